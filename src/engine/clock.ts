@@ -1,0 +1,111 @@
+import BTree from "sorted-btree";
+import { clearTimeout, nextTurn, realNow, setTimeout } from "../support/real-time";
+import { MINUTE, SECOND } from "../support/units";
+
+export interface ClockState {
+  /** The latest time that the clock has told. It never tells an earlier one. */
+  time: number;
+  offsetMs: number;
+  frozen: boolean;
+}
+
+export interface Alarm {
+  readonly time: number;
+  readonly order: number;
+  readonly ring: () => void | Promise<void>;
+}
+
+/** A smaller step back of the system clock is waited out. A larger one becomes an offset. */
+const MAX_STALL_MS = SECOND;
+/** Timers stand still while a machine sleeps, so the wall clock is consulted at least this often. */
+const MAX_TIMER_MS = MINUTE;
+const ALARMS_PER_TURN = 100;
+
+/** Message time, and every timer that runs on it. */
+export class Clock {
+  private state: ClockState = { time: 0, offsetMs: 0, frozen: false };
+  private readonly alarms = new BTree<Alarm, undefined>([], (a, b) => a.time - b.time || a.order - b.order);
+  private alarmsSet = 0;
+  private timer: NodeJS.Timeout | undefined;
+  private ringing: Promise<void> = Promise.resolve();
+
+  constructor(private readonly systemNow: () => number = realNow) {}
+
+  now(): number {
+    const { state } = this;
+    if (state.frozen) return state.time;
+    const time = this.systemNow() + state.offsetMs;
+    if (time > state.time) state.time = time;
+    else if (state.time - time > MAX_STALL_MS) state.offsetMs += state.time - time;
+    return state.time;
+  }
+
+  snapshot(): ClockState {
+    this.now();
+    return { ...this.state };
+  }
+
+  restore(state: ClockState): void {
+    this.state = { ...state };
+    this.setTimer();
+  }
+
+  /** Resolves once every alarm that fell due has rung. */
+  advance(durationMs: number): Promise<void> {
+    this.state.time = this.now() + durationMs;
+    this.state.offsetMs += durationMs;
+    return this.ringDue();
+  }
+
+  freeze(): void {
+    this.restore({ ...this.snapshot(), frozen: true });
+  }
+
+  resume(): void {
+    if (!this.state.frozen) return;
+    const { time } = this.state;
+    this.restore({ time, offsetMs: time - this.systemNow(), frozen: false });
+  }
+
+  setAlarm(time: number, ring: Alarm["ring"]): Alarm {
+    const alarm = { time, order: this.alarmsSet++, ring };
+    this.alarms.set(alarm, undefined);
+    if (this.alarms.minKey() === alarm) this.setTimer();
+    return alarm;
+  }
+
+  cancel(alarm: Alarm | undefined): void {
+    if (alarm && this.alarms.delete(alarm) && this.alarms.isEmpty) this.setTimer();
+  }
+
+  /** Rings alarms one at a time, in order, letting requests in between. */
+  ringDue(): Promise<void> {
+    this.ringing = this.ringing.then(async () => {
+      for (let rung = 1; ; rung++) {
+        const alarm = this.alarms.minKey();
+        if (!alarm || alarm.time > this.now()) break;
+        this.alarms.delete(alarm);
+        await alarm.ring();
+        if (rung % ALARMS_PER_TURN === 0) await nextTurn();
+      }
+      this.setTimer();
+    });
+    return this.ringing;
+  }
+
+  async stop(): Promise<void> {
+    this.alarms.clear();
+    await this.ringing;
+    this.alarms.clear();
+    this.setTimer();
+  }
+
+  private setTimer(): void {
+    clearTimeout(this.timer);
+    const next = this.alarms.minKey();
+    if (!next) return;
+    const waitMs = Math.max(0, next.time - this.now());
+    if (this.state.frozen && waitMs > 0) return;
+    this.timer = setTimeout(() => void this.ringDue(), Math.min(waitMs, MAX_TIMER_MS)).unref();
+  }
+}

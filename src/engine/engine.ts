@@ -1,0 +1,146 @@
+import { messageOf, rootCause } from "../support/errors";
+import type { LogSink } from "../support/log";
+import { clearTimeout, setTimeout } from "../support/real-time";
+import { SECOND } from "../support/units";
+import { Capacity } from "./capacity";
+import { Clock } from "./clock";
+import { Ledger } from "./ledger";
+import { Namespace } from "./namespace";
+import type { Store, StoreOwner } from "./store";
+
+export interface EngineOptions {
+  clock?: Clock;
+  capacity?: Capacity;
+  log?: LogSink;
+}
+
+export class StoreFailedError extends Error {
+  override readonly name = "StoreFailedError";
+}
+
+const RELOAD_INTERVAL_MS = SECOND;
+
+/** All the queues that share one store and one clock. */
+export class Engine {
+  readonly clock: Clock;
+  readonly ledger: Ledger;
+  /** Set from a failed write until memory has been rebuilt from the store. */
+  failure: StoreFailedError | undefined;
+  private readonly namespaces = new Map<string, Namespace>();
+  private readonly log: LogSink | undefined;
+  private reloadTimer: NodeJS.Timeout | undefined;
+  private reloading: Promise<void> | undefined;
+  private closed = false;
+
+  private constructor(
+    readonly store: Store,
+    { clock = new Clock(), capacity = new Capacity(), log }: EngineOptions,
+  ) {
+    this.clock = clock;
+    this.ledger = new Ledger(capacity, store.inMemory);
+    this.log = log;
+  }
+
+  static async open(store: Store, options: EngineOptions = {}): Promise<Engine> {
+    const engine = new Engine(store, options);
+    try {
+      await engine.load();
+    } catch (error) {
+      await engine.close();
+      throw error;
+    }
+    return engine;
+  }
+
+  /** The type arguments are the caller's word for what it keeps there. */
+  namespace<Attributes, Properties, Settings>(id: string): Namespace<Attributes, Properties, Settings> {
+    if (this.failure) throw this.failure;
+    return this.namespaceNamed(id) as Namespace<Attributes, Properties, Settings>;
+  }
+
+  /** Resolves when all that has been decided so far is stored. No answer may go out before that. */
+  written(): Promise<void> {
+    if (this.failure) return Promise.reject(this.failure);
+    return this.store.written().catch((error: unknown) => {
+      throw this.failure ?? error;
+    });
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    clearTimeout(this.reloadTimer);
+    await this.reloading;
+    await this.clock.stop();
+    await this.store.close();
+    this.forget();
+  }
+
+  private namespaceNamed(id: string): Namespace {
+    let namespace = this.namespaces.get(id);
+    if (!namespace) this.namespaces.set(id, (namespace = new Namespace(this, id)));
+    return namespace;
+  }
+
+  private async load(): Promise<void> {
+    // Alarms must not change what is only half loaded, so they wait their turn behind this one.
+    let loaded: Promise<void> | undefined;
+    this.clock.setAlarm(-Infinity, () =>
+      (loaded = this.store.load(this.storeOwner())).catch(() => this.forget()),
+    );
+    await this.clock.ringDue();
+    await loaded;
+  }
+
+  private storeOwner(): StoreOwner {
+    const { clock, ledger } = this;
+    return {
+      checkpoint: () => ({ serial: ledger.serial, clock: clock.snapshot(), totals: { ...ledger.totals } }),
+      restoreCheckpoint: (checkpoint) => {
+        ledger.serial = Math.max(ledger.serial, checkpoint.serial);
+        clock.restore(checkpoint.clock);
+      },
+      restoreSettings: (id, settings) => {
+        this.namespaceNamed(id).settings = settings as object;
+      },
+      restoreQueue: (record) => {
+        const queue = this.namespaceNamed(record.namespace).admit(record);
+        const now = clock.now();
+        return (message) => {
+          if (message.visibleAt <= now) message.state = "ready";
+          queue.admit(message);
+        };
+      },
+      writeFailed: (error) => this.fail(error),
+    };
+  }
+
+  private forget(): void {
+    for (const namespace of this.namespaces.values())
+      for (const queue of namespace.list()) queue.cancelAlarm();
+    this.namespaces.clear();
+    this.ledger.releaseAll();
+  }
+
+  /** Memory is now ahead of the store, so it is thrown away and read back as soon as the store allows. */
+  private fail(error: unknown): void {
+    const message = `The store cannot be written: ${messageOf(rootCause(error))}`;
+    if (!this.failure) this.log?.("warning", `${message}. Every request is refused until it can.`);
+    this.failure = new StoreFailedError(message);
+    this.forget();
+    clearTimeout(this.reloadTimer);
+    if (this.closed) return;
+    this.reloadTimer = setTimeout(() => void (this.reloading = this.reload()), RELOAD_INTERVAL_MS);
+  }
+
+  private async reload(): Promise<void> {
+    try {
+      await this.load();
+      this.store.saveCheckpoint();
+      await this.store.written();
+      this.failure = undefined;
+      this.log?.("warning", "The store can be written again.");
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+}

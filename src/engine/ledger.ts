@@ -1,0 +1,63 @@
+import type { Capacity } from "./capacity";
+import type { Totals } from "./store";
+
+// Upper estimates of what each thing takes in memory.
+const INDEX_ENTRY_BYTES = 400;
+const IN_MEMORY_ROWS_BYTES = 1100;
+const QUEUE_BYTES = 3000;
+/** JSON of many short strings grows about this much when it is parsed. */
+const PARSED_JSON_FACTOR = 12;
+
+/** One engine's running totals: the numbers it has given out, what it holds, and what that costs. */
+export class Ledger {
+  serial = 0;
+  readonly totals: Totals = { queues: 0, messages: 0, bodyBytes: 0 };
+  private chargedBytes = 0;
+
+  constructor(
+    private readonly capacity: Capacity,
+    private readonly bodiesInMemory: boolean,
+  ) {}
+
+  nextSerial(): number {
+    return ++this.serial;
+  }
+
+  requireRoomForMessages(count: number, bodyBytes: number): void {
+    this.capacity.require(this.costOfMessages(count, bodyBytes));
+  }
+
+  requireRoomForQueues(count: number, attributeBytes: number): void {
+    this.capacity.require(costOfQueues(count, attributeBytes));
+  }
+
+  /** Both numbers are changes, and are negative for a removal. */
+  countMessages(count: number, bodyBytes: number): void {
+    this.totals.messages += count;
+    this.totals.bodyBytes += bodyBytes;
+    this.charge(this.costOfMessages(count, bodyBytes));
+  }
+
+  countQueues(count: number, attributeBytes: number): void {
+    this.totals.queues += count;
+    this.charge(costOfQueues(count, attributeBytes));
+  }
+
+  releaseAll(): void {
+    Object.assign(this.totals, { queues: 0, messages: 0, bodyBytes: 0 });
+    this.charge(-this.chargedBytes);
+  }
+
+  private costOfMessages(count: number, bodyBytes: number): number {
+    return count * INDEX_ENTRY_BYTES + (this.bodiesInMemory ? count * IN_MEMORY_ROWS_BYTES + bodyBytes : 0);
+  }
+
+  private charge(bytes: number): void {
+    this.chargedBytes += bytes;
+    this.capacity.add(bytes);
+  }
+}
+
+function costOfQueues(count: number, attributeBytes: number): number {
+  return count * QUEUE_BYTES + attributeBytes * PARSED_JSON_FACTOR;
+}

@@ -1,0 +1,35 @@
+export type MessageState = "delayed" | "ready" | "leased";
+
+/** What scheduling needs to know about a message. It is held in memory; the body is not. */
+export interface Message {
+  readonly id: string;
+  /** Grows with every message sent, so it is both the order of arrival and the body's key. */
+  readonly sequence: number;
+  readonly insertedAt: number;
+  /** Infinity for a message that never expires. */
+  readonly expiresAt: number;
+  /** When it became ready, or will. */
+  visibleAt: number;
+  state: MessageState;
+  dequeueCount: number;
+  /** Replaced by each receive and update, which is what makes earlier receipts stale. */
+  token: number;
+  bodyBytes: number;
+}
+
+export interface Body<Properties = unknown> {
+  text: string;
+  /** JSON that a protocol keeps beside the text. The engine does not look inside. */
+  properties?: Properties;
+}
+
+export interface Delivery<Properties = unknown> {
+  message: Readonly<Message>;
+  body: Body<Properties>;
+}
+
+export type Counts = Record<MessageState, number>;
+
+export function sizeOf({ text, properties }: Body): number {
+  return Buffer.byteLength(text) + (properties === undefined ? 0 : JSON.stringify(properties).length);
+}

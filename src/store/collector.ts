@@ -1,0 +1,120 @@
+import type { Totals } from "../engine/store";
+import { clearTimeout, setTimeout } from "../support/real-time";
+import { KIB, MIB, SECOND } from "../support/units";
+import type { Database, Medium } from "./medium";
+import { keys, ranges } from "./rows";
+import { chunksOf, SCAN_OPTIONS } from "./scan";
+import type { Writer } from "./writer";
+
+const CHECK_INTERVAL_MS = SECOND;
+const MIN_WASTE_WHEN_QUIET = 128 * KIB;
+const MIN_WASTE_WHEN_BUSY = 64 * MIB;
+const ROW_BYTES_PER_MESSAGE = 200;
+
+/**
+ * Gives space back in the background: it deletes the rows of retired generations, and compacts once
+ * the waste rivals the live data, which keeps the cost per deleted byte constant.
+ */
+export class Collector {
+  private readonly retired: number[] = [];
+  private liveBytes = 0;
+  private wasteBytes = 0;
+  private busy = false;
+  private timer: NodeJS.Timeout | undefined;
+  private running: Promise<void> | undefined;
+  private stopped = false;
+
+  constructor(
+    private readonly medium: Medium,
+    private readonly database: Database,
+    private readonly writer: Writer,
+  ) {}
+
+  async start(retired: number[], totals: Totals): Promise<void> {
+    for (const generation of retired) this.retire(generation);
+    this.liveBytes = storedBytes(totals);
+    this.addWaste(Math.max(0, (await this.medium.usedBytes()) - this.liveBytes));
+  }
+
+  retire(generation: number): void {
+    this.retired.push(generation);
+    this.schedule();
+  }
+
+  /** Called for each batch, with the size of what it puts and the totals after it. */
+  observe(putBytes: number, totals: Totals): void {
+    const liveBytes = storedBytes(totals);
+    this.addWaste(putBytes - (liveBytes - this.liveBytes));
+    this.liveBytes = liveBytes;
+    this.busy = true;
+  }
+
+  async stop(): Promise<void> {
+    this.stopped = true;
+    clearTimeout(this.timer);
+    await this.running;
+  }
+
+  private addWaste(bytes: number): void {
+    this.wasteBytes = Math.max(0, this.wasteBytes + bytes);
+    if (this.isWorthCompacting(false)) this.schedule();
+  }
+
+  private isWorthCompacting(busy: boolean): boolean {
+    if (this.medium.inMemory) return false;
+    if (busy) return this.wasteBytes > Math.max(MIN_WASTE_WHEN_BUSY, this.liveBytes);
+    return this.wasteBytes > Math.max(MIN_WASTE_WHEN_QUIET, this.liveBytes / 2);
+  }
+
+  private schedule(): void {
+    if (this.timer || this.stopped) return;
+    // Rows in memory have been given up by the engine's accounting already, so they go at once.
+    const delayMs = this.medium.inMemory ? 0 : CHECK_INTERVAL_MS;
+    this.busy = false;
+    this.timer = setTimeout(() => {
+      this.running = this.run().catch((error: unknown) => this.writer.fail(error));
+    }, delayMs).unref();
+  }
+
+  private async run(): Promise<void> {
+    const busy = this.busy;
+    while (this.retired.length > 0 && !this.stopped) {
+      const generations = this.retired.splice(0);
+      // An iterator sees only what has been written.
+      await this.writer.written();
+      // In key order: a seek walks on past its range, and so never meets the tombstones left here.
+      for (const generation of generations.sort((a, b) => a - b)) await this.deleteRows(generation);
+    }
+    if (this.isWorthCompacting(busy) && !this.stopped) await this.compact();
+    this.timer = undefined;
+    if (this.retired.length > 0 || this.isWorthCompacting(false)) this.schedule();
+  }
+
+  private async deleteRows(generation: number): Promise<void> {
+    for (const range of ranges.ofGeneration(generation)) {
+      if (this.stopped) return;
+      for await (const rowKeys of chunksOf(this.database.keys({ ...range, ...SCAN_OPTIONS }))) {
+        for (const key of rowKeys) this.writer.delete(key);
+        await this.writer.written();
+        if (this.stopped) return;
+      }
+    }
+    this.writer.delete(keys.retired(generation));
+  }
+
+  /**
+   * LevelDB leaves the deepest level as it is unless something above overlaps it, and a first flush can
+   * land there tombstones and all. The second pass pushes a fresh checkpoint row down onto it.
+   */
+  private async compact(): Promise<void> {
+    this.wasteBytes = 0;
+    await this.medium.compact();
+    this.writer.touch();
+    await this.writer.written();
+    await this.medium.compact();
+  }
+}
+
+function storedBytes({ messages, bodyBytes }: Totals): number {
+  return bodyBytes + messages * ROW_BYTES_PER_MESSAGE;
+}

@@ -1,0 +1,65 @@
+import type { Message } from "../engine/message";
+import type { QueueRecord, StoreOwner } from "../engine/store";
+import type { Database, Medium, Opened } from "./medium";
+import { type CheckpointRow, decodeState, type KeyRange, keys, ranges } from "./rows";
+import { chunksOf, SCAN_OPTIONS } from "./scan";
+
+export interface Loaded {
+  batch: number;
+  retiredGenerations: number[];
+  /** State rows that damage has left without a body, or has left behind a newer one. */
+  strayKeys: string[];
+}
+
+/** Hands every row to the engine, and makes sure that none has gone missing. */
+export async function loadRows(medium: Medium, opened: Opened, owner: StoreOwner): Promise<Loaded> {
+  const { database, acknowledgedBatches } = opened;
+  const isSalvage = acknowledgedBatches === undefined;
+  const checkpointRow = database.getSync(keys.checkpoint);
+  const checkpoint = checkpointRow === undefined ? undefined : (JSON.parse(checkpointRow) as CheckpointRow);
+  const batch = checkpoint?.batch ?? 0;
+  if (!isSalvage && batch < acknowledgedBatches) {
+    throw medium.damaged(
+      `the last ${acknowledgedBatches - batch} of ${acknowledgedBatches} writes are gone`,
+      true,
+    );
+  }
+  if (checkpoint) owner.restoreCheckpoint(checkpoint);
+
+  await forEachRow(database, ranges.settings, (row) =>
+    owner.restoreSettings(...(JSON.parse(row) as [string, unknown])),
+  );
+  const admitters = new Map<number, (message: Message) => void>();
+  await forEachRow(database, ranges.queues, (row) => {
+    const record = JSON.parse(row) as QueueRecord;
+    admitters.set(record.generation, owner.restoreQueue(record));
+  });
+  const retiredGenerations: number[] = [];
+  await forEachRow(database, ranges.retired, (row) => retiredGenerations.push(Number(row)));
+
+  const strayKeys: string[] = [];
+  const salvaged = new Set<string>();
+  await forEachRow(database, ranges.states, (row) => {
+    const { generation, message } = decodeState(row);
+    if (isSalvage) {
+      const bodyKey = keys.body(generation, message.sequence);
+      if (salvaged.has(bodyKey) || database.getSync(bodyKey) === undefined) {
+        return void strayKeys.push(keys.state(generation, message.visibleAt, message.sequence));
+      }
+      salvaged.add(bodyKey);
+    }
+    admitters.get(generation)?.(message);
+  });
+
+  const found = owner.checkpoint().totals;
+  for (const kind of ["queues", "messages"] as const) {
+    const expected = checkpoint?.totals[kind] ?? 0;
+    if (isSalvage || found[kind] === expected) continue;
+    throw medium.damaged(`it should hold ${expected} ${kind} and holds ${found[kind]}`, true);
+  }
+  return { batch, retiredGenerations, strayKeys };
+}
+
+async function forEachRow(database: Database, range: KeyRange, visit: (row: string) => void): Promise<void> {
+  for await (const rows of chunksOf(database.values({ ...range, ...SCAN_OPTIONS }))) rows.forEach(visit);
+}

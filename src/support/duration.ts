@@ -1,0 +1,27 @@
+import { DAY, HOUR, MINUTE, SECOND } from "./units";
+
+/** Text such as "500ms", "31s", "1h30m" or "7d", or a number of milliseconds. */
+export type Duration = string | number;
+
+const UNITS: Record<string, number> = { d: DAY, h: HOUR, m: MINUTE, s: SECOND, ms: 1 };
+const PART = /\s*(\d+(?:\.\d+)?) ?(ms|[smhd])\s*/gy;
+
+/** Undefined if it is not a duration. Text without a unit is not: "30" could mean seconds or milliseconds. */
+export function toMilliseconds(duration: Duration): number | undefined {
+  if (typeof duration === "number")
+    return duration >= 0 && duration < Infinity ? Math.round(duration) : undefined;
+  const parts = [...duration.matchAll(PART)];
+  if (parts.length === 0 || parts.map(([text]) => text).join("") !== duration) return undefined;
+  return toMilliseconds(parts.reduce((total, [, amount, unit]) => total + Number(amount) * UNITS[unit!]!, 0));
+}
+
+/** Exact, so that `toMilliseconds` reads it back. */
+export function formatDuration(milliseconds: number): string {
+  let rest = milliseconds;
+  let text = "";
+  for (const [unit, size] of Object.entries(UNITS)) {
+    if (rest >= size) text += `${Math.floor(rest / size)}${unit}`;
+    rest %= size;
+  }
+  return text || "0s";
+}

@@ -1,0 +1,2 @@
+// eslint-disable-next-line @typescript-eslint/no-require-imports -- an import would pull it into the build
+export const { version: VERSION } = require("../../package.json") as { version: string };

@@ -1,0 +1,10 @@
+import { createHmac } from "node:crypto";
+import { secretsMatch } from "../../support/secrets";
+
+export function sign(key: Buffer, text: string): string {
+  return createHmac("sha256", key).update(text).digest("base64");
+}
+
+export function isSignedBy(keys: Buffer[], text: string, signature: string): boolean {
+  return keys.some((key) => secretsMatch(signature, sign(key, text)));
+}

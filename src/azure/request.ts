@@ -1,0 +1,47 @@
+import type { IncomingMessage } from "node:http";
+import type { TLSSocket } from "node:tls";
+import { v4 as uuid } from "uuid";
+import { Query } from "./query";
+import { isVersion, NEWEST_KNOWN_VERSION } from "./versions";
+
+/** What a request says, before anything is checked. */
+export class AzureRequest {
+  readonly id = uuid();
+  readonly method: string;
+  /** Still percent-encoded, as it is signed. */
+  readonly path: string;
+  readonly query: Query;
+  /** The version that the client names, in the header or through its SAS. */
+  readonly statedVersion: string | undefined;
+  /** The version to answer in. Undefined if the stated one is not a version. */
+  readonly version: string | undefined;
+
+  constructor(readonly incoming: IncomingMessage) {
+    // A client that takes us for its proxy sends the whole URL.
+    const url = incoming.url!.startsWith("/") ? incoming.url! : incoming.url!.replace(/^\w+:\/\/[^/?]*/, "");
+    const queryStart = url.indexOf("?");
+    this.method = incoming.method!;
+    this.path = (queryStart < 0 ? url : url.slice(0, queryStart)) || "/";
+    this.query = new Query(queryStart < 0 ? "" : url.slice(queryStart + 1));
+    const stated = this.header("x-ms-version") ?? this.query.get("api-version") ?? this.sasVersion();
+    this.statedVersion = stated;
+    this.version = stated === undefined ? NEWEST_KNOWN_VERSION : isVersion(stated) ? stated : undefined;
+  }
+
+  header(lowerCaseName: string): string | undefined {
+    return this.incoming.headers[lowerCaseName] as string | undefined;
+  }
+
+  get isHttps(): boolean {
+    return (this.incoming.socket as TLSSocket).encrypted === true;
+  }
+
+  get clientAddress(): string {
+    return (this.incoming.socket.remoteAddress ?? "").replace(/^::ffff:/, "");
+  }
+
+  private sasVersion(): string | undefined {
+    const version = this.query.get("sv");
+    return version !== undefined && isVersion(version) ? version : undefined;
+  }
+}

@@ -1,0 +1,44 @@
+import type { IncomingMessage } from "node:http";
+import { type Hold, OverloadError } from "./in-flight";
+
+export class BodyTooLargeError extends Error {
+  override readonly name = "BodyTooLargeError";
+  constructor(readonly limitBytes: number) {
+    super(`The request body is larger than ${limitBytes} bytes.`);
+  }
+}
+
+export class ClientGoneError extends Error {
+  override readonly name = "ClientGoneError";
+  constructor() {
+    super("The client left before its request was complete.");
+  }
+}
+
+const EMPTY = Buffer.alloc(0);
+/** A Buffer's own weight, which is what counts when a body comes a byte at a time. */
+const CHUNK_OVERHEAD_BYTES = 200;
+
+/** After a refusal the rest is read and dropped, because a client that is cut off never sees the error. */
+export function readBody(request: IncomingMessage, limitBytes: number, hold: Hold): Buffer | Promise<Buffer> {
+  const declaredBytes = Number(request.headers["content-length"] ?? 0);
+  if (declaredBytes > limitBytes) throw new BodyTooLargeError(limitBytes);
+  if (declaredBytes === 0 && !request.headers["transfer-encoding"]) return EMPTY;
+
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    const onData = (chunk: Buffer): void => {
+      chunks.push(chunk);
+      size += chunk.length;
+      hold.add(chunk.length + CHUNK_OVERHEAD_BYTES);
+      if (size <= limitBytes && !hold.isOverloaded) return;
+      request.off("data", onData).resume();
+      chunks.length = 0;
+      reject(size > limitBytes ? new BodyTooLargeError(limitBytes) : new OverloadError());
+    };
+    request.on("data", onData);
+    request.on("end", () => resolve(chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks)));
+    request.on("error", () => reject(new ClientGoneError()));
+  });
+}

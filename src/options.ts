@@ -1,0 +1,64 @@
+import type { AccountOptions } from "./azure/accounts";
+import { UsageError } from "./support/errors";
+import type { LogSink } from "./support/log";
+
+export interface EmulatorOptions {
+  /** The default is 127.0.0.1. */
+  host?: string;
+  /** The default, 0, takes a free port. */
+  port?: number;
+  /** The folder to keep data in. Without one, data is kept in memory. */
+  location?: string;
+  /** Waits for the disk on every write, so that data outlives a power cut as well as a kill. */
+  fsync?: boolean;
+  /** Adds Azure's inconveniences: QueueBeingDeleted, the date check and throttling. */
+  strict?: boolean;
+  /** These replace the development account. The first is the one that `connectionString` is for. */
+  accounts?: AccountOptions[];
+  /** Serves HTTPS with a self-signed certificate, which `clientOptions` trusts. */
+  https?: boolean;
+  /** Serves HTTPS with this file: a PEM certificate together with `key`, or a PFX file. */
+  cert?: string;
+  key?: string;
+  /** The password of the PFX file or of the key. */
+  password?: string;
+  /** Accepts bearer tokens, without checking their signature. It turns `https` on unless that is given. */
+  oauth?: boolean;
+  /** Gets a line for each request and warning. By default nothing is logged. */
+  log?: LogSink;
+}
+
+const TYPES: Record<keyof EmulatorOptions, string[]> = {
+  host: ["string"],
+  port: ["number"],
+  location: ["string"],
+  fsync: ["boolean"],
+  strict: ["boolean"],
+  accounts: ["array"],
+  https: ["boolean"],
+  cert: ["string"],
+  key: ["string"],
+  password: ["string"],
+  oauth: ["boolean"],
+  log: ["function"],
+};
+
+/** For callers without TypeScript, whose misspelt `location` would otherwise keep their data in memory. */
+export function checkOptions(options: EmulatorOptions): void {
+  for (const [name, value] of Object.entries(options)) {
+    const types = Object.hasOwn(TYPES, name) ? TYPES[name as keyof EmulatorOptions] : undefined;
+    if (!types)
+      throw new UsageError(`There is no option "${name}". The options are ${Object.keys(TYPES).join(", ")}.`);
+    if (value !== undefined && !types.includes(Array.isArray(value) ? "array" : typeof value)) {
+      throw new UsageError(`The option "${name}" must be of type ${types.join(" or ")}.`);
+    }
+    if (value === "" && name !== "password") throw new UsageError(`The option "${name}" is empty.`);
+  }
+  checkPort("port", options.port);
+  if (options.key !== undefined && options.cert === undefined) throw new UsageError("--key needs --cert.");
+}
+
+function checkPort(name: string, port: number | undefined): void {
+  if (port === undefined || (Number.isInteger(port) && port >= 0 && port <= 65535)) return;
+  throw new UsageError(`The option "${name}" must be a whole number from 0 to 65535.`);
+}

@@ -1,0 +1,75 @@
+import fs from "node:fs";
+import path from "node:path";
+import { peekTexts, start, startWithQueue, temporaryFolder } from "../support/emulator";
+
+/** A stopped emulator's folder, with "first" in a table and "second" in the log. */
+async function usedFolder() {
+  const location = temporaryFolder();
+  for (const text of ["first", "second"]) {
+    const { emulator, queue } = await startWithQueue({ location });
+    await queue.sendMessage(text);
+    await emulator.stop();
+  }
+  const directory = path.join(location, "queuestone-data");
+  const file = (pattern: RegExp) =>
+    path.join(
+      directory,
+      fs.readdirSync(directory).find((name) => pattern.test(name)),
+    );
+  return { location, directory, file };
+}
+
+const halve = (file: string) => fs.truncateSync(file, fs.statSync(file).size >> 1);
+
+test("a new folder ignores itself, and one that holds other things is left as it was", async () => {
+  const [fresh, shared] = [path.join(temporaryFolder(), "a/b"), temporaryFolder()];
+  fs.writeFileSync(path.join(shared, "README.md"), "");
+  for (const location of [fresh, shared]) await start({ location });
+  expect(fs.readFileSync(path.join(fresh, ".gitignore"), "utf8")).toBe("*\n");
+  expect(fs.readdirSync(shared).sort()).toEqual(["README.md", "queuestone-data"]);
+  expect(fs.readFileSync(path.join(shared, "queuestone-data/.gitignore"), "utf8")).toBe("*\n");
+});
+
+test("a newer format is refused untouched", async () => {
+  const { location, directory, file } = await usedFolder();
+  fs.writeFileSync(file(/^FORMAT$/), "2\n");
+  const content = () =>
+    fs.readdirSync(directory).map((name) => [name, fs.readFileSync(path.join(directory, name), "hex")]);
+  const before = content();
+  await expect(start({ location })).rejects.toThrow(/has format 2.*Upgrade Queuestone/);
+  expect(content()).toEqual(before);
+});
+
+test.each([
+  ["a log cut short", /\.log$/, halve],
+  ["an emptied log", /\.log$/, fs.truncateSync],
+  ["a missing log", /\.log$/, fs.rmSync],
+  ["a table cut short", /\.ldb$/, halve],
+  ["a missing table", /\.ldb$/, fs.rmSync],
+  ["a manifest cut short", /^MANIFEST/, halve],
+  ["a missing manifest", /^MANIFEST/, fs.rmSync],
+  ["an emptied CURRENT", /^CURRENT$/, fs.truncateSync],
+  ["a missing CURRENT", /^CURRENT$/, fs.rmSync],
+  ["an emptied FORMAT", /^FORMAT$/, fs.truncateSync],
+])("%s stops every start, naming the folder", async (_, pattern, damage) => {
+  const { location, directory, file } = await usedFolder();
+  damage(file(pattern));
+  for (let attempt = 0; attempt < 2; attempt++) {
+    await expect(start({ location })).rejects.toThrow(`The data in ${directory} is damaged`);
+  }
+});
+
+test("following the advice after lost writes keeps what is left", async () => {
+  const { location, file } = await usedFolder();
+  halve(file(/\.log$/));
+  await expect(start({ location })).rejects.toThrow(`delete ${file(/^LAST-WRITE$/)} to carry on`);
+  fs.rmSync(file(/^LAST-WRITE$/));
+  await (await start({ location })).emulator.stop();
+  expect(await peekTexts((await start({ location })).queue)).toEqual(["first"]);
+});
+
+test("a folder that cannot be made is named", async () => {
+  const location = path.join(temporaryFolder(), "file");
+  fs.writeFileSync(location, "");
+  await expect(start({ location })).rejects.toThrow(`Cannot keep data in ${location}`);
+});

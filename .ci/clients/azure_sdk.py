@@ -1,0 +1,27 @@
+"""A message's life through the Python SDK. Usage: python3 azure_sdk.py ENDPOINT"""
+
+import sys
+from datetime import datetime, timedelta, timezone
+
+from azure.storage.queue import QueueClient, generate_queue_sas
+
+ACCOUNT = "devstoreaccount1"
+KEY = "Eby8vdM02xNOcqFlqUwJPLlmEtlCDXJ1OUzFT50uSRZ6IFsuFq2UVErCz4I6tq/K1SZFPTOtr/KBHBeksoGMGw=="
+endpoint = sys.argv[1]
+
+queue = QueueClient.from_connection_string(f"AccountName={ACCOUNT};AccountKey={KEY};QueueEndpoint={endpoint}", "python")
+metadata = {"a_b": "1", "a1": "two  spaces"}
+queue.create_queue(metadata=metadata)
+assert queue.get_queue_properties().metadata == metadata
+
+sas = generate_queue_sas(ACCOUNT, "python", KEY, "a", expiry=datetime.now(timezone.utc) + timedelta(hours=1))
+QueueClient(endpoint, "python", credential=sas).send_message("first\n<€>")
+message = queue.receive_message()
+assert (message.content, message.dequeue_count) == ("first\n<€>", 1)
+queue.update_message(message, content="second", visibility_timeout=0)
+message = queue.receive_message()
+assert (message.content, message.dequeue_count) == ("second", 2)
+queue.delete_message(message)
+assert queue.get_queue_properties().approximate_message_count == 0
+queue.delete_queue()
+print("The Python SDK completed a message's life.")

@@ -1,5 +1,5 @@
 import type { Account } from "./accounts";
-import { type AzureError, explained } from "./errors";
+import { explained } from "./errors";
 import type { AzureRequest } from "./request";
 
 export type Resource = "service" | "queue" | "messages" | "message";
@@ -20,13 +20,18 @@ export function addressOf(request: AzureRequest, accounts: ReadonlyMap<string, A
   const segments = request.path.split("/").slice(1).map(decodeSegment);
   if (segments.at(-1) === "") segments.pop();
 
-  const [label = "", separator] = /^([^.:]*)(.?)/.exec(request.header("host") ?? "")!.slice(1);
-  const inHost = accountNamed(label.toLowerCase(), accounts);
-  const inPath = accountNamed(segments[0] ?? "", accounts);
+  const host = request.header("host") ?? "";
+  const label = host.split(/[.:]/, 1)[0]!.toLowerCase();
+  const inHost = accounts.get(primaryName(label));
+  const inPath = accounts.get(primaryName(segments[0] ?? ""));
   // A container that is simply named after its account is still addressed path style.
-  const isNamesake = separator !== "." && inHost?.account === inPath?.account;
-  if (inHost && !isNamesake) return { ...inHost, basePath: "", segments };
-  if (inPath) return { ...inPath, basePath: `/${segments.shift()}`, segments };
+  const isNamesake = inHost === inPath && !host.includes(".");
+  if (inHost && !isNamesake)
+    return { account: inHost, isSecondary: label !== inHost.name, basePath: "", segments };
+  if (inPath) {
+    const first = segments.shift()!;
+    return { account: inPath, isSecondary: first !== inPath.name, basePath: `/${first}`, segments };
+  }
   throw explained(
     "InvalidUri",
     "The URL names no account that this server has. Put the account first in the path, as in " +
@@ -39,24 +44,12 @@ export function addressOf(request: AzureRequest, accounts: ReadonlyMap<string, A
 export function resourceOf({ segments }: Address): Resource {
   const resource = (["service", "queue", "messages", "message"] as const)[segments.length];
   const isMessagePath = segments.length < 2 || segments[1]!.toLowerCase() === "messages";
-  if (!resource || !isMessagePath || segments.includes("")) throw noSuchResource();
-  return resource;
+  if (resource && isMessagePath && !segments.includes("")) return resource;
+  throw explained("InvalidUri", "After the account come at most QUEUE, QUEUE/messages or QUEUE/messages/ID.");
 }
 
-function noSuchResource(): AzureError {
-  return explained(
-    "InvalidUri",
-    "After the account come at most QUEUE, QUEUE/messages or QUEUE/messages/ID.",
-  );
-}
-
-function accountNamed(
-  name: string,
-  accounts: ReadonlyMap<string, Account>,
-): Pick<Address, "account" | "isSecondary"> | undefined {
-  const isSecondary = name.endsWith(SECONDARY);
-  const account = accounts.get(isSecondary ? name.slice(0, -SECONDARY.length) : name);
-  return account && { account, isSecondary };
+function primaryName(name: string): string {
+  return name.endsWith(SECONDARY) ? name.slice(0, -SECONDARY.length) : name;
 }
 
 function decodeSegment(segment: string): string {

@@ -1,0 +1,60 @@
+// Usage: npm run soak:churn [-- MINUTES]. Checks that steady load leaves memory and disk flat, and that
+// an idle server uses no CPU.
+const assert = require("node:assert/strict");
+const fs = require("node:fs");
+const path = require("node:path");
+const { setTimeout: sleep } = require("node:timers/promises");
+const { AzureClient } = require("./azure-client");
+const { measure, repeat, textsOf } = require("./load");
+const { newFolder, startQueuestone } = require("./servers");
+
+const MINUTES = Number(process.argv[2] ?? 10);
+const SAMPLES_PER_MINUTE = 12;
+const MAX_GROWTH = 1.25;
+const IDLE_SECONDS = 30;
+
+function diskMegabytes(folder) {
+  const sizeOf = (name) => fs.statSync(path.join(folder, name), { throwIfNoEntry: false })?.size ?? 0;
+  return fs.readdirSync(folder, { recursive: true }).reduce((total, name) => total + sizeOf(name), 0) / 1e6;
+}
+
+async function main() {
+  const folder = newFolder();
+  const server = { ...(await startQueuestone({ folder })), Client: AzureClient };
+  const nextText = textsOf(256);
+  for (const queue of ["bench", "expiring"]) await repeat(server, 1, (client) => client.createQueue(queue));
+  await repeat(server, 10_000, (client) => client.put("bench", nextText()));
+
+  const peaks = [];
+  for (let minute = 1; minute <= MINUTES; minute++) {
+    const peak = { minute, rate: 0, memory: 0, disk: 0 };
+    for (let sample = 0; sample < SAMPLES_PER_MINUTE; sample++) {
+      await repeat(server, 500, (client) => client.put("expiring", nextText(), { messagettl: 5 }));
+      peak.rate += (await measure(server, {}, 60_000 / SAMPLES_PER_MINUTE)).rate / SAMPLES_PER_MINUTE;
+      peak.memory = Math.max(peak.memory, server.megabytes("RssAnon"));
+      peak.disk = Math.max(peak.disk, diskMegabytes(folder));
+    }
+    peaks.push(peak);
+    console.log(
+      `Minute ${minute}: ${peak.rate.toFixed(0)}/s, memory ${peak.memory.toFixed(0)} MB, disk ${peak.disk.toFixed(0)} MB`,
+    );
+  }
+
+  await sleep(IDLE_SECONDS * 1000);
+  const cpuBefore = server.cpuSeconds();
+  await sleep(IDLE_SECONDS * 1000);
+  const idleShare = (server.cpuSeconds() - cpuBefore) / IDLE_SECONDS;
+  console.log(
+    `Idle: ${(idleShare * 100).toFixed(2)}% of a core, disk ${diskMegabytes(folder).toFixed(0)} MB`,
+  );
+  await server.stop();
+
+  for (const field of ["memory", "disk"]) {
+    const halves = [peaks.slice(0, MINUTES / 2), peaks.slice(MINUTES / 2)];
+    const [early, late] = halves.map((half) => Math.max(...half.map((peak) => peak[field])));
+    assert.ok(late <= early * MAX_GROWTH, `${field} grew from ${early} MB to ${late} MB`);
+  }
+  assert.ok(idleShare < 0.005, "the idle server used CPU");
+}
+
+main();

@@ -1,0 +1,94 @@
+// Starts the servers under test, each as its own process on loopback. Reading their memory needs Linux.
+const { execFileSync, spawn } = require("node:child_process");
+const { once } = require("node:events");
+const fs = require("node:fs");
+const os = require("node:os");
+const path = require("node:path");
+
+const PEERS = path.join(os.tmpdir(), "queuestone-bench-peers");
+const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "queuestone-bench-"));
+const running = new Set();
+
+process.on("exit", () => {
+  for (const child of running) child.kill("SIGKILL");
+  fs.rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
+});
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
+
+function newFolder() {
+  return fs.mkdtempSync(path.join(scratch, "data-"));
+}
+
+/** Installs it outside the project the first time. */
+function peerDirectory(name, version) {
+  const directory = path.join(PEERS, name, "node_modules", name);
+  const manifest = path.join(directory, "package.json");
+  if (!fs.existsSync(manifest) || JSON.parse(fs.readFileSync(manifest, "utf8")).version !== version) {
+    console.error(`Installing ${name} ${version} in ${PEERS}`);
+    const args = [
+      "install",
+      "--prefix",
+      path.join(PEERS, name),
+      "--ignore-scripts",
+      "--loglevel=error",
+      `${name}@${version}`,
+    ];
+    execFileSync("npm", args, { stdio: ["ignore", "ignore", "inherit"] });
+  }
+  return directory;
+}
+
+/** `ready` matches the line that says it serves, and captures the port. */
+async function startProcess(args, ready) {
+  const startedAt = performance.now();
+  const child = spawn(process.execPath, args, { cwd: scratch, stdio: ["ignore", "pipe", "inherit"] });
+  running.add(child);
+  const exited = once(child, "exit").then(() => running.delete(child));
+  let output = "";
+  const port = await new Promise((resolve, reject) => {
+    child.stdout.on("data", (text) => {
+      const match = ready.exec((output += text));
+      if (match) resolve(Number(match[1]));
+    });
+    exited.then(() => reject(new Error(`${args[0]} exited before it was ready`)));
+  });
+  const proc = (file) => fs.readFileSync(`/proc/${child.pid}/${file}`, "utf8");
+  return {
+    port,
+    startMs: performance.now() - startedAt,
+    /** VmRSS is all resident memory. RssAnon leaves out the files that the kernel can drop. */
+    megabytes: (field) => (Number(new RegExp(`${field}:\\s+(\\d+)`).exec(proc("status"))[1]) * 1024) / 1e6,
+    cpuSeconds: () =>
+      proc("stat")
+        .split(") ")[1]
+        .split(" ")
+        .slice(11, 13)
+        .reduce((sum, ticks) => sum + ticks / 100, 0),
+    stop: (signal = "SIGKILL") => (child.kill(signal), exited),
+  };
+}
+
+function startQueuestone({ folder = newFolder(), flags = [] } = {}) {
+  const bin = path.join(__dirname, "../bin/queuestone.js");
+  return startProcess(
+    [bin, "--port", "0", "--location", folder, "--silent", ...flags],
+    /listening at \S+:(\d+)\n/,
+  );
+}
+
+function startAzurite() {
+  const main = path.join(peerDirectory("azurite", "3.37.0"), "dist/src/queue/main.js");
+  const flags = [
+    "--queueHost",
+    "127.0.0.1",
+    "--queuePort",
+    "0",
+    "--location",
+    newFolder(),
+    "--silent",
+    "--disableTelemetry",
+  ];
+  return startProcess([main, ...flags], /listens on \S+:(\d+)\n/);
+}
+
+module.exports = { newFolder, startQueuestone, startAzurite };

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { runInThisContext } from "node:vm";
 import { Level } from "level";
 import { codeOf, messageOf, rootCause, UsageError } from "../support/errors";
 import type { Database, Medium, Opened } from "./medium";
@@ -15,6 +16,14 @@ type LevelDb = Database & {
 const FORMAT_FILE = "FORMAT";
 const LAST_WRITE_FILE = "LAST-WRITE";
 
+/**
+ * LevelDB's lock belongs to the process, and a refused second attempt from the same process releases it.
+ * So the process keeps its own list, where every copy of this module finds it, Jest's sandboxes included.
+ */
+const openDirectories = runInThisContext(
+  'globalThis[Symbol.for("queuestone.openDirectories")] ??= new Set()',
+) as Set<string>;
+
 /** The location may hold other things, such as Azurite's blobs or a repository, so ours go one level down. */
 export function dataDirectory(location: string): string {
   return path.resolve(location, "queuestone-data");
@@ -23,9 +32,11 @@ export function dataDirectory(location: string): string {
 /** A LevelDB in a folder, with the checks for damage that LevelDB would pass over in silence. */
 export class FolderMedium implements Medium {
   readonly inMemory = false;
-  private readonly directory: string;
+  readonly directory: string;
   private database: LevelDb | undefined;
   private lastWriteFd: number | undefined;
+  private claimedPath: string | undefined;
+  private hasOpened = false;
 
   constructor(
     location: string,
@@ -37,13 +48,16 @@ export class FolderMedium implements Medium {
   async open(): Promise<Opened> {
     try {
       const isNew = !fs.existsSync(this.file(FORMAT_FILE));
+      if (isNew && this.hasOpened) throw this.damaged("it has been removed while in use");
       if (isNew) this.createDirectory();
       else this.checkFormat();
+      this.claim();
       const database = new Level(this.directory, { createIfMissing: isNew }) as unknown as LevelDb;
       await database.open();
       this.database = database;
       if (isNew) this.markCreated();
       this.checkTableSizes(database);
+      this.hasOpened = true;
       return { database, acknowledgedBatches: this.readLastWrite() };
     } catch (error) {
       await this.close();
@@ -55,6 +69,8 @@ export class FolderMedium implements Medium {
     if (this.lastWriteFd !== undefined) fs.closeSync(this.lastWriteFd);
     this.lastWriteFd = undefined;
     await this.database?.close();
+    if (this.claimedPath) openDirectories.delete(this.claimedPath);
+    this.claimedPath = undefined;
   }
 
   /** LevelDB takes a log that was cut short for one that ended there. This file knows better. */
@@ -84,6 +100,18 @@ export class FolderMedium implements Medium {
 
   private file(name: string): string {
     return path.join(this.directory, name);
+  }
+
+  private claim(): void {
+    const realPath = fs.realpathSync(this.directory);
+    if (openDirectories.has(realPath)) throw this.inUse();
+    openDirectories.add((this.claimedPath = realPath));
+  }
+
+  private inUse(): UsageError {
+    return new UsageError(
+      `Another Queuestone is using ${this.directory}. Stop it, or choose another folder with --location.`,
+    );
   }
 
   private createDirectory(): void {
@@ -131,11 +159,7 @@ export class FolderMedium implements Medium {
   private explain(error: unknown): UsageError {
     if (error instanceof UsageError) return error;
     const cause = rootCause(error);
-    if (codeOf(cause) === "LEVEL_LOCKED") {
-      return new UsageError(
-        `Another Queuestone is using ${this.directory}. Stop it, or choose another folder with --location.`,
-      );
-    }
+    if (codeOf(cause) === "LEVEL_LOCKED") return this.inUse();
     if (/^(Corruption|Invalid argument)|MANIFEST-\d+: No such file/.test(messageOf(cause))) {
       return this.damaged(messageOf(cause));
     }

@@ -99,9 +99,12 @@ export class LevelStore implements Store {
     this.writer.delete(keys.body(generation, message.sequence));
   }
 
-  readBody(generation: number, message: Message): Body {
-    const row = this.writer.get(keys.body(generation, message.sequence));
-    if (row === undefined) throw this.medium.damaged(`message ${message.id} has no body`, true);
-    return decodeBody(row);
+  readBody(generation: number, message: Message): Body | undefined {
+    try {
+      return decodeBody(this.writer.get(keys.body(generation, message.sequence)) ?? "");
+    } catch (error) {
+      if (codeOf(error) === "LEVEL_CORRUPTION") return undefined;
+      throw error;
+    }
   }
 }

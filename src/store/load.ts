@@ -7,7 +7,7 @@ import { chunksOf, SCAN_OPTIONS } from "./scan";
 export interface Loaded {
   batch: number;
   retiredGenerations: number[];
-  /** State rows that damage has left without a body, or has left behind a newer one. */
+  /** Second state rows of one message, which a lost write can leave. */
   strayKeys: string[];
 }
 
@@ -43,7 +43,7 @@ export async function loadRows(medium: Medium, opened: Opened, owner: StoreOwner
     const { generation, message } = decodeState(row);
     if (isSalvage) {
       const bodyKey = keys.body(generation, message.sequence);
-      if (salvaged.has(bodyKey) || database.getSync(bodyKey) === undefined) {
+      if (salvaged.has(bodyKey)) {
         return void strayKeys.push(keys.state(generation, message.visibleAt, message.sequence));
       }
       salvaged.add(bodyKey);

@@ -14,6 +14,8 @@ export interface Opened {
 /** Where a database lives: a folder, or memory. */
 export interface Medium {
   readonly inMemory: boolean;
+  /** Where other things that belong with the data may be kept. */
+  readonly directory?: string;
   /** Whether each write waits for the disk itself. */
   readonly fsync: boolean;
   open(): Promise<Opened>;

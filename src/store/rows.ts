@@ -1,4 +1,5 @@
 // The stored format. A change here needs a new FORMAT_VERSION and a migration: see docs/storage.md.
+import { crc32 } from "node:zlib";
 import type { Body, Message, MessageState } from "../engine/message";
 import type { Checkpoint, QueueRecord } from "../engine/store";
 
@@ -89,13 +90,22 @@ export function decodeState(text: string): { generation: number; message: Messag
   return { generation: row[0], message };
 }
 
-/** The properties as one line of JSON, empty if there are none, and then the text as it is. */
+const CHECKSUM_DIGITS = 10;
+
+/**
+ * A checksum, the properties as JSON if there are any, a line feed, and the text as it is.
+ * LevelDB has checksums of its own, but does not look at them when it reads.
+ */
 export function encodeBody({ text, properties }: Body): string {
-  return `${properties === undefined ? "" : JSON.stringify(properties)}\n${text}`;
+  const content = `${properties === undefined ? "" : JSON.stringify(properties)}\n${text}`;
+  return String(crc32(content)).padStart(CHECKSUM_DIGITS, "0") + content;
 }
 
-export function decodeBody(row: string): Body {
-  const end = row.indexOf("\n");
-  const text = row.slice(end + 1);
-  return end === 0 ? { text } : { text, properties: JSON.parse(row.slice(0, end)) as unknown };
+/** Undefined if the row is damaged. */
+export function decodeBody(row: string): Body | undefined {
+  const content = row.slice(CHECKSUM_DIGITS);
+  const end = content.indexOf("\n");
+  if (end < 0 || crc32(content) !== Number(row.slice(0, CHECKSUM_DIGITS))) return undefined;
+  const text = content.slice(end + 1);
+  return end === 0 ? { text } : { text, properties: JSON.parse(content.slice(0, end)) as unknown };
 }

@@ -1,4 +1,5 @@
 import { SaxesParser } from "saxes";
+import { escapeText } from "./text";
 
 export interface XmlElement {
   name: string;
@@ -68,7 +69,8 @@ const TOKEN = /<!\[CDATA\[.*?\]\]>|<!--.*?-->|<\?.*?\?>|<(?:[^>"']+|"[^"]*"|'[^'
 function escapeCarriageReturns(source: string): string {
   let depth = 0;
   return source.replace(TOKEN, (token) => {
-    if (token.startsWith("<![")) return token.replaceAll("\r", "]]>&#13;<![CDATA[");
+    if (token.startsWith("<!["))
+      return escapeText(token.slice("<![CDATA[".length, -"]]>".length)).replaceAll("\r", "&#13;");
     if (!token.startsWith("<")) return depth > 0 ? token.replaceAll("\r", "&#13;") : token;
     if (token.startsWith("</")) depth--;
     else if (!/^<[!?]/.test(token) && !token.endsWith("/>")) depth++;

@@ -1,5 +1,8 @@
+import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
+import { FolderMedium } from "../../src/store/folder";
+import { startBin } from "../support/bin";
 import { peekTexts, start, startWithQueue, temporaryFolder } from "../support/emulator";
 
 /** A stopped emulator's folder, with "first" in a table and "second" in the log. */
@@ -72,4 +75,43 @@ test("a folder that cannot be made is named", async () => {
   const location = path.join(temporaryFolder(), "file");
   fs.writeFileSync(location, "");
   await expect(start({ location })).rejects.toThrow(`Cannot keep data in ${location}`);
+});
+
+test("a second attempt from the same process is refused, and does not free the lock", async () => {
+  const [location, link] = [temporaryFolder(), path.join(temporaryFolder(), "link")];
+  fs.symlinkSync(location, link);
+  await start({ location });
+  for (const again of [location, link])
+    await expect(start({ location: again })).rejects.toThrow("Another Queuestone");
+  await expect(startBin(["--location", location])).rejects.toThrow("Another Queuestone");
+});
+
+test("a body that has been altered on disk is reported, never served, and does not block its queue", async () => {
+  const location = temporaryFolder();
+  const text = randomBytes(3000).toString("base64");
+  await (
+    await start({ location, seed: { queues: { orders: { messages: [text, "next"] } } } })
+  ).emulator.stop();
+  await (await start({ location })).emulator.stop();
+  const directory = path.join(location, "queuestone-data");
+  const table = path.join(
+    directory,
+    fs.readdirSync(directory).find((name) => name.endsWith(".ldb")),
+  );
+  const bytes = fs.readFileSync(table);
+  const at = bytes.indexOf(text.slice(2000, 2020));
+  fs.writeFileSync(table, bytes.fill(0, at, at + 20));
+
+  const { queue, log } = await start({ location });
+  expect(await peekTexts(queue)).toEqual(["next"]);
+  expect(log).toContainEqual(expect.stringMatching(/^warning .* is damaged/));
+});
+
+test("a folder that is removed while in use is not replaced by an empty one", async () => {
+  const location = temporaryFolder();
+  const medium = new FolderMedium(location);
+  await medium.open();
+  await medium.close();
+  fs.rmSync(location, { recursive: true });
+  await expect(medium.open()).rejects.toThrow("removed while in use");
 });

@@ -11,6 +11,8 @@ const LAYERS = {
   store: ["engine", "support"],
   http: ["engine", "support"],
   azure: ["engine", "http", "xml", "support"],
+  sqs: ["engine", "http", "xml", "support"],
+  control: ["engine", "http", "xml", "azure", "sqs", "support"],
 };
 const FOLDERS = [...Object.keys(LAYERS), "cli"];
 

@@ -1,4 +1,5 @@
 import type { AccountOptions } from "./azure/accounts";
+import type { Seed } from "./control/types";
 import { UsageError } from "./support/errors";
 import type { LogSink } from "./support/log";
 
@@ -24,6 +25,12 @@ export interface EmulatorOptions {
   password?: string;
   /** Accepts bearer tokens, without checking their signature. It turns `https` on unless that is given. */
   oauth?: boolean;
+  /** Never takes the account from the host name, even if that starts with an account's name. */
+  pathStyleOnly?: boolean;
+  /** A seed, or a JSON or YAML file of one. Queues that exist already are left as they are. */
+  seed?: Seed | string;
+  /** What the control API asks for. One is made up if an account has a key of its own. */
+  token?: string;
   /** Gets a line for each request and warning. By default nothing is logged. */
   log?: LogSink;
 }
@@ -40,6 +47,9 @@ const TYPES: Record<keyof EmulatorOptions, string[]> = {
   key: ["string"],
   password: ["string"],
   oauth: ["boolean"],
+  pathStyleOnly: ["boolean"],
+  seed: ["object", "string"],
+  token: ["string"],
   log: ["function"],
 };
 
@@ -54,6 +64,8 @@ export function checkOptions(options: EmulatorOptions): void {
     }
     if (value === "" && name !== "password") throw new UsageError(`The option "${name}" is empty.`);
   }
+  if (/[^\x21-\x7e]/.test(options.token ?? ""))
+    throw new UsageError("The token must be visible ASCII, without spaces.");
   checkPort("port", options.port);
   if (options.key !== undefined && options.cert === undefined) throw new UsageError("--key needs --cert.");
 }

@@ -1,4 +1,4 @@
-import type { Engine } from "../engine/engine";
+import type { Realm } from "../http/realm";
 import { UsageError } from "../support/errors";
 
 /** The account that `UseDevelopmentStorage=true` means. Its key is public. */
@@ -19,7 +19,7 @@ export interface Account {
   keys: Buffer[];
   /** Whether it has a key other than the public one. */
   isPrivate: boolean;
-  engine: Engine;
+  realm: Realm;
 }
 
 const BASE64 = /^(?=.)(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}(?:==)?|[A-Za-z0-9+/]{3}=?)?$/;
@@ -55,9 +55,9 @@ export function isPrivate(account: AccountOptions): boolean {
   return keysOf(account).some((key) => key !== DEVELOPMENT_ACCOUNT.key);
 }
 
-export function createAccount(options: AccountOptions, engine: Engine): Account {
+export function createAccount(options: AccountOptions, realm: Realm): Account {
   const keys = keysOf(options).map((key) => Buffer.from(key, "base64"));
-  return { name: options.name, keys, isPrivate: isPrivate(options), engine };
+  return { name: options.name, keys, isPrivate: isPrivate(options), realm };
 }
 
 export function connectionString({ name, key }: AccountOptions, origin: string): string {

@@ -16,13 +16,17 @@ export interface Address {
 
 const SECONDARY = "-secondary";
 
-export function addressOf(request: AzureRequest, accounts: ReadonlyMap<string, Account>): Address {
+export function addressOf(
+  request: AzureRequest,
+  accounts: ReadonlyMap<string, Account>,
+  pathStyleOnly: boolean,
+): Address {
   const segments = request.path.split("/").slice(1).map(decodeSegment);
   if (segments.at(-1) === "") segments.pop();
 
   const host = request.header("host") ?? "";
   const label = host.split(/[.:]/, 1)[0]!.toLowerCase();
-  const inHost = accounts.get(primaryName(label));
+  const inHost = pathStyleOnly ? undefined : accounts.get(primaryName(label));
   const inPath = accounts.get(primaryName(segments[0] ?? ""));
   // A container that is simply named after its account is still addressed path style.
   const isNamesake = inHost === inPath && !host.includes(".");

@@ -2,7 +2,7 @@ const NOT_AUTHORIZED = "This request is not authorized to perform this operation
 const SEE_CHALLENGE =
   "Server failed to authenticate the request. Please refer to the information in the www-authenticate header.";
 
-/** Every error that the Azure endpoint gives: its status and Azure's exact text. */
+/** Azure's errors, with their status and exact text. A few are only ever given by a fault rule. */
 export const AZURE_ERRORS = {
   EmptyMetadataKey: [400, "The key for one of the metadata key-value pairs is empty."],
   InvalidAuthenticationInfo: [
@@ -17,6 +17,12 @@ export const AZURE_ERRORS = {
     "Value for one of the query parameters specified in the request URI is invalid.",
   ],
   InvalidResourceName: [400, "The specifed resource name contains invalid characters."],
+  InvalidMarker: [400, "The specified marker is invalid."],
+  MessageTooLarge: [400, "The message exceeds the maximum allowed size."],
+  PopReceiptMismatch: [
+    400,
+    "The specified pop receipt did not match the pop receipt for a dequeued message.",
+  ],
   InvalidUri: [400, "The requested URI does not represent any resource on the server."],
   InvalidXmlDocument: [400, "XML specified is not syntactically valid."],
   InvalidXmlNodeValue: [400, "The value for one of the XML nodes is not in the correct format."],
@@ -32,6 +38,7 @@ export const AZURE_ERRORS = {
     "One of the query parameters specified in the request URI is outside the permissible range.",
   ],
   NoAuthenticationInformation: [401, SEE_CHALLENGE],
+  AccountIsDisabled: [403, "The specified account is disabled."],
   AuthenticationFailed: [
     403,
     "Server failed to authenticate the request. Make sure the value of Authorization header is formed correctly including the signature.",
@@ -50,8 +57,11 @@ export const AZURE_ERRORS = {
   UnsupportedHttpVerb: [405, "The resource doesn't support specified Http Verb."],
   QueueAlreadyExists: [409, "The specified queue already exists."],
   QueueBeingDeleted: [409, "The specified queue is being deleted."],
+  QueueDisabled: [409, "The specified queue has been disabled by the administrator."],
+  QueueNotEmpty: [409, "The specified queue is not empty."],
   RequestBodyTooLarge: [413, "The request body is too large and exceeds the maximum permissible limit."],
   InternalError: [500, "The server encountered an internal error. Please retry the request."],
+  OperationTimedOut: [500, "The operation could not be completed within the permitted time."],
   ServerBusy: [503, "The server is currently unable to receive requests. Please retry your request."],
 } as const satisfies Record<string, readonly [number, string]>;
 

@@ -1,6 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import type { TLSSocket } from "node:tls";
 import { v4 as uuid } from "uuid";
+import { clientAddressOf } from "../http/exchange";
 import { Query } from "./query";
 import { isVersion, NEWEST_KNOWN_VERSION } from "./versions";
 
@@ -37,7 +38,7 @@ export class AzureRequest {
   }
 
   get clientAddress(): string {
-    return (this.incoming.socket.remoteAddress ?? "").replace(/^::ffff:/, "");
+    return clientAddressOf(this.incoming);
   }
 
   private sasVersion(): string | undefined {

@@ -1,28 +1,29 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { v4 as uuid } from "uuid";
-import { CapacityError } from "../engine/capacity";
-import { StoreFailedError } from "../engine/engine";
-import { BodyTooLargeError, ClientGoneError, readBody } from "../http/body";
-import { Hold, OverloadError } from "../http/in-flight";
-import { type Reply, send } from "../http/reply";
-import { messageOf } from "../support/errors";
-import { type LogSink, printable, shorten } from "../support/log";
+import { Exchange, type Trouble } from "../http/exchange";
+import type { Outcome, Realm } from "../http/realm";
+import type { Reply } from "../http/reply";
+import type { LogSink } from "../support/log";
 import { KIB } from "../support/units";
 import type { Account } from "./accounts";
 import { type Address, addressOf } from "./address";
 import { type AuthOptions, authorize } from "./auth/authorize";
+import type { Principal } from "./auth/bearer";
 import { corsHeaders, preflight } from "./cors";
-import { AzureError, explained } from "./errors";
+import { AZURE_ERRORS, AzureError, type AzureErrorCode, explained } from "./errors";
 import { checkQueueName, type CorsRule, queuesOf } from "./model";
 import { messageTooLarge } from "./operations/message-xml";
 import { type Operation, operationOf } from "./operations/table";
 import { AzureRequest } from "./request";
-import { type Asker, errorReply, type Result, successReply } from "./response";
+import { type Asker, errorReply, successReply } from "./response";
 import { Throttle } from "./throttle";
 import { FIRST_VERSION, invalidVersion, NEWEST_KNOWN_VERSION, supports } from "./versions";
 
 export interface AzureServiceOptions extends AuthOptions {
   accounts: ReadonlyMap<string, Account>;
+  pathStyleOnly: boolean;
+  /** Where a request that names no account is recorded. */
+  realm: Realm;
   log: LogSink | undefined;
 }
 
@@ -39,37 +40,26 @@ export class AzureService {
 
   async handle(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const request = new AzureRequest(incoming);
-    const hold = new Hold(incoming, response);
+    const exchange = new Exchange(incoming, response, this.options, "azure");
+    exchange.subject.callId = request.header("x-ms-client-request-id") ?? "";
     let address: Address | undefined;
-    let operation: Operation | undefined;
-    let refusal: AzureError | undefined;
+    let outcome: Outcome = { status: 0, outcome: "OK" };
     let reply: Reply;
     try {
       if (request.version === undefined) throw invalidVersion(request.statedVersion!);
-      address = addressOf(request, this.options.accounts);
-      if (request.method === "OPTIONS") {
-        reply = successReply(request, preflight(request, corsRulesOf(address)));
-      } else {
-        operation = operationOf(request, address);
-        const body = await readBody(incoming, MAX_BODY_BYTES, hold);
-        try {
-          if (hold.isOverloaded) throw new OverloadError();
-          reply = successReply(request, this.perform(request, address, operation, body));
-          hold.add(reply.body?.length ?? 0);
-        } finally {
-          // A refusal too may rest on a change that is not written yet.
-          await address.account.engine.written();
-        }
-      }
+      address = addressOf(request, this.options.accounts, this.options.pathStyleOnly);
+      exchange.realm = address.account.realm;
+      exchange.subject.account = address.account.name;
+      exchange.subject.queue = withoutSignature(address.segments[0] ?? "");
+      reply = await this.answer(exchange, request, address, outcome);
+      outcome.status = reply.status;
     } catch (error) {
-      refusal = this.toAzureError(error);
+      const refusal = error instanceof AzureError ? error : toAzureError(exchange.classify(error));
+      outcome = { status: refusal.status, outcome: refusal.code, reason: withoutSignature(refusal.reason) };
       reply = errorReply(request, refusal);
     }
     if (address) reply.headers.push(...corsHeaders(request, corsRulesOf(address), reply.headers));
-    send(response, reply);
-    const outcome = refusal ? `${reply.status} ${refusal.code}: ${refusal.reason}` : String(reply.status);
-    const line = `${request.clientAddress} ${operation?.name ?? request.method} ${shorten(request.path, 200)} ${outcome}`;
-    this.options.log?.(refusal ? "refusal" : "request", printable(shorten(line, 1000)));
+    exchange.finish(reply, withoutSignature(request.path), outcome);
   }
 
   refuseMalformed(reason: string): Reply {
@@ -84,8 +74,48 @@ export class AzureService {
     return errorReply(asker, explained("InvalidInput", reason));
   }
 
-  private perform(request: AzureRequest, address: Address, operation: Operation, body: Buffer): Result {
+  private async answer(
+    exchange: Exchange,
+    request: AzureRequest,
+    address: Address,
+    outcome: Outcome,
+  ): Promise<Reply> {
+    if (request.method === "OPTIONS") {
+      exchange.subject.operation = "Preflight";
+      return successReply(request, preflight(request, corsRulesOf(address)));
+    }
+    const operation = operationOf(request, address);
+    exchange.subject.operation = operation.name;
+    const body = await exchange.readBody(MAX_BODY_BYTES);
+    const principal = this.admit(request, address, operation);
+
     const { account, segments } = address;
+    const queueName = segments[0] ?? "";
+    const throttledQueue = segments.length > 1 ? queueName : "";
+    return exchange.perform(() => {
+      this.throttle?.admit(account.name, throttledQueue);
+      const queues = queuesOf(account.realm.engine, account.name);
+      const [version, query, strict] = [request.version!, request.query, this.options.strict];
+      const result = operation.run({
+        exchange,
+        request,
+        address,
+        version,
+        query,
+        body,
+        queues,
+        queueName,
+        principal,
+        strict,
+      });
+      if (result.messages) this.throttle?.count(account.name, throttledQueue, result.messages - 1);
+      outcome.messages = result.messages;
+      return successReply(request, result);
+    });
+  }
+
+  /** The checks that come before any operation. */
+  private admit(request: AzureRequest, address: Address, operation: Operation): Principal | undefined {
     const version = request.version!;
     if (operation.since && !supports(version, operation.since)) {
       throw invalidVersion(
@@ -99,40 +129,26 @@ export class AzureService {
         reason: "The secondary endpoint is read-only.",
       });
     }
-    const queueName = segments[0] ?? "";
-    if (segments.length > 0) checkQueueName(queueName);
-
-    const throttledQueue = segments.length > 1 ? queueName : "";
-    this.throttle?.admit(account.name, throttledQueue);
-    const queues = queuesOf(account.engine, account.name);
-    const { strict } = this.options;
-    const result = operation.run({
-      request,
-      address,
-      version,
-      query: request.query,
-      body,
-      queues,
-      queueName,
-      principal,
-      strict,
-    });
-    if (result.messages) this.throttle?.count(account.name, throttledQueue, result.messages - 1);
-    return result;
-  }
-
-  private toAzureError(error: unknown): AzureError {
-    if (error instanceof AzureError) return error;
-    if (error instanceof BodyTooLargeError) return messageTooLarge();
-    if (error instanceof ClientGoneError) return explained("InvalidInput", error.message);
-    if (error instanceof OverloadError || error instanceof CapacityError)
-      return explained("ServerBusy", error.message);
-    if (!(error instanceof StoreFailedError))
-      this.options.log?.("warning", printable((error as Error).stack ?? ""));
-    return explained("InternalError", messageOf(error));
+    if (address.segments.length > 0) checkQueueName(address.segments[0]!);
+    return principal;
   }
 }
 
+function toAzureError({ kind, message }: Trouble): AzureError {
+  if (kind === "tooLarge") return messageTooLarge();
+  if (kind === "injected" && message in AZURE_ERRORS) return new AzureError(message as AzureErrorCode);
+  return explained(
+    kind === "malformed" ? "InvalidInput" : kind === "busy" ? "ServerBusy" : "InternalError",
+    message,
+  );
+}
+
 function corsRulesOf({ account }: Address): readonly CorsRule[] {
-  return account.engine.failure ? [] : (queuesOf(account.engine, account.name).settings?.cors ?? []);
+  const { engine } = account.realm;
+  return engine.failure ? [] : (queuesOf(engine, account.name).settings?.cors ?? []);
+}
+
+/** A SAS that was joined to its URL wrongly ends up in the path, or in another parameter's value. */
+function withoutSignature(text: string): string {
+  return text.includes("sig") ? text.replace(/sig(=|%3D)[^&]*/gi, "sig=…") : text;
 }

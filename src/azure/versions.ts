@@ -40,9 +40,9 @@ export function supports(version: string, feature: Feature): boolean {
 }
 
 export function isVersion(text: string): boolean {
-  return (
-    /^\d{4}-\d\d-\d\d$/.test(text) && text >= OLDEST_VERSION && Date.parse(text) < realNow() + MAX_LEAD_MS
-  );
+  if (!/^\d{4}-\d\d-\d\d$/.test(text) || text < OLDEST_VERSION) return false;
+  const date = new Date(text);
+  return date.getUTCDate() === Number(text.slice(-2)) && date.getTime() < realNow() + MAX_LEAD_MS;
 }
 
 export function invalidVersion(

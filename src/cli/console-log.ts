@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { messageOf, UsageError } from "../support/errors";
-import type { LogSink } from "../support/log";
+import type { LogLevel, LogSink } from "../support/log";
 import { MIB } from "../support/units";
 import type { ServerSettings } from "./server-flags";
 
@@ -15,14 +15,15 @@ export function consoleLog(
   const file = debugFile === undefined ? undefined : openLogFile(debugFile);
   // A closed pipe, as after `| head`, is no reason to stop serving.
   for (const stream of [output, process.stderr]) stream.on("error", () => {});
-  return (level, line) => {
-    const isShown = level === "warning" || (!silent && (verbose || level === "refusal"));
-    if (!isShown && !file) return;
+  const isShown = (level: LogLevel): boolean =>
+    level === "warning" || (!silent && (verbose || level === "refusal"));
+  const write = (level: LogLevel, line: string): void => {
     const entry = `${new Date().toISOString()} ${line}\n`;
-    for (const stream of [file, isShown && (level === "warning" ? process.stderr : output)]) {
+    for (const stream of [file, isShown(level) && (level === "warning" ? process.stderr : output)]) {
       if (stream && stream.writable && stream.writableLength < MAX_UNREAD_BYTES) stream.write(entry);
     }
   };
+  return Object.assign(write, { wants: (level: LogLevel) => file !== undefined || isShown(level) });
 }
 
 function openLogFile(file: string): fs.WriteStream {

@@ -1,19 +1,27 @@
 import { Command } from "commander";
-import { messageOf, UsageError } from "../support/errors";
+import { UsageError } from "../support/errors";
 import { VERSION } from "../support/version";
 import { serve } from "./serve";
 import { addServerFlags } from "./server-flags";
+import { addSubcommands } from "./subcommands";
 
 export async function main(argv: string[]): Promise<void> {
   const program = new Command("queuestone")
     .description("A durable Azure Queue Storage emulator.")
     .version(VERSION, "-v, --version")
-    .showHelpAfterError("Run queuestone --help for the options.");
+    .enablePositionalOptions()
+    .showHelpAfterError("Add --help to see the options.");
   addServerFlags(program).action(serve);
+  addSubcommands(program);
+  // "queuestone --port 1 ls" would otherwise pass over the port and talk to another server.
+  program.hook("preSubcommand", (_, subcommand) => {
+    if (Object.keys(program.opts()).length > 0)
+      throw new UsageError(`Put the options after "${subcommand.name()}".`);
+  });
   try {
     await program.parseAsync(argv);
   } catch (error) {
-    console.error(error instanceof UsageError ? `queuestone: ${messageOf(error)}` : error);
+    console.error(error instanceof UsageError ? `queuestone: ${error.message}` : error);
     process.exitCode = 1;
   }
 }

@@ -25,6 +25,9 @@ const FLAGS = [
   ["--key <file>", "the PEM certificate's private key"],
   ["--pwd <password>", "the password of the PFX file or key"],
   ["--oauth [basic]", "accept bearer tokens over HTTPS, without checking signatures"],
+  ["--path-style-only", "never take the account from the host name"],
+  ["--seed <file>", "create the missing queues of this JSON or YAML file, with their messages"],
+  ["--token <token>", "what the control API asks for (default: none, unless an account has its own key)"],
   ["-s, --silent", "log no requests"],
   ["--verbose", "log every request, not only refused ones"],
   ["-d, --debug <file>", "also log every request to this file"],
@@ -36,7 +39,7 @@ const AZURITE_FLAGS: Record<string, string | undefined> = {
   "--queuePort <number>": "port",
   "--inMemoryPersistence": "inMemory",
   "--skipApiVersionCheck": undefined,
-  "--disableProductStyleUrl": undefined,
+  "--disableProductStyleUrl": "pathStyleOnly",
   "--disableTelemetry": undefined,
   "-L, --loose": undefined,
   "--extentMemoryLimit <megabytes>": undefined,
@@ -83,6 +86,9 @@ export function readServerSettings(typed: Flags, env: NodeJS.ProcessEnv): Server
     key: text("key"),
     password: text("pwd"),
     oauth: Boolean(flags.oauth),
+    pathStyleOnly: isOn("pathStyleOnly"),
+    seed: text("seed"),
+    token: text("token"),
   };
   return { options, silent: isOn("silent"), verbose: isOn("verbose"), debugFile: text("debug") };
 }

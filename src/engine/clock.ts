@@ -42,7 +42,8 @@ export class Clock {
 
   snapshot(): ClockState {
     this.now();
-    return { ...this.state };
+    const { time, frozen } = this.state;
+    return { time, frozen, offsetMs: frozen ? time - this.systemNow() : this.state.offsetMs };
   }
 
   restore(state: ClockState): void {
@@ -62,9 +63,16 @@ export class Clock {
   }
 
   resume(): void {
-    if (!this.state.frozen) return;
-    const { time } = this.state;
-    this.restore({ time, offsetMs: time - this.systemNow(), frozen: false });
+    this.restore({ ...this.snapshot(), frozen: false });
+  }
+
+  /** Back to the system's time, which is only safe once no message is left. */
+  reset(): void {
+    this.restore({ time: 0, offsetMs: 0, frozen: false });
+  }
+
+  get hasDueAlarm(): boolean {
+    return (this.alarms.minKey()?.time ?? Infinity) <= this.now();
   }
 
   setAlarm(time: number, ring: Alarm["ring"]): Alarm {

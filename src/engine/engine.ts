@@ -6,6 +6,7 @@ import { Capacity } from "./capacity";
 import { Clock } from "./clock";
 import { Ledger } from "./ledger";
 import { Namespace } from "./namespace";
+import type { ArrivalListener } from "./queue";
 import type { Store, StoreOwner } from "./store";
 
 export interface EngineOptions {
@@ -24,10 +25,11 @@ const RELOAD_INTERVAL_MS = SECOND;
 export class Engine {
   readonly clock: Clock;
   readonly ledger: Ledger;
+  readonly log: LogSink | undefined;
+  readonly arrivalListeners = new Set<ArrivalListener>();
   /** Set from a failed write until memory has been rebuilt from the store. */
   failure: StoreFailedError | undefined;
   private readonly namespaces = new Map<string, Namespace>();
-  private readonly log: LogSink | undefined;
   private reloadTimer: NodeJS.Timeout | undefined;
   private reloading: Promise<void> | undefined;
   private closed = false;
@@ -66,10 +68,20 @@ export class Engine {
     });
   }
 
+  /** When a message will next appear or expire; Infinity if none will. */
+  nextEventAt(): number {
+    let next = Infinity;
+    for (const namespace of this.namespaces.values()) {
+      for (const queue of namespace.list()) next = Math.min(next, queue.nextEventAt());
+    }
+    return next;
+  }
+
   async close(): Promise<void> {
     this.closed = true;
     clearTimeout(this.reloadTimer);
     await this.reloading;
+    this.failure ??= new StoreFailedError("The emulator has stopped.");
     await this.clock.stop();
     await this.store.close();
     this.forget();

@@ -23,12 +23,14 @@ export class Ledger {
     return ++this.serial;
   }
 
-  requireRoomForMessages(count: number, bodyBytes: number): void {
-    this.capacity.require(this.costOfMessages(count, bodyBytes));
-  }
-
-  requireRoomForQueues(count: number, attributeBytes: number): void {
-    this.capacity.require(costOfQueues(count, attributeBytes));
+  /** Throws unless this much more would fit. */
+  requireRoom({
+    messages = 0,
+    bodyBytes = 0,
+    queues = 0,
+    attributeBytes = 0,
+  }: Partial<Totals & { attributeBytes: number }>): void {
+    this.capacity.require(this.costOfMessages(messages, bodyBytes) + costOfQueues(queues, attributeBytes));
   }
 
   /** Both numbers are changes, and are negative for a removal. */

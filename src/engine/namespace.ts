@@ -33,7 +33,7 @@ export class Namespace<Attributes = unknown, Properties = unknown, Settings = un
   /** The name must be free. */
   create(name: string, attributes: Attributes): Queue<Attributes, Properties> {
     const { clock, ledger, store } = this.context;
-    ledger.requireRoomForQueues(1, jsonBytes(attributes));
+    ledger.requireRoom({ queues: 1, attributeBytes: jsonBytes(attributes) });
     const record = {
       namespace: this.id,
       name,
@@ -67,6 +67,12 @@ export class Namespace<Attributes = unknown, Properties = unknown, Settings = un
   /** Deletions are remembered for a minute. */
   wasDeletedWithin(name: string, durationMs: number): boolean {
     return this.context.clock.now() - (this.deletedAt.get(name) ?? -Infinity) < durationMs;
+  }
+
+  reset(): void {
+    for (const queue of [...this.list()]) this.delete(queue);
+    this.deletedAt.clear();
+    this.saveSettings(undefined);
   }
 
   saveSettings(settings: Settings | undefined): void {

@@ -1,11 +1,16 @@
 import { v4 as uuid } from "uuid";
+import type { LogSink } from "../support/log";
 import type { Alarm, Clock } from "./clock";
 import type { Ledger } from "./ledger";
 import { type Body, type Counts, type Delivery, type Message, sizeOf } from "./message";
 import { MessageIndex } from "./message-index";
 import type { QueueRecord, Store } from "./store";
 
+export type ArrivalListener = (queue: Queue, delivery: Delivery) => void;
+
 export interface EngineContext {
+  readonly log: LogSink | undefined;
+  readonly arrivalListeners: ReadonlySet<ArrivalListener>;
   readonly clock: Clock;
   readonly store: Store;
   readonly ledger: Ledger;
@@ -13,9 +18,23 @@ export interface EngineContext {
 
 export interface SendOptions {
   delayMs?: number;
-  /** Infinity, the default, for a message that never expires. */
+  /** From the time of insertion. Infinity, the default, for a message that never expires. */
   ttlMs?: number;
+  /** These give it a past, for seeds and for moves between queues. */
+  id?: string;
+  ageMs?: number;
+  dequeueCount?: number;
 }
+
+/** Ways to misbehave as a real service may, for testing a consumer. */
+export interface Mischief {
+  /** The messages are delivered once more, even if they are acknowledged first. */
+  duplicate?: boolean;
+  /** The newest of the messages that are next in line come first. */
+  reorder?: boolean;
+}
+
+const REORDER_WINDOW = 32;
 
 /** How many due messages the background deals with before it lets requests and the disk catch up. */
 const MESSAGES_PER_SLICE = 2000;
@@ -25,7 +44,10 @@ const MESSAGES_PER_SLICE = 2000;
  * A caller must await the engine's `written()` before it tells anyone the outcome.
  */
 export class Queue<Attributes = unknown, Properties = unknown> {
+  /** Messages since this process loaded the queue. */
+  readonly activity = { sent: 0, received: 0, deleted: 0 };
   private index = new MessageIndex();
+  private owedDuplicates: WeakSet<Message> | undefined;
   private alarm: Alarm | undefined;
 
   constructor(
@@ -43,9 +65,14 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     return this.record.attributes;
   }
 
+  /** Differs after any change to the messages. */
+  get revision(): string {
+    return `${this.record.generation}.${this.index.changes}`;
+  }
+
   setAttributes(attributes: Attributes): void {
     const growth = jsonBytes(attributes) - jsonBytes(this.record.attributes);
-    this.context.ledger.requireRoomForQueues(0, growth);
+    this.context.ledger.requireRoom({ attributeBytes: growth });
     this.context.ledger.countQueues(0, growth);
     this.saveRecord({ attributes });
   }
@@ -60,43 +87,81 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     return this.index.get(id);
   }
 
-  send(body: Body<Properties>, { delayMs = 0, ttlMs = Infinity }: SendOptions = {}): Readonly<Message> {
-    const { clock, ledger, store } = this.context;
-    const bodyBytes = sizeOf(body);
-    ledger.requireRoomForMessages(1, bodyBytes);
-    const now = clock.now();
-    const sequence = ledger.nextSerial();
-    const message: Message = {
-      // A fresh UUID is a rope of small strings. Lower-casing flattens it, which halves an entry's memory.
-      id: uuid().toLowerCase(),
-      sequence,
-      insertedAt: now,
-      expiresAt: now + ttlMs,
-      visibleAt: now + delayMs,
-      state: delayMs > 0 ? "delayed" : "ready",
-      dequeueCount: 0,
-      token: sequence,
-      bodyBytes,
-    };
-    store.saveBody(this.record.generation, message, body);
-    store.saveMessage(this.record.generation, message);
-    this.admit(message);
-    return message;
+  expiryOf(message: Message): number {
+    return message.expiresAt;
+  }
+
+  /** In order of arrival, hidden ones too. The queue must not change while this is being read. */
+  arrivedAfter(sequence: number): Iterable<Readonly<Message>> {
+    this.catchUp();
+    return this.index.arrivedAfter(sequence);
+  }
+
+  /** A message whose body has been damaged on disk is left out, and removed so that it cannot block the queue. */
+  read(messages: Message[]): Delivery<Properties>[] {
+    const deliveries: Delivery<Properties>[] = [];
+    for (const message of messages) {
+      const body = this.context.store.readBody(this.record.generation, message) as
+        Body<Properties> | undefined;
+      if (body) deliveries.push({ message, body });
+      else this.discardDamaged(message);
+    }
+    return deliveries;
+  }
+
+  send(body: Body<Properties>, options: SendOptions = {}): Readonly<Message> {
+    this.context.ledger.requireRoom({ messages: 1, bodyBytes: sizeOf(body) });
+    return this.insert(body, options);
+  }
+
+  /** Both queues change in one step, so that a kill leaves the message in exactly one of them. */
+  moveTo(
+    target: Queue<unknown, Properties>,
+    { message, body }: Delivery<Properties>,
+    changes: SendOptions,
+  ): void {
+    const { id, dequeueCount, insertedAt, expiresAt } = message;
+    const ageMs = this.context.clock.now() - insertedAt;
+    this.delete(message);
+    target.insert(body, { id, dequeueCount, ageMs, ttlMs: expiresAt - insertedAt, ...changes });
   }
 
   peek(count: number): Delivery<Properties>[] {
     this.catchUp();
-    return this.index.nextReady(count).map((message) => this.read(message));
+    return this.read(this.index.nextReady(count));
   }
 
   /** Leases up to `count` messages, all under one token. */
-  receive(count: number, leaseMs: number): Delivery<Properties>[] {
-    const deliveries = this.peek(count);
+  receive(count: number, leaseMs: number, { duplicate, reorder }: Mischief = {}): Delivery<Properties>[] {
+    this.catchUp();
+    const chosen = reorder
+      ? this.index.nextReady(REORDER_WINDOW).reverse().slice(0, count)
+      : this.index.nextReady(count);
+    const deliveries = this.read(chosen);
     const token = this.context.ledger.nextSerial();
-    for (const { message } of deliveries) {
-      this.lease(Object.assign(message, { token, dequeueCount: message.dequeueCount + 1 }), leaseMs);
+    for (const delivery of deliveries) {
+      const message = Object.assign(delivery.message, {
+        token,
+        dequeueCount: delivery.message.dequeueCount + 1,
+      });
+      this.lease(message, leaseMs);
+      this.owedDuplicates?.delete(message);
+      if (!duplicate) continue;
+      delivery.message = { ...message };
+      (this.owedDuplicates ??= new WeakSet()).add(message);
+      this.lease(message, 0);
     }
+    this.activity.received += deliveries.length;
     return deliveries;
+  }
+
+  /** Hides it for `leaseMs` from now, or with 0 makes it ready. Its token still holds. */
+  lease(message: Message, leaseMs: number): void {
+    const previousVisibleAt = message.visibleAt;
+    const visibleAt = this.context.clock.now() + leaseMs;
+    this.index.change(message, { visibleAt, state: leaseMs > 0 ? "leased" : "ready" });
+    this.context.store.saveMessage(this.record.generation, message, previousVisibleAt);
+    if (leaseMs > 0) this.wakeBy(visibleAt);
   }
 
   /** Starts a new lease under a new token, and replaces the body if one is given. */
@@ -104,13 +169,20 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     const { ledger, store } = this.context;
     if (body) {
       const bodyBytes = sizeOf(body);
-      ledger.requireRoomForMessages(0, bodyBytes - message.bodyBytes);
+      ledger.requireRoom({ bodyBytes: bodyBytes - message.bodyBytes });
       ledger.countMessages(0, bodyBytes - message.bodyBytes);
       this.index.change(message, { bodyBytes });
       store.saveBody(this.record.generation, message, body);
     }
     message.token = ledger.nextSerial();
     this.lease(message, leaseMs);
+  }
+
+  /** A consumer is done with it. */
+  acknowledge(message: Message): void {
+    if (this.owedDuplicates?.delete(message)) return this.lease(message, 0);
+    this.delete(message);
+    this.activity.deleted++;
   }
 
   delete(message: Message): void {
@@ -151,19 +223,37 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     this.alarm = undefined;
   }
 
-  private read(message: Message): Delivery<Properties> {
-    return {
-      message,
-      body: this.context.store.readBody(this.record.generation, message) as Body<Properties>,
+  private insert(body: Body<Properties>, options: SendOptions): Message {
+    const { clock, ledger, store, arrivalListeners } = this.context;
+    const { delayMs = 0, ttlMs = Infinity, ageMs = 0, dequeueCount = 0 } = options;
+    const now = clock.now();
+    const sequence = ledger.nextSerial();
+    const message: Message = {
+      // A fresh UUID is a rope of small strings. Lower-casing flattens it, which halves an entry's memory.
+      id: options.id ?? uuid().toLowerCase(),
+      sequence,
+      insertedAt: now - ageMs,
+      expiresAt: now - ageMs + ttlMs,
+      visibleAt: now + delayMs,
+      state: delayMs > 0 ? "delayed" : "ready",
+      dequeueCount,
+      token: sequence,
+      bodyBytes: sizeOf(body),
     };
+    store.saveBody(this.record.generation, message, body);
+    store.saveMessage(this.record.generation, message);
+    this.admit(message);
+    this.activity.sent++;
+    for (const listener of arrivalListeners) listener(this, { message, body });
+    return message;
   }
 
-  private lease(message: Message, leaseMs: number): void {
-    const previousVisibleAt = message.visibleAt;
-    const visibleAt = this.context.clock.now() + leaseMs;
-    this.index.change(message, { visibleAt, state: leaseMs > 0 ? "leased" : "ready" });
-    this.context.store.saveMessage(this.record.generation, message, previousVisibleAt);
-    if (leaseMs > 0) this.wakeBy(visibleAt);
+  private discardDamaged(message: Message): void {
+    this.context.log?.(
+      "warning",
+      `Message ${message.id} of queue ${this.name} is damaged in the data folder, and is dropped.`,
+    );
+    this.delete(message);
   }
 
   private saveRecord(changes: Partial<QueueRecord<Attributes>>): void {

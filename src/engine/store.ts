@@ -59,6 +59,6 @@ export interface Store {
   saveMessage(generation: number, message: Message, previousVisibleAt?: number): void;
   saveBody(generation: number, message: Message, body: Body): void;
   deleteMessage(generation: number, message: Message): void;
-  /** Sees changes that are not written yet. */
-  readBody(generation: number, message: Message): Body;
+  /** Sees changes that are not written yet. Undefined if the stored body has been damaged. */
+  readBody(generation: number, message: Message): Body | undefined;
 }

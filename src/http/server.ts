@@ -1,7 +1,7 @@
 import http from "node:http";
 import { type AddressInfo, isIPv6, type Socket } from "node:net";
 import type { SecureContextOptions } from "node:tls";
-import express, { type Express } from "express";
+import express, { type Express, type Request, type Response } from "express";
 import { codeOf, messageOf, UsageError } from "../support/errors";
 import { clearInterval, clearTimeout, setInterval, setTimeout } from "../support/real-time";
 import {
@@ -11,7 +11,7 @@ import {
   SHUTDOWN_GRACE_MS,
   STALL_TIMEOUT_MS,
 } from "./limits";
-import { type Reply, toWire } from "./reply";
+import { type Reply, send, toWire } from "./reply";
 
 export interface ListenOptions {
   host: string;
@@ -40,18 +40,27 @@ export async function listen(app: Express, options: ListenOptions): Promise<List
   const { host, port, tls } = options;
   const serverOptions: http.ServerOptions = {
     ...messageClassesOf(app),
+    requireHostHeader: false,
     maxHeaderSize: MAX_HEADER_BYTES,
     headersTimeout: STALL_TIMEOUT_MS,
     requestTimeout: STALL_TIMEOUT_MS,
     keepAliveTimeout: KEEP_ALIVE_MS,
     connectionsCheckingInterval: STALL_TIMEOUT_MS / 6,
   };
+  const refuse = (response: http.ServerResponse, reason: string): void =>
+    send(response, options.refuseMalformed(reason));
+  // Express passes a request on only if it cannot parse its URL.
+  const handle: http.RequestListener = (request, response) =>
+    void app(request as Request, response as Response, () => refuse(response, "The URL is malformed."));
   const server = tls
     ? (await import("node:https")).createServer(
         { ...serverOptions, ...tls, handshakeTimeout: STALL_TIMEOUT_MS },
-        app,
+        handle,
       )
-    : http.createServer(serverOptions, app);
+    : http.createServer(serverOptions, handle);
+  server.on("checkExpectation", (_, response: http.ServerResponse) =>
+    refuse(response, "The Expect header is not supported."),
+  );
   server.timeout = STALL_TIMEOUT_MS;
   server.maxConnections = MAX_CONNECTIONS;
   // Past the default count Node drops headers without a word. Their total size is limit enough.
@@ -80,13 +89,13 @@ export async function listen(app: Express, options: ListenOptions): Promise<List
  * It is free for objects that are born with that prototype.
  */
 function messageClassesOf(app: Express): Pick<http.ServerOptions, "IncomingMessage" | "ServerResponse"> {
-  class Request extends http.IncomingMessage {}
-  class Response extends http.ServerResponse {}
+  class AppRequest extends http.IncomingMessage {}
+  class AppResponse extends http.ServerResponse {}
   Object.assign(app, {
-    request: Object.setPrototypeOf(Request.prototype, app.request) as object,
-    response: Object.setPrototypeOf(Response.prototype, app.response) as object,
+    request: Object.setPrototypeOf(AppRequest.prototype, app.request) as object,
+    response: Object.setPrototypeOf(AppResponse.prototype, app.response) as object,
   });
-  return { IncomingMessage: Request, ServerResponse: Response as typeof http.ServerResponse };
+  return { IncomingMessage: AppRequest, ServerResponse: AppResponse as typeof http.ServerResponse };
 }
 
 function shutDown(server: http.Server, sockets: Set<Socket>): Promise<void> {

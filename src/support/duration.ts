@@ -25,3 +25,24 @@ export function formatDuration(milliseconds: number): string {
   }
   return text || "0s";
 }
+
+/** Its two largest units, for people. */
+export function roughDuration(milliseconds: number): string {
+  const rounded = milliseconds < SECOND ? milliseconds : Math.round(milliseconds / SECOND) * SECOND;
+  return formatDuration(rounded)
+    .match(/\d+[a-z]+/g)!
+    .slice(0, 2)
+    .join(" ");
+}
+
+/** Such as "frozen, 2h 5m ahead of real time". Undefined for a clock that tells real time. */
+export function describeShift({
+  offsetMs,
+  frozen,
+}: {
+  offsetMs: number;
+  frozen: boolean;
+}): string | undefined {
+  if (Math.abs(offsetMs) < SECOND) return frozen ? "frozen" : undefined;
+  return `${frozen ? "frozen, " : ""}${roughDuration(Math.abs(offsetMs))} ${offsetMs > 0 ? "ahead of" : "behind"} real time`;
+}

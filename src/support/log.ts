@@ -1,7 +1,11 @@
 /** `warning`: the server has a problem. `refusal`: a request got an error. `request`: one succeeded. */
 export type LogLevel = "warning" | "refusal" | "request";
 
-export type LogSink = (level: LogLevel, line: string) => void;
+export interface LogSink {
+  (level: LogLevel, line: string): void;
+  /** Saves the making of lines that would be thrown away. */
+  wants?(level: LogLevel): boolean;
+}
 
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]/gu;
 
@@ -14,4 +18,9 @@ export function printable(text: string): string {
 
 export function shorten(text: string, maxLength: number): string {
   return text.length > maxLength ? `${text.slice(0, maxLength)}…` : text;
+}
+
+/** A copy to keep. A slice of a string keeps the whole string alive, and that may be a whole request. */
+export function detach(text: string): string {
+  return ` ${text}`.slice(1);
 }

@@ -183,6 +183,18 @@ describe("URL forms", () => {
     expect(reply.outcome).toBe("200");
   });
 
+  test("pathStyleOnly never reads the host", async () => {
+    const { emulator } = await start({ pathStyleOnly: true });
+    const headers = { host: "devstoreaccount1.default.svc.cluster.local" };
+    expect((await raw(emulator.url, "PUT", "/orders", { headers })).outcome).toBe("201");
+  });
+
+  test("a SAS that ends up in the path is not logged", async () => {
+    const { emulator, log } = await start();
+    await raw(emulator.url, "GET", "/orders&sv=1&sig=SECRET/messages", { scheme: "none" });
+    expect(JSON.stringify([log, await emulator.requests()]).match(/sig=./g)).toEqual(["sig=…", "sig=…"]);
+  });
+
   test("a queue named health is a queue when the host names the account", async () => {
     const { emulator, service } = await start();
     await raw(new URL(emulator.url).origin, "PUT", "/health", {

@@ -15,7 +15,7 @@ test("a version from next year is served with the newest behaviour", async () =>
   expect(reply.element("PopReceipt")).toMatch(/^AgAAAAMAAAAAAAAA.{12}$/);
 });
 
-test.each(["3025-05-06", "latest", "2020-13-01", "1999-01-01", "2020-2-2"])(
+test.each(["3025-05-06", "latest", "2020-13-01", "2021-02-31", "1999-01-01", "2020-2-2"])(
   "%s is not a version",
   async (version) => {
     const reply = await (await startAt(version))("GET", "/?comp=list");

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { QueueServiceClient } from "@azure/storage-queue";
-import { type EmulatorOptions, startEmulator } from "../../src";
+import { connect, type EmulatorOptions, startEmulator } from "../../src";
 
 const cleanups: (() => unknown)[] = [];
 
@@ -73,3 +73,15 @@ export async function eventually(check: () => unknown, timeoutMs = 20_000) {
     }
   }
 }
+
+/** The two ways to the controls, which must behave alike. */
+export const WAYS = [
+  { way: "in process", begin: startWithQueue },
+  {
+    way: "over HTTP",
+    async begin(options: EmulatorOptions = {}) {
+      const started = await startWithQueue(options);
+      return { ...started, emulator: await connect(started.emulator.url) };
+    },
+  },
+];

@@ -124,7 +124,7 @@ function withStoredPolicy(request: AzureRequest, { account, segments }: Address)
   const terms = termsOf(request);
   const id = request.query.get("si");
   if (id === undefined) return terms;
-  const policies = queuesOf(account.engine, account.name).get(segments[0] ?? "")?.attributes.policies;
+  const policies = queuesOf(account.realm.engine, account.name).get(segments[0] ?? "")?.attributes.policies;
   const policy = policies?.find((candidate) => candidate.id === id);
   if (!policy) throw authenticationFailed("SAS identifier cannot be found for specified signed identifier");
   const stored: Terms = { sp: policy.permissions, st: policy.start, se: policy.expiry };

@@ -1,4 +1,5 @@
 import type { XmlElement } from "../../xml/read";
+import { firstIllegalCharacter } from "../../xml/text";
 import { writeXml, type XmlNode } from "../../xml/write";
 import { fieldsOf, itemsOf, readDocument, textOf } from "../document";
 import { invalidXml } from "../errors";
@@ -43,6 +44,7 @@ export function checkPolicies(policies: AccessPolicy[]): AccessPolicy[] {
   if (new Set(policies.map(({ id }) => id)).size < policies.length) refuse("Two policies have the same id.");
   return policies.map(({ id, start, expiry, permissions }) => {
     checkId(id);
+    if (firstIllegalCharacter(id)) refuse(`An id has ${firstIllegalCharacter(id)}, which XML cannot hold.`);
     if (permissions && /[^raup]/.test(permissions)) refuse("A policy's permissions are letters from raup.");
     return { id, start: time(start), expiry: time(expiry), permissions };
   });

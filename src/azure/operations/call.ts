@@ -1,3 +1,4 @@
+import type { Exchange } from "../../http/exchange";
 import type { Address } from "../address";
 import type { Principal } from "../auth/bearer";
 import { AzureError } from "../errors";
@@ -7,6 +8,7 @@ import type { AzureRequest } from "../request";
 
 /** An authorized request, as an operation sees it. */
 export interface Call {
+  exchange: Exchange;
   request: AzureRequest;
   address: Address;
   version: string;

@@ -28,7 +28,8 @@ export function putMessage(call: Call): Result {
 export function getMessages(call: Call): Result {
   const count = messageCount(call);
   const leaseMs = visibilityMs(call, 1, DEFAULT_LEASE_SECONDS);
-  const deliveries = queueOf(call).receive(count, leaseMs);
+  const queue = queueOf(call);
+  const deliveries = queue.receive(count, leaseMs, call.exchange.mischiefFor(queue));
   return { status: 200, xml: receivedXml(deliveries, call.version), messages: deliveries.length };
 }
 
@@ -44,7 +45,7 @@ export function updateMessage(call: Call): Result {
   const body = call.body.length > 0 ? readMessageBody(call.body) : undefined;
   const queue = queueOf(call);
   const message = heldMessage(call, queue, token);
-  if (call.address.account.engine.clock.now() + leaseMs > message.expiresAt) {
+  if (call.address.account.realm.engine.clock.now() + leaseMs > message.expiresAt) {
     const reason = "The message would stay invisible past its expiry time";
     throw invalidParameter("visibilitytimeout", String(leaseMs / SECOND), reason);
   }
@@ -56,7 +57,7 @@ export function updateMessage(call: Call): Result {
 export function deleteMessage(call: Call): Result {
   const token = decodeReceipt(call.query.required("popreceipt"));
   const queue = queueOf(call);
-  queue.delete(heldMessage(call, queue, token));
+  queue.acknowledge(heldMessage(call, queue, token));
   return { status: 204 };
 }
 

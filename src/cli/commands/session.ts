@@ -1,0 +1,31 @@
+import { connect } from "../../control/client/connect";
+import type { Emulator } from "../../control/client/handle";
+import type { QueueLocation } from "../../control/types";
+
+export interface ClientFlags {
+  url?: string;
+  token?: string;
+  json?: boolean;
+  sqs?: boolean;
+  account?: string;
+}
+
+/** A subcommand's connection to a running server, and its way of answering. */
+export interface Session {
+  emulator: Emulator;
+  location: QueueLocation;
+  /** Prints `data` under --json, and otherwise the text. */
+  show: (data: unknown, text: () => string) => void;
+}
+
+export async function openSession(flags: ClientFlags): Promise<Session> {
+  const { env } = process;
+  const url = flags.url ?? (env.QUEUESTONE_URL || `http://127.0.0.1:${Number(env.QUEUESTONE_PORT) || 10001}`);
+  // The reader has had enough, as after `| head`.
+  process.stdout.on("error", () => process.exit());
+  return {
+    emulator: await connect(url, { token: flags.token ?? env.QUEUESTONE_TOKEN }),
+    location: { protocol: flags.sqs ? "sqs" : undefined, account: flags.account },
+    show: (data, text) => console.log(flags.json ? JSON.stringify(data) : text()),
+  };
+}

@@ -1,0 +1,46 @@
+import type { ClockControls } from "../../control/client/controls";
+import { describeEffect, describeExtent } from "../../control/fault-words";
+import type { ClockInfo, FaultInfo, FaultRule } from "../../control/types";
+import { describeShift } from "../../support/duration";
+import { table } from "../output";
+import type { Session } from "./session";
+
+export async function clock(
+  { emulator, show }: Session,
+  change: (clock: ClockControls) => Promise<ClockInfo>,
+): Promise<void> {
+  const info = await change(emulator.clock);
+  show(info, () => `${info.now} (${describeShift(info) ?? "real time"})`);
+}
+
+export async function listFaults({ emulator, show }: Session): Promise<void> {
+  const faults = await emulator.faults.list();
+  show(faults, () => (faults.length > 0 ? faultTable(faults) : "No fault rules."));
+}
+
+export async function addFault({ emulator, location, show }: Session, rule: FaultRule): Promise<void> {
+  const fault = await emulator.faults.add({ ...rule, ...location });
+  show(fault, () => faultTable([fault]));
+}
+
+export async function removeFaults({ emulator, show }: Session, id: string | undefined): Promise<void> {
+  await (id === undefined ? emulator.faults.clear() : emulator.faults.remove(id));
+  show({}, () => (id === undefined ? "Removed all fault rules." : `Removed fault rule ${id}.`));
+}
+
+export async function reset({ emulator, show }: Session): Promise<void> {
+  await emulator.reset();
+  show({}, () => "Removed all queues, fault rules and logs, and set the clock right.");
+}
+
+function faultTable(faults: FaultInfo[]): string {
+  const rows = faults.map((fault) => [
+    fault.id,
+    fault.operation ?? "any",
+    fault.queue ?? "any",
+    describeEffect(fault),
+    describeExtent(fault),
+    fault.hits,
+  ]);
+  return table(["ID", "OPERATION", "QUEUE", "EFFECT", "FOR", "HITS"], rows);
+}

@@ -1,0 +1,68 @@
+import { constants } from "node:os";
+import spawn from "cross-spawn";
+import { connectionString } from "../azure/accounts";
+import { type Server, startServer } from "../server";
+import { codeOf, messageOf } from "../support/errors";
+import { consoleLog } from "./console-log";
+import { removeScratchFiles, scratchFile } from "./scratch-file";
+import { type Flags, readServerSettings } from "./server-flags";
+
+const FORWARDED_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
+/** As a shell reports them. */
+const [CANNOT_RUN, NOT_FOUND, SIGNALLED] = [126, 127, 128];
+
+export async function exec([command, ...args]: string[], flags: Flags): Promise<void> {
+  // The variables that place a lasting server must not make this one share its port or its data.
+  const defaults = {
+    QUEUESTONE_PORT: "0",
+    QUEUESTONE_IN_MEMORY: "true",
+    QUEUESTONE_HOST: "",
+    QUEUESTONE_SQS_PORT: "",
+  };
+  const settings = readServerSettings(flags, { ...process.env, ...defaults });
+  const log = consoleLog({ ...settings, silent: !settings.verbose }, process.stderr);
+  const server = await startServer({ ...settings.options, log });
+
+  const child = spawn(command!, args, {
+    stdio: "inherit",
+    env: { ...process.env, ...environmentFor(server) },
+  });
+  const forward = (signal: NodeJS.Signals): void => {
+    // A terminal has sent these to the child already, and a second Ctrl-C means "skip the clean-up".
+    const isFromKeyboard = process.stdin.isTTY && (signal === "SIGINT" || signal === "SIGQUIT");
+    if (!isFromKeyboard) child.kill(signal);
+  };
+  for (const signal of FORWARDED_SIGNALS) process.on(signal, forward);
+  const ending = await new Promise<number | NodeJS.Signals>((resolve) => {
+    child.on("exit", (code, signal) => resolve(code ?? signal!));
+    child.on("error", (error) => {
+      const isMissing = codeOf(error) === "ENOENT";
+      console.error(
+        `queuestone: cannot run ${command}: ${isMissing ? "there is no such command" : messageOf(error)}`,
+      );
+      resolve(isMissing ? NOT_FOUND : CANNOT_RUN);
+    });
+  });
+  await server.stop();
+
+  for (const signal of FORWARDED_SIGNALS) process.off(signal, forward);
+  process.exitCode = typeof ending === "number" ? ending : SIGNALLED + constants.signals[ending];
+  if (FORWARDED_SIGNALS.some((signal) => signal === ending)) {
+    removeScratchFiles();
+    process.kill(process.pid, ending);
+  }
+}
+
+function environmentFor({ info, origin, token, certificate }: Server): NodeJS.ProcessEnv {
+  const { name, key } = info.accounts[0]!;
+  const certificateFile = certificate && scratchFile("certificate.pem", certificate.pem);
+  return {
+    AZURE_STORAGE_CONNECTION_STRING: connectionString({ name, key: key! }, origin),
+    QUEUESTONE_URL: origin,
+    QUEUESTONE_TOKEN: token?.value,
+    ...(certificateFile && {
+      QUEUESTONE_CA_FILE: certificateFile,
+      NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS ?? certificateFile,
+    }),
+  };
+}

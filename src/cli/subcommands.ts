@@ -1,0 +1,165 @@
+// What each subcommand takes. The code behind it loads only when it runs, which keeps the server's start quick.
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { ClockControls } from "../control/client/controls";
+import type { ClockInfo, FaultRule, MessageFilter } from "../control/types";
+import type { SendFlags } from "./commands/send";
+import type { ClientFlags, Session } from "./commands/session";
+import { addServerFlags, type Flags } from "./server-flags";
+
+const look = (): Promise<typeof import("./commands/look")> => import("./commands/look");
+const steer = (): Promise<typeof import("./commands/steer")> => import("./commands/steer");
+const transfer = (): Promise<typeof import("./commands/transfer")> => import("./commands/transfer");
+
+export function addSubcommands(program: Command): void {
+  addServerFlags(program.command("exec"))
+    .description("run a command against a throwaway server, with AZURE_STORAGE_CONNECTION_STRING set")
+    .usage("[options] -- <command...>")
+    .argument("<command...>")
+    .passThroughOptions()
+    .action(async (command: string[], flags: Flags) => (await import("./exec")).exec(command, flags));
+  addQueueCommands(program);
+  addClockCommands(program.command("clock").description("show, advance, freeze or resume message time"));
+  addFaultCommands(program.command("fault").description("list, add or remove fault rules"));
+
+  client(
+    program,
+    "export [file]",
+    "write everything as a seed: JSON, or YAML for a .yaml file",
+    async (session, [file]) => (await transfer()).exportTo(session, file),
+  );
+  client<{ skipExisting?: boolean }>(
+    program,
+    "import <file>",
+    "apply a JSON or YAML seed",
+    async (session, [file], flags) => (await transfer()).importFrom(session, file!, flags),
+  ).option("--skip-existing", "leave the queues that exist as they are");
+  client(
+    program,
+    "reset",
+    "remove all queues, fault rules and logs, and set the clock right",
+    async (session) => (await steer()).reset(session),
+  );
+}
+
+function addQueueCommands(program: Command): void {
+  located(
+    client(program, "ls", "list the queues, with their counts by state", async (session) =>
+      (await look()).ls(session),
+    ),
+  );
+  located(
+    client<MessageFilter & { limit: number }>(
+      program,
+      "peek <queue>",
+      "show messages, hidden ones too",
+      async (session, [queue], flags) => (await look()).peek(session, queue!, flags),
+    ),
+  )
+    .addOption(
+      new Option("--state <state>", "only those in this state").choices(["ready", "delayed", "leased"]),
+    )
+    .option("--search <text>", "only those that contain this")
+    .option("-n, --limit <count>", "how many", wholeNumber, 20);
+  located(
+    client<SendFlags>(
+      program,
+      "send <queue> [text...]",
+      "send each text, or each line of standard input",
+      async (session, [queue, ...texts], flags) =>
+        (await import("./commands/send")).send(session, queue!, texts, flags),
+    ),
+  )
+    .option("--base64", "encode the text")
+    .option("--delay <duration>", "hide it at first, such as 30s")
+    .option("--ttl <duration>", 'its time to live, or "never" (Azure)')
+    .option("--group <id>", "its message group (SQS)")
+    .option("--count <times>", "send it this many times", wholeNumber, 1);
+  located(
+    client(
+      program,
+      "tail [queue]",
+      "follow the requests, or the messages that arrive in a queue",
+      async (session, [queue]) => (await look()).tail(session, queue),
+    ),
+  );
+}
+
+function addClockCommands(parent: Command): void {
+  const add = (
+    usage: string,
+    description: string,
+    change: (clock: ClockControls, argument: string) => Promise<ClockInfo>,
+  ): Command =>
+    client(parent, usage, description, async (session, [argument]) =>
+      (await steer()).clock(session, (clock) => change(clock, argument!)),
+    );
+  add("show", "show message time (the default)", (clock) => clock.get());
+  add("advance <duration>", "move it forward, such as by 31s or 7d", (clock, duration) =>
+    clock.advance(duration),
+  );
+  add("next", "move it to when a message next appears or expires", (clock) => clock.advanceToNext());
+  add("freeze", "stop it", (clock) => clock.freeze());
+  add("resume", "let it run on", (clock) => clock.resume());
+}
+
+function addFaultCommands(parent: Command): void {
+  client(parent, "ls", "list the rules, with their hits (the default)", async (session) =>
+    (await steer()).listFaults(session),
+  );
+  located(
+    client<FaultRule>(parent, "add", "add a rule", async (session, _, rule) =>
+      (await steer()).addFault(session, rule),
+    ),
+  )
+    .option("--operation <name>", "only this operation, such as PutMessage")
+    .option("--queue <name>", "only this queue")
+    .option("--error <code>", "answer with this error, such as ServerBusy")
+    .option("--latency <duration>", "wait first")
+    .option("--reset", "cut the connection before the operation")
+    .option("--drop-response", "cut the connection after it")
+    .option("--duplicate", "deliver messages twice")
+    .option("--reorder", "deliver newer messages first")
+    .option("--attempts <count>", "for this many requests", wholeNumber)
+    .option("--calls <count>", "for this many SDK calls, with their retries", wholeNumber)
+    .option("--probability <fraction>", "with this chance, from 0 to 1", Number)
+    .option("--seed <number>", "of the random choice", Number);
+  client(parent, "rm <id>", "remove a rule", async (session, [id]) =>
+    (await steer()).removeFaults(session, id),
+  );
+  client(parent, "clear", "remove all rules", async (session) =>
+    (await steer()).removeFaults(session, undefined),
+  );
+}
+
+/** A subcommand that talks to a running server. The first under a group is that group's default. */
+function client<OwnFlags>(
+  parent: Command,
+  usage: string,
+  description: string,
+  run: (session: Session, args: string[], flags: OwnFlags) => Promise<void>,
+): Command {
+  const command = parent
+    .command(usage, { isDefault: parent.commands.length === 0 })
+    .description(description)
+    .option("--url <url>", "the server (default: QUEUESTONE_URL, or http://127.0.0.1:10001)")
+    .option("--token <token>", "the control API's token (default: QUEUESTONE_TOKEN)")
+    .option("--json", "answer in JSON");
+  return command.action(async () => {
+    const { url, token, json, sqs, account, ...flags } = command.opts<ClientFlags>();
+    const session = await (
+      await import("./commands/session")
+    ).openSession({ url, token, json, sqs, account });
+    await run(session, command.args, flags as OwnFlags);
+  });
+}
+
+function located(command: Command): Command {
+  return command
+    .option("--account <name>", "an Azure account other than the first")
+    .option("--sqs", "SQS and not Azure");
+}
+
+function wholeNumber(text: string): number {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError("It must be a whole number from 1.");
+  return Number(text);
+}

@@ -1,0 +1,71 @@
+import type { Schema } from "@cfworker/json-schema";
+import { VERSION } from "../../support/version";
+import { OPERATIONS } from "../operations/table";
+import { hasBody, type OperationName, ROUTES } from "../routes";
+import { failure, object, queueFields } from "../schemas";
+
+export const EVENTS_INPUT: Schema = { ...object(queueFields), required: [] };
+
+const json = (schema: Schema): object => ({ "application/json": { schema } });
+
+export function openApi(): object {
+  const paths: Record<string, Record<string, object>> = {};
+  const add = (
+    id: string,
+    [method, template, summary]: readonly [string, string, string],
+    input: Schema,
+    content: object,
+  ): void => {
+    const path = template.replace(/:(\w+)/g, "{$1}");
+    const responses = {
+      200: { description: "Done", content },
+      default: { description: "Refused", content: json(failure) },
+    };
+    (paths[path] ??= {})[method.toLowerCase()] = {
+      operationId: id,
+      summary,
+      ...describeInput(method, path, input),
+      responses,
+    };
+  };
+  for (const [name, { input, output }] of Object.entries(OPERATIONS))
+    add(name, ROUTES[name as OperationName], input, json(output));
+  const summary = "Server-sent events: clock, faults, queues, requests and, for the given queue, message";
+  add("watch", ["GET", "/events", summary], EVENTS_INPUT, {
+    "text/event-stream": { schema: { type: "string" } },
+  });
+
+  return {
+    openapi: "3.1.0",
+    info: { title: "Queuestone control API", version: VERSION },
+    servers: [
+      { url: "/_api", description: "The server's own queues" },
+      {
+        url: "/_api/sandboxes/{sandbox}",
+        description: "One sandbox",
+        variables: { sandbox: { default: "ID" } },
+      },
+    ],
+    security: [{}, { token: [] }],
+    components: { securitySchemes: { token: { type: "http", scheme: "bearer" } } },
+    paths,
+  };
+}
+
+function describeInput(method: string, path: string, input: Schema): object {
+  const fields = Object.entries(input.properties ?? {});
+  const isInPath = (name: string): boolean => path.includes(`{${name}}`);
+  const parameters = fields
+    .filter(([name]) => isInPath(name) || !hasBody(method))
+    .map(([name, schema]) => ({
+      name,
+      in: isInPath(name) ? "path" : "query",
+      required: input.required?.includes(name),
+      schema,
+    }));
+  const inBody = fields.filter(([name]) => !isInPath(name));
+  if (!hasBody(method) || inBody.length === 0) return { parameters };
+  const required = input.required?.filter((name) => !isInPath(name)) ?? [];
+  const content = json({ ...input, properties: Object.fromEntries(inBody), required });
+  return { parameters, requestBody: { required: required.length > 0, content } };
+}

@@ -1,0 +1,54 @@
+import type { Schema } from "@cfworker/json-schema";
+import type { Request, Response } from "express";
+import { readBody } from "../../http/body";
+import { Hold } from "../../http/in-flight";
+import { messageOf } from "../../support/errors";
+import { measureJson } from "../../support/json";
+import { MIB } from "../../support/units";
+import { ControlError, invalid } from "../errors";
+
+const MAX_BODY_BYTES = 16 * MIB;
+const MAX_DEPTH = 100;
+/** Parsed, each takes some fifty times the two bytes of its brackets. */
+const MAX_CONTAINERS = 500_000;
+
+/** The fields of the path, the query and the JSON body, as one object. */
+export async function inputOf(request: Request, response: Response, schema: Schema): Promise<object> {
+  const body = await readBody(request, MAX_BODY_BYTES, new Hold(request, response));
+  const fromQuery = Object.entries(request.query).map(([name, value]) => [
+    name,
+    typed(value, schema.properties?.[name]),
+  ]);
+  const fromPath = Object.entries(request.params).filter(([name]) => name !== "sandbox");
+  return {
+    ...(body.length > 0 && parse(body)),
+    ...Object.fromEntries([...fromQuery, ...fromPath]),
+  } as object;
+}
+
+function typed(value: unknown, schema: Schema | boolean | undefined): unknown {
+  const type = typeof schema === "object" ? schema.type : undefined;
+  if (typeof value !== "string") return value;
+  if (type === "boolean" && /^(true|false)$/i.test(value)) return value.toLowerCase() === "true";
+  return (type === "integer" || type === "number") && /^-?\d+(\.\d+)?$/.test(value) ? Number(value) : value;
+}
+
+function parse(body: Buffer): object {
+  checkNesting(body);
+  let value: unknown;
+  try {
+    value = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(body));
+  } catch (error) {
+    throw invalid("", `The body is not JSON: ${messageOf(error)}`);
+  }
+  if (typeof value !== "object" || value === null || Array.isArray(value))
+    throw invalid("", "The body must be a JSON object.");
+  return value;
+}
+
+function checkNesting(body: Buffer): void {
+  const { depth, containers } = measureJson(body);
+  if (depth > MAX_DEPTH) throw invalid("", `The body is nested more than ${MAX_DEPTH} deep.`);
+  if (containers > MAX_CONTAINERS)
+    throw new ControlError("TooLarge", `The body has more than ${MAX_CONTAINERS} objects and arrays.`);
+}

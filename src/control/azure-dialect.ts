@@ -1,0 +1,75 @@
+import { AZURE_ERRORS, AzureError } from "../azure/errors";
+import { checkMetadata } from "../azure/metadata";
+import { type AzureQueue, checkQueueName, DEFAULT_TTL_MS, MAX_TEXT_BYTES, queuesOf } from "../azure/model";
+import { checkPolicies } from "../azure/operations/acl";
+import { OPERATIONS } from "../azure/operations/table";
+import { formatDuration } from "../support/duration";
+import type { Dialect } from "./dialect";
+import { invalid } from "./errors";
+import { readDuration, refuseFields } from "./input";
+
+export const azureDialect: Dialect = {
+  protocol: "azure",
+  operations: OPERATIONS.map(({ name }) => name),
+  receiveOperation: "GetMessages",
+  errorCodes: Object.keys(AZURE_ERRORS),
+  accountsOf: (realm) => realm.azureAccounts.map(({ name }) => name),
+  queuesOf,
+
+  planQueue(queues, name, description, place) {
+    refuseFields(description, ["attributes", "tags"], place, "is for SQS queues");
+    asAzureWould(place, () => checkQueueName(name));
+    const existing = queues.get(name) as AzureQueue | undefined;
+    const attributes = { metadata: [], policies: [], ...existing?.attributes };
+    if (description.metadata) {
+      attributes.metadata = Object.entries(description.metadata).map(([key, value]) => [key, String(value)]);
+      asAzureWould(`${place}.metadata`, () => checkMetadata(attributes.metadata));
+    }
+    if (description.policies) {
+      const policies = description.policies.map((policy) => ({ ...policy, id: String(policy.id) }));
+      attributes.policies = asAzureWould(`${place}.policies`, () => checkPolicies(policies));
+    }
+    return {
+      attributes,
+      apply: () => (existing?.setAttributes(attributes), existing ?? queues.create(name, attributes)),
+    };
+  },
+
+  draftMessage({ body, options }, description, _, place) {
+    refuseFields(description, ["group", "attributes"], place, "is for SQS messages");
+    const bytes = Buffer.byteLength(body.text);
+    if (bytes > MAX_TEXT_BYTES)
+      throw invalid(place, `the text has ${bytes} bytes, and Azure allows ${MAX_TEXT_BYTES}.`);
+    const { ttl } = description;
+    const ttlMs = ttl === "never" ? Infinity : (readDuration(ttl, `${place}.ttl`) ?? DEFAULT_TTL_MS);
+    if (options.ageMs! >= ttlMs)
+      throw invalid(
+        place,
+        `it would have expired: its age is not less than its ttl of ${formatDuration(ttlMs)}.`,
+      );
+    return { body, options: { ...options, ttlMs } };
+  },
+
+  prepareMove: ({ body }) => ({ body, options: {} }),
+
+  describeQueue(queue) {
+    const { metadata, policies } = (queue as AzureQueue).attributes;
+    return {
+      ...(metadata.length > 0 && { metadata: Object.fromEntries(metadata) }),
+      ...(policies.length > 0 && { policies }),
+    };
+  },
+
+  describeMessage({ message }) {
+    const ttlMs = message.expiresAt - message.insertedAt;
+    return ttlMs === DEFAULT_TTL_MS ? {} : { ttl: ttlMs === Infinity ? "never" : formatDuration(ttlMs) };
+  },
+};
+
+function asAzureWould<Result>(place: string, check: () => Result): Result {
+  try {
+    return check();
+  } catch (error) {
+    throw error instanceof AzureError ? invalid(place, error.reason) : error;
+  }
+}

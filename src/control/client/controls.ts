@@ -1,0 +1,113 @@
+import type { Duration } from "../../support/duration";
+import type { SeedOptions } from "../seeds/apply";
+import { sectionsOf } from "../seeds/sections";
+import type {
+  ClockInfo,
+  FaultInfo,
+  FaultRule,
+  QueueInfo,
+  QueueLocation,
+  RequestFilter,
+  RequestInfo,
+  Seed,
+  SeedResult,
+  ServerEvent,
+  Transactions,
+} from "../types";
+import { pagesOf } from "../waiting";
+import { QueueHandle } from "./queue-handle";
+import type { Transport, Watcher, WatchOptions } from "./transport";
+
+/** Message time. Signatures, tokens and sockets stay on real time. */
+export interface ClockControls {
+  get(): Promise<ClockInfo>;
+  /** Resolves once all that fell due has happened. A number is milliseconds. */
+  advance(duration: Duration): Promise<ClockInfo>;
+  /** To when a message next appears or expires. It rejects if none will. */
+  advanceToNext(): Promise<ClockInfo>;
+  freeze(): Promise<ClockInfo>;
+  resume(): Promise<ClockInfo>;
+}
+
+export interface FaultControls {
+  add(rule: Omit<FaultRule, "latency"> & { latency?: Duration }): Promise<FaultInfo>;
+  list(): Promise<FaultInfo[]>;
+  remove(id: string): Promise<void>;
+  clear(): Promise<void>;
+}
+
+export interface Controls {
+  clock: ClockControls;
+  faults: FaultControls;
+  queue(name: string, location?: QueueLocation): QueueHandle;
+  queues(): Promise<QueueInfo[]>;
+  /** The last 1,000, oldest first. */
+  requests(filter?: RequestFilter): Promise<RequestInfo[]>;
+  transactions(): Promise<Transactions>;
+  /** Takes a seed, or the path of a JSON or YAML file. Nothing changes unless all of it is valid. */
+  seed(seed: Seed | string, options?: SeedOptions): Promise<SeedResult>;
+  /** Everything, in the seed format. */
+  export(options?: { onProgress?: (messages: number) => void }): Promise<Seed>;
+  /** Removes all queues, fault rules and logs, and sets the clock right. Sandboxes have their own. */
+  reset(): Promise<void>;
+  /** Reports the present state, and then each change. */
+  watch(listener: (event: ServerEvent) => void, options?: WatchOptions): Promise<Watcher>;
+}
+
+const withUnit = (duration: Duration): string => (typeof duration === "number" ? `${duration}ms` : duration);
+
+export function controlsOver(transport: Transport): Controls {
+  return {
+    clock: {
+      get: () => transport.call("getClock", {}),
+      advance: (duration) => transport.call("advanceClock", { duration: withUnit(duration) }),
+      advanceToNext: () => transport.call("advanceToNextEvent", {}),
+      freeze: () => transport.call("freezeClock", {}),
+      resume: () => transport.call("resumeClock", {}),
+    },
+    faults: {
+      add: (rule) =>
+        transport.call("addFault", {
+          ...rule,
+          latency: rule.latency === undefined ? undefined : withUnit(rule.latency),
+        }),
+      list: () => transport.call("listFaults", {}),
+      remove: async (id) => void (await transport.call("removeFault", { id })),
+      clear: async () => void (await transport.call("clearFaults", {})),
+    },
+    queue: (name, location = {}) => new QueueHandle(transport, name, location),
+    queues: () => transport.call("listQueues", {}),
+    requests: (filter = {}) => transport.call("listRequests", filter),
+    transactions: () => transport.call("getTransactions", {}),
+    seed: (seed, options) => applySeed(transport, seed, options),
+    export: (options) => exportInPages(transport, options?.onProgress),
+    reset: async () => void (await transport.call("reset", {})),
+    watch: (listener, options = {}) => transport.watch(options, listener),
+  };
+}
+
+export async function applySeed(
+  transport: Transport,
+  seed: Seed | string,
+  options?: SeedOptions,
+): Promise<SeedResult> {
+  if (typeof seed !== "string") return transport.call("applySeed", { ...seed, ...options });
+  const { withSeedFile } = await import("../seeds/file");
+  return withSeedFile(seed, (content) => applySeed(transport, content, options));
+}
+
+async function exportInPages(transport: Transport, onProgress?: (messages: number) => void): Promise<Seed> {
+  const seed = await transport.call("exportSeed", { messages: false });
+  let exported = 0;
+  for (const { location, queues } of sectionsOf(seed)) {
+    for (const [queue, description] of Object.entries(queues)) {
+      for await (const page of pagesOf((cursor) =>
+        transport.call("exportMessages", { ...location, queue, cursor }),
+      )) {
+        if (page.length > 0) (description!.messages ??= []).push(...page);
+        onProgress?.((exported += page.length));
+      }
+    }
+  }
+  return seed;
+}

@@ -1,0 +1,117 @@
+import { type Duration, toMilliseconds } from "../../support/duration";
+import { invalid } from "../errors";
+import type {
+  Counts,
+  MessageFilter,
+  MessageInfo,
+  MoveOptions,
+  NewMessage,
+  Page,
+  PageRequest,
+  QueueInfo,
+  QueueLocation,
+  SeedQueue,
+} from "../types";
+import { DEFAULT_WAIT_MS, pagesOf, waitForMessage, waitUntilDrained } from "../waiting";
+import type { Transport } from "./transport";
+
+export interface WaitOptions {
+  /** In real time. The default is 4 seconds. */
+  timeout?: Duration;
+}
+
+/** One queue, which need not exist yet. Looking at it changes nothing. */
+export class QueueHandle {
+  readonly #transport: Transport;
+  readonly #address: QueueLocation & { queue: string };
+
+  constructor(
+    transport: Transport,
+    readonly name: string,
+    location: QueueLocation,
+  ) {
+    this.#transport = transport;
+    this.#address = { ...location, queue: name };
+  }
+
+  info(): Promise<QueueInfo> {
+    return this.#transport.call("getQueue", this.#address);
+  }
+
+  async counts(): Promise<Counts> {
+    return (await this.info()).counts;
+  }
+
+  /** All that fit, or the first `limit`, in order of arrival. Delayed and leased ones are included. */
+  async messages({ limit = Infinity, ...filter }: MessageFilter & { limit?: number } = {}): Promise<
+    MessageInfo[]
+  > {
+    const found: MessageInfo[] = [];
+    for await (const page of pagesOf((cursor) =>
+      this.page({ ...filter, cursor, limit: Math.min(limit - found.length, 1000) }),
+    )) {
+      if (found.push(...page) >= limit) break;
+    }
+    return found;
+  }
+
+  page(request: PageRequest = {}): Promise<Page> {
+    return this.#transport.call("listMessages", { ...this.#address, ...request });
+  }
+
+  message(id: string): Promise<MessageInfo> {
+    return this.#transport.call("getMessage", { ...this.#address, id });
+  }
+
+  /** Resolves with the first message that fits. On a timeout, the error shows what the queue holds. */
+  async waitFor(
+    wanted: ((message: MessageInfo) => unknown) | MessageFilter = {},
+    options: WaitOptions = {},
+  ): Promise<MessageInfo> {
+    const timeoutMs = timeoutOf(options);
+    if (typeof wanted === "function") return waitForMessage(this, {}, wanted, timeoutMs);
+    return waitForMessage(this, wanted, () => true, timeoutMs);
+  }
+
+  /** Resolves when no message is left, hidden ones included. */
+  async waitUntilDrained(options: WaitOptions = {}): Promise<void> {
+    return waitUntilDrained(this, timeoutOf(options));
+  }
+
+  async create(settings: Omit<SeedQueue, "messages"> = {}): Promise<void> {
+    await this.#transport.call("createQueue", { ...settings, ...this.#address });
+  }
+
+  /** Sends all of them or none. */
+  async send(messages: NewMessage | NewMessage[]): Promise<void> {
+    await this.#transport.call("sendMessages", { ...this.#address, messages: [messages].flat() });
+  }
+
+  /** Makes a leased or delayed message ready now. */
+  async endLease(id: string): Promise<void> {
+    await this.#transport.call("endLease", { ...this.#address, id });
+  }
+
+  async deleteMessage(id: string): Promise<void> {
+    await this.#transport.call("deleteMessage", { ...this.#address, id });
+  }
+
+  /** Resolves with the number moved. */
+  async moveTo(queue: string, options: MoveOptions = {}): Promise<number> {
+    return (await this.#transport.call("moveMessages", { ...options, ...this.#address, to: queue })).count;
+  }
+
+  async clear(): Promise<void> {
+    await this.#transport.call("clearQueue", this.#address);
+  }
+
+  async delete(): Promise<void> {
+    await this.#transport.call("deleteQueue", this.#address);
+  }
+}
+
+function timeoutOf({ timeout = DEFAULT_WAIT_MS }: WaitOptions): number {
+  const timeoutMs = toMilliseconds(timeout);
+  if (timeoutMs === undefined) throw invalid("timeout", 'it must be a duration such as "10s".');
+  return timeoutMs;
+}

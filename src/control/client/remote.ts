@@ -1,0 +1,71 @@
+import http from "node:http";
+import https from "node:https";
+import { text } from "node:stream/consumers";
+import { codeOf, messageOf, UsageError } from "../../support/errors";
+import { ControlError, type ControlErrorCode } from "../errors";
+import { requestFor } from "../routes";
+import { eventReader } from "./event-reader";
+import type { Transport } from "./transport";
+
+export interface RemoteOptions {
+  /** The control API's token, if the server needs one. */
+  token?: string;
+  /** A certificate to trust, in PEM. */
+  ca?: string;
+}
+
+/** Uses node:http and not fetch, whose timers a test may have faked. */
+export function remoteTransport(origin: string, options: RemoteOptions, basePath = "/_api"): Transport {
+  const { token, ca } = options;
+  const open = async (method: string, path: string, body?: string): Promise<http.IncomingMessage> => {
+    const headers = {
+      "content-type": "application/json",
+      ...(token && { authorization: `Bearer ${token}` }),
+    };
+    const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
+      const request = (origin.startsWith("https:") ? https : http).request(
+        origin + basePath + path,
+        { method, headers, ca },
+        resolve,
+      );
+      request.on("error", (error) =>
+        reject(new UsageError(`Cannot reach Queuestone at ${origin}: ${messageOf(error) || codeOf(error)}`)),
+      );
+      request.end(body);
+    });
+    const type = response.headers["content-type"] ?? "";
+    if (!/^(application\/json|text\/event-stream)/.test(type)) {
+      response.destroy();
+      throw new UsageError(`The server at ${origin} has no control API. Is that Queuestone's main port?`);
+    }
+    if (response.statusCode === 200) return response;
+    const { error } = JSON.parse(await text(response)) as {
+      error?: { code: ControlErrorCode; message: string };
+    };
+    throw new ControlError(
+      error?.code ?? "InternalError",
+      error?.message ?? `${origin} answered ${response.statusCode}.`,
+    );
+  };
+  return {
+    async call(name, input) {
+      const { method, path, body } = requestFor(name, input);
+      return JSON.parse(await text(await open(method, path, body))) as never;
+    },
+    async watch(watchOptions, listener) {
+      const query = new URLSearchParams(
+        Object.entries(watchOptions).filter(([, value]) => value !== undefined),
+      );
+      const response = await open("GET", `/events?${query.toString()}`);
+      response
+        .setEncoding("utf8")
+        .on("data", eventReader(listener))
+        .on("error", () => {});
+      return {
+        stop: () => response.destroy(),
+        ended: new Promise((resolve) => response.on("close", resolve)),
+      };
+    },
+    inSandbox: (id) => remoteTransport(origin, options, `/_api/sandboxes/${id}`),
+  };
+}

@@ -1,0 +1,21 @@
+import type { InputOf, OutputOf } from "../operations/table";
+import type { OperationName } from "../routes";
+import type { QueueLocation, ServerEvent } from "../types";
+
+export type WatchOptions = QueueLocation & {
+  /** Also reports each message that arrives in this queue. */
+  queue?: string;
+};
+
+export interface Watcher {
+  stop(): void;
+  /** Resolves when it has been stopped, or the server has gone. */
+  ended: Promise<void>;
+}
+
+/** A way to one realm's control operations: a function call, or HTTP. */
+export interface Transport {
+  call<Name extends OperationName>(name: Name, input: InputOf<Name>): Promise<OutputOf<Name>>;
+  watch(options: WatchOptions, listener: (event: ServerEvent) => void): Promise<Watcher>;
+  inSandbox(id: string): Transport;
+}

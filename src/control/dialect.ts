@@ -1,0 +1,50 @@
+import type { Engine } from "../engine/engine";
+import type { Body, Delivery } from "../engine/message";
+import type { Namespace } from "../engine/namespace";
+import type { Queue, SendOptions } from "../engine/queue";
+import type { ControlledRealm } from "./realms";
+import type { MessageDescription, Protocol, SeedQueue } from "./types";
+
+/** A checked message, ready for the engine. */
+export interface Draft {
+  body: Body;
+  options: SendOptions;
+}
+
+/** A checked description of a queue. Nothing has changed until `apply` is called. */
+export interface QueuePlan {
+  /** For checking its messages, and the room that it takes. */
+  attributes: unknown;
+  apply(): Queue;
+}
+
+/** All that the control side needs to know about a protocol. Checks throw an error that names `place`. */
+export interface Dialect {
+  protocol: Protocol;
+  operations: string[];
+  receiveOperation: string;
+  errorCodes: string[];
+  accountsOf(realm: ControlledRealm): string[];
+  queuesOf(engine: Engine, account: string): Namespace;
+
+  /** `alongside` has the names of all the queues in the same seed as its keys. */
+  planQueue(
+    queues: Namespace,
+    name: string,
+    description: SeedQueue,
+    place: string,
+    alongside: object,
+  ): QueuePlan;
+  /** Adds this protocol's part to a message whose common part is checked. */
+  draftMessage(
+    common: Draft,
+    description: MessageDescription,
+    queueAttributes: unknown,
+    place: string,
+  ): Draft;
+  /** What a message becomes when it is moved by hand. */
+  prepareMove(delivery: Delivery, source: Queue, target: Queue): Draft;
+
+  describeQueue(queue: Queue): SeedQueue;
+  describeMessage(delivery: Delivery): Pick<MessageDescription, "ttl" | "group" | "attributes">;
+}

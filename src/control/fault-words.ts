@@ -1,0 +1,32 @@
+// A fault rule in words, for the command and the dashboard.
+import { plural } from "../support/plural";
+import type { FaultInfo, FaultRule } from "./types";
+
+export function describeEffect({
+  latency,
+  error,
+  reset,
+  dropResponse,
+  duplicate,
+  reorder,
+}: FaultRule): string {
+  const parts = [
+    latency && `wait ${latency}`,
+    error,
+    reset && "reset",
+    dropResponse && "drop the response",
+    duplicate && "deliver twice",
+    reorder && "reorder",
+  ];
+  return parts.filter(Boolean).join(", ");
+}
+
+export function describeExtent({ attempts, calls, probability, active }: FaultInfo): string {
+  const parts = [
+    attempts && plural(attempts, "attempt"),
+    calls && plural(calls, "call"),
+    probability !== undefined && `${+(probability * 100).toFixed(2)}% of requests`,
+    !active && "used up",
+  ];
+  return parts.filter(Boolean).join(", ") || "every request";
+}

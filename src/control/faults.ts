@@ -1,0 +1,113 @@
+import { createHash } from "node:crypto";
+import type { Mischief } from "../engine/queue";
+import type { Disruption, Subject } from "../http/realm";
+import { toMilliseconds } from "../support/duration";
+import { ControlError } from "./errors";
+import type { FaultInfo, FaultRule } from "./types";
+
+const MAX_RULES = 100;
+
+class Fault {
+  hits = 0;
+  private draws = 0;
+  private callsHit = 0;
+  private readonly callIds = new Set<string>();
+
+  constructor(
+    readonly id: string,
+    readonly rule: FaultRule,
+  ) {}
+
+  get isActive(): boolean {
+    const { attempts = Infinity, calls = Infinity } = this.rule;
+    return this.hits < attempts && this.callsHit < calls;
+  }
+
+  /** Decides whether this request is hit, and counts it if so. */
+  strikes({ protocol, account, operation, queue, callId }: Subject): boolean {
+    const { rule } = this;
+    const fits = (wanted: string | undefined, actual: string): boolean =>
+      wanted === undefined || wanted === actual;
+    if (!fits(rule.protocol, protocol) || !fits(rule.account, account)) return false;
+    if (!fits(rule.operation, operation) || !fits(rule.queue, queue)) return false;
+    if (!this.callIds.has(callId)) {
+      if (!this.isActive || (rule.probability !== undefined && this.draw() >= rule.probability)) return false;
+      this.callsHit++;
+      if (rule.calls !== undefined && callId !== "") this.callIds.add(callId);
+    }
+    this.hits++;
+    return true;
+  }
+
+  describe(): FaultInfo {
+    return { id: this.id, ...this.rule, hits: this.hits, active: this.isActive };
+  }
+
+  private draw(): number {
+    return (
+      createHash("sha256")
+        .update(`${this.rule.seed ?? 0}/${this.draws++}`)
+        .digest()
+        .readUInt32BE() /
+      2 ** 32
+    );
+  }
+}
+
+/** A realm's fault rules, which apply in the order in which they were added. */
+export class Faults {
+  private faults: Fault[] = [];
+  private added = 0;
+
+  get isEmpty(): boolean {
+    return this.faults.length === 0;
+  }
+
+  add(rule: FaultRule): FaultInfo {
+    if (this.faults.length >= MAX_RULES) {
+      const spent = this.faults.find((fault) => !fault.isActive);
+      if (!spent)
+        throw new ControlError("Conflict", `There are ${MAX_RULES} active fault rules. Remove some first.`);
+      this.remove(spent.id);
+    }
+    const fault = new Fault(String(++this.added), rule);
+    this.faults.push(fault);
+    return fault.describe();
+  }
+
+  list(): FaultInfo[] {
+    return this.faults.map((fault) => fault.describe());
+  }
+
+  remove(id: string): void {
+    const index = this.faults.findIndex((fault) => fault.id === id);
+    if (index < 0) throw new ControlError("NotFound", `There is no fault rule ${id}.`);
+    this.faults.splice(index, 1);
+  }
+
+  clear(): void {
+    this.faults = [];
+  }
+
+  /** Latencies add up. The first rule that ends the request is the last to be asked. */
+  disruptionFor(subject: Subject): Disruption | undefined {
+    let disruption: Disruption | undefined;
+    for (const fault of this.faults) {
+      const { latency, error, reset, dropResponse, duplicate, reorder } = fault.rule;
+      if (duplicate || reorder || !fault.strikes(subject)) continue;
+      const latencyMs = (disruption?.latencyMs ?? 0) + toMilliseconds(latency ?? 0)!;
+      disruption = { ruleId: fault.id, latencyMs, error, reset, dropResponse };
+      if (error || reset || dropResponse) break;
+    }
+    return disruption;
+  }
+
+  /** A receive that has too few messages to show the effect does not use a rule up. */
+  mischiefFor(subject: Subject, readyMessages: number): (Mischief & { ruleId: string }) | undefined {
+    const needed = ({ duplicate, reorder }: FaultRule): number => (duplicate ? 1 : reorder ? 2 : Infinity);
+    const fault = this.faults.find(
+      (candidate) => readyMessages >= needed(candidate.rule) && candidate.strikes(subject),
+    );
+    return fault && { ruleId: fault.id, duplicate: fault.rule.duplicate, reorder: fault.rule.reorder };
+  }
+}

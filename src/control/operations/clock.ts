@@ -1,0 +1,49 @@
+import type { Clock } from "../../engine/clock";
+import { ControlError, invalid } from "../errors";
+import { readDuration } from "../input";
+import type { ClockInfo, DurationText } from "../types";
+import type { Scope } from "./scope";
+
+/** Leaves room for a time to live before the year 9999, which is the last that Azure's dates can show. */
+const LATEST_TIME = Date.UTC(9000, 0);
+
+export function getClock({ realm }: Scope): ClockInfo {
+  const { time, offsetMs, frozen } = realm.engine.clock.snapshot();
+  return { now: new Date(time).toISOString(), offsetMs, frozen };
+}
+
+export function advanceClock(scope: Scope, { duration }: { duration: DurationText }): Promise<ClockInfo> {
+  return advanceBy(scope, readDuration(duration, "duration")!);
+}
+
+export async function advanceToNextEvent(scope: Scope): Promise<ClockInfo> {
+  const { engine } = scope.realm;
+  const time = engine.nextEventAt();
+  if (time === Infinity)
+    throw new ControlError("Conflict", "Nothing is due: no message is going to appear or expire.");
+  return advanceBy(scope, Math.max(0, time - engine.clock.now()));
+}
+
+export function freezeClock(scope: Scope): Promise<ClockInfo> {
+  return changeClock(scope, (clock) => clock.freeze());
+}
+
+export function resumeClock(scope: Scope): Promise<ClockInfo> {
+  return changeClock(scope, (clock) => clock.resume());
+}
+
+function advanceBy(scope: Scope, durationMs: number): Promise<ClockInfo> {
+  return changeClock(scope, (clock) => {
+    if (clock.now() + durationMs > LATEST_TIME)
+      throw invalid("duration", "the clock cannot pass the year 9000.");
+    return clock.advance(durationMs);
+  });
+}
+
+async function changeClock(scope: Scope, change: (clock: Clock) => void | Promise<void>): Promise<ClockInfo> {
+  const { clock, store } = scope.realm.engine;
+  // First, so that a request which sees the new time also waits until that time is stored.
+  store.saveCheckpoint();
+  await change(clock);
+  return getClock(scope);
+}

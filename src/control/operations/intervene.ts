@@ -1,0 +1,90 @@
+import { take } from "../../engine/sorted";
+import { ControlError, invalid } from "../errors";
+import { draftMessages, sendDrafts } from "../seeds/drafts";
+import type { MoveOptions, NewMessage, QueueInfo, SeedQueue } from "../types";
+import { findMessage, getQueue, type MessageInput, readPage } from "./inspect";
+import { findQueue, type QueueInput, type Scope, shelfFor, shelvesOf } from "./scope";
+
+const MESSAGES_PER_MOVE = 1000;
+
+export function createQueue(scope: Scope, input: QueueInput & SeedQueue): QueueInfo {
+  const { dialect, queues } = shelfFor(scope, { ...input, protocol: input.protocol ?? "azure" });
+  if (queues.get(input.queue))
+    throw new ControlError("Conflict", `The queue "${input.queue}" exists already.`);
+  dialect.planQueue(queues, input.queue, input, "queue", {}).apply();
+  return getQueue(scope, { ...input, protocol: dialect.protocol });
+}
+
+export function deleteQueue(scope: Scope, input: QueueInput): void {
+  const { queues, queue } = findQueue(scope, input);
+  queues.delete(queue);
+}
+
+export function clearQueue(scope: Scope, input: QueueInput): void {
+  findQueue(scope, input).queue.clear();
+}
+
+export function sendMessages(
+  scope: Scope,
+  input: QueueInput & { messages: NewMessage[] },
+): { count: number } {
+  const { dialect, queue } = findQueue(scope, input);
+  const drafts = draftMessages(dialect, input.messages, queue.attributes, "messages");
+  sendDrafts(scope.realm.engine, [{ drafts, openQueue: () => queue }]);
+  return { count: drafts.length };
+}
+
+export function deleteMessage(scope: Scope, input: MessageInput): void {
+  const { queue } = findQueue(scope, input);
+  queue.delete(findMessage(queue, input.id));
+}
+
+/** As if its time had run out: the holder's receipt works until someone else receives it. */
+export function endLease(scope: Scope, input: MessageInput): void {
+  const { queue } = findQueue(scope, input);
+  const message = findMessage(queue, input.id);
+  if (message.state !== "ready") queue.lease(message, 0);
+}
+
+export async function moveMessages(
+  scope: Scope,
+  input: QueueInput & MoveOptions & { to: string },
+): Promise<{ count: number }> {
+  if (input.to === input.queue) throw invalid("to", "it is the queue that the messages are in.");
+  const { engine } = scope.realm;
+  const newest = engine.ledger.serial;
+  const ids = input.ids && new Set(input.ids);
+  const { queue: first } = findQueue(scope, input);
+  for (const id of ids ?? []) findMessage(first, id);
+
+  // In slices, looking the queues up afresh, because other requests run in between.
+  for (let count = 0; ; await engine.written()) {
+    const { dialect, account, queue: source } = findQueue(scope, input);
+    const { queue: target } = findQueue(scope, { queue: input.to, protocol: dialect.protocol, account });
+    const chosen = ids && take(ids, MESSAGES_PER_MOVE / 10);
+    for (const id of chosen ?? []) ids!.delete(id);
+    const deliveries = chosen
+      ? source.read(chosen.flatMap((id) => source.find(id) ?? []))
+      : readPage(source, { limit: MESSAGES_PER_MOVE }).messages.filter(
+          ({ message }) => message.sequence <= newest,
+        );
+    if ((chosen ?? deliveries).length === 0) return { count };
+    for (const delivery of deliveries) {
+      const { body, options } = dialect.prepareMove(delivery, source, target);
+      source.moveTo(
+        target,
+        { ...delivery, body },
+        { ...options, ...(!input.keepDequeueCount && { dequeueCount: 0 }) },
+      );
+      count++;
+    }
+  }
+}
+
+export function reset(scope: Scope): void {
+  const { engine, faults, journal } = scope.realm;
+  for (const { queues } of shelvesOf(scope)) queues.reset();
+  engine.clock.reset();
+  faults.clear();
+  journal.clear();
+}

@@ -1,0 +1,138 @@
+import type { Schema } from "@cfworker/json-schema";
+import { CapacityError } from "../../engine/capacity";
+import { StoreFailedError } from "../../engine/engine";
+import { ControlError } from "../errors";
+import { checkShape } from "../input";
+import type { OperationName } from "../routes";
+import * as s from "../schemas";
+import { applySeed } from "../seeds/apply";
+import { exportMessages, exportSeed } from "../seeds/export";
+import { addFault, getFaultChoices } from "./add-fault";
+import { advanceClock, advanceToNextEvent, freezeClock, getClock, resumeClock } from "./clock";
+import { getMessage, getQueue, listMessages, listQueues, listRequests } from "./inspect";
+import {
+  clearQueue,
+  createQueue,
+  deleteMessage,
+  deleteQueue,
+  endLease,
+  moveMessages,
+  reset,
+  sendMessages,
+} from "./intervene";
+import type { Scope } from "./scope";
+import { createSandbox, deleteSandbox, getInfo } from "./server";
+import { waitForMessage, waitUntilDrained } from "./wait";
+
+export interface ControlOperation<Input = never, Output = unknown> {
+  run(scope: Scope, input: Input): Output;
+  input: Schema;
+  output: Schema;
+}
+
+function define<Input = object, Output = unknown>(
+  run: (scope: Scope, input: Input) => Output,
+  fields: s.Fields,
+  output: Schema,
+): ControlOperation<NoInfer<Input>, NoInfer<Output>> {
+  return { run, input: s.object(fields), output };
+}
+
+const queue = s.queueFields;
+const message = { ...queue, id: s.string };
+const wait = { ...queue, "timeout?": s.duration };
+const strings = s.listOf(s.string);
+
+/** The one implementation behind the library, the HTTP API, the subcommands and the dashboard. */
+export const OPERATIONS = {
+  getInfo: define(getInfo, {}, s.serverInfo),
+  reset: define(reset, {}, s.nothing),
+
+  getClock: define(getClock, {}, s.clockInfo),
+  advanceClock: define(advanceClock, { duration: s.duration }, s.clockInfo),
+  advanceToNextEvent: define(advanceToNextEvent, {}, s.clockInfo),
+  freezeClock: define(freezeClock, {}, s.clockInfo),
+  resumeClock: define(resumeClock, {}, s.clockInfo),
+
+  listFaults: define(({ realm }) => realm.faults.list(), {}, s.listOf(s.faultInfo)),
+  addFault: define(addFault, s.faultFields, s.faultInfo),
+  clearFaults: define(({ realm }) => realm.faults.clear(), {}, s.nothing),
+  removeFault: define(
+    ({ realm }, { id }: { id: string }) => realm.faults.remove(id),
+    { id: s.string },
+    s.nothing,
+  ),
+  getFaultChoices: define(
+    getFaultChoices,
+    {},
+    s.listOf(s.object({ protocol: s.string, operations: strings, errorCodes: strings })),
+  ),
+
+  listQueues: define(listQueues, {}, s.listOf(s.queueInfo)),
+  getQueue: define(getQueue, queue, s.queueInfo),
+  createQueue: define(createQueue, { ...queue, ...s.queueDescriptionFields }, s.queueInfo),
+  deleteQueue: define(deleteQueue, queue, s.nothing),
+  listMessages: define(
+    listMessages,
+    {
+      ...queue,
+      ...s.filterFields,
+      "cursor?": s.string,
+      "limit?": s.integer(1, 1000),
+      "maxTextLength?": s.integer(0),
+    },
+    s.pageOf(s.messageInfo),
+  ),
+  sendMessages: define(sendMessages, { ...queue, messages: s.listOf(s.newMessage) }, s.counted),
+  clearQueue: define(clearQueue, queue, s.nothing),
+  getMessage: define(getMessage, message, s.messageInfo),
+  deleteMessage: define(deleteMessage, message, s.nothing),
+  endLease: define(endLease, message, s.nothing),
+  moveMessages: define(
+    moveMessages,
+    { ...queue, to: s.string, "ids?": strings, "keepDequeueCount?": s.boolean },
+    s.counted,
+  ),
+  waitForMessage: define(waitForMessage, { ...wait, ...s.filterFields }, s.messageInfo),
+  waitUntilDrained: define(waitUntilDrained, wait, s.nothing),
+  exportMessages: define(exportMessages, { ...queue, "cursor?": s.string }, s.pageOf(s.newMessage)),
+
+  listRequests: define(
+    listRequests,
+    { "queue?": s.string, "operation?": s.string, "refused?": s.boolean },
+    s.listOf(s.requestInfo),
+  ),
+  getTransactions: define(({ realm }) => realm.journal.transactions(), {}, s.transactions),
+
+  applySeed: define(
+    applySeed,
+    { ...s.seedFields, "skipExisting?": s.boolean, "dryRun?": s.boolean },
+    s.seedResult,
+  ),
+  exportSeed: define(exportSeed, { "messages?": s.boolean }, s.object(s.seedFields)),
+
+  listSandboxes: define(({ realms }) => [...realms.sandboxes.keys()], {}, strings),
+  createSandbox: define(createSandbox, {}, s.sandboxInfo),
+  deleteSandbox: define(deleteSandbox, { id: s.string }, s.nothing),
+} satisfies Record<OperationName, ControlOperation>;
+
+export type InputOf<Name extends OperationName> = Parameters<(typeof OPERATIONS)[Name]["run"]>[1];
+export type OutputOf<Name extends OperationName> = Awaited<ReturnType<(typeof OPERATIONS)[Name]["run"]>>;
+
+/** Checks the input, runs the operation, and answers in JSON once what it did is stored. */
+export async function perform(scope: Scope, name: OperationName, input: unknown): Promise<string> {
+  const operation: ControlOperation = OPERATIONS[name];
+  const { engine } = scope.realm;
+  checkShape(input, operation.input);
+  try {
+    if (engine.clock.hasDueAlarm) await engine.clock.ringDue();
+    if (scope.isAbandoned()) throw new ControlError("Unavailable", "The emulator has stopped.");
+    if (engine.failure) throw engine.failure;
+    const output = await operation.run(scope, input as never);
+    await engine.written();
+    return JSON.stringify(output ?? {});
+  } catch (error) {
+    const isPassing = error instanceof CapacityError || error instanceof StoreFailedError;
+    throw isPassing ? new ControlError("Unavailable", error.message) : error;
+  }
+}

@@ -1,0 +1,113 @@
+import { randomBytes, randomInt } from "node:crypto";
+import { type Account, type AccountOptions, createAccount, DEVELOPMENT_ACCOUNT } from "../azure/accounts";
+import type { Engine } from "../engine/engine";
+import type { Realm } from "../http/realm";
+import { realNow } from "../support/real-time";
+import { HOUR } from "../support/units";
+import { ControlError } from "./errors";
+import { Faults } from "./faults";
+import { Journal } from "./journal";
+
+const MAX_SANDBOXES = 256;
+const FORGOTTEN_AFTER_MS = HOUR;
+const MAIN_SQS_ACCOUNT = "000000000000";
+
+export class ControlledRealm implements Realm {
+  readonly faults = new Faults();
+  readonly journal = new Journal();
+  isClosing = false;
+  private readonly closingListeners = new Set<() => void>();
+
+  constructor(
+    readonly engine: Engine,
+    readonly azureAccounts: AccountOptions[],
+    readonly sqsAccountId: string,
+  ) {}
+
+  onClosing(listener: () => void): () => void {
+    this.closingListeners.add(listener);
+    if (this.isClosing) void Promise.resolve().then(listener);
+    return () => this.closingListeners.delete(listener);
+  }
+
+  /** Ends every wait, so that the requests in flight can finish. */
+  beginClosing(): void {
+    this.isClosing = true;
+    for (const listener of this.closingListeners) listener();
+  }
+}
+
+export interface RealmsOptions {
+  engine: Engine;
+  accounts: AccountOptions[];
+  /** Whether the control API needs a token, and so whether sandboxes need keys of their own. */
+  isProtected: boolean;
+  openSandboxEngine(): Promise<Engine>;
+}
+
+/** The server's own realm and its sandboxes, and the accounts by which requests find them. */
+export class Realms {
+  readonly main: ControlledRealm;
+  readonly azureAccounts = new Map<string, Account>();
+  readonly sqsAccounts = new Map<string, ControlledRealm>();
+  /** A sandbox's id is the name of its Azure account. */
+  readonly sandboxes = new Map<string, ControlledRealm>();
+
+  constructor(private readonly options: RealmsOptions) {
+    this.main = this.register(new ControlledRealm(options.engine, options.accounts, MAIN_SQS_ACCOUNT));
+  }
+
+  /** The main realm if there is no id. */
+  find(sandboxId: string | undefined): ControlledRealm {
+    const realm = sandboxId === undefined ? this.main : this.sandboxes.get(sandboxId);
+    if (!realm)
+      throw new ControlError("NotFound", `There is no sandbox ${sandboxId}. A restart removes them.`);
+    realm.journal.lastUsedAt = realNow();
+    return realm;
+  }
+
+  async createSandbox(): Promise<ControlledRealm> {
+    for (const [id, { journal }] of this.sandboxes) {
+      if (realNow() - journal.lastUsedAt > FORGOTTEN_AFTER_MS) await this.deleteSandbox(id);
+    }
+    const engine = await this.options.openSandboxEngine();
+    if (this.sandboxes.size >= MAX_SANDBOXES) {
+      await engine.close();
+      throw new ControlError(
+        "Conflict",
+        `There are ${MAX_SANDBOXES} sandboxes. Stop each when its test is done.`,
+      );
+    }
+    const name = `sandbox${randomBytes(8).toString("hex")}`;
+    const key = this.options.isProtected ? randomBytes(64).toString("base64") : DEVELOPMENT_ACCOUNT.key;
+    const realm = this.register(new ControlledRealm(engine, [{ name, key }], String(randomInt(1e11, 1e12))));
+    this.sandboxes.set(name, realm);
+    return realm;
+  }
+
+  async deleteSandbox(id: string): Promise<void> {
+    const realm = this.sandboxes.get(id);
+    if (!realm) return;
+    this.sandboxes.delete(id);
+    this.azureAccounts.delete(id);
+    this.sqsAccounts.delete(realm.sqsAccountId);
+    realm.beginClosing();
+    await realm.engine.close();
+  }
+
+  beginClosing(): void {
+    for (const realm of [this.main, ...this.sandboxes.values()]) realm.beginClosing();
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.sandboxes.keys()].map((id) => this.deleteSandbox(id)));
+    await this.main.engine.close();
+  }
+
+  private register(realm: ControlledRealm): ControlledRealm {
+    for (const account of realm.azureAccounts)
+      this.azureAccounts.set(account.name, createAccount(account, realm));
+    this.sqsAccounts.set(realm.sqsAccountId, realm);
+    return realm;
+  }
+}

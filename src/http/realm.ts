@@ -1,0 +1,49 @@
+// What a protocol needs from the control side. src/control implements it.
+import type { Engine } from "../engine/engine";
+import type { Mischief } from "../engine/queue";
+
+export type Protocol = "azure" | "sqs";
+
+/** What a request is about. A field is empty until the protocol has worked it out. */
+export interface Subject {
+  protocol: Protocol;
+  account: string;
+  operation: string;
+  queue: string;
+  /** The id that an SDK gives to all the attempts of one call. */
+  callId: string;
+}
+
+export interface Outcome {
+  /** 0 if the connection was cut. */
+  status: number;
+  /** "OK", an error code, "ConnectionReset" or "ResponseDropped". */
+  outcome: string;
+  reason?: string;
+  /** How many messages a get, peek or receive returned. */
+  messages?: number;
+}
+
+/** What fault rules do to a request as a whole. */
+export interface Disruption {
+  ruleId: string;
+  latencyMs: number;
+  error?: string;
+  reset?: boolean;
+  dropResponse?: boolean;
+}
+
+/** Queues that share a clock, fault rules and a request log: the server's own, or one sandbox's. */
+export interface Realm {
+  readonly engine: Engine;
+  readonly faults: {
+    readonly isEmpty: boolean;
+    disruptionFor(subject: Subject): Disruption | undefined;
+    mischiefFor(subject: Subject, readyMessages: number): (Mischief & { ruleId: string }) | undefined;
+  };
+  /** Lets a request that is waiting give up when the realm closes. Returns the way to stop listening. */
+  onClosing(listener: () => void): () => void;
+  readonly journal: {
+    record(client: string, subject: Subject, outcome: Outcome, faultRuleId: string | undefined): void;
+  };
+}

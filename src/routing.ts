@@ -1,0 +1,43 @@
+import type { IncomingMessage } from "node:http";
+import type { Express, RequestHandler } from "express";
+import type { AzureService } from "./azure/service";
+import type { Engine } from "./engine/engine";
+import { createApp } from "./http/server";
+
+export interface MainParts {
+  azure: AzureService;
+  engine: Engine;
+  /** Called at the first request for it, so that a server that is only used as a queue never loads it. */
+  loadControlApi(): Promise<RequestHandler>;
+}
+
+/** The main port. Whatever is not ours is Azure's, and no account or queue can be named like one of our paths. */
+export function mainApp(parts: MainParts): Express {
+  const { azure, engine } = parts;
+  const app = createApp();
+  app.use((request, response, next) => (isOurs(request) ? next() : azure.handle(request, response)));
+  app.get("/health", (_, response) => {
+    const { failure } = engine;
+    response
+      .status(failure ? 503 : 200)
+      .json(failure ? { status: "failing", reason: failure.message } : { status: "ok" });
+  });
+  app.use(
+    "/_api",
+    lazily(() => parts.loadControlApi()),
+  );
+  return app;
+}
+
+function isOurs({ method, url = "", headers }: IncomingMessage): boolean {
+  if (/^\/_api([/?]|$)/.test(url)) return true;
+  // With the account in the host name, /health is also a queue, but every use of a queue is signed.
+  const isUnsignedRead =
+    (method === "GET" || method === "HEAD") && !headers.authorization && !url.includes("sig=");
+  return isUnsignedRead && /^\/health\/?(\?|$)/.test(url);
+}
+
+function lazily(load: () => Promise<RequestHandler>): RequestHandler {
+  let loading: Promise<RequestHandler> | undefined;
+  return async (request, response, next) => (await (loading ??= load()))(request, response, next);
+}

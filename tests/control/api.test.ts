@@ -1,0 +1,139 @@
+import { validate } from "@cfworker/json-schema";
+import { connect } from "../../src";
+import { countOf, receiveOne, serviceOf, start, startWithQueue } from "../support/emulator";
+import { OTHER_KEY, raw } from "../support/raw";
+
+async function call(emulator, method: string, path: string, body = undefined, headers = {}) {
+  const text = typeof body === "object" ? JSON.stringify(body) : body;
+  const reply = await raw(new URL(emulator.url).origin, method, `/_api${path}`, {
+    scheme: "none",
+    body: text,
+    headers,
+  });
+  return { status: reply.status, json: JSON.parse(reply.body) };
+}
+
+test("every operation in the OpenAPI description answers as it says", async () => {
+  const { emulator, queue } = await startWithQueue();
+  const { paths } = (await call(emulator, "GET", "/openapi.json")).json;
+  const checked = new Set();
+  const check = async (method, template, body = undefined, id = "", name = "orders") => {
+    const { status, json } = await call(
+      emulator,
+      method,
+      template.replace("{queue}", name).replace("{id}", id),
+      body,
+    );
+    const { operationId, responses } = paths[template][method.toLowerCase()];
+    expect([
+      operationId,
+      status,
+      validate(json, responses[200].content["application/json"].schema).errors,
+    ]).toEqual([operationId, 200, []]);
+    checked.add(operationId);
+    return json;
+  };
+
+  await check("PUT", "/queues/{queue}", { metadata: { a: "1" } }, "", "other");
+  await check("POST", "/seed", { queues: { orders: { messages: ["a"] } } });
+  await check("POST", "/queues/{queue}/messages", { messages: ["b", "c"] });
+  const fault = await check("POST", "/faults", { latency: "1ms" });
+  const { messageId } = await receiveOne(queue);
+  await check("POST", "/clock/advance", { duration: "1s" });
+  for (const action of ["freeze", "resume", "next"]) await check("POST", `/clock/${action}`);
+  for (const path of Object.keys(paths))
+    if (paths[path].get && !/events|drained/.test(path)) await check("GET", path, undefined, messageId);
+  await check("POST", "/queues/{queue}/messages/{id}/end-lease", undefined, messageId);
+  await check("DELETE", "/queues/{queue}/messages/{id}", undefined, messageId);
+  await check("POST", "/queues/{queue}/move", { to: "other" });
+  await check("GET", "/queues/{queue}/drained");
+  await check("DELETE", "/faults/{id}", undefined, fault.id);
+  await check("DELETE", "/sandboxes/{id}", undefined, (await check("POST", "/sandboxes")).id);
+  for (const path of ["/faults", "/queues/{queue}/messages", "/queues/{queue}"]) await check("DELETE", path);
+  await check("POST", "/reset");
+  const described = Object.values(paths).flatMap((methods) =>
+    Object.values(methods).map(({ operationId }) => operationId),
+  );
+  expect(described.filter((name) => !checked.has(name))).toEqual(["watch"]);
+});
+
+test.each([
+  ["POST", "/clock/advance", "{", 400],
+  ["POST", "/clock/advance", "[]", 400],
+  ["POST", "/clock/advance", { duration: 30 }, 400],
+  ["POST", "/seed", `{"queues":${"[".repeat(100_000)}`, 400],
+  ["POST", "/seed", `{"queues":[${"[],".repeat(600_000)}[]]}`, 413],
+  ["POST", "/seed", " ".repeat(17 * 2 ** 20), 413],
+  ["POST", "/seed", '{"queues":{"\\ud800":{}}}', 400],
+  ["GET", "/queues/orders/messages?limit=0", undefined, 400],
+  ["GET", "/queues/orders/messages?cursor=x", undefined, 400],
+  ["GET", "/queues/%zz", undefined, 400],
+  ["GET", "/queues/orders/drained?timeout=1ms", undefined, 417],
+  ["GET", "/reset", undefined, 404],
+  ["DELETE", "/queues/orders/messages/", undefined, 404],
+  ["DELETE", "/queues/orders/messages?state=leased", undefined, 400],
+  ["POST", "/sandboxes/unknown/reset", undefined, 404],
+])("%s %s (case %#) is refused and changes nothing", async (method, path, body, status) => {
+  const { emulator, queue } = await startWithQueue();
+  await queue.sendMessage("kept");
+  expect(await call(emulator, method, path, body)).toMatchObject({
+    status,
+    json: { error: { message: expect.any(String) } },
+  });
+  expect(await countOf(queue)).toBe(1);
+});
+
+test.each([
+  [{ origin: "https://other.test" }, 403],
+  [{ origin: "null" }, 403],
+  [{ host: "localhost:1", origin: "http://localhost:2" }, 403],
+  [{ host: "rebound.test:1", origin: "http://rebound.test:1" }, 403],
+  [{ host: "127.0.0.1.rebound.test" }, 403],
+  [{ host: "localhost:1", origin: "http://localhost:1" }, 200],
+  [{ host: "[::1]:1" }, 200],
+])("the headers %j give %i", async (headers, status) => {
+  const { emulator } = await startWithQueue();
+  expect((await call(emulator, "POST", "/reset", undefined, headers)).status).toBe(status);
+  expect(await emulator.queues()).toHaveLength(status === 200 ? 0 : 1);
+});
+
+test("once an account has its own key, everything needs the token, and no key is revealed", async () => {
+  const { emulator } = await startWithQueue({ accounts: [{ name: "shop", key: OTHER_KEY }] });
+  for (const path of ["/info", "/queues", "/events", "/openapi.json", "/unknown"]) {
+    for (const authorization of [undefined, "Bearer wrong", `Bearer ${OTHER_KEY}`]) {
+      expect((await call(emulator, "GET", path, undefined, { authorization })).status).toBe(401);
+    }
+  }
+  await expect(connect(emulator.url)).rejects.toThrow("needs its token");
+  const remote = await connect(emulator.url, { token: emulator.token });
+  expect(JSON.stringify([remote, await remote.export(), await remote.requests()])).not.toContain(OTHER_KEY);
+  expect(
+    (await connect(emulator.url, { token: emulator.token, keys: { shop: OTHER_KEY } })).connectionString,
+  ).toBe(emulator.connectionString);
+
+  const sandbox = await remote.sandbox();
+  await serviceOf(sandbox).createQueue("orders");
+  const account = sandbox.url.split("/").pop();
+  expect((await raw(sandbox.url, "GET", "/?comp=list", { account })).status).toBe(403);
+  expect((await connect(sandbox.url, { token: emulator.token })).connectionString).toContain(
+    "AccountKey=<key>",
+  );
+});
+
+test("the request log keeps the last 1,000, and the counts keep all", async () => {
+  const { emulator } = await start();
+  for (let round = 0; round < 101; round++)
+    await Promise.all(Array.from({ length: 10 }, () => raw(emulator.url, "DELETE", "/missing")));
+  const requests = await emulator.requests();
+  expect([requests.length, requests[0].id, (await emulator.transactions()).total]).toEqual([1000, 11, 1010]);
+});
+
+test("stopping ends watchers and waits", async () => {
+  const { emulator } = await startWithQueue();
+  const watcher = await (await connect(emulator.url)).watch(() => {});
+  const waiting = call(emulator, "GET", "/queues/orders/wait?timeout=5m").catch(() => ({ status: 503 }));
+  await emulator.queues();
+  await Promise.all([emulator.stop(), watcher.ended]);
+  expect((await waiting).status).toBe(503);
+  await expect(emulator.queues()).rejects.toThrow("The emulator has stopped");
+});

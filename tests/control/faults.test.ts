@@ -1,0 +1,121 @@
+import { AZURE_ERRORS } from "../../src/azure/errors";
+import { countOf, eventually, peekTexts, receiveOne, startWithQueue } from "../support/emulator";
+import { raw } from "../support/raw";
+
+const outcomes = async (emulator) =>
+  (await emulator.requests({ operation: "PutMessage" })).map(({ outcome }) => outcome);
+
+test("attempts are retried away, and a call fails with all its retries", async () => {
+  const { emulator, queue } = await startWithQueue();
+  await emulator.faults.add({ operation: "PutMessage", error: "ServerBusy", attempts: 2 });
+  await queue.sendMessage("retried");
+  expect(await outcomes(emulator)).toEqual(["ServerBusy", "ServerBusy", "OK"]);
+  await emulator.faults.add({ operation: "PutMessage", error: "InternalError", calls: 1 });
+  await expect(queue.sendMessage("refused")).rejects.toMatchObject({
+    statusCode: 500,
+    code: "InternalError",
+  });
+  await queue.sendMessage("next");
+  expect(await peekTexts(queue)).toEqual(["retried", "next"]);
+  expect(await emulator.faults.list()).toMatchObject([
+    { hits: 2, active: false },
+    { hits: 4, active: false },
+  ]);
+});
+
+test("a rule keeps to its operation and queue until it is removed, and ignores refused credentials", async () => {
+  const { emulator, service, queue } = await startWithQueue();
+  const { id } = await emulator.faults.add({
+    operation: "PeekMessages",
+    queue: "orders",
+    error: "QueueDisabled",
+  });
+  await service.createQueue("other");
+  await Promise.all([queue.sendMessage("a"), service.getQueueClient("other").peekMessages()]);
+  await raw(emulator.url, "GET", "/orders/messages?peekonly=true", { key: "AAAA" });
+  await expect(queue.peekMessages()).rejects.toMatchObject({ statusCode: 409 });
+  expect(await emulator.faults.list()).toMatchObject([{ id, hits: 1, active: true }]);
+  await emulator.faults.remove(id);
+  expect(await peekTexts(queue)).toEqual(["a"]);
+});
+
+test("any of Azure's errors can be given", async () => {
+  const { emulator } = await startWithQueue();
+  for (const [error, [status]] of Object.entries(AZURE_ERRORS)) {
+    await emulator.faults.add({ error, attempts: 1 });
+    expect((await raw(emulator.url, "GET", "/?comp=list")).outcome).toBe(`${status} ${error}`);
+  }
+});
+
+test.each([
+  [{ reset: true }, {}, ["ConnectionReset", "OK"], 1],
+  [{ dropResponse: true }, {}, ["ResponseDropped", "OK"], 2],
+  [{ dropResponse: true }, { https: true }, ["ResponseDropped", "OK"], 2],
+])("%j with %j makes the SDK retry", async (effect, options, expected, stored) => {
+  const { emulator, queue } = await startWithQueue(options);
+  await emulator.faults.add({ operation: "PutMessage", attempts: 1, ...effect });
+  await queue.sendMessage("a");
+  expect([await outcomes(emulator), await countOf(queue)]).toEqual([expected, stored]);
+});
+
+test("latency holds one request back, and not the server's stop", async () => {
+  const { emulator, queue } = await startWithQueue();
+  await emulator.faults.add({ operation: "PutMessage", latency: "5m" });
+  const sending = queue.sendMessage("slow");
+  await eventually(async () => expect(await emulator.faults.list()).toMatchObject([{ hits: 1 }]));
+  expect(await countOf(queue)).toBe(0);
+  await emulator.stop();
+  expect((await sending)._response.status).toBe(201);
+});
+
+test("a duplicate comes again even though it was deleted", async () => {
+  const { emulator, queue } = await startWithQueue();
+  await emulator.faults.add({ duplicate: true, attempts: 1 });
+  expect(await receiveOne(queue)).toBeUndefined();
+  const { messageId } = await queue.sendMessage("a");
+  for (const dequeueCount of [1, 2]) {
+    const message = await receiveOne(queue, 600);
+    expect(message).toMatchObject({ messageId, dequeueCount });
+    expect(message.nextVisibleOn.getTime()).toBeGreaterThan(Date.now() + 500_000);
+    await queue.deleteMessage(messageId, message.popReceipt);
+  }
+  expect(await countOf(queue)).toBe(0);
+});
+
+test("reordering delivers newer messages first", async () => {
+  const { emulator, queue } = await startWithQueue();
+  await emulator.faults.add({ reorder: true, attempts: 1 });
+  await emulator.queue("orders").send(["a", "b", "c"]);
+  expect([await receiveOne(queue), await receiveOne(queue)]).toMatchObject([
+    { messageText: "c" },
+    { messageText: "a" },
+  ]);
+});
+
+test("a seed fixes which requests a probability hits", async () => {
+  const pattern = async (seed: number) => {
+    const { emulator } = await startWithQueue();
+    await emulator.faults.add({ error: "ServerBusy", probability: 0.25, seed });
+    let hits = "";
+    for (let request = 0; request < 100; request++)
+      hits += (await raw(emulator.url, "GET", "/orders/messages")).status === 503 ? "x" : ".";
+    return hits;
+  };
+  const [first, again, other] = await Promise.all([1, 1, 2].map(pattern));
+  expect([again === first, other === first]).toEqual([true, false]);
+  expect(Math.abs(first.replaceAll(".", "").length - 25)).toBeLessThan(13);
+});
+
+test.each([
+  [{ operation: "Put", error: "ServerBusy" }, 'operation: "Put" is not one of PutMessage'],
+  [{ error: "Busy" }, 'error: "Busy" is not one of'],
+  [{ operation: "PutMessage" }, "A rule needs one of"],
+  [{ operation: "PutMessage", duplicate: true }, "is not one of GetMessages"],
+  [{ error: "ServerBusy", reset: true }, "only one of"],
+  [{ reset: true, attempts: 1, calls: 1 }, "not both"],
+  [{ reset: true, times: 1 }, "times: there is no such field"],
+  [{ reset: true, probability: 50 }, "probability: 50 is greater than 1"],
+  [{ reset: true, account: "nobody" }, "no account"],
+])("the rule %j is refused", async (rule, message) => {
+  await expect((await startWithQueue()).emulator.faults.add(rule)).rejects.toThrow(message);
+});

@@ -1,0 +1,54 @@
+import { execFile } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { promisify } from "node:util";
+import * as queuestone from "../src";
+import { afterThisTest, startWithQueue, temporaryFolder } from "./support/emulator";
+
+const AsyncFunction = (async () => {}).constructor as FunctionConstructor;
+
+function samples(page: string, language: string) {
+  const text = fs.readFileSync(path.join(__dirname, "../docs", page), "utf8");
+  return [...text.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms"))].map(([, code]) => code);
+}
+
+function runScript(code: string) {
+  const startEmulator = async (options) => {
+    const emulator = await queuestone.startEmulator(options);
+    afterThisTest(() => emulator.stop());
+    return emulator;
+  };
+  const load = (name: string) =>
+    name === "queuestone" ? { ...queuestone, startEmulator } : jest.requireActual(name);
+  return AsyncFunction("require", "expect", code)(load, expect);
+}
+
+describe("docs/testing.md", () => {
+  const [setUp, ...scripts] = samples("testing.md", "js");
+
+  test.each(scripts)("script %#", async (script) => {
+    expect.hasAssertions();
+    await runScript(setUp + script);
+  });
+
+  test("the seed", async () => {
+    const file = path.join(temporaryFolder(), "seed.yaml");
+    fs.writeFileSync(file, samples("testing.md", "yaml")[0]);
+    const { emulator } = await startWithQueue();
+    expect(await emulator.seed(file)).toMatchObject({ createdQueues: 1, messages: 4 });
+    expect((await emulator.queue("orders").messages())[0].text).toBe("007");
+  });
+
+  test.each(samples("testing.md", "sh"))("commands %#", async (commands) => {
+    const { emulator } = await startWithQueue();
+    const env = {
+      PATH: process.env.PATH,
+      QUEUESTONE_URL: new URL(emulator.url).origin,
+      BIN: path.join(__dirname, "../bin/queuestone.js"),
+    };
+    const script = `queuestone() { node "$BIN" "$@"; }\n${commands}`;
+    expect(
+      (await promisify(execFile)("sh", ["-ec", script], { env, cwd: temporaryFolder() })).stdout,
+    ).toContain("order 42");
+  });
+});

@@ -4,7 +4,8 @@ const os = require("node:os");
 const { setTimeout: sleep } = require("node:timers/promises");
 const { AzureClient } = require("./azure-client");
 const { alternate, median, repeat, ROUNDS, textsOf } = require("./load");
-const { newFolder, startAzurite, startQueuestone } = require("./servers");
+const { newFolder, startAzurite, startFauxqs, startQueuestone } = require("./servers");
+const { FifoClient, SqsClient } = require("./sqs-client");
 
 const number = (value) => value.toLocaleString("en-US", { maximumSignificantDigits: 3 });
 const speed = ({ rate, p99 }) => `${number(rate)}/s, p99 ${number(p99)} ms`;
@@ -59,6 +60,8 @@ async function againstAzurite(label, { workload, waiting, flags, atLeast } = {})
   ];
   compareSpeed(label, await race(targets, workload), { atLeast });
 }
+
+const startSqs = () => startQueuestone({ flags: ["--sqs-port", "0"] });
 
 const SCENARIOS = {
   empty: () => againstAzurite("Put, get, delete", { atLeast: 7 }),
@@ -126,6 +129,23 @@ const SCENARIOS = {
     const server = await prepared(startQueuestone(), { waiting: 20_000, bytes: 65_536 });
     reportCost("Anonymous memory with 20,000 × 64 KiB (1,311 MB)", server.megabytes("RssAnon"), "MB");
     await server.stop();
+  },
+
+  async sqs() {
+    const targets = [
+      await prepared(startSqs(), { Client: SqsClient }),
+      await prepared(startFauxqs(), { Client: SqsClient }),
+    ];
+    compareSpeed("SQS send, receive, delete", await race(targets), { against: "fauxqs: ", atLeast: 2 });
+  },
+
+  async fifo() {
+    const deep = await prepared(startSqs(), { Client: FifoClient, waiting: 100_000 });
+    const empty = await prepared(startSqs(), { Client: FifoClient });
+    compareSpeed("FIFO with 100,000 in 10,000 groups", await race([deep, empty]), {
+      against: "ours, empty: ",
+      atLeast: 0.7,
+    });
   },
 };
 

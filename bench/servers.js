@@ -4,6 +4,7 @@ const { once } = require("node:events");
 const fs = require("node:fs");
 const os = require("node:os");
 const path = require("node:path");
+const { pathToFileURL } = require("node:url");
 
 const PEERS = path.join(os.tmpdir(), "queuestone-bench-peers");
 const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "queuestone-bench-"));
@@ -72,7 +73,7 @@ function startQueuestone({ folder = newFolder(), flags = [] } = {}) {
   const bin = path.join(__dirname, "../bin/queuestone.js");
   return startProcess(
     [bin, "--port", "0", "--location", folder, "--silent", ...flags],
-    /listening at \S+:(\d+)\n/,
+    flags.includes("--sqs-port") ? /SQS service .*:(\d+)\n/ : /listening at \S+:(\d+)\n/,
   );
 }
 
@@ -91,4 +92,17 @@ function startAzurite() {
   return startProcess([main, ...flags], /listens on \S+:(\d+)\n/);
 }
 
-module.exports = { newFolder, startQueuestone, startAzurite };
+/** Its own command listens on every interface, so it is started through its library. */
+function startFauxqs() {
+  const app = pathToFileURL(path.join(peerDirectory("fauxqs", "2.8.0"), "dist/app.js"));
+  // It imports node:sqlite, which Node 20 lacks, and uses it only when asked to keep data on disk.
+  const hooks = `export const resolve = (name, context, next) =>
+    next(name === "node:sqlite" ? "data:text/javascript,export let DatabaseSync" : name, context);`;
+  const source = `
+    (await import("node:module")).register(${JSON.stringify(`data:text/javascript,${encodeURIComponent(hooks)}`)});
+    const { buildApp } = await import(${JSON.stringify(app)});
+    console.log(await buildApp({ logger: false }).listen({ host: "127.0.0.1", port: 0 }));`;
+  return startProcess(["--input-type=module", "-e", source], /:(\d+)\n/);
+}
+
+module.exports = { newFolder, startFauxqs, startQueuestone, startAzurite };

@@ -1,7 +1,14 @@
 import type { AccountOptions } from "./azure/accounts";
-import type { Seed } from "./control/types";
+import type { Seed, SqsCredentials } from "./control/types";
 import { UsageError } from "./support/errors";
 import type { LogSink } from "./support/log";
+
+export interface SqsOptions {
+  /** The default, 0, takes a free port. */
+  port?: number;
+  /** Requests must then be signed with this pair. By default any credentials are accepted. */
+  credentials?: SqsCredentials;
+}
 
 export interface EmulatorOptions {
   /** The default is 127.0.0.1. */
@@ -27,6 +34,8 @@ export interface EmulatorOptions {
   oauth?: boolean;
   /** Never takes the account from the host name, even if that starts with an account's name. */
   pathStyleOnly?: boolean;
+  /** Also serves Amazon SQS, on a port of its own. */
+  sqs?: boolean | SqsOptions;
   /** A seed, or a JSON or YAML file of one. Queues that exist already are left as they are. */
   seed?: Seed | string;
   /** What the control API asks for. One is made up if an account has a key of its own. */
@@ -48,6 +57,7 @@ const TYPES: Record<keyof EmulatorOptions, string[]> = {
   password: ["string"],
   oauth: ["boolean"],
   pathStyleOnly: ["boolean"],
+  sqs: ["boolean", "object"],
   seed: ["object", "string"],
   token: ["string"],
   log: ["function"],
@@ -67,7 +77,23 @@ export function checkOptions(options: EmulatorOptions): void {
   if (/[^\x21-\x7e]/.test(options.token ?? ""))
     throw new UsageError("The token must be visible ASCII, without spaces.");
   checkPort("port", options.port);
+  if (typeof options.sqs === "object") checkSqsOptions(options.sqs);
   if (options.key !== undefined && options.cert === undefined) throw new UsageError("--key needs --cert.");
+}
+
+function checkSqsOptions({ port, credentials, ...rest }: SqsOptions): void {
+  const [unknown] = Object.keys(rest);
+  if (unknown)
+    throw new UsageError(`There is no option "sqs.${unknown}". The options are port and credentials.`);
+  checkPort("sqs.port", port);
+  if (
+    credentials === undefined ||
+    (/^[\w-]+$/.test(credentials.accessKeyId ?? "") && credentials.secretAccessKey)
+  )
+    return;
+  throw new UsageError(
+    "SQS credentials need an access key id of letters and digits, and a secret access key.",
+  );
 }
 
 function checkPort(name: string, port: number | undefined): void {

@@ -9,7 +9,7 @@ import type { SeedResult, ServerInfo } from "./control/types";
 import { Capacity } from "./engine/capacity";
 import { Engine } from "./engine/engine";
 import type { Certificate } from "./http/certificate";
-import { listen, type Listener } from "./http/server";
+import { createApp, listen, type Listener } from "./http/server";
 import { checkOptions, type EmulatorOptions } from "./options";
 import { mainApp } from "./routing";
 import { LevelStore } from "./store/level-store";
@@ -33,7 +33,9 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
   const { host = "127.0.0.1", port = 0, strict = false, oauth = false, pathStyleOnly = false, log } = options;
   const accounts = options.accounts ?? [DEVELOPMENT_ACCOUNT];
   checkAccounts(accounts);
-  const isProtected = options.token !== undefined || accounts.some(isPrivate);
+  const sqsOptions = options.sqs === true ? {} : options.sqs || undefined;
+  const isProtected =
+    options.token !== undefined || accounts.some(isPrivate) || sqsOptions?.credentials !== undefined;
 
   const capacity = new Capacity();
   const openEngine = (medium: Medium): Promise<Engine> =>
@@ -44,6 +46,7 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
     engine,
     accounts,
     isProtected,
+    sqsCredentials: sqsOptions?.credentials,
     openSandboxEngine: () => mediumFor({}).then(openEngine),
   });
   const listeners: Listener[] = [];
@@ -62,11 +65,41 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
       : isProtected
         ? generatedToken(medium.directory)
         : undefined;
+    let sqsPort = 0;
+    const sqsInfo: ControlledServer["sqsInfo"] = (realm, mayHaveSecret) => {
+      const { credentials, isSecret } = realms.sqsCredentialsOf(realm);
+      return (
+        sqsOptions && {
+          port: sqsPort,
+          accountId: realm.sqsAccountId,
+          credentials: isSecret && !mayHaveSecret ? undefined : credentials,
+        }
+      );
+    };
     const loadControl = async (): Promise<ControlledServer> => {
       const dialects = [(await import("./control/azure-dialect")).azureDialect];
-      return { realms, strict, dialects, sqsInfo: () => undefined };
+      if (sqsOptions) dialects.push((await import("./control/sqs-dialect")).sqsDialect);
+      return { realms, strict, dialects, sqsInfo };
     };
     const seeded = await applyStartSeed(options, localTransport(loadControl, ""));
+
+    if (sqsOptions) {
+      const sqs = new (await import("./sqs/service")).SqsService({
+        accounts: realms,
+        realm: realms.main,
+        strict,
+        log,
+      });
+      const app = createApp().use((request, response) => sqs.handle(request, response));
+      const listener = await listen(app, sqs, {
+        host,
+        port: sqsOptions.port ?? 0,
+        portFlag: "--sqs-port",
+        tls: certificate?.tls,
+      });
+      listeners.push(listener);
+      sqsPort = listener.port;
+    }
 
     const azure = new AzureService({
       accounts: realms.azureAccounts,
@@ -86,20 +119,13 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
           log,
         }),
     });
-    const refuseMalformed = azure.refuseMalformed.bind(azure);
-    const main = await listen(app, {
-      host,
-      port,
-      portFlag: "--port",
-      tls: certificate?.tls,
-      refuseMalformed,
-    });
+    const main = await listen(app, azure, { host, port, portFlag: "--port", tls: certificate?.tls });
     listeners.push(main);
 
     const { origin } = main;
     return {
       origin,
-      info: { accounts },
+      info: { accounts, sqs: sqsInfo(realms.main, true) },
       engine,
       certificate,
       token,

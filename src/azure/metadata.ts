@@ -35,7 +35,9 @@ export function checkMetadata(metadata: Metadata): void {
     if (!/^[A-Za-z_]\w*$/.test(name)) throw invalid(`The metadata name "${name}" is not a C# identifier.`);
     if (seen.has(name.toLowerCase())) throw invalid(`The metadata name "${name}" is given twice.`);
     if (/[^\t\x20-\x7e\x80-\xff]|^[ \t]|[ \t]$/.test(value)) {
-      throw invalid(`The value of metadata "${name}" cannot be carried by an HTTP header.`);
+      throw invalid(
+        `The value of metadata "${name}" cannot be carried by an HTTP header. Keep to Latin-1, on one line, with no space at either end.`,
+      );
     }
     seen.add(name.toLowerCase());
     bytes += name.length + value.length;

@@ -4,12 +4,15 @@ import type { EmulatorOptions } from "../options";
 import type { Server } from "../server";
 import { describeShift } from "../support/duration";
 import { plural } from "../support/plural";
+import { withPort } from "../support/urls";
 import { scratchFile } from "./scratch-file";
 import type { ServerSettings } from "./server-flags";
 
 /** What the command says once it serves. */
 export function announce(server: Server, { options, silent }: ServerSettings): void {
   const lines = [`Azure Queue service is successfully listening at ${server.origin}`];
+  if (server.info.sqs)
+    lines.push(`SQS service is successfully listening at ${withPort(server.origin, server.info.sqs.port)}`);
   if (!silent) lines.push(...describe(server, options));
   console.log([...lines, ...essentials(server, options)].join("\n"));
   for (const warning of warningsAbout(server, options)) console.error(`Warning: ${warning}`);

@@ -3,6 +3,7 @@ import spawn from "cross-spawn";
 import { connectionString } from "../azure/accounts";
 import { type Server, startServer } from "../server";
 import { codeOf, messageOf } from "../support/errors";
+import { withPort } from "../support/urls";
 import { consoleLog } from "./console-log";
 import { removeScratchFiles, scratchFile } from "./scratch-file";
 import { type Flags, readServerSettings } from "./server-flags";
@@ -17,7 +18,7 @@ export async function exec([command, ...args]: string[], flags: Flags): Promise<
     QUEUESTONE_PORT: "0",
     QUEUESTONE_IN_MEMORY: "true",
     QUEUESTONE_HOST: "",
-    QUEUESTONE_SQS_PORT: "",
+    QUEUESTONE_SQS_PORT: process.env.QUEUESTONE_SQS_PORT && "0",
   };
   const settings = readServerSettings(flags, { ...process.env, ...defaults });
   const log = consoleLog({ ...settings, silent: !settings.verbose }, process.stderr);
@@ -55,11 +56,22 @@ export async function exec([command, ...args]: string[], flags: Flags): Promise<
 
 function environmentFor({ info, origin, token, certificate }: Server): NodeJS.ProcessEnv {
   const { name, key } = info.accounts[0]!;
+  const region = process.env.AWS_REGION ?? process.env.AWS_DEFAULT_REGION ?? "us-east-1";
   const certificateFile = certificate && scratchFile("certificate.pem", certificate.pem);
   return {
     AZURE_STORAGE_CONNECTION_STRING: connectionString({ name, key: key! }, origin),
     QUEUESTONE_URL: origin,
     QUEUESTONE_TOKEN: token?.value,
+    ...(info.sqs && {
+      AWS_ENDPOINT_URL_SQS: withPort(origin, info.sqs.port),
+      AWS_ACCESS_KEY_ID: info.sqs.credentials!.accessKeyId,
+      AWS_SECRET_ACCESS_KEY: info.sqs.credentials!.secretAccessKey,
+      // The user's own session must not be mixed with these keys.
+      AWS_SESSION_TOKEN: undefined,
+      AWS_PROFILE: undefined,
+      AWS_REGION: region,
+      AWS_DEFAULT_REGION: region,
+    }),
     ...(certificateFile && {
       QUEUESTONE_CA_FILE: certificateFile,
       NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS ?? certificateFile,

@@ -2,16 +2,21 @@ import { Command } from "commander";
 import { UsageError } from "../support/errors";
 import { VERSION } from "../support/version";
 import { serve } from "./serve";
-import { addServerFlags } from "./server-flags";
+import { addServerFlags, type Flags } from "./server-flags";
 import { addSubcommands } from "./subcommands";
 
 export async function main(argv: string[]): Promise<void> {
   const program = new Command("queuestone")
-    .description("A durable Azure Queue Storage emulator.")
+    .description("A durable emulator of Azure Queue Storage and Amazon SQS. With no command, it serves.")
     .version(VERSION, "-v, --version")
     .enablePositionalOptions()
     .showHelpAfterError("Add --help to see the options.");
-  addServerFlags(program).action(serve);
+  addServerFlags(program)
+    .allowExcessArguments()
+    .action((flags: Flags) => {
+      const [word] = program.args;
+      return word === undefined ? serve(flags) : program.error(`error: unknown command '${word}'`);
+    });
   addSubcommands(program);
   // "queuestone --port 1 ls" would otherwise pass over the port and talk to another server.
   program.hook("preSubcommand", (_, subcommand) => {

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { parseAccounts } from "../azure/accounts";
-import type { EmulatorOptions } from "../options";
+import type { EmulatorOptions, SqsOptions } from "../options";
 import { UsageError } from "../support/errors";
 
 export type Flags = Record<string, string | string[] | boolean | undefined>;
@@ -26,6 +26,8 @@ const FLAGS = [
   ["--pwd <password>", "the password of the PFX file or key"],
   ["--oauth [basic]", "accept bearer tokens over HTTPS, without checking signatures"],
   ["--path-style-only", "never take the account from the host name"],
+  ["--sqs-port <number>", "also serve Amazon SQS, on this port"],
+  ["--sqs-credentials <id:secret>", "verify SQS signatures with this key pair"],
   ["--seed <file>", "create the missing queues of this JSON or YAML file, with their messages"],
   ["--token <token>", "what the control API asks for (default: none, unless an account has its own key)"],
   ["-s, --silent", "log no requests"],
@@ -87,6 +89,7 @@ export function readServerSettings(typed: Flags, env: NodeJS.ProcessEnv): Server
     password: text("pwd"),
     oauth: Boolean(flags.oauth),
     pathStyleOnly: isOn("pathStyleOnly"),
+    sqs: readSqs(text("sqsPort"), text("sqsCredentials")),
     seed: text("seed"),
     token: text("token"),
   };
@@ -118,6 +121,16 @@ function readSwitch(variable: string, value: string): boolean {
   if (/^(1|true|yes|on|basic)$/i.test(value)) return true;
   if (/^(0|false|no|off)$/i.test(value)) return false;
   throw new UsageError(`${variable} must be true or false, not "${value}".`);
+}
+
+function readSqs(portText: string | undefined, pair: string | undefined): SqsOptions | undefined {
+  const port = readPort("--sqs-port", portText);
+  if (pair === undefined) return port === undefined ? undefined : { port };
+  const [, accessKeyId, secretAccessKey] = /^([^:]+):(.+)$/.exec(pair) ?? [];
+  if (port === undefined) throw new UsageError("--sqs-credentials needs --sqs-port.");
+  if (!accessKeyId || !secretAccessKey)
+    throw new UsageError("--sqs-credentials must be ACCESS_KEY_ID:SECRET_ACCESS_KEY.");
+  return { port, credentials: { accessKeyId, secretAccessKey } };
 }
 
 function readPort(flag: string, text: string | undefined): number | undefined {

@@ -141,6 +141,7 @@ function client<OwnFlags>(
   const command = parent
     .command(usage, { isDefault: parent.commands.length === 0 })
     .description(description)
+    .allowExcessArguments(false)
     .option("--url <url>", "the server (default: QUEUESTONE_URL, or http://127.0.0.1:10001)")
     .option("--token <token>", "the control API's token (default: QUEUESTONE_TOKEN)")
     .option("--json", "answer in JSON");

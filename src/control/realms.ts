@@ -2,11 +2,13 @@ import { randomBytes, randomInt } from "node:crypto";
 import { type Account, type AccountOptions, createAccount, DEVELOPMENT_ACCOUNT } from "../azure/accounts";
 import type { Engine } from "../engine/engine";
 import type { Realm } from "../http/realm";
+import type { SqsAccount, SqsAccounts } from "../sqs/auth";
 import { realNow } from "../support/real-time";
 import { HOUR } from "../support/units";
 import { ControlError } from "./errors";
 import { Faults } from "./faults";
 import { Journal } from "./journal";
+import type { SqsCredentials } from "./types";
 
 const MAX_SANDBOXES = 256;
 const FORGOTTEN_AFTER_MS = HOUR;
@@ -42,14 +44,17 @@ export interface RealmsOptions {
   accounts: AccountOptions[];
   /** Whether the control API needs a token, and so whether sandboxes need keys of their own. */
   isProtected: boolean;
+  /** If there are none, SQS takes any. */
+  sqsCredentials: SqsCredentials | undefined;
   openSandboxEngine(): Promise<Engine>;
 }
 
 /** The server's own realm and its sandboxes, and the accounts by which requests find them. */
-export class Realms {
+export class Realms implements SqsAccounts {
   readonly main: ControlledRealm;
   readonly azureAccounts = new Map<string, Account>();
-  readonly sqsAccounts = new Map<string, ControlledRealm>();
+  /** By access key id. */
+  private readonly sqsAccounts = new Map<string, ControlledRealm>();
   /** A sandbox's id is the name of its Azure account. */
   readonly sandboxes = new Map<string, ControlledRealm>();
 
@@ -64,6 +69,33 @@ export class Realms {
       throw new ControlError("NotFound", `There is no sandbox ${sandboxId}. A restart removes them.`);
     realm.journal.lastUsedAt = realNow();
     return realm;
+  }
+
+  /** A sandbox's access key id is its account id. */
+  sqsCredentialsOf(realm: ControlledRealm): { credentials: SqsCredentials; isSecret: boolean } {
+    const given = this.options.sqsCredentials;
+    const secretAccessKey = given ? realm.azureAccounts[0]!.key : "queuestone";
+    const own = { accessKeyId: realm.sqsAccountId, secretAccessKey };
+    return {
+      credentials: realm.sqsAccountId === MAIN_SQS_ACCOUNT ? (given ?? own) : own,
+      isSecret: given !== undefined,
+    };
+  }
+
+  get mainSqsAccountId(): string {
+    return MAIN_SQS_ACCOUNT;
+  }
+
+  /** Undefined if signatures are verified and nobody has this key. */
+  sqsAccountFor(accessKeyId: string): SqsAccount | undefined {
+    const realm = this.sqsAccounts.get(accessKeyId) ?? (this.options.sqsCredentials ? undefined : this.main);
+    if (!realm) return undefined;
+    const { credentials, isSecret } = this.sqsCredentialsOf(realm);
+    return {
+      id: realm.sqsAccountId,
+      realm,
+      secretAccessKey: isSecret ? credentials.secretAccessKey : undefined,
+    };
   }
 
   async createSandbox(): Promise<ControlledRealm> {
@@ -107,7 +139,7 @@ export class Realms {
   private register(realm: ControlledRealm): ControlledRealm {
     for (const account of realm.azureAccounts)
       this.azureAccounts.set(account.name, createAccount(account, realm));
-    this.sqsAccounts.set(realm.sqsAccountId, realm);
+    this.sqsAccounts.set(this.sqsCredentialsOf(realm).credentials.accessKeyId, realm);
     return realm;
   }
 }

@@ -17,7 +17,12 @@ export interface SqsInfo {
   port: number;
   accountId: string;
   /** Only when the server takes any credentials, or to the creator of a sandbox. */
-  credentials?: { accessKeyId: string; secretAccessKey: string };
+  credentials?: SqsCredentials;
+}
+
+export interface SqsCredentials {
+  accessKeyId: string;
+  secretAccessKey: string;
 }
 
 export interface SandboxInfo extends ServerInfo {

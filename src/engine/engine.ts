@@ -6,7 +6,7 @@ import { Capacity } from "./capacity";
 import { Clock } from "./clock";
 import { Ledger } from "./ledger";
 import { Namespace } from "./namespace";
-import type { ArrivalListener } from "./queue";
+import type { ArrivalListener, Queue } from "./queue";
 import type { Store, StoreOwner } from "./store";
 
 export interface EngineOptions {
@@ -70,11 +70,7 @@ export class Engine {
 
   /** When a message will next appear or expire; Infinity if none will. */
   nextEventAt(): number {
-    let next = Infinity;
-    for (const namespace of this.namespaces.values()) {
-      for (const queue of namespace.list()) next = Math.min(next, queue.nextEventAt());
-    }
-    return next;
+    return this.allQueues().reduce((next, queue) => Math.min(next, queue.contents.nextEventAt()), Infinity);
   }
 
   async close(): Promise<void> {
@@ -85,6 +81,10 @@ export class Engine {
     await this.clock.stop();
     await this.store.close();
     this.forget();
+  }
+
+  private allQueues(): Queue[] {
+    return [...this.namespaces.values()].flatMap((namespace) => [...namespace.list()]);
   }
 
   private namespaceNamed(id: string): Namespace {
@@ -115,11 +115,14 @@ export class Engine {
         this.namespaceNamed(id).settings = settings as object;
       },
       restoreQueue: (record) => {
-        const queue = this.namespaceNamed(record.namespace).admit(record);
+        const { contents } = this.namespaceNamed(record.namespace).admit(record);
         const now = clock.now();
-        return (message) => {
-          if (message.visibleAt <= now) message.state = "ready";
-          queue.admit(message);
+        return {
+          message(message) {
+            if (message.visibleAt <= now) message.state = "ready";
+            contents.admit(message);
+          },
+          memo: (memo) => contents.admitMemo(memo),
         };
       },
       writeFailed: (error) => this.fail(error),
@@ -127,8 +130,10 @@ export class Engine {
   }
 
   private forget(): void {
-    for (const namespace of this.namespaces.values())
-      for (const queue of namespace.list()) queue.cancelAlarm();
+    for (const queue of this.allQueues()) {
+      queue.contents.cancelAlarm();
+      queue.waiters.signal();
+    }
     this.namespaces.clear();
     this.ledger.releaseAll();
   }

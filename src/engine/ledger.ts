@@ -5,6 +5,8 @@ import type { Totals } from "./store";
 const INDEX_ENTRY_BYTES = 400;
 const IN_MEMORY_ROWS_BYTES = 1100;
 const QUEUE_BYTES = 3000;
+export const GROUP_BYTES = 600;
+export const MEMO_BYTES = 1000;
 /** JSON of many short strings grows about this much when it is parsed. */
 const PARSED_JSON_FACTOR = 12;
 
@@ -45,6 +47,12 @@ export class Ledger {
     this.charge(costOfQueues(count, attributeBytes));
   }
 
+  /** Memory that is not a message's or a queue's own. */
+  charge(bytes: number): void {
+    this.chargedBytes += bytes;
+    this.capacity.add(bytes);
+  }
+
   releaseAll(): void {
     Object.assign(this.totals, { queues: 0, messages: 0, bodyBytes: 0 });
     this.charge(-this.chargedBytes);
@@ -52,11 +60,6 @@ export class Ledger {
 
   private costOfMessages(count: number, bodyBytes: number): number {
     return count * INDEX_ENTRY_BYTES + (this.bodiesInMemory ? count * IN_MEMORY_ROWS_BYTES + bodyBytes : 0);
-  }
-
-  private charge(bytes: number): void {
-    this.chargedBytes += bytes;
-    this.capacity.add(bytes);
   }
 }
 

@@ -1,9 +1,10 @@
 import type { Counts, Message } from "./message";
-import { type SortedSet, sortedSet, take } from "./sorted";
+import { bySequence, byVisibility, type Ordering } from "./ordering";
+import { type SortedSet, sortedSet } from "./sorted";
 
-const bySequence = (a: Message, b: Message): number => a.sequence - b.sequence;
-const byVisibility = (a: Message, b: Message): number => a.visibleAt - b.visibleAt || a.sequence - b.sequence;
-const byExpiry = (a: Message, b: Message): number => a.expiresAt - b.expiresAt || a.sequence - b.sequence;
+/** Messages with no expiry of their own sort by age, which is the order in which a queue's retention takes them. */
+const byExpiry = (a: Message, b: Message): number =>
+  (a.expiresAt === b.expiresAt ? a.insertedAt - b.insertedAt : a.expiresAt - b.expiresAt) || bySequence(a, b);
 
 /** One queue's messages in memory, arranged so that every lookup takes logarithmic time. */
 export class MessageIndex {
@@ -12,11 +13,12 @@ export class MessageIndex {
   /** Grows with every change, so that a watcher can tell when to look again. */
   changes = 0;
   private readonly byId = new Map<string, Message>();
-  private readonly ready = sortedSet(byVisibility);
   private readonly hidden = sortedSet(byVisibility);
   private readonly expiring = sortedSet(byExpiry);
   /** Only inspection needs this, so it is built at the first look. */
   private arrived: SortedSet<Message> | undefined;
+
+  constructor(private readonly ordering: Ordering) {}
 
   get size(): number {
     return this.byId.size;
@@ -29,13 +31,13 @@ export class MessageIndex {
   add(message: Message): void {
     this.byId.set(message.id, message);
     this.arrived?.set(message, undefined);
-    if (message.expiresAt !== Infinity) this.expiring.set(message, undefined);
+    this.expiring.set(message, undefined);
     this.schedule(message);
   }
 
   remove(message: Message): void {
     this.unschedule(message);
-    if (message.expiresAt !== Infinity) this.expiring.delete(message);
+    this.expiring.delete(message);
     this.byId.delete(message.id);
     this.arrived?.delete(message);
   }
@@ -47,7 +49,7 @@ export class MessageIndex {
   }
 
   nextReady(count: number): Message[] {
-    return take(this.ready.keys(), count);
+    return this.ordering.next(count);
   }
 
   arrivedAfter(sequence: number): Iterable<Message> {
@@ -67,14 +69,16 @@ export class MessageIndex {
   }
 
   private schedule(message: Message): void {
-    (message.state === "ready" ? this.ready : this.hidden).set(message, undefined);
+    this.ordering.add(message);
+    if (message.state !== "ready") this.hidden.set(message, undefined);
     this.counts[message.state]++;
     this.changes++;
     this.bodyBytes += message.bodyBytes;
   }
 
   private unschedule(message: Message): void {
-    (message.state === "ready" ? this.ready : this.hidden).delete(message);
+    this.ordering.remove(message);
+    if (message.state !== "ready") this.hidden.delete(message);
     this.counts[message.state]--;
     this.changes++;
     this.bodyBytes -= message.bodyBytes;

@@ -15,12 +15,16 @@ export interface Message {
   /** Replaced by each receive and update, which is what makes earlier receipts stale. */
   token: number;
   bodyBytes: number;
+  firstReceivedAt: number | undefined;
+  readonly group: string | undefined;
 }
 
 export interface Body<Properties = unknown> {
   text: string;
   /** JSON that a protocol keeps beside the text. The engine does not look inside. */
   properties?: Properties;
+  /** The queue that it was dead-lettered from. */
+  origin?: string;
 }
 
 export interface Delivery<Properties = unknown> {

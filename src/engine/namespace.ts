@@ -1,7 +1,7 @@
 import BTree from "sorted-btree";
 import { MINUTE } from "../support/units";
 import { type EngineContext, jsonBytes, Queue } from "./queue";
-import type { QueueRecord } from "./store";
+import type { QueuePolicy, QueueRecord } from "./store";
 
 const DELETIONS_REMEMBERED_MS = MINUTE;
 const MAX_DELETIONS_REMEMBERED = 100_000;
@@ -31,7 +31,7 @@ export class Namespace<Attributes = unknown, Properties = unknown, Settings = un
   }
 
   /** The name must be free. */
-  create(name: string, attributes: Attributes): Queue<Attributes, Properties> {
+  create(name: string, attributes: Attributes, policy: QueuePolicy = {}): Queue<Attributes, Properties> {
     const { clock, ledger, store } = this.context;
     ledger.requireRoom({ queues: 1, attributeBytes: jsonBytes(attributes) });
     const record = {
@@ -39,6 +39,7 @@ export class Namespace<Attributes = unknown, Properties = unknown, Settings = un
       name,
       generation: ledger.nextSerial(),
       createdAt: clock.now(),
+      policy,
       attributes,
     };
     store.saveQueue(record);
@@ -47,7 +48,7 @@ export class Namespace<Attributes = unknown, Properties = unknown, Settings = un
 
   /** Takes a queue that is stored already. */
   admit(record: QueueRecord<Attributes>): Queue<Attributes, Properties> {
-    const queue = new Queue<Attributes, Properties>(this.context, record);
+    const queue = new Queue<Attributes, Properties>(this.context, this, record);
     this.queues.set(record.name, queue);
     return queue;
   }

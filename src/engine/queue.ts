@@ -1,29 +1,26 @@
 import { v4 as uuid } from "uuid";
-import type { LogSink } from "../support/log";
-import type { Alarm, Clock } from "./clock";
-import type { Ledger } from "./ledger";
+import { MIB } from "../support/units";
+import { Contents, type ContentsContext } from "./contents";
 import { type Body, type Counts, type Delivery, type Message, sizeOf } from "./message";
-import { MessageIndex } from "./message-index";
-import type { QueueRecord, Store } from "./store";
+import type { QueuePolicy, QueueRecord } from "./store";
+import { Waiters } from "./waiters";
 
 export type ArrivalListener = (queue: Queue, delivery: Delivery) => void;
 
-export interface EngineContext {
-  readonly log: LogSink | undefined;
+export interface EngineContext extends ContentsContext {
   readonly arrivalListeners: ReadonlySet<ArrivalListener>;
-  readonly clock: Clock;
-  readonly store: Store;
-  readonly ledger: Ledger;
 }
 
 export interface SendOptions {
   delayMs?: number;
-  /** From the time of insertion. Infinity, the default, for a message that never expires. */
+  /** From the time of insertion. It is not for a queue whose policy has a retention. */
   ttlMs?: number;
+  group?: string;
   /** These give it a past, for seeds and for moves between queues. */
   id?: string;
   ageMs?: number;
   dequeueCount?: number;
+  firstReceivedAt?: number;
 }
 
 /** Ways to misbehave as a real service may, for testing a consumer. */
@@ -35,9 +32,9 @@ export interface Mischief {
 }
 
 const REORDER_WINDOW = 32;
-
-/** How many due messages the background deals with before it lets requests and the disk catch up. */
-const MESSAGES_PER_SLICE = 2000;
+/** A receive that has moved this much to the dead-letter queue returns nothing, and leaves the rest to the next. */
+const MAX_DEAD_LETTERS_PER_RECEIVE = 1000;
+const MAX_DEAD_LETTER_BYTES_PER_RECEIVE = 16 * MIB;
 
 /**
  * Every method decides in one synchronous step, so two callers cannot both get a message.
@@ -46,14 +43,17 @@ const MESSAGES_PER_SLICE = 2000;
 export class Queue<Attributes = unknown, Properties = unknown> {
   /** Messages since this process loaded the queue. */
   readonly activity = { sent: 0, received: 0, deleted: 0 };
-  private index = new MessageIndex();
+  readonly waiters = new Waiters();
+  /** For the engine, which loads and stops it. */
+  contents: Contents;
   private owedDuplicates: WeakSet<Message> | undefined;
-  private alarm: Alarm | undefined;
 
   constructor(
     private readonly context: EngineContext,
+    private readonly siblings: { get(name: string): Queue<Attributes, Properties> | undefined },
     private record: QueueRecord<Attributes>,
   ) {
+    this.contents = new Contents(context, record, this.waiters);
     context.ledger.countQueues(1, jsonBytes(record.attributes));
   }
 
@@ -61,52 +61,56 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     return this.record.name;
   }
 
+  get createdAt(): number {
+    return this.record.createdAt;
+  }
+
   get attributes(): Readonly<Attributes> {
     return this.record.attributes;
   }
 
-  /** Differs after any change to the messages. */
-  get revision(): string {
-    return `${this.record.generation}.${this.index.changes}`;
+  get policy(): Readonly<QueuePolicy> {
+    return this.record.policy;
   }
 
-  setAttributes(attributes: Attributes): void {
+  /** Differs after any change to the messages. */
+  get revision(): string {
+    return `${this.record.generation}.${this.contents.index.changes}`;
+  }
+
+  /** The policy's ordering must stay as it is. */
+  setAttributes(attributes: Attributes, policy = this.record.policy): void {
     const growth = jsonBytes(attributes) - jsonBytes(this.record.attributes);
-    this.context.ledger.requireRoom({ attributeBytes: growth });
+    // Slight growth is let through, so that a full store can still record progress in emptying itself.
+    if (growth > 100) this.context.ledger.requireRoom({ attributeBytes: growth });
     this.context.ledger.countQueues(0, growth);
-    this.saveRecord({ attributes });
+    this.current.setRetention(policy.retentionMs ?? Infinity);
+    this.saveRecord({ attributes, policy });
   }
 
   counts(): Counts {
-    this.catchUp();
-    return { ...this.index.counts };
+    return { ...this.current.index.counts };
   }
 
   find(id: string): Readonly<Message> | undefined {
-    this.catchUp();
-    return this.index.get(id);
+    return this.current.index.get(id);
   }
 
   expiryOf(message: Message): number {
-    return message.expiresAt;
+    return this.contents.expiryOf(message);
   }
 
   /** In order of arrival, hidden ones too. The queue must not change while this is being read. */
   arrivedAfter(sequence: number): Iterable<Readonly<Message>> {
-    this.catchUp();
-    return this.index.arrivedAfter(sequence);
+    return this.current.index.arrivedAfter(sequence);
   }
 
-  /** A message whose body has been damaged on disk is left out, and removed so that it cannot block the queue. */
   read(messages: Message[]): Delivery<Properties>[] {
-    const deliveries: Delivery<Properties>[] = [];
-    for (const message of messages) {
-      const body = this.context.store.readBody(this.record.generation, message) as
-        Body<Properties> | undefined;
-      if (body) deliveries.push({ message, body });
-      else this.discardDamaged(message);
-    }
-    return deliveries;
+    return this.contents.read(messages) as Delivery<Properties>[];
+  }
+
+  peek(count: number): Delivery<Properties>[] {
+    return this.read(this.current.index.nextReady(count));
   }
 
   send(body: Body<Properties>, options: SendOptions = {}): Readonly<Message> {
@@ -120,30 +124,23 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     { message, body }: Delivery<Properties>,
     changes: SendOptions,
   ): void {
-    const { id, dequeueCount, insertedAt, expiresAt } = message;
+    const { id, group, dequeueCount, firstReceivedAt, insertedAt, expiresAt } = message;
     const ageMs = this.context.clock.now() - insertedAt;
     this.delete(message);
-    target.insert(body, { id, dequeueCount, ageMs, ttlMs: expiresAt - insertedAt, ...changes });
-  }
-
-  peek(count: number): Delivery<Properties>[] {
-    this.catchUp();
-    return this.read(this.index.nextReady(count));
+    const past = { id, group, dequeueCount, firstReceivedAt, ageMs, ttlMs: expiresAt - insertedAt };
+    target.insert(body, { ...past, ...changes }, insertedAt + ageMs);
   }
 
   /** Leases up to `count` messages, all under one token. */
   receive(count: number, leaseMs: number, { duplicate, reorder }: Mischief = {}): Delivery<Properties>[] {
-    this.catchUp();
-    const chosen = reorder
-      ? this.index.nextReady(REORDER_WINDOW).reverse().slice(0, count)
-      : this.index.nextReady(count);
-    const deliveries = this.read(chosen);
+    const next = this.nextDeliverable(reorder ? REORDER_WINDOW : count);
+    const deliveries = this.read(reorder ? next.reverse().slice(0, count) : next);
     const token = this.context.ledger.nextSerial();
     for (const delivery of deliveries) {
-      const message = Object.assign(delivery.message, {
-        token,
-        dequeueCount: delivery.message.dequeueCount + 1,
-      });
+      const message: Message = delivery.message;
+      message.token = token;
+      message.dequeueCount++;
+      message.firstReceivedAt ??= this.context.clock.now();
       this.lease(message, leaseMs);
       this.owedDuplicates?.delete(message);
       if (!duplicate) continue;
@@ -157,24 +154,13 @@ export class Queue<Attributes = unknown, Properties = unknown> {
 
   /** Hides it for `leaseMs` from now, or with 0 makes it ready. Its token still holds. */
   lease(message: Message, leaseMs: number): void {
-    const previousVisibleAt = message.visibleAt;
-    const visibleAt = this.context.clock.now() + leaseMs;
-    this.index.change(message, { visibleAt, state: leaseMs > 0 ? "leased" : "ready" });
-    this.context.store.saveMessage(this.record.generation, message, previousVisibleAt);
-    if (leaseMs > 0) this.wakeBy(visibleAt);
+    this.contents.lease(message, leaseMs);
   }
 
   /** Starts a new lease under a new token, and replaces the body if one is given. */
   update(message: Message, leaseMs: number, body?: Body<Properties>): void {
-    const { ledger, store } = this.context;
-    if (body) {
-      const bodyBytes = sizeOf(body);
-      ledger.requireRoom({ bodyBytes: bodyBytes - message.bodyBytes });
-      ledger.countMessages(0, bodyBytes - message.bodyBytes);
-      this.index.change(message, { bodyBytes });
-      store.saveBody(this.record.generation, message, body);
-    }
-    message.token = ledger.nextSerial();
+    if (body) this.contents.replaceBody(message, body);
+    message.token = this.context.ledger.nextSerial();
     this.lease(message, leaseMs);
   }
 
@@ -186,48 +172,63 @@ export class Queue<Attributes = unknown, Properties = unknown> {
   }
 
   delete(message: Message): void {
-    this.index.remove(message);
-    this.context.ledger.countMessages(-1, -message.bodyBytes);
-    this.context.store.deleteMessage(this.record.generation, message);
+    this.contents.delete(message);
+  }
+
+  /** Keeps `value` under `key` for a while, or until the queue is cleared. */
+  remember(key: string, value: unknown, durationMs: number): void {
+    this.contents.remember({ key, value, expiresAt: this.context.clock.now() + durationMs });
+  }
+
+  recall(key: string): unknown {
+    return this.current.recall(key)?.value;
   }
 
   clear(): void {
-    this.retireMessages();
+    this.contents.retire();
     this.saveRecord({ generation: this.context.ledger.nextSerial() });
+    this.contents = new Contents(this.context, this.record, this.waiters);
   }
 
   /** For the namespace, which deletes queues. */
   destroy(): void {
-    this.retireMessages();
+    this.contents.retire();
     this.context.ledger.countQueues(-1, -jsonBytes(this.record.attributes));
     this.context.store.deleteQueue(this.record);
+    this.waiters.signal();
   }
 
-  /** Takes a message that is stored already. */
-  admit(message: Message): void {
-    this.index.add(message);
-    this.context.ledger.countMessages(1, message.bodyBytes);
-    this.wakeBy(
-      message.state === "ready" ? message.expiresAt : Math.min(message.visibleAt, message.expiresAt),
-    );
+  /** The contents as of this moment. */
+  private get current(): Contents {
+    this.contents.catchUp();
+    return this.contents;
   }
 
-  /** When a message will next appear or expire; Infinity if none will. */
-  nextEventAt(): number {
-    const { index } = this;
-    return Math.min(index.nextToAppear()?.visibleAt ?? Infinity, index.nextToExpire()?.expiresAt ?? Infinity);
+  /** What is next in line, once those that have had all their receives have gone to the dead-letter queue. */
+  private nextDeliverable(count: number): Message[] {
+    const { index } = this.current;
+    const { deadLetter } = this.record.policy;
+    const target = deadLetter && this.siblings.get(deadLetter.queue);
+    let [moved, movedBytes] = [0, 0];
+    while (moved < MAX_DEAD_LETTERS_PER_RECEIVE && movedBytes < MAX_DEAD_LETTER_BYTES_PER_RECEIVE) {
+      const next = index.nextReady(count);
+      const spent = target ? next.filter((message) => message.dequeueCount >= deadLetter.maxReceives) : [];
+      if (!target || spent.length === 0) return next;
+      for (const { message, body } of this.read(spent)) {
+        this.moveTo(
+          target,
+          { message, body: { ...body, origin: this.name } },
+          deadLetter.restartsAge ? { ageMs: 0 } : {},
+        );
+        [moved, movedBytes] = [moved + 1, movedBytes + message.bodyBytes];
+      }
+    }
+    return [];
   }
 
-  cancelAlarm(): void {
-    this.context.clock.cancel(this.alarm);
-    this.alarm = undefined;
-  }
-
-  private insert(body: Body<Properties>, options: SendOptions): Message {
-    const { clock, ledger, store, arrivalListeners } = this.context;
-    const { delayMs = 0, ttlMs = Infinity, ageMs = 0, dequeueCount = 0 } = options;
-    const now = clock.now();
-    const sequence = ledger.nextSerial();
+  private insert(body: Body<Properties>, options: SendOptions, now = this.context.clock.now()): Message {
+    const { delayMs = 0, ttlMs = Infinity, ageMs = 0, dequeueCount = 0, group, firstReceivedAt } = options;
+    const sequence = this.context.ledger.nextSerial();
     const message: Message = {
       // A fresh UUID is a rope of small strings. Lower-casing flattens it, which halves an entry's memory.
       id: options.id ?? uuid().toLowerCase(),
@@ -239,63 +240,18 @@ export class Queue<Attributes = unknown, Properties = unknown> {
       dequeueCount,
       token: sequence,
       bodyBytes: sizeOf(body),
+      firstReceivedAt,
+      group,
     };
-    store.saveBody(this.record.generation, message, body);
-    store.saveMessage(this.record.generation, message);
-    this.admit(message);
+    this.contents.insert(message, body);
     this.activity.sent++;
-    for (const listener of arrivalListeners) listener(this, { message, body });
+    for (const listener of this.context.arrivalListeners) listener(this, { message, body });
     return message;
-  }
-
-  private discardDamaged(message: Message): void {
-    this.context.log?.(
-      "warning",
-      `Message ${message.id} of queue ${this.name} is damaged in the data folder, and is dropped.`,
-    );
-    this.delete(message);
   }
 
   private saveRecord(changes: Partial<QueueRecord<Attributes>>): void {
     this.record = { ...this.record, ...changes };
     this.context.store.saveQueue(this.record);
-  }
-
-  private retireMessages(): void {
-    this.cancelAlarm();
-    this.context.ledger.countMessages(-this.index.size, -this.index.bodyBytes);
-    this.context.store.retire(this.record.generation);
-    this.index = new MessageIndex();
-  }
-
-  /** Expires and reveals the messages that are due. The alarm does this too, but may be a moment late. */
-  private catchUp(limit = Infinity): void {
-    const now = this.context.clock.now();
-    if (now < (this.alarm?.time ?? Infinity)) return;
-    for (let done = 0; done < limit; done++) {
-      const expiring = this.index.nextToExpire();
-      const appearing = this.index.nextToAppear();
-      if (expiring && expiring.expiresAt <= now) this.delete(expiring);
-      // Not written: a stored message whose time has come is loaded as ready.
-      else if (appearing && appearing.visibleAt <= now) this.index.change(appearing, { state: "ready" });
-      else return;
-    }
-  }
-
-  /** An alarm that turns out to be early does no harm, so it is only ever moved forward. */
-  private wakeBy(time: number): void {
-    if (time >= (this.alarm?.time ?? Infinity)) return;
-    this.cancelAlarm();
-    this.alarm = this.context.clock.setAlarm(time, () => this.wake());
-  }
-
-  private async wake(): Promise<void> {
-    this.catchUp(MESSAGES_PER_SLICE);
-    this.alarm = undefined;
-    const next = this.nextEventAt();
-    this.wakeBy(next);
-    // The engine hears of a failed write from the store.
-    if (next <= this.context.clock.now()) await this.context.store.written().catch(() => {});
   }
 }
 

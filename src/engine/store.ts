@@ -1,5 +1,15 @@
 import type { ClockState } from "./clock";
+import type { Memo } from "./memos";
 import type { Body, Message } from "./message";
+
+export interface QueuePolicy {
+  /** By default messages go in the order in which they became ready. */
+  ordering?: "group";
+  /** How long messages last, those already there included. */
+  retentionMs?: number;
+  /** Where a message goes when it comes up for one receive more than `maxReceives`. */
+  deadLetter?: { queue: string; maxReceives: number; restartsAge: boolean };
+}
 
 export interface QueueRecord<Attributes = unknown> {
   namespace: string;
@@ -7,6 +17,7 @@ export interface QueueRecord<Attributes = unknown> {
   /** Part of every message's key. A new one empties the queue without touching a message. */
   generation: number;
   createdAt: number;
+  policy: QueuePolicy;
   /** JSON that the queue's protocol keeps. The engine does not look inside. */
   attributes: Attributes;
 }
@@ -25,13 +36,18 @@ export interface Checkpoint {
   totals: Totals;
 }
 
+export interface QueueLoader {
+  /** Messages come in order of visibility time. */
+  message(message: Message): void;
+  memo(memo: Memo): void;
+}
+
 /** The engine, as its store sees it. */
 export interface StoreOwner {
   checkpoint(): Checkpoint;
   restoreCheckpoint(checkpoint: Checkpoint): void;
   restoreSettings(namespace: string, settings: unknown): void;
-  /** Returns the function that takes the queue's messages, which come in order of visibility time. */
-  restoreQueue(record: QueueRecord): (message: Message) => void;
+  restoreQueue(record: QueueRecord): QueueLoader;
   writeFailed(error: unknown): void;
 }
 
@@ -52,13 +68,15 @@ export interface Store {
   saveSettings(namespace: string, settings: unknown): void;
   saveQueue(record: QueueRecord): void;
   deleteQueue(record: QueueRecord): void;
-  /** Removes all the messages of a generation, in the background. */
+  /** Removes all the messages and memos of a generation, in the background. */
   retire(generation: number): void;
 
   /** `previousVisibleAt` is given when the message is stored already. */
   saveMessage(generation: number, message: Message, previousVisibleAt?: number): void;
   saveBody(generation: number, message: Message, body: Body): void;
   deleteMessage(generation: number, message: Message): void;
+  saveMemo(generation: number, memo: Memo): void;
+  deleteMemo(generation: number, memo: Memo): void;
   /** Sees changes that are not written yet. Undefined if the stored body has been damaged. */
   readBody(generation: number, message: Message): Body | undefined;
 }

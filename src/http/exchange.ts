@@ -24,6 +24,11 @@ export function clientAddressOf({ socket }: IncomingMessage): string {
   return (socket.remoteAddress ?? "").replace(/^::ffff:/, "");
 }
 
+/** How the client reaches the server, which inside a container is not how the server sees itself. */
+export function originOf({ socket, headers }: IncomingMessage): string {
+  return `${"encrypted" in socket ? "https" : "http"}://${headers.host ?? `localhost:${socket.localPort}`}`;
+}
+
 /** One request's passage through what all protocols share: limits, faults, the wait for the store, and the logs. */
 export class Exchange {
   /** Both are filled in by the protocol as it understands the request. */

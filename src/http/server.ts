@@ -19,6 +19,9 @@ export interface ListenOptions {
   /** The flag that changes the port, for the error when it is taken. */
   portFlag: string;
   tls?: SecureContextOptions;
+}
+
+export interface Front {
   /** The answer to bytes that are not an acceptable HTTP request. */
   refuseMalformed(reason: string): Reply;
 }
@@ -26,6 +29,7 @@ export interface ListenOptions {
 export interface Listener {
   /** Scheme, host and port, as a client on this machine reaches them. */
   origin: string;
+  port: number;
   /** Resolves when the requests in flight have been answered. */
   close(): Promise<void>;
 }
@@ -36,7 +40,7 @@ export function createApp(): Express {
   return express().disable("x-powered-by").disable("etag");
 }
 
-export async function listen(app: Express, options: ListenOptions): Promise<Listener> {
+export async function listen(app: Express, front: Front, options: ListenOptions): Promise<Listener> {
   const { host, port, tls } = options;
   const serverOptions: http.ServerOptions = {
     ...messageClassesOf(app),
@@ -48,7 +52,7 @@ export async function listen(app: Express, options: ListenOptions): Promise<List
     connectionsCheckingInterval: STALL_TIMEOUT_MS / 6,
   };
   const refuse = (response: http.ServerResponse, reason: string): void =>
-    send(response, options.refuseMalformed(reason));
+    send(response, front.refuseMalformed(reason));
   // Express passes a request on only if it cannot parse its URL.
   const handle: http.RequestListener = (request, response) =>
     void app(request as Request, response as Response, () => refuse(response, "The URL is malformed."));
@@ -73,15 +77,16 @@ export async function listen(app: Express, options: ListenOptions): Promise<List
   server.on("clientError", (error, socket) => {
     const reason = describeMalformed(error);
     if (!reason || !socket.writable) socket.destroy();
-    else socket.end(toWire(options.refuseMalformed(reason)), () => socket.destroy());
+    else socket.end(toWire(front.refuseMalformed(reason)), () => socket.destroy());
   });
 
   await new Promise<void>((resolve, reject) => {
     server.once("error", (error) => reject(explainListenError(error, options)));
     server.listen({ host, port, backlog: 4096 }, resolve);
   });
-  const origin = `${tls ? "https" : "http"}://${reachableHost(host)}:${(server.address() as AddressInfo).port}`;
-  return { origin, close: () => shutDown(server, sockets) };
+  const bound = (server.address() as AddressInfo).port;
+  const origin = `${tls ? "https" : "http"}://${reachableHost(host)}:${bound}`;
+  return { origin, port: bound, close: () => shutDown(server, sockets) };
 }
 
 /**

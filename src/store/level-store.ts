@@ -1,3 +1,4 @@
+import type { Memo } from "../engine/memos";
 import type { Body, Message } from "../engine/message";
 import type { QueueRecord, Store, StoreOwner } from "../engine/store";
 import { codeOf, messageOf } from "../support/errors";
@@ -97,6 +98,14 @@ export class LevelStore implements Store {
   deleteMessage(generation: number, message: Message): void {
     this.writer.delete(keys.state(generation, message.visibleAt, message.sequence));
     this.writer.delete(keys.body(generation, message.sequence));
+  }
+
+  saveMemo(generation: number, memo: Memo): void {
+    this.writer.put(keys.memo(generation, memo.key), JSON.stringify([generation, memo]));
+  }
+
+  deleteMemo(generation: number, memo: Memo): void {
+    this.writer.delete(keys.memo(generation, memo.key));
   }
 
   readBody(generation: number, message: Message): Body | undefined {

@@ -1,5 +1,5 @@
-import type { Message } from "../engine/message";
-import type { QueueRecord, StoreOwner } from "../engine/store";
+import type { Memo } from "../engine/memos";
+import type { QueueLoader, QueueRecord, StoreOwner } from "../engine/store";
 import type { Database, Medium, Opened } from "./medium";
 import { type CheckpointRow, decodeState, type KeyRange, keys, ranges } from "./rows";
 import { chunksOf, SCAN_OPTIONS } from "./scan";
@@ -29,10 +29,10 @@ export async function loadRows(medium: Medium, opened: Opened, owner: StoreOwner
   await forEachRow(database, ranges.settings, (row) =>
     owner.restoreSettings(...(JSON.parse(row) as [string, unknown])),
   );
-  const admitters = new Map<number, (message: Message) => void>();
+  const loaders = new Map<number, QueueLoader>();
   await forEachRow(database, ranges.queues, (row) => {
     const record = JSON.parse(row) as QueueRecord;
-    admitters.set(record.generation, owner.restoreQueue(record));
+    loaders.set(record.generation, owner.restoreQueue(record));
   });
   const retiredGenerations: number[] = [];
   await forEachRow(database, ranges.retired, (row) => retiredGenerations.push(Number(row)));
@@ -48,7 +48,11 @@ export async function loadRows(medium: Medium, opened: Opened, owner: StoreOwner
       }
       salvaged.add(bodyKey);
     }
-    admitters.get(generation)?.(message);
+    loaders.get(generation)?.message(message);
+  });
+  await forEachRow(database, ranges.memos, (row) => {
+    const [generation, memo] = JSON.parse(row) as [number, Memo];
+    loaders.get(generation)?.memo(memo);
   });
 
   const found = owner.checkpoint().totals;

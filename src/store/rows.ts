@@ -27,6 +27,7 @@ export const keys = {
   retired: (generation: number): string => `r/${digits(generation)}`,
   state: (generation: number, visibleAt: number, sequence: number): string =>
     `s/${digits(generation)}/${digits(visibleAt)}/${digits(sequence)}`,
+  memo: (generation: number, key: string): string => `m/${digits(generation)}/${key}`,
   body: (generation: number, sequence: number): string => `b/${digits(generation)}/${digits(sequence)}`,
 };
 
@@ -36,9 +37,11 @@ export const ranges = {
   queues: under("q"),
   retired: under("r"),
   states: under("s"),
+  memos: under("m"),
   ofGeneration: (generation: number): KeyRange[] => [
     under(`s/${digits(generation)}`),
     under(`b/${digits(generation)}`),
+    under(`m/${digits(generation)}`),
   ],
 };
 
@@ -55,6 +58,8 @@ type StateRow = [
   dequeueCount: number,
   token: number,
   bodyBytes: number,
+  firstReceivedAt: number | null,
+  group: string | null,
 ];
 
 /** The row repeats what its key says, so that loading need not read keys. */
@@ -70,6 +75,8 @@ export function encodeState(generation: number, message: Message): string {
     message.dequeueCount,
     message.token,
     message.bodyBytes,
+    message.firstReceivedAt ?? null,
+    message.group ?? null,
   ];
   return JSON.stringify(row);
 }
@@ -86,6 +93,8 @@ export function decodeState(text: string): { generation: number; message: Messag
     dequeueCount: row[7],
     token: row[8],
     bodyBytes: row[9],
+    firstReceivedAt: row[10] ?? undefined,
+    group: row[11] ?? undefined,
   };
   return { generation: row[0], message };
 }
@@ -93,11 +102,11 @@ export function decodeState(text: string): { generation: number; message: Messag
 const CHECKSUM_DIGITS = 10;
 
 /**
- * A checksum, the properties as JSON if there are any, a line feed, and the text as it is.
+ * A checksum, its other fields as JSON if it has any, a line feed, and the text as it is.
  * LevelDB has checksums of its own, but does not look at them when it reads.
  */
-export function encodeBody({ text, properties }: Body): string {
-  const content = `${properties === undefined ? "" : JSON.stringify(properties)}\n${text}`;
+export function encodeBody({ text, properties, origin }: Body): string {
+  const content = `${(properties ?? origin) === undefined ? "" : JSON.stringify({ properties, origin })}\n${text}`;
   return String(crc32(content)).padStart(CHECKSUM_DIGITS, "0") + content;
 }
 
@@ -107,5 +116,5 @@ export function decodeBody(row: string): Body | undefined {
   const end = content.indexOf("\n");
   if (end < 0 || crc32(content) !== Number(row.slice(0, CHECKSUM_DIGITS))) return undefined;
   const text = content.slice(end + 1);
-  return end === 0 ? { text } : { text, properties: JSON.parse(content.slice(0, end)) as unknown };
+  return end === 0 ? { text } : { text, ...(JSON.parse(content.slice(0, end)) as object) };
 }

@@ -7,17 +7,44 @@ import { LevelStore } from "../../src/store/level-store";
 import { memoryMedium } from "../../src/store/memory";
 import { temporaryFolder } from "../support/emulator";
 
+const MEMO_MS = 20_000;
+const POLICIES = {
+  a: {},
+  b: { deadLetter: { queue: "a", maxReceives: 2, restartsAge: false } },
+  fifo: {
+    ordering: "group",
+    retentionMs: 90_000,
+    deadLetter: { queue: "dead", maxReceives: 2, restartsAge: true },
+  },
+  dead: { ordering: "group", retentionMs: 90_000 },
+};
+
+/** Its messages are in order of arrival. */
 class ModelQueue {
   messages = [];
+  memos = new Map();
+
+  constructor(readonly policy) {}
 
   live(now) {
-    return (this.messages = this.messages.filter((message) => message.expiresAt > now));
+    const isRetained = (message) => message.insertedAt + (this.policy.retentionMs ?? Infinity) > now;
+    return (this.messages = this.messages.filter(
+      (message) => message.expiresAt > now && isRetained(message),
+    ));
   }
 
+  /** In the order of delivery. */
   ready(now) {
-    return this.live(now)
-      .filter((message) => message.visibleAt <= now)
-      .sort((a, b) => a.visibleAt - b.visibleAt);
+    const isReady = (message) => message.visibleAt <= now;
+    if (!this.policy.ordering)
+      return this.live(now)
+        .filter(isReady)
+        .sort((a, b) => a.visibleAt - b.visibleAt);
+    return [...new Set(this.live(now).map(({ group }) => group))].flatMap((group) => {
+      const members = this.messages.filter((message) => message.group === group);
+      if (members.some((message) => !isReady(message) && message.hiddenAs === "leased")) return [];
+      return members.filter((_, index) => members.slice(0, index + 1).every(isReady));
+    });
   }
 
   counts(now) {
@@ -25,19 +52,32 @@ class ModelQueue {
     for (const message of this.live(now)) counts[message.visibleAt <= now ? "ready" : message.hiddenAs]++;
     return counts;
   }
+
+  remove(message) {
+    this.messages.splice(this.messages.indexOf(message), 1);
+  }
 }
 
 const seconds = (max: number) => fc.nat(max).map((count) => count * 1000);
 const op = (kind: string, weight: number, fields = {}) => ({
   weight,
-  arbitrary: fc.record({ kind: fc.constant(kind), name: fc.constantFrom("a", "b"), ...fields }),
+  arbitrary: fc.record({
+    kind: fc.constant(kind),
+    name: fc.constantFrom("a", "b", "b", "fifo", "fifo", "fifo", "dead"),
+    ...fields,
+  }),
 });
 const operations = fc.oneof(
   op("send", 10, {
     delayMs: fc.oneof(fc.constant(0), seconds(9)),
     ttlMs: fc.constantFrom(10_000, 60_000, Infinity),
+    group: fc.constantFrom("x", "y", "z"),
+    key: fc.stringMatching(/^[a-h]$/),
   }),
-  op("receive", 6, { count: fc.integer({ min: 1, max: 4 }), leaseMs: seconds(20) }),
+  op("receive", 12, {
+    count: fc.integer({ min: 1, max: 4 }),
+    leaseMs: fc.oneof(fc.constant(0), seconds(20)),
+  }),
   op("update", 3, { pick: fc.nat(), leaseMs: seconds(9), text: fc.option(fc.string(), { nil: undefined }) }),
   op("delete", 4, { pick: fc.nat() }),
   op("advance", 3, { ms: seconds(12) }),
@@ -47,13 +87,17 @@ const operations = fc.oneof(
   op("recreate", 1),
 );
 
+let deadLettersSeen = 0;
+
 async function run(medium, steps) {
   let systemTime = 1_700_000_000_000;
   let now = systemTime;
   const open = () => Engine.open(new LevelStore(medium), { clock: new Clock(() => systemTime) });
   let engine = await open();
   const queues = () => engine.namespace("test");
-  const models = { a: new ModelQueue(), b: new ModelQueue() };
+  const models = Object.fromEntries(
+    Object.entries(POLICIES).map(([name, policy]) => [name, new ModelQueue(policy)]),
+  );
   /** Every receipt ever given out, stale ones included. */
   const receipts = [];
   const remember = (expected, { id, token }) => receipts.push((expected.receipt = { id, token }));
@@ -71,15 +115,37 @@ async function run(medium, steps) {
   };
 
   const actions = {
-    send(queue, model, { delayMs, ttlMs }) {
+    send(queue, model, { delayMs, ttlMs, group, key }) {
+      if (model.policy.ordering) {
+        const memo = model.memos.get(key);
+        expect(queue.recall(key)).toBe(memo?.expiresAt > now ? memo.id : undefined);
+        if (queue.recall(key)) return;
+        ttlMs = Infinity;
+      }
       const text = `text\n${receipts.length}`;
-      const message = queue.send({ text }, { delayMs, ttlMs });
-      const times = { visibleAt: now + delayMs, expiresAt: now + ttlMs };
-      model.messages.push({ id: message.id, text, dequeueCount: 0, hiddenAs: "delayed", ...times });
+      const message = queue.send({ text }, { delayMs, ttlMs, group });
+      queue.remember(key, message.id, MEMO_MS);
+      model.memos.set(key, { id: message.id, expiresAt: now + MEMO_MS });
+      const times = { insertedAt: now, visibleAt: now + delayMs, expiresAt: now + ttlMs };
+      model.messages.push({ id: message.id, text, group, dequeueCount: 0, hiddenAs: "delayed", ...times });
       remember(model.messages.at(-1), message);
     },
     receive(queue, model, { count, leaseMs }) {
-      const expected = model.ready(now).slice(0, count);
+      const { queue: target, maxReceives = Infinity, restartsAge } = model.policy.deadLetter ?? {};
+      const next = () => model.ready(now).slice(0, count);
+      for (let spent; (spent = next().filter((message) => message.dequeueCount >= maxReceives)).length > 0;) {
+        for (const message of spent) {
+          model.remove(message);
+          models[target].messages.push({
+            ...message,
+            receipt: undefined,
+            visibleAt: now,
+            ...(restartsAge && { insertedAt: now }),
+          });
+          deadLettersSeen++;
+        }
+      }
+      const expected = next();
       for (const message of expected) {
         Object.assign(message, {
           visibleAt: now + leaseMs,
@@ -106,7 +172,7 @@ async function run(medium, steps) {
     delete: (queue, model, { pick }) =>
       withReceipt(queue, model, pick, (found, expected) => {
         queue.delete(found);
-        model.messages.splice(model.messages.indexOf(expected), 1);
+        model.remove(expected);
       }),
     async advance(_, __, { ms }) {
       now += ms;
@@ -124,17 +190,17 @@ async function run(medium, steps) {
     },
     clear(queue, model) {
       queue.clear();
-      model.messages = [];
+      models[queue.name] = new ModelQueue(model.policy);
     },
     recreate(queue, model) {
       queues().delete(queue);
-      queues().create(queue.name, {});
-      model.messages = [];
+      queues().create(queue.name, {}, model.policy);
+      models[queue.name] = new ModelQueue(model.policy);
     },
   };
 
   try {
-    for (const name in models) queues().create(name, {});
+    for (const name in models) queues().create(name, {}, POLICIES[name]);
     for (const [index, step] of steps.entries()) {
       await actions[step.kind](queues().get(step.name), models[step.name], step);
       // Some changes share a batch, and some are read back from the database.
@@ -154,8 +220,10 @@ test.each([
   ["memory", memoryMedium, 150],
   ["disk", () => new FolderMedium(temporaryFolder()), 40],
 ])("the engine agrees with the model on %s", async (_, newMedium, numRuns) => {
-  const property = fc.asyncProperty(fc.array(operations, { maxLength: 100, size: "max" }), (steps) =>
+  const property = fc.asyncProperty(fc.array(operations, { maxLength: 150, size: "max" }), (steps) =>
     run(newMedium(), steps),
   );
+  deadLettersSeen = 0;
   await fc.assert(property, { seed: 20_260_101, numRuns });
+  expect(deadLettersSeen).toBeGreaterThan(10);
 });

@@ -1,3 +1,4 @@
+import { originOf } from "../../http/exchange";
 import { writeXml, type XmlNode } from "../../xml/write";
 import { AzureError, invalidParameter } from "../errors";
 import { MAX_INT32 } from "../query";
@@ -15,7 +16,7 @@ export function listQueues(call: Call): Result {
   const maxResults = query.integer("maxresults", 1, MAX_INT32, MAX_PAGE_QUEUES);
   const includesMetadata = wantsMetadata(call);
   const markerPrefix = `/${call.address.account.name}/`;
-  const endpoint = endpointOf(call);
+  const endpoint = `${originOf(call.request.incoming)}${call.address.basePath}/`;
   const isModern = supports(version, "serviceEndpointInListing");
 
   const items: XmlNode[] = [];
@@ -57,8 +58,4 @@ function firstNameOf({ query }: Call, markerPrefix: string): string | undefined 
   const marker = query.get("marker");
   if (marker === undefined || marker.startsWith(markerPrefix)) return marker?.slice(markerPrefix.length);
   throw new AzureError("OutOfRangeInput", { reason: "The marker is not a NextMarker of this account." });
-}
-
-function endpointOf({ request, address }: Call): string {
-  return `${request.isHttps ? "https" : "http"}://${request.header("host") ?? ""}${address.basePath}/`;
 }

@@ -1,6 +1,7 @@
 import express, { type NextFunction, type Request, type Response, type Router } from "express";
 import { StoreFailedError } from "../../engine/engine";
 import { BodyTooLargeError, ClientGoneError } from "../../http/body";
+import { originOf } from "../../http/exchange";
 import { OverloadError } from "../../http/in-flight";
 import { STALL_TIMEOUT_MS } from "../../http/limits";
 import { messageOf } from "../../support/errors";
@@ -77,8 +78,12 @@ function operationRoutes(server: ControlledServer): Router {
 
 function scopeOf(server: ControlledServer, request: Request): Scope {
   const realm = server.realms.find(request.params.sandbox as string | undefined);
-  const origin = `${request.protocol}://${request.headers.host}`;
-  return { ...server, realm, origin, isAbandoned: () => realm.isClosing || request.socket.destroyed };
+  return {
+    ...server,
+    realm,
+    origin: originOf(request),
+    isAbandoned: () => realm.isClosing || request.socket.destroyed,
+  };
 }
 
 function streamEvents(scope: Scope, input: object, response: Response): void {

@@ -1,10 +1,13 @@
 import { UsageError } from "../../support/errors";
+import type { SqsInfo } from "../types";
 import { createHandle, type Emulator } from "./handle";
 import { type RemoteOptions, remoteTransport } from "./remote";
 
 export interface ConnectOptions extends RemoteOptions {
   /** Keys by account name, for `connectionString`. The server never gives out a private one. */
   keys?: Record<string, string>;
+  /** For `sqs.clientConfig`: the port, if a container maps it to another, and the key pair, if there is one. */
+  sqs?: Partial<Pick<SqsInfo, "port" | "credentials">>;
 }
 
 export async function connect(url: string, options: ConnectOptions): Promise<Emulator> {
@@ -17,5 +20,6 @@ export async function connect(url: string, options: ConnectOptions): Promise<Emu
   const transport = sandboxId ? server.inSandbox(sandboxId) : server;
   const info = await transport.call("getInfo", {});
   for (const account of info.accounts) account.key ??= keys?.[account.name];
+  if (info.sqs) Object.assign(info.sqs, options.sqs);
   return createHandle({ origin, token, ca, transport, info, stop: () => Promise.resolve() });
 }

@@ -1,8 +1,10 @@
 import { connectionString } from "../../azure/accounts";
 import { localCredential, type TokenCredential } from "../../azure/auth/bearer";
 import { codeOf, UsageError } from "../../support/errors";
-import type { ServerInfo } from "../types";
+import { withPort } from "../../support/urls";
+import type { ServerInfo, SqsCredentials } from "../types";
 import { type Controls, controlsOver } from "./controls";
+import { QueueHandle } from "./queue-handle";
 import type { Transport } from "./transport";
 
 /** For any client of @azure/storage-queue. */
@@ -22,7 +24,23 @@ export interface AccountHandle {
   credential: TokenCredential;
 }
 
+export interface SqsHandle {
+  url: string;
+  accountId: string;
+  /** For `new SQSClient()`. */
+  clientConfig: {
+    endpoint: string;
+    region: string;
+    credentials: SqsCredentials;
+    requestHandler?: { httpsAgent: { ca: string } };
+  };
+  /** Short for `queue(name, { protocol: "sqs" })`. */
+  queue(name: string): QueueHandle;
+}
+
 export interface Emulator extends AccountHandle, Controls {
+  /** Reading it throws while SQS is off. */
+  readonly sqs: SqsHandle;
   /** The control API's token, if it needs one. */
   token: string | undefined;
   /** The same endpoint details for another of the accounts. */
@@ -59,17 +77,38 @@ export function createHandle(connection: Connection): Emulator {
   };
   const sandbox = async (): Promise<Emulator> => {
     const created = await transport.call("createSandbox", {});
-    const { id } = created;
+    const { id, sqs } = created;
+    // The port by which this client reaches SQS may not be the one that the server knows.
+    if (sqs && info.sqs) sqs.port = info.sqs.port;
     const stop = (): Promise<void> => transport.call("deleteSandbox", { id }).then(() => {}, ignoreIfGone);
     return createHandle({ ...connection, transport: transport.inSandbox(id), info: created, stop });
   };
-  return {
+  const handle = {
     ...account(info.accounts[0]!.name),
     ...controlsOver(transport),
     token,
     account,
     sandbox,
     stop: () => connection.stop(),
+  };
+  // Not enumerable, so that printing or spreading the handle does not throw.
+  return Object.defineProperty(handle, "sqs", { get: () => sqsHandle(connection) }) as Emulator;
+}
+
+function sqsHandle({ origin, ca, transport, info: { sqs } }: Connection): SqsHandle {
+  if (!sqs) throw new UsageError("SQS is off. Turn it on with the option sqs, or with --sqs-port.");
+  const endpoint = withPort(origin, sqs.port);
+  const credentials = { ...(sqs.credentials ?? { accessKeyId: "<id>", secretAccessKey: "<secret>" }) };
+  return {
+    url: endpoint,
+    accountId: sqs.accountId,
+    clientConfig: {
+      endpoint,
+      region: "us-east-1",
+      credentials,
+      ...(ca && { requestHandler: { httpsAgent: { ca } } }),
+    },
+    queue: (name) => new QueueHandle(transport, name, { protocol: "sqs" }),
   };
 }
 

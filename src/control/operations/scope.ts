@@ -10,7 +10,7 @@ export interface ControlledServer {
   realms: Realms;
   strict: boolean;
   dialects: Dialect[];
-  sqsInfo(realm: ControlledRealm, isCreator: boolean): SqsInfo | undefined;
+  sqsInfo(realm: ControlledRealm, mayHaveSecret: boolean): SqsInfo | undefined;
 }
 
 /** What one control operation acts on. */

@@ -1,0 +1,34 @@
+import { setImmediate } from "../support/real-time";
+
+/** Tries to get what it is waiting for. Returns true once it has stopped waiting, for whatever reason. */
+export type Waiter = () => boolean;
+
+/** Those who wait for a queue's messages, served in the order in which they came. */
+export class Waiters {
+  private readonly waiting = new Set<Waiter>();
+  private isSignalled = false;
+
+  /** Returns the way to stop waiting. */
+  add(waiter: Waiter): () => void {
+    this.waiting.add(waiter);
+    return () => this.waiting.delete(waiter);
+  }
+
+  /** Says that there may be something for them. They hear after the present step, and so see all of it. */
+  signal(): void {
+    if (this.isSignalled || this.waiting.size === 0) return;
+    this.isSignalled = true;
+    setImmediate(() => {
+      this.isSignalled = false;
+      this.serve();
+    });
+  }
+
+  /** A newcomer calls this before its own attempt, so that it cannot jump the line. */
+  serve(): void {
+    for (const waiter of this.waiting) {
+      if (!waiter()) return;
+      this.waiting.delete(waiter);
+    }
+  }
+}

@@ -1,0 +1,41 @@
+import { SqsError } from "../errors";
+import type { Input } from "../input";
+import { type Call, type Output, unlessEmpty } from "./call";
+
+const MAX_ENTRIES = 10;
+
+export function entriesOf({ input, exchange }: Call): Input[] {
+  const entries = input.structures("Entries");
+  if (entries.length === 0) {
+    throw new SqsError(
+      "EmptyBatchRequest",
+      `There should be at least one ${exchange.subject.operation}RequestEntry in the request.`,
+    );
+  }
+  if (entries.length > MAX_ENTRIES) {
+    throw new SqsError(
+      "TooManyEntriesInBatchRequest",
+      `Maximum number of entries per request are ${MAX_ENTRIES}. You have sent ${entries.length}.`,
+    );
+  }
+  const ids = entries.map((entry) => entry.text("Id") ?? "");
+  if (!ids.every((id) => /^[\w-]{1,80}$/.test(id))) throw new SqsError("InvalidBatchEntryId");
+  const repeated = ids.find((id, index) => ids.indexOf(id) < index);
+  if (repeated) throw new SqsError("BatchEntryIdsNotDistinct", `Id ${repeated} repeated.`);
+  return entries;
+}
+
+/** An entry that is refused does not stop the others. */
+export function forEachEntry(entries: Input[], perform: (entry: Input) => Output | void): Output {
+  const [successful, failed]: [Output[], Output[]] = [[], []];
+  for (const entry of entries) {
+    const Id = entry.text("Id");
+    try {
+      successful.push({ Id, ...perform(entry) });
+    } catch (error) {
+      if (!(error instanceof SqsError)) throw error;
+      failed.push({ Id, SenderFault: true, Code: error.queryCode, Message: error.message });
+    }
+  }
+  return { Successful: unlessEmpty(successful), Failed: unlessEmpty(failed) };
+}

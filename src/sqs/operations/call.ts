@@ -1,0 +1,67 @@
+import type { Engine } from "../../engine/engine";
+import type { Exchange } from "../../http/exchange";
+import { invalidValue, SqsError } from "../errors";
+import type { Input } from "../input";
+import { accountIdOf, type SqsQueue, type SqsQueues } from "../model";
+
+/** An authorized request, as an operation sees it. */
+export interface Call {
+  exchange: Exchange;
+  engine: Engine;
+  queues: SqsQueues;
+  input: Input;
+  /** The QueueUrl parameter, or the path if the request was sent to a queue's URL. */
+  queueUrl: string | undefined;
+  /** How this client reaches the server. */
+  origin: string;
+  region: string;
+  strict: boolean;
+}
+
+/** An operation's answer, under the JSON protocol's names. A field that is undefined is left out. */
+export type Output = Record<string, unknown>;
+
+/** Only the path counts, so a URL works under any of the server's names. AWS takes a bare name too. */
+export function splitQueueUrl(url: string): { accountId: string | undefined; name: string } {
+  const steps = url
+    .replace(/^https?:\/\/[^/]*/, "")
+    .split("/", 4)
+    .filter(Boolean);
+  return { accountId: steps.length > 1 ? steps.slice(0, -1).join("/") : undefined, name: steps.at(-1) ?? "" };
+}
+
+export function queueOf({ queues, queueUrl, input }: Call): SqsQueue {
+  const { accountId, name } = splitQueueUrl(queueUrl || input.required("QueueUrl"));
+  return queueNamed(queues, name, accountId);
+}
+
+export function queueNamed(queues: SqsQueues, name: string, accountId = accountIdOf(queues)): SqsQueue {
+  const queue = accountId === accountIdOf(queues) ? queues.get(name) : undefined;
+  if (!queue) throw new SqsError("QueueDoesNotExist");
+  return queue;
+}
+
+export function urlOf({ origin, queues }: Call, name: string): string {
+  return `${origin}/${accountIdOf(queues)}/${name}`;
+}
+
+/** A group id, a deduplication id or a receive-attempt id. */
+export function readId(input: Input, name: string): string | undefined {
+  const id = input.text(name);
+  if (id === undefined || /^[!-~]{1,128}$/.test(id)) return id;
+  throw invalidValue(
+    name,
+    id,
+    `${name} can only include alphanumeric and punctuation characters. 1 to 128 in length.`,
+  );
+}
+
+export function unlessEmpty<Item>(items: Item[]): Item[] | undefined {
+  return items.length > 0 ? items : undefined;
+}
+
+export function mapUnlessEmpty<Value>(
+  entries: (readonly [string, Value])[],
+): Record<string, Value> | undefined {
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}

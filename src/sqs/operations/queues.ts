@@ -1,0 +1,151 @@
+import { take } from "../../engine/sorted";
+import { MINUTE, SECOND } from "../../support/units";
+import { invalid, missing, SqsError } from "../errors";
+import { arnOf, type Settings, type SqsQueue } from "../model";
+import {
+  changeSettings,
+  checkQueueName,
+  defaultSettings,
+  policyOf,
+  SETTING_NAMES,
+  unknownAttribute,
+} from "../settings";
+import { type Call, mapUnlessEmpty, type Output, queueNamed, queueOf, unlessEmpty, urlOf } from "./call";
+import { withTags } from "./tags";
+
+const COOL_DOWN_MS = MINUTE;
+const MAX_PAGE_QUEUES = 1000;
+
+export function createQueue(call: Call): Output {
+  const { input, queues, region, strict } = call;
+  const name = input.required("QueueName");
+  const changes = input.textMap("Attributes");
+  checkQueueName(
+    name,
+    changes.some(([key, value]) => key === "FifoQueue" && value.toLowerCase() === "true"),
+  );
+  const settings = changed(call, name, defaultSettings(name), changes);
+  const tags = withTags([], [...input.textMap("tags"), ...input.textMap("Tags")]);
+
+  const existing = queues.get(name)?.attributes.settings;
+  const conflict = existing && changes.find(([key]) => existing[key] !== settings[key]);
+  if (conflict) {
+    throw new SqsError(
+      "QueueNameExists",
+      `A queue already exists with the same name and a different value for attribute ${conflict[0]}`,
+    );
+  }
+  if (!existing) {
+    if (strict && queues.wasDeletedWithin(name, COOL_DOWN_MS)) throw new SqsError("QueueDeletedRecently");
+    queues.create(name, { region, settings, tags, moveTasks: [] }, policyOf(settings, queues));
+  }
+  return { QueueUrl: urlOf(call, name) };
+}
+
+export function deleteQueue(call: Call): void {
+  call.queues.delete(queueOf(call));
+}
+
+export function getQueueUrl(call: Call): Output {
+  const { queues, input } = call;
+  return {
+    QueueUrl: urlOf(
+      call,
+      queueNamed(queues, input.required("QueueName"), input.text("QueueOwnerAWSAccountId")).name,
+    ),
+  };
+}
+
+export function listQueues(call: Call): Output {
+  const { urls, NextToken } = pageOfQueues(call, (from) =>
+    call.queues.list(call.input.text("QueueNamePrefix"), from),
+  );
+  return { QueueUrls: unlessEmpty(urls), NextToken };
+}
+
+export function listDeadLetterSourceQueues(call: Call): Output {
+  const { name } = queueOf(call);
+  const { urls, NextToken } = pageOfQueues(call, (from) =>
+    [...call.queues.list("", from)].filter(({ policy }) => policy.deadLetter?.queue === name),
+  );
+  return { queueUrls: urls, NextToken };
+}
+
+export function getQueueAttributes(call: Call): Output {
+  const queue = queueOf(call);
+  const { settings, modifiedAt = queue.createdAt } = queue.attributes;
+  const { ready, leased, delayed } = queue.counts();
+  const all: Settings = {
+    QueueArn: arnOf(call.queues, queue.name),
+    ApproximateNumberOfMessages: String(ready),
+    ApproximateNumberOfMessagesNotVisible: String(leased),
+    ApproximateNumberOfMessagesDelayed: String(delayed),
+    CreatedTimestamp: String(Math.floor(queue.createdAt / SECOND)),
+    LastModifiedTimestamp: String(Math.floor(modifiedAt / SECOND)),
+    ...settings,
+    KmsDataKeyReusePeriodSeconds: settings.KmsMasterKeyId && settings.KmsDataKeyReusePeriodSeconds,
+  };
+  const names = call.input.texts("AttributeNames");
+  const unknown = names.find(
+    (name) => name !== "All" && !Object.hasOwn(all, name) && !SETTING_NAMES.includes(name),
+  );
+  if (unknown !== undefined) throw unknownAttribute(unknown);
+  const wanted = Object.entries(all).filter(
+    ([name, value]) => value !== undefined && (names.includes("All") || names.includes(name)),
+  );
+  return { Attributes: mapUnlessEmpty(wanted) };
+}
+
+export function setQueueAttributes(call: Call): void {
+  const queue = queueOf(call);
+  const changes = call.input.textMap("Attributes");
+  if (changes.length === 0) throw missing("Attribute.Name");
+  saveSettings(call, queue, changes);
+}
+
+export function saveSettings(call: Call, queue: SqsQueue, changes: [string, string][]): void {
+  const settings = changed(call, queue.name, queue.attributes.settings, changes);
+  queue.setAttributes(
+    { ...queue.attributes, settings, modifiedAt: call.engine.clock.now() },
+    policyOf(settings, call.queues),
+  );
+}
+
+export function purgeQueue(call: Call): void {
+  const queue = queueOf(call);
+  const now = call.engine.clock.now();
+  if (call.strict && now - (queue.attributes.purgedAt ?? -Infinity) < COOL_DOWN_MS) {
+    throw new SqsError(
+      "PurgeQueueInProgress",
+      `Only one PurgeQueue operation on ${queue.name} is allowed every 60 seconds.`,
+    );
+  }
+  queue.clear();
+  queue.setAttributes({ ...queue.attributes, purgedAt: now });
+}
+
+function changed({ queues }: Call, name: string, current: Settings, changes: [string, string][]): Settings {
+  return changeSettings(current, changes, {
+    queues,
+    name,
+    exists: (other) => queues.get(other) !== undefined,
+  });
+}
+
+/** As on AWS, there is a next page only for a caller that gives MaxResults. */
+function pageOfQueues(
+  call: Call,
+  list: (from: string) => Iterable<SqsQueue>,
+): { urls: string[]; NextToken?: string } {
+  const maxResults = call.input.integer("MaxResults", 1, MAX_PAGE_QUEUES);
+  const token = call.input.text("NextToken");
+  const from = token ? /^from ([\w.-]+)$/.exec(Buffer.from(token, "base64").toString())?.[1] : "";
+  if (from === undefined) throw invalid("Invalid NextToken value.");
+  const size = maxResults ?? MAX_PAGE_QUEUES;
+  const found = take(list(from), size + 1);
+  const next = maxResults === undefined ? undefined : found[size];
+  return {
+    urls: found.slice(0, size).map(({ name }) => urlOf(call, name)),
+    NextToken: next && btoa(`from ${next.name}`),
+  };
+}

@@ -1,0 +1,164 @@
+import { hash } from "node:crypto";
+import type { Message } from "../../engine/message";
+import { detach } from "../../support/log";
+import { SECOND } from "../../support/units";
+import { firstIllegalCharacter } from "../../xml/text";
+import { invalid, invalidValue, missing, SqsError } from "../errors";
+import type { Input } from "../input";
+import {
+  md5OfAttributes,
+  readMessageAttributes,
+  readSystemAttributes,
+  sizeOfAttributes,
+} from "../message-attributes";
+import {
+  DEDUPLICATION_WINDOW_MS,
+  isFifo,
+  MAX_DELAY_SECONDS,
+  MAX_MESSAGE_BYTES,
+  type MessageAttributes,
+  type SqsQueue,
+} from "../model";
+import { entriesOf, forEachEntry } from "./batch";
+import { type Call, type Output, queueOf, readId } from "./call";
+
+interface Submission {
+  text: string;
+  attributes: MessageAttributes;
+  systemAttributes: MessageAttributes;
+  bytes: number;
+  delayMs: number;
+  group: string | undefined;
+  deduplicationId: string | undefined;
+}
+
+type Identity = Pick<Message, "id" | "sequence">;
+
+const NOT_FOR_THIS_TYPE = "The request include parameter that is not valid for this queue type.";
+
+export function sendMessage(call: Call): Output {
+  const queue = queueOf(call);
+  const submission = readSubmission(call.input, queue);
+  checkFifoFields(call.input, queue, missing);
+  return send(queue, submission, "are invalid");
+}
+
+export function sendMessageBatch(call: Call): Output {
+  const queue = queueOf(call);
+  const entries = entriesOf(call);
+  // AWS refuses the whole batch for these, and calls a missing group id an invalid value here.
+  for (const entry of entries) checkFifoFields(entry, queue, (name) => invalid(missing(name).message));
+  const submissions = new Map<Input, Submission>();
+  forEachEntry(entries, (entry) => void submissions.set(entry, readSubmission(entry, queue)));
+  const bodyBytes = [...submissions.values()].reduce((total, { bytes }) => total + bytes, 0);
+  if (bodyBytes > MAX_MESSAGE_BYTES) {
+    throw new SqsError(
+      "BatchRequestTooLong",
+      `Batch requests cannot be longer than ${MAX_MESSAGE_BYTES} bytes. You have sent ${bodyBytes} bytes.`,
+    );
+  }
+  // Up front, because a retry of a batch that was half stored would send that half twice.
+  call.engine.ledger.requireRoom({ messages: 3 * entries.length, bodyBytes: 2 * bodyBytes });
+  return forEachEntry(entries, (entry) =>
+    send(queue, submissions.get(entry) ?? readSubmission(entry, queue), "cannot be validated"),
+  );
+}
+
+/** Twenty digits, as AWS's have. */
+export function sequenceNumberOf({ sequence }: Identity): string {
+  return `1${String(sequence).padStart(19, "0")}`;
+}
+
+function checkFifoFields(
+  input: Input,
+  { name, attributes }: SqsQueue,
+  lacking: (name: string) => SqsError,
+): void {
+  if (!isFifo(name)) return;
+  if (input.text("MessageGroupId") === undefined) throw lacking("MessageGroupId");
+  if (
+    input.text("MessageDeduplicationId") !== undefined ||
+    attributes.settings.ContentBasedDeduplication === "true"
+  )
+    return;
+  throw invalid(
+    "The queue should either have ContentBasedDeduplication enabled or MessageDeduplicationId provided explicitly",
+  );
+}
+
+function readSubmission(input: Input, queue: SqsQueue): Submission {
+  const text = input.required("MessageBody");
+  const illegal = firstIllegalCharacter(text);
+  if (illegal) {
+    const allowed = "#x9 | #xA | #xD | #x20 to #xD7FF | #xE000 to #xFFFD | #x10000 to #x10FFFF";
+    const found = `#x${illegal.replace(/^U\+0{0,3}/, "")}`;
+    throw new SqsError(
+      "InvalidMessageContents",
+      `Invalid binary character '${found}' was found in the message body, the set of allowed characters is ${allowed}`,
+    );
+  }
+  const fifo = isFifo(queue.name);
+  const delay = input.integer(
+    "DelaySeconds",
+    0,
+    MAX_DELAY_SECONDS,
+    `DelaySeconds must be >= 0 and <= ${MAX_DELAY_SECONDS}.`,
+  );
+  const [group, deduplicationId] = [readId(input, "MessageGroupId"), readId(input, "MessageDeduplicationId")];
+  if (fifo && delay) throw invalidValue("DelaySeconds", delay, NOT_FOR_THIS_TYPE);
+  if (!fifo && deduplicationId)
+    throw invalidValue("MessageDeduplicationId", deduplicationId, NOT_FOR_THIS_TYPE);
+
+  const attributes = readMessageAttributes(input);
+  return {
+    text,
+    attributes,
+    systemAttributes: readSystemAttributes(input),
+    bytes: Buffer.byteLength(text) + sizeOfAttributes(attributes),
+    delayMs: ((fifo ? undefined : delay) ?? Number(queue.attributes.settings.DelaySeconds)) * SECOND,
+    group: group && detach(group),
+    deduplicationId: fifo ? (deduplicationId ?? hash("sha256", text)) : undefined,
+  };
+}
+
+/** `complaint` is how AWS words the size error, which differs in a batch. */
+function send(queue: SqsQueue, submission: Submission, complaint: string): Output {
+  const limit = Number(queue.attributes.settings.MaximumMessageSize);
+  if (submission.bytes > limit)
+    throw invalid(
+      `One or more parameters ${complaint}. Reason: Message must be shorter than ${limit} bytes.`,
+    );
+  const identity = storeOnce(queue, submission);
+  return {
+    MessageId: identity.id,
+    MD5OfMessageBody: hash("md5", submission.text),
+    MD5OfMessageAttributes: md5OfAttributes(submission.attributes),
+    MD5OfMessageSystemAttributes: md5OfAttributes(submission.systemAttributes),
+    SequenceNumber: isFifo(queue.name) ? sequenceNumberOf(identity) : undefined,
+  };
+}
+
+/** A duplicate gets the identity of the message that it repeats. An id keeps the scope that it was sent under. */
+function storeOnce(
+  queue: SqsQueue,
+  { text, attributes, systemAttributes, delayMs, group, deduplicationId }: Submission,
+): Identity {
+  const traceHeader = systemAttributes[0]?.[1].StringValue;
+  const hasProperties = attributes.length > 0 || traceHeader !== undefined || deduplicationId !== undefined;
+  const properties = {
+    attributes: attributes.length > 0 ? attributes : undefined,
+    traceHeader,
+    deduplicationId,
+  };
+  const store = (): Identity =>
+    queue.send(hasProperties ? { text, properties } : { text }, { delayMs, group });
+  if (deduplicationId === undefined) return store();
+
+  const [queueKey, groupKey] = [`sent ${deduplicationId}`, `sent ${deduplicationId} ${group}`];
+  const earlier = (queue.recall(queueKey) ?? queue.recall(groupKey)) as Identity | undefined;
+  if (earlier) return earlier;
+  const { id, sequence } = store();
+  const key = queue.attributes.settings.DeduplicationScope === "messageGroup" ? groupKey : queueKey;
+  queue.remember(detach(key), { id, sequence }, DEDUPLICATION_WINDOW_MS);
+  return { id, sequence };
+}

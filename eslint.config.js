@@ -12,6 +12,7 @@ const LAYERS = {
   http: ["engine", "support"],
   azure: ["engine", "http", "xml", "support"],
   sqs: ["engine", "http", "xml", "support"],
+  dashboard: ["control", "azure", "support"],
   control: ["engine", "http", "xml", "azure", "sqs", "support"],
 };
 const FOLDERS = [...Object.keys(LAYERS), "cli"];
@@ -37,11 +38,17 @@ module.exports = defineConfig(
   { files: ["**/*.test.{js,ts}"], languageOptions: { globals: globals.jest } },
   { files: ["tests/**/*.ts"], extends: [ts.configs.recommended] },
   {
-    files: ["src/**/*.ts"],
+    files: ["src/**/*.{ts,tsx}"],
     extends: [ts.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
+    },
+  },
+  {
+    files: ["src/**/*.ts"],
+    ignores: ["src/dashboard/**"],
+    rules: {
       "no-restricted-globals": [
         "error",
         ...[

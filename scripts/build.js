@@ -1,8 +1,21 @@
 const { execFileSync } = require("node:child_process");
-const { rmSync } = require("node:fs");
+const fs = require("node:fs");
 const path = require("node:path");
+const esbuild = require("esbuild");
 
-const root = path.join(__dirname, "..");
+process.chdir(path.join(__dirname, ".."));
 
-rmSync(path.join(root, "dist"), { recursive: true, force: true });
-execFileSync(process.execPath, [require.resolve("typescript/bin/tsc")], { cwd: root, stdio: "inherit" });
+fs.rmSync("dist", { recursive: true, force: true });
+execFileSync(process.execPath, [require.resolve("typescript/bin/tsc")], { stdio: "inherit" });
+
+esbuild.buildSync({
+  entryPoints: ["main.tsx", "style.css", "index.html", "icon.svg"].map((name) => `src/dashboard/${name}`),
+  loader: { ".html": "copy", ".svg": "copy" },
+  outdir: "dist/dashboard",
+  bundle: true,
+  minify: true,
+});
+fs.copyFileSync(
+  path.join(path.dirname(require.resolve("preact/package.json")), "LICENSE"),
+  "dist/dashboard/THIRD-PARTY.txt",
+);

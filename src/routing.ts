@@ -26,15 +26,19 @@ export function mainApp(parts: MainParts): Express {
     "/_api",
     lazily(() => parts.loadControlApi()),
   );
+  app.use(lazily(async () => (await import("./control/api/pages")).dashboardPages()));
   return app;
 }
 
 function isOurs({ method, url = "", headers }: IncomingMessage): boolean {
-  if (/^\/_api([/?]|$)/.test(url)) return true;
+  if (/^\/_(api|dashboard)([/?]|$)/.test(url)) return true;
   // With the account in the host name, /health is also a queue, but every use of a queue is signed.
   const isUnsignedRead =
     (method === "GET" || method === "HEAD") && !headers.authorization && !url.includes("sig=");
-  return isUnsignedRead && /^\/health\/?(\?|$)/.test(url);
+  if (!isUnsignedRead) return false;
+  const isBrowserAtRoot =
+    /^\/(\?|$)/.test(url) && !url.includes("comp=") && (headers.accept ?? "").includes("text/html");
+  return isBrowserAtRoot || /^\/health\/?(\?|$)/.test(url);
 }
 
 function lazily(load: () => Promise<RequestHandler>): RequestHandler {

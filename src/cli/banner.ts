@@ -23,7 +23,10 @@ function describe({ info, origin, seeded }: Server, { location }: EmulatorOption
     const shown = key === DEVELOPMENT_ACCOUNT.key ? key : "<key>";
     return `Connection string: ${connectionString({ name, key: shown }, origin)}`;
   });
-  lines.push(`Data: ${location === undefined ? "in memory" : path.resolve(location)}`);
+  lines.push(
+    `Dashboard: ${origin}/`,
+    `Data: ${location === undefined ? "in memory" : path.resolve(location)}`,
+  );
   if (seeded) {
     const { createdQueues, messages, skippedQueues } = seeded;
     lines.push(

@@ -1,0 +1,139 @@
+// The server's state, kept current from its event stream.
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { ClockInfo, FaultInfo, QueueInfo, ServerEvent, ServerInfo } from "../control/types";
+import { codeOf, messageOf } from "../support/errors";
+import { call, follow } from "./api";
+
+export type Queues = ReadonlyMap<string, QueueInfo>;
+
+export interface Live {
+  info: ServerInfo;
+  clock: ClockInfo;
+  /** When `clock` was true, by this browser's own steady timer. */
+  clockSeenAt: number;
+  faults: FaultInfo[];
+  queues: Queues;
+  /** Grows with every event. */
+  changes: number;
+}
+
+export interface Link {
+  live?: Live;
+  trouble?: { needsToken: boolean; message: string };
+}
+
+export interface Sample {
+  time: number;
+  queues: Queues;
+}
+
+const SAMPLES_KEPT = 121;
+const RECONNECT_MS = 1000;
+const MIN_REFRESH_MS = 400;
+
+export function keyOf({ protocol, account, name }: Pick<QueueInfo, "protocol" | "account" | "name">): string {
+  return `${protocol}/${account}/${name}`;
+}
+
+/** Connects, and connects again whenever the stream ends or `attempt` changes. */
+export function useLink(attempt: number): Link {
+  const [link, setLink] = useState<Link>({});
+  useEffect(() => {
+    const stop = new AbortController();
+    const connect = async (): Promise<void> => {
+      if (stop.signal.aborted) return;
+      let trouble = { needsToken: false, message: "The server has closed the connection." };
+      try {
+        const [info, clock] = await Promise.all([call("getInfo", {}), call("getClock", {})]);
+        let live: Live = {
+          info,
+          clock,
+          clockSeenAt: performance.now(),
+          faults: [],
+          queues: new Map(),
+          changes: performance.now(),
+        };
+        let hasQueues = false;
+        await follow((event) => {
+          live = { ...live, ...changesFrom(event, live.queues), changes: live.changes + 1 };
+          if ((hasQueues ||= event.type === "queues")) setLink({ live });
+        }, stop.signal);
+      } catch (error) {
+        trouble = { needsToken: codeOf(error) === "Unauthorized", message: messageOf(error) };
+      }
+      if (stop.signal.aborted) return;
+      setLink(({ live }) => ({ live, trouble }));
+      if (!trouble.needsToken) setTimeout(() => void connect(), RECONNECT_MS);
+    };
+    void connect();
+    return () => stop.abort();
+  }, [attempt]);
+  return link;
+}
+
+/** One sample a second, which also keeps every countdown on the page moving. */
+export function useHistory(queues: Queues): Sample[] {
+  const latest = useRef(queues);
+  const [samples, setSamples] = useState<Sample[]>([{ time: performance.now(), queues }]);
+  latest.current = queues;
+  useEffect(() => {
+    const sample = (): void =>
+      setSamples((kept) =>
+        [...kept, { time: performance.now(), queues: latest.current }].slice(-SAMPLES_KEPT),
+      );
+    const timer = setInterval(sample, 1000);
+    return () => clearInterval(timer);
+  }, []);
+  return samples;
+}
+
+export function messageTime({ clock, clockSeenAt }: Live): number {
+  return Date.parse(clock.now) + (clock.frozen ? 0 : performance.now() - clockSeenAt);
+}
+
+/**
+ * Loads at once when `subject` changes, and again when `version` does: one load at a time, with a pause
+ * between, so that a busy server is not made busier.
+ */
+export function useLoaded<Data>(
+  subject: string,
+  version: unknown,
+  load: (signal: AbortSignal) => Promise<Data>,
+): { data?: Data; error?: string } {
+  const [result, setResult] = useState<{ subject?: string; data?: Data; error?: string }>({});
+  const latest = useRef(version);
+  latest.current = version;
+  useEffect(() => {
+    const stop = new AbortController();
+    void (async () => {
+      for (
+        let loaded: unknown = stop;
+        !stop.signal.aborted;
+        await new Promise((resolve) => setTimeout(resolve, MIN_REFRESH_MS))
+      ) {
+        if (loaded === latest.current) continue;
+        loaded = latest.current;
+        const outcome = await load(stop.signal).then(
+          (data) => ({ data }),
+          (error: unknown) => {
+            if (codeOf(error) === "Unavailable") loaded = stop;
+            return { error: messageOf(error) };
+          },
+        );
+        if (!stop.signal.aborted) setResult({ subject, ...outcome });
+      }
+    })();
+    return () => stop.abort();
+  }, [subject]);
+  return result.subject === subject ? result : {};
+}
+
+function changesFrom(event: ServerEvent, known: Queues): Partial<Live> {
+  if (event.type === "clock") return { clock: event.data, clockSeenAt: performance.now() };
+  if (event.type === "faults") return { faults: event.data };
+  if (event.type !== "queues") return {};
+  const queues = new Map(known);
+  for (const queue of event.data.deleted) queues.delete(keyOf(queue));
+  for (const queue of event.data.changed) queues.set(keyOf(queue), queue);
+  return { queues };
+}

@@ -1,0 +1,47 @@
+/*! Includes Preact. Its licence is in THIRD-PARTY.txt beside this file. */
+import { type JSX, render } from "preact";
+import { useState } from "preact/hooks";
+import { type Live, useHistory, useLink } from "./live";
+import { Header, Notices } from "./parts/header";
+import { useRoute } from "./route";
+import { FaultsScreen } from "./screens/faults";
+import { QueueScreen } from "./screens/queue";
+import { QueuesScreen } from "./screens/queues";
+import { RequestsScreen } from "./screens/requests";
+import { TokenScreen } from "./screens/token";
+
+function App(): JSX.Element {
+  const [attempt, setAttempt] = useState(0);
+  const { live, trouble } = useLink(attempt);
+  if (trouble?.needsToken) return <TokenScreen onEntered={() => setAttempt(attempt + 1)} />;
+  if (live) return <Connected live={live} trouble={trouble?.message} />;
+  return (
+    <main>
+      <p class="empty" role="status">
+        {trouble ? `${trouble.message} Trying again…` : "Connecting…"}
+      </p>
+    </main>
+  );
+}
+
+function Connected({ live, trouble }: { live: Live; trouble: string | undefined }): JSX.Element {
+  const { path, params } = useRoute();
+  const history = useHistory(live.queues);
+  const queueKey = /^\/queues\/(.+)/.exec(path)?.[1];
+  const screen = (): JSX.Element => {
+    if (queueKey)
+      return <QueueScreen key={queueKey} live={live} history={history} queueKey={queueKey} params={params} />;
+    if (path === "/faults") return <FaultsScreen live={live} />;
+    if (path === "/requests") return <RequestsScreen live={live} params={params} />;
+    return <QueuesScreen live={live} history={history} params={params} />;
+  };
+  return (
+    <>
+      <Header live={live} path={path} />
+      <Notices live={live} trouble={trouble} />
+      <main class={trouble ? "stale" : undefined}>{screen()}</main>
+    </>
+  );
+}
+
+render(<App />, document.getElementById("app")!);

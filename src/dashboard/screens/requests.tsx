@@ -1,0 +1,154 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { RequestInfo, Transactions } from "../../control/types";
+import { plural } from "../../support/plural";
+import { call } from "../api";
+import { type Live, useLoaded } from "../live";
+import { Problem, Tick } from "../parts/forms";
+import { Table } from "../parts/table";
+import { setParams } from "../route";
+import { number } from "../text";
+
+const MAX_ROWS = 200;
+
+export function RequestsScreen({ live, params }: { live: Live; params: URLSearchParams }): JSX.Element {
+  const [pausedAt, setPausedAt] = useState<number>();
+  const { data, error } = useLoaded("requests", pausedAt ?? live.changes, () =>
+    Promise.all([call("listRequests", {}), call("getTransactions", {})]),
+  );
+  const [requests = [], transactions] = data ?? [];
+  const isRefusedOnly = params.has("refused");
+  const calls = groupRetries(requests).filter(
+    (attempts) => !isRefusedOnly || attempts.some(({ outcome }) => outcome !== "OK"),
+  );
+  return (
+    <>
+      <div class="title-row">
+        <h1>Requests</h1>
+        <div class="buttons">
+          <Tick
+            label="Refused only"
+            checked={isRefusedOnly}
+            onChange={() => setParams({ refused: isRefusedOnly ? "" : "1" })}
+          />
+          <button onClick={() => setPausedAt(pausedAt === undefined ? live.changes : undefined)}>
+            {pausedAt === undefined ? "Pause" : "Follow"}
+          </button>
+        </div>
+      </div>
+      <Problem message={error} />
+      <div class="columns">
+        <div>
+          <Table
+            label="Requests"
+            headings={["Time (UTC)", "Operation", "Queue", "Outcome", "Client"]}
+            empty={
+              isRefusedOnly
+                ? "None of the latest requests was refused."
+                : "No requests yet. What this page does is not counted."
+            }
+          >
+            {calls.slice(0, MAX_ROWS).map((attempts) => (
+              <CallRow key={attempts[0]!.id} attempts={attempts} />
+            ))}
+          </Table>
+          {calls.length > MAX_ROWS && <p class="muted">These are the latest {MAX_ROWS} calls.</p>}
+        </div>
+        {transactions && transactions.total > 0 && <Counts transactions={transactions} />}
+      </div>
+    </>
+  );
+}
+
+function CallRow({ attempts }: { attempts: RequestInfo[] }): JSX.Element {
+  const { time, protocol, operation, queue, client } = attempts[0]!;
+  return (
+    <tr>
+      <td class="figure muted whole">{time.slice(11, 23)}</td>
+      <td class="whole">
+        {protocol === "sqs" && <span class="tag">SQS</span>}
+        {operation}
+      </td>
+      <td class="name">{queue}</td>
+      <td class="outcome">
+        <Outcome request={attempts.at(-1)!} />
+        {attempts.length > 1 && (
+          <details>
+            <summary>{attempts.length} attempts</summary>
+            <ol>
+              {attempts.map((request) => (
+                <li key={request.id}>
+                  <Outcome request={request} />
+                </li>
+              ))}
+            </ol>
+          </details>
+        )}
+      </td>
+      <td class="muted whole">{client}</td>
+    </tr>
+  );
+}
+
+function Outcome({
+  request: { status, outcome, reason, messages, fault },
+}: {
+  request: RequestInfo;
+}): JSX.Element {
+  const notes = [
+    reason,
+    messages !== undefined && plural(messages, "message"),
+    fault && !reason && `hit by fault rule ${fault}`,
+  ];
+  return (
+    <>
+      <span class={outcome === "OK" ? "good" : "bad"}>
+        {status || ""} {outcome}
+      </span>{" "}
+      <span class="muted">{notes.filter(Boolean).join(", ")}</span>
+    </>
+  );
+}
+
+function Counts({
+  transactions: { total, emptyPolls, emptyPollShare, operations },
+}: {
+  transactions: Transactions;
+}): JSX.Element {
+  return (
+    <aside>
+      <p class="card padded">
+        <strong>{plural(total, "transaction")}</strong>
+        <br />
+        <span class="muted">
+          {plural(emptyPolls, "empty poll")}, {Math.round(emptyPollShare * 100)}% of all polls
+        </span>
+      </p>
+      <Table label="Transactions" headings={["Operation", "#Count", "#Refused"]} empty="">
+        {Object.entries(operations)
+          .sort(([, a], [, b]) => b.count - a.count)
+          .map(([name, { count, refused }]) => (
+            <tr key={name}>
+              <td class="name">{name}</td>
+              <td class="number">{number(count)}</td>
+              <td class={refused > 0 ? "number bad" : "number muted"}>{number(refused)}</td>
+            </tr>
+          ))}
+      </Table>
+    </aside>
+  );
+}
+
+/** The attempts of each call, the latest call first. A request that follows a success is a new call, whatever its id. */
+function groupRetries(requests: RequestInfo[]): RequestInfo[][] {
+  const calls: RequestInfo[][] = [];
+  const failing = new Map<string, RequestInfo[]>();
+  for (const request of requests) {
+    const key = `${request.callId} ${request.operation} ${request.queue}`;
+    const attempts = failing.get(key) ?? [];
+    if (attempts.push(request) === 1) calls.push(attempts);
+    if (request.callId && request.outcome !== "OK") failing.set(key, attempts);
+    else failing.delete(key);
+  }
+  return calls.reverse();
+}

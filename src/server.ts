@@ -114,12 +114,17 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
       engine,
       loadControlApi: async () =>
         (await import("./control/api/router")).controlApi(await loadControl(), {
-          host,
+          host: main.address,
           token: token?.value,
           log,
         }),
     });
-    const main = await listen(app, azure, { host, port, portFlag: "--port", tls: certificate?.tls });
+    const main: Listener = await listen(app, azure, {
+      host,
+      port,
+      portFlag: "--port",
+      tls: certificate?.tls,
+    });
     listeners.push(main);
 
     const { origin } = main;

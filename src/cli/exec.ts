@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { constants } from "node:os";
 import spawn from "cross-spawn";
 import { connectionString } from "../azure/accounts";
@@ -24,33 +25,40 @@ export async function exec([command, ...args]: string[], flags: Flags): Promise<
   const log = consoleLog({ ...settings, silent: !settings.verbose }, process.stderr);
   const server = await startServer({ ...settings.options, log });
 
-  const child = spawn(command!, args, {
-    stdio: "inherit",
-    env: { ...process.env, ...environmentFor(server) },
+  const ending = await run(command!, args, environmentFor(server)).catch((error: unknown) => {
+    const isMissing = codeOf(error) === "ENOENT";
+    console.error(
+      `queuestone: cannot run "${command}": ${isMissing ? "there is no such command" : messageOf(error)}`,
+    );
+    return isMissing ? NOT_FOUND : CANNOT_RUN;
   });
+  await server.stop();
+
+  process.exitCode = typeof ending === "number" ? ending : SIGNALLED + constants.signals[ending];
+  if (FORWARDED_SIGNALS.some((signal) => signal === ending)) {
+    removeScratchFiles();
+    process.kill(process.pid, ending);
+  }
+}
+
+/** Resolves with its exit code, or with the signal that ended it. */
+async function run(
+  command: string,
+  args: string[],
+  env: NodeJS.ProcessEnv,
+): Promise<number | NodeJS.Signals> {
+  const child = spawn(command, args, { stdio: "inherit", env: { ...process.env, ...env } });
   const forward = (signal: NodeJS.Signals): void => {
     // A terminal has sent these to the child already, and a second Ctrl-C means "skip the clean-up".
     const isFromKeyboard = process.stdin.isTTY && (signal === "SIGINT" || signal === "SIGQUIT");
     if (!isFromKeyboard) child.kill(signal);
   };
   for (const signal of FORWARDED_SIGNALS) process.on(signal, forward);
-  const ending = await new Promise<number | NodeJS.Signals>((resolve) => {
-    child.on("exit", (code, signal) => resolve(code ?? signal!));
-    child.on("error", (error) => {
-      const isMissing = codeOf(error) === "ENOENT";
-      console.error(
-        `queuestone: cannot run ${command}: ${isMissing ? "there is no such command" : messageOf(error)}`,
-      );
-      resolve(isMissing ? NOT_FOUND : CANNOT_RUN);
-    });
-  });
-  await server.stop();
-
-  for (const signal of FORWARDED_SIGNALS) process.off(signal, forward);
-  process.exitCode = typeof ending === "number" ? ending : SIGNALLED + constants.signals[ending];
-  if (FORWARDED_SIGNALS.some((signal) => signal === ending)) {
-    removeScratchFiles();
-    process.kill(process.pid, ending);
+  try {
+    const [code, signal] = (await once(child, "exit")) as [number | null, NodeJS.Signals];
+    return code ?? signal;
+  } finally {
+    for (const signal of FORWARDED_SIGNALS) process.off(signal, forward);
   }
 }
 

@@ -1,4 +1,4 @@
-import { AZURE_ERRORS, AzureError } from "../azure/errors";
+import { AZURE_ERRORS } from "../azure/errors";
 import { checkMetadata } from "../azure/metadata";
 import { type AzureQueue, checkQueueName, DEFAULT_TTL_MS, MAX_TEXT_BYTES, queuesOf } from "../azure/model";
 import { checkPolicies } from "../azure/operations/acl";
@@ -6,7 +6,7 @@ import { OPERATIONS } from "../azure/operations/table";
 import { formatDuration } from "../support/duration";
 import type { Dialect } from "./dialect";
 import { invalid } from "./errors";
-import { readDuration, refuseFields } from "./input";
+import { checkAt, readDuration, refuseFields } from "./input";
 
 export const azureDialect: Dialect = {
   protocol: "azure",
@@ -18,16 +18,16 @@ export const azureDialect: Dialect = {
 
   planQueue(queues, name, description, place) {
     refuseFields(description, ["attributes", "tags"], place, "is for SQS queues");
-    asAzureWould(place, () => checkQueueName(name));
+    checkAt(place, () => checkQueueName(name));
     const existing = queues.get(name) as AzureQueue | undefined;
     const attributes = { metadata: [], policies: [], ...existing?.attributes };
     if (description.metadata) {
       attributes.metadata = Object.entries(description.metadata).map(([key, value]) => [key, String(value)]);
-      asAzureWould(`${place}.metadata`, () => checkMetadata(attributes.metadata));
+      checkAt(`${place}.metadata`, () => checkMetadata(attributes.metadata));
     }
     if (description.policies) {
       const policies = description.policies.map((policy) => ({ ...policy, id: String(policy.id) }));
-      attributes.policies = asAzureWould(`${place}.policies`, () => checkPolicies(policies));
+      attributes.policies = checkAt(`${place}.policies`, () => checkPolicies(policies));
     }
     return {
       attributes,
@@ -36,7 +36,12 @@ export const azureDialect: Dialect = {
   },
 
   draftMessage({ body, options }, description, _, place) {
-    refuseFields(description, ["group", "attributes"], place, "is for SQS messages");
+    refuseFields(
+      description,
+      ["group", "attributes", "deduplicationId", "traceHeader", "deadLetteredFrom"],
+      place,
+      "is for SQS messages",
+    );
     const bytes = Buffer.byteLength(body.text);
     if (bytes > MAX_TEXT_BYTES)
       throw invalid(place, `the text has ${bytes} bytes, and Azure allows ${MAX_TEXT_BYTES}.`);
@@ -65,11 +70,3 @@ export const azureDialect: Dialect = {
     return ttlMs === DEFAULT_TTL_MS ? {} : { ttl: ttlMs === Infinity ? "never" : formatDuration(ttlMs) };
   },
 };
-
-function asAzureWould<Result>(place: string, check: () => Result): Result {
-  try {
-    return check();
-  } catch (error) {
-    throw error instanceof AzureError ? invalid(place, error.reason) : error;
-  }
-}

@@ -45,6 +45,7 @@ export interface Dialect {
   /** What a message becomes when it is moved by hand. */
   prepareMove(delivery: Delivery, source: Queue, target: Queue): Draft;
 
-  describeQueue(queue: Queue): SeedQueue;
-  describeMessage(delivery: Delivery): Pick<MessageDescription, "ttl" | "group" | "attributes">;
+  describeQueue(queue: Queue, queues: Namespace): SeedQueue;
+  /** The fields that only this protocol has. */
+  describeMessage(delivery: Delivery): MessageDescription;
 }

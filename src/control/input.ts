@@ -68,3 +68,13 @@ export function refuseFields<Input extends object>(
   const field = fields.find((name) => input[name] !== undefined);
   if (field) throw invalid(`${place}.${field}`, `it ${problem}.`);
 }
+
+/** Runs one of a protocol's own checks, and turns its refusal into one that names the place. */
+export function checkAt<Result>(place: string, check: () => Result): Result {
+  try {
+    return check();
+  } catch (error) {
+    const { status, reason, message } = error as Error & { status?: number; reason?: string };
+    throw status === undefined ? error : invalid(place, reason ?? message);
+  }
+}

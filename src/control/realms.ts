@@ -3,7 +3,7 @@ import { type Account, type AccountOptions, createAccount, DEVELOPMENT_ACCOUNT }
 import type { Engine } from "../engine/engine";
 import type { Realm } from "../http/realm";
 import type { SqsAccount, SqsAccounts } from "../sqs/auth";
-import { realNow } from "../support/real-time";
+import { nextTurn, realNow } from "../support/real-time";
 import { HOUR } from "../support/units";
 import { ControlError } from "./errors";
 import { Faults } from "./faults";
@@ -13,12 +13,15 @@ import type { SqsCredentials } from "./types";
 const MAX_SANDBOXES = 256;
 const FORGOTTEN_AFTER_MS = HOUR;
 const MAIN_SQS_ACCOUNT = "000000000000";
+/** Marks a key as a sandbox's, so that the client of one that has gone is not taken for a client of the server. */
+const SANDBOX_KEY_PREFIX = "QUEUESTONESANDBOX";
 
 export class ControlledRealm implements Realm {
   readonly faults = new Faults();
   readonly journal = new Journal();
   isClosing = false;
-  private readonly closingListeners = new Set<() => void>();
+  private readonly waits = new Set<() => void>();
+  private readonly watchers = new Set<() => void>();
 
   constructor(
     readonly engine: Engine,
@@ -26,16 +29,35 @@ export class ControlledRealm implements Realm {
     readonly sqsAccountId: string,
   ) {}
 
-  onClosing(listener: () => void): () => void {
-    this.closingListeners.add(listener);
-    if (this.isClosing) void Promise.resolve().then(listener);
-    return () => this.closingListeners.delete(listener);
+  onInterrupt(listener: () => void): () => void {
+    return this.listen(this.waits, listener);
   }
 
-  /** Ends every wait, so that the requests in flight can finish. */
-  beginClosing(): void {
+  /** Returns the way to stop listening. */
+  onClosing(listener: () => void): () => void {
+    return this.listen(this.watchers, listener);
+  }
+
+  /** Hurries the requests that are held by a latency or a long poll, and resolves once they are answered. */
+  async finishRequests(): Promise<void> {
+    if (this.waits.size === 0) return;
+    for (const listener of this.waits) listener();
+    await nextTurn();
+    // A failed write has been reported to those requests.
+    await this.engine.written().catch(() => {});
+    await nextTurn();
+  }
+
+  beginClosing(): Promise<void> {
     this.isClosing = true;
-    for (const listener of this.closingListeners) listener();
+    for (const listener of this.watchers) listener();
+    return this.finishRequests();
+  }
+
+  private listen(listeners: Set<() => void>, listener: () => void): () => void {
+    listeners.add(listener);
+    if (this.isClosing) void Promise.resolve().then(listener);
+    return () => listeners.delete(listener);
   }
 }
 
@@ -71,13 +93,13 @@ export class Realms implements SqsAccounts {
     return realm;
   }
 
-  /** A sandbox's access key id is its account id. */
   sqsCredentialsOf(realm: ControlledRealm): { credentials: SqsCredentials; isSecret: boolean } {
     const given = this.options.sqsCredentials;
+    const isMain = realm.sqsAccountId === MAIN_SQS_ACCOUNT;
     const secretAccessKey = given ? realm.azureAccounts[0]!.key : "queuestone";
-    const own = { accessKeyId: realm.sqsAccountId, secretAccessKey };
+    const own = { accessKeyId: (isMain ? "" : SANDBOX_KEY_PREFIX) + realm.sqsAccountId, secretAccessKey };
     return {
-      credentials: realm.sqsAccountId === MAIN_SQS_ACCOUNT ? (given ?? own) : own,
+      credentials: isMain ? (given ?? own) : own,
       isSecret: given !== undefined,
     };
   }
@@ -86,9 +108,11 @@ export class Realms implements SqsAccounts {
     return MAIN_SQS_ACCOUNT;
   }
 
-  /** Undefined if signatures are verified and nobody has this key. */
+  /** Undefined if the key has to be known, and is not. */
   sqsAccountFor(accessKeyId: string): SqsAccount | undefined {
-    const realm = this.sqsAccounts.get(accessKeyId) ?? (this.options.sqsCredentials ? undefined : this.main);
+    const mustBeKnown =
+      this.options.sqsCredentials !== undefined || accessKeyId.startsWith(SANDBOX_KEY_PREFIX);
+    const realm = this.sqsAccounts.get(accessKeyId) ?? (mustBeKnown ? undefined : this.main);
     if (!realm) return undefined;
     const { credentials, isSecret } = this.sqsCredentialsOf(realm);
     return {
@@ -122,13 +146,13 @@ export class Realms implements SqsAccounts {
     if (!realm) return;
     this.sandboxes.delete(id);
     this.azureAccounts.delete(id);
-    this.sqsAccounts.delete(realm.sqsAccountId);
-    realm.beginClosing();
+    this.sqsAccounts.delete(SANDBOX_KEY_PREFIX + realm.sqsAccountId);
+    await realm.beginClosing();
     await realm.engine.close();
   }
 
   beginClosing(): void {
-    for (const realm of [this.main, ...this.sandboxes.values()]) realm.beginClosing();
+    for (const realm of [this.main, ...this.sandboxes.values()]) void realm.beginClosing();
   }
 
   async close(): Promise<void> {

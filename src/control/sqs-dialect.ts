@@ -1,10 +1,16 @@
-import { SQS_ERRORS, SqsError } from "../sqs/errors";
+import { SQS_ERRORS } from "../sqs/errors";
 import { Input, isFields, parseObject } from "../sqs/input";
-import { readMessageAttributes, sizeOfAttributes } from "../sqs/message-attributes";
+import {
+  propertiesOf,
+  readMessageAttributes,
+  readSystemAttributes,
+  sizeOfAttributes,
+} from "../sqs/message-attributes";
 import {
   arnOf,
   DEFAULT_REGION,
   isFifo,
+  MAX_MESSAGE_BYTES,
   type QueueAttributes,
   queuesOf,
   type SqsDelivery,
@@ -18,7 +24,7 @@ import { changeSettings, checkQueueName, defaultSettings, policyOf } from "../sq
 import { SECOND } from "../support/units";
 import type { Dialect } from "./dialect";
 import { invalid } from "./errors";
-import { refuseFields } from "./input";
+import { checkAt, refuseFields } from "./input";
 
 export const sqsDialect: Dialect = {
   protocol: "sqs",
@@ -31,7 +37,7 @@ export const sqsDialect: Dialect = {
   planQueue(namespace, name, description, place, alongside) {
     const queues = namespace as SqsQueues;
     refuseFields(description, ["metadata", "policies"], place, "is for Azure queues");
-    asSqsWould(place, () => checkQueueName(name, isFifo(name)));
+    checkAt(place, () => checkQueueName(name, isFifo(name)));
     const existing = queues.get(name);
     const current = existing?.attributes ?? {
       region: DEFAULT_REGION,
@@ -45,7 +51,7 @@ export const sqsDialect: Dialect = {
     ]);
     const exists = (other: string): boolean =>
       queues.get(other) !== undefined || Object.hasOwn(alongside, other);
-    const settings = asSqsWould(`${place}.attributes`, () =>
+    const settings = checkAt(`${place}.attributes`, () =>
       changeSettings(current.settings, changes, { queues, name, exists }),
     );
     const added = Object.entries(description.tags ?? {}).map(([key, value]): [string, string] => [
@@ -55,7 +61,7 @@ export const sqsDialect: Dialect = {
     const attributes = {
       ...current,
       settings,
-      tags: asSqsWould(`${place}.tags`, () => withTags(current.tags, added)),
+      tags: checkAt(`${place}.tags`, () => withTags(current.tags, added)),
     };
     const policy = policyOf(settings, queues);
     return {
@@ -79,24 +85,33 @@ export const sqsDialect: Dialect = {
       name,
       { ...value, StringValue: value.StringValue?.toString() },
     ]);
+    const { traceHeader, deadLetteredFrom: origin } = description;
     const input = new Input({
       MessageGroupId: description.group?.toString(),
+      MessageDeduplicationId: description.deduplicationId?.toString(),
       MessageAttributes: Object.fromEntries(typed),
+      MessageSystemAttributes:
+        traceHeader === undefined ? {} : { AWSTraceHeader: { DataType: "String", StringValue: traceHeader } },
     });
-    const group = asSqsWould(`${place}.group`, () => readId(input, "MessageGroupId"));
-    const attributes = asSqsWould(`${place}.attributes`, () => readMessageAttributes(input));
+    const group = checkAt(`${place}.group`, () => readId(input, "MessageGroupId"));
+    const deduplicationId = checkAt(`${place}.deduplicationId`, () =>
+      readId(input, "MessageDeduplicationId"),
+    );
+    const attributes = checkAt(`${place}.attributes`, () => readMessageAttributes(input));
+    checkAt(`${place}.traceHeader`, () => readSystemAttributes(input));
+    if (origin !== undefined)
+      checkAt(`${place}.deadLetteredFrom`, () => checkQueueName(origin, isFifo(origin)));
     const bytes = Buffer.byteLength(text) + sizeOfAttributes(attributes);
     if (text === "") throw invalid(place, "SQS does not allow an empty text.");
-    if (bytes > Number(settings.MaximumMessageSize))
-      throw invalid(place, `it has ${bytes} bytes, and the queue allows ${settings.MaximumMessageSize}.`);
+    // Not the queue's own limit, which may have been lowered since an exported message was sent.
+    if (bytes > MAX_MESSAGE_BYTES)
+      throw invalid(place, `it has ${bytes} bytes, and SQS allows ${MAX_MESSAGE_BYTES}.`);
     if (settings.FifoQueue && group === undefined)
       throw invalid(place, 'a message in a FIFO queue needs a "group".');
     if (options.ageMs! >= Number(settings.MessageRetentionPeriod) * SECOND)
       throw invalid(place, "it would have expired: it is older than the queue's retention period.");
-    return {
-      body: attributes.length > 0 ? { text, properties: { attributes } } : { text },
-      options: { ...options, group },
-    };
+    const properties = propertiesOf(attributes, traceHeader, deduplicationId);
+    return { body: { text, properties, origin }, options: { ...options, group } };
   },
 
   /** Its age starts again, or the other queue's retention might end it on arrival. */
@@ -106,16 +121,26 @@ export const sqsDialect: Dialect = {
     return { body: { text, properties }, options: { ageMs: 0 } };
   },
 
-  describeQueue(queue) {
+  describeQueue(queue, queues) {
     const { settings, tags } = (queue as SqsQueue).attributes;
     const defaults = defaultSettings(queue.name);
-    const changed = Object.entries(settings).filter(([name, value]) => value !== defaults[name]);
+    // A policy whose dead-letter queue has been deleted does nothing, and no seed could set it.
+    const RedrivePolicy = queues.get(queue.policy.deadLetter?.queue ?? "") && settings.RedrivePolicy;
+    const changed = Object.entries<string | undefined>({ ...settings, RedrivePolicy }).filter(
+      ([name, value]) => value !== defaults[name],
+    );
     return { attributes: mapUnlessEmpty(changed), tags: mapUnlessEmpty(tags) };
   },
 
   describeMessage(delivery) {
     const { message, body } = delivery as SqsDelivery;
-    return { group: message.group, attributes: mapUnlessEmpty(body.properties?.attributes ?? []) };
+    const { attributes = [], ...others } = body.properties ?? {};
+    return {
+      group: message.group,
+      attributes: mapUnlessEmpty(attributes),
+      ...others,
+      deadLetteredFrom: body.origin,
+    };
   },
 };
 
@@ -128,12 +153,4 @@ function withLocalTarget(queues: SqsQueues, value: unknown): unknown {
 
 function asText(value: unknown): string {
   return typeof value === "string" ? value : JSON.stringify(value);
-}
-
-function asSqsWould<Result>(place: string, check: () => Result): Result {
-  try {
-    return check();
-  } catch (error) {
-    throw error instanceof SqsError ? invalid(place, error.message) : error;
-  }
 }

@@ -214,6 +214,11 @@ export interface MessageDescription {
   /** SQS only. */
   group?: string;
   attributes?: Record<string, MessageAttribute>;
+  /** What a receive reports. It does not drop duplicates. */
+  deduplicationId?: string;
+  traceHeader?: string;
+  /** The queue that a move task sends it back to. */
+  deadLetteredFrom?: string;
 }
 
 export interface SeedResult {

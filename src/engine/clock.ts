@@ -25,6 +25,7 @@ const ALARMS_PER_TURN = 100;
 export class Clock {
   private state: ClockState = { time: 0, offsetMs: 0, frozen: false };
   private readonly alarms = new BTree<Alarm, undefined>([], (a, b) => a.time - b.time || a.order - b.order);
+  private readonly stops = new Set<Alarm>();
   private alarmsSet = 0;
   private timer: NodeJS.Timeout | undefined;
   private ringing: Promise<void> = Promise.resolve();
@@ -51,11 +52,20 @@ export class Clock {
     this.setTimer();
   }
 
-  /** Resolves once every alarm that fell due has rung. */
-  advance(durationMs: number): Promise<void> {
-    this.state.time = this.now() + durationMs;
-    this.state.offsetMs += durationMs;
-    return this.ringDue();
+  /** Resolves once every alarm that fell due has rung. It jumps, but only from one stop to the next. */
+  async advance(durationMs: number): Promise<void> {
+    let remainingMs = durationMs;
+    do {
+      const stepMs = Math.max(0, Math.min(remainingMs, this.nextStop() - this.now()));
+      this.state.time += stepMs;
+      this.state.offsetMs += stepMs;
+      remainingMs -= stepMs;
+      await this.ringDue();
+    } while (remainingMs > 0);
+  }
+
+  nextStop(): number {
+    return [...this.stops].reduce((next, { time }) => Math.min(next, time), Infinity);
   }
 
   freeze(): void {
@@ -68,6 +78,7 @@ export class Clock {
 
   /** Back to the system's time, which is only safe once no message is left. */
   reset(): void {
+    this.cancelAll();
     this.restore({ time: 0, offsetMs: 0, frozen: false });
   }
 
@@ -75,14 +86,17 @@ export class Clock {
     return (this.alarms.minKey()?.time ?? Infinity) <= this.now();
   }
 
-  setAlarm(time: number, ring: Alarm["ring"]): Alarm {
+  /** A stop is for work whose result depends on when it is done. An advance pauses at its time. */
+  setAlarm(time: number, ring: Alarm["ring"], isStop = false): Alarm {
     const alarm = { time, order: this.alarmsSet++, ring };
+    if (isStop) this.stops.add(alarm);
     this.alarms.set(alarm, undefined);
     if (this.alarms.minKey() === alarm) this.setTimer();
     return alarm;
   }
 
   cancel(alarm: Alarm | undefined): void {
+    if (alarm) this.stops.delete(alarm);
     if (alarm && this.alarms.delete(alarm) && this.alarms.isEmpty) this.setTimer();
   }
 
@@ -93,6 +107,7 @@ export class Clock {
         const alarm = this.alarms.minKey();
         if (!alarm || alarm.time > this.now()) break;
         this.alarms.delete(alarm);
+        this.stops.delete(alarm);
         await alarm.ring();
         if (rung % ALARMS_PER_TURN === 0) await nextTurn();
       }
@@ -102,9 +117,14 @@ export class Clock {
   }
 
   async stop(): Promise<void> {
-    this.alarms.clear();
+    this.cancelAll();
     await this.ringing;
+    this.cancelAll();
+  }
+
+  private cancelAll(): void {
     this.alarms.clear();
+    this.stops.clear();
     this.setTimer();
   }
 

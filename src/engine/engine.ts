@@ -68,9 +68,20 @@ export class Engine {
     });
   }
 
-  /** When a message will next appear or expire; Infinity if none will. */
+  /** When a message will next appear, expire or be moved; Infinity if none will. */
   nextEventAt(): number {
-    return this.allQueues().reduce((next, queue) => Math.min(next, queue.contents.nextEventAt()), Infinity);
+    return this.allQueues().reduce(
+      (next, queue) => Math.min(next, queue.contents.nextEventAt()),
+      this.clock.nextStop(),
+    );
+  }
+
+  /** Every namespace goes, in use or not, because no message may be left when the clock goes back. */
+  reset(): void {
+    if (this.failure) throw this.failure;
+    for (const namespace of this.namespaces.values()) namespace.reset();
+    this.clock.reset();
+    this.store.saveCheckpoint();
   }
 
   async close(): Promise<void> {

@@ -137,7 +137,7 @@ export class Exchange {
     this.incoming.socket.setTimeout(durationMs + STALL_TIMEOUT_MS);
     return new Promise((resolve) => {
       const timer = setTimeout(end, durationMs);
-      const stopWaiting = this.realm.onClosing(end);
+      const stopWaiting = this.realm.onInterrupt(end);
       function end(): void {
         clearTimeout(timer);
         stopWaiting();

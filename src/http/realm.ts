@@ -41,8 +41,8 @@ export interface Realm {
     disruptionFor(subject: Subject): Disruption | undefined;
     mischiefFor(subject: Subject, readyMessages: number): (Mischief & { ruleId: string }) | undefined;
   };
-  /** Lets a request that is waiting give up when the realm closes. Returns the way to stop listening. */
-  onClosing(listener: () => void): () => void;
+  /** Lets a request that is waiting stop when the realm is reset or closed. Returns the way to stop listening. */
+  onInterrupt(listener: () => void): () => void;
   readonly journal: {
     record(client: string, subject: Subject, outcome: Outcome, faultRuleId: string | undefined): void;
   };

@@ -39,10 +39,11 @@ export function authenticate(
 ): { account: SqsAccount; region: string } {
   const claim = claimOf(incoming);
   const account = accounts.sqsAccountFor(claim?.accessKeyId ?? "");
-  // Any web page can send an unsigned form to this port.
+  // Any web page can send a form to this port, but cannot add a header to it.
   const isFromPage =
     incoming.headers.origin !== undefined || /site$/.test(incoming.headers["sec-fetch-site"] ?? "");
-  if (!claim && (!account || isFromPage)) throw new SqsError("MissingAuthenticationToken");
+  const isVouchedFor = incoming.headers.authorization !== undefined || account?.secretAccessKey !== undefined;
+  if ((!claim && !account) || (isFromPage && !isVouchedFor)) throw new SqsError("MissingAuthenticationToken");
   if (!account) throw new SqsError("InvalidClientTokenId");
   if (account.secretAccessKey !== undefined) verify(incoming, body, claim!, account.secretAccessKey);
   const region = claim?.scope[1] ?? "";

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { firstIllegalCharacter } from "../xml/text";
 import { invalid } from "./errors";
 import type { Input } from "./input";
-import type { AttributeValue, MessageAttributes } from "./model";
+import type { AttributeValue, MessageAttributes, MessageProperties } from "./model";
 
 const MAX_ATTRIBUTES = 10;
 const MAX_NAME_LENGTH = 256;
@@ -30,6 +30,16 @@ export function readSystemAttributes(input: Input): MessageAttributes {
       throw invalid(`Message system attribute '${name}' must be of type 'String'.`);
     return [name, readValue(`Message system attribute '${name}'`, value)];
   });
+}
+
+/** What is stored beside the text. Most messages have nothing. */
+export function propertiesOf(
+  attributes: MessageAttributes,
+  traceHeader?: string,
+  deduplicationId?: string,
+): MessageProperties | undefined {
+  if (attributes.length > 0) return { attributes, traceHeader, deduplicationId };
+  return (traceHeader ?? deduplicationId) === undefined ? undefined : { traceHeader, deduplicationId };
 }
 
 /** What they add to a message's size. */

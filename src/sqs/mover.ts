@@ -6,6 +6,7 @@ import { type MoveTask, nameInArn, queuesOf, type SqsQueue, type SqsQueues } fro
 
 const FULL_SPEED = { messages: 500, everyMs: 100 };
 const MAX_BYTES_PER_STEP = 16 * MIB;
+const MAX_PAUSE_MS = 30 * SECOND;
 
 export function resumeMoveTasks(engine: Engine, accountId: string): void {
   for (const { name, attributes } of queuesOf(engine, accountId).list()) {
@@ -15,25 +16,24 @@ export function resumeMoveTasks(engine: Engine, accountId: string): void {
 }
 
 /** It runs on message time, and looks everything up afresh at each step. */
-export function runMoveTask(
-  engine: Engine,
-  accountId: string,
-  sourceName: string,
-  taskId: string,
-  time = engine.clock.now(),
-): void {
-  engine.clock.setAlarm(time, async () => {
-    if (engine.failure)
-      return runMoveTask(engine, accountId, sourceName, taskId, engine.clock.now() + SECOND);
+export function runMoveTask(engine: Engine, accountId: string, sourceName: string, taskId: string): void {
+  const { clock } = engine;
+  let pauseMs = 0;
+  const takeStep = async (): Promise<void> => {
+    if (engine.failure) return void clock.setAlarm(clock.now() + SECOND, takeStep);
     const queues = queuesOf(engine, accountId);
     const source = queues.get(sourceName);
     const task = source?.attributes.moveTasks[0];
     if (!source || task?.id !== taskId || task.status !== "RUNNING") return;
-    updateMoveTask(source, step(queues, source, task));
+    const progress = step(queues, source, task);
+    updateMoveTask(source, progress);
+    const usualMs = task.perSecond ? SECOND : FULL_SPEED.everyMs;
+    pauseMs = progress.moved === task.moved ? Math.min(2 * pauseMs + usualMs, MAX_PAUSE_MS) : usualMs;
     // Even after the last step: if its write fails, the task is running again.
-    runMoveTask(engine, accountId, sourceName, taskId, time + (task.perSecond ? SECOND : FULL_SPEED.everyMs));
+    clock.setAlarm(clock.now() + pauseMs, takeStep, progress.status === "RUNNING");
     await engine.written().catch(() => {});
-  });
+  };
+  clock.setAlarm(clock.now(), takeStep, true);
 }
 
 /** Only the latest task can change. */
@@ -47,7 +47,8 @@ function step(queues: SqsQueues, source: SqsQueue, task: MoveTask): Partial<Move
   let { moved } = task;
   for (let bytes = 0; moved < goal && bytes < MAX_BYTES_PER_STEP; moved++) {
     const [delivery] = source.peek(1);
-    if (!delivery) return { moved, status: "COMPLETED" };
+    // Ready messages that cannot be had are behind a lease in their group.
+    if (!delivery) return { moved, status: source.counts().ready > 0 ? "RUNNING" : "COMPLETED" };
     const { origin, ...body } = delivery.body;
     const name = task.destinationArn ? nameInArn(queues, task.destinationArn) : origin;
     if (name === undefined)

@@ -1,4 +1,5 @@
 import type { QueuePolicy } from "../engine/store";
+import { measureJson } from "../support/json";
 import { KIB, SECOND } from "../support/units";
 import { firstIllegalCharacter } from "../xml/text";
 import { invalid, invalidValue, SqsError } from "./errors";
@@ -25,6 +26,7 @@ export interface SettingsContext {
 }
 
 const MAX_POLICY_BYTES = 20 * KIB;
+const MAX_POLICY_DEPTH = 32;
 const MAX_RECEIVE_COUNT = 1000;
 const DEFAULT_RECEIVE_COUNT = 10;
 
@@ -42,7 +44,10 @@ const flag = oneOf("true", "false");
 const text: Normalize = (value) =>
   value.length <= MAX_POLICY_BYTES && !firstIllegalCharacter(value) ? value : undefined;
 const jsonObject: Normalize = (value) =>
-  value === "" || (text(value) && parseObject(value)) ? value : undefined;
+  value === "" ||
+  (text(value) && measureJson(Buffer.from(value)).depth <= MAX_POLICY_DEPTH && parseObject(value))
+    ? value
+    : undefined;
 
 /** An empty value removes a setting that allows one. */
 const RULES: Record<string, Normalize> = {

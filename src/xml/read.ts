@@ -22,8 +22,8 @@ export class XmlSyntaxError extends Error {
   }
 }
 
-export const MAX_XML_DEPTH = 16;
-export const MAX_XML_ELEMENTS = 1000;
+const MAX_XML_DEPTH = 16;
+const MAX_XML_ELEMENTS = 1000;
 
 /** Strict XML 1.0 without DOCTYPE. Carriage returns in the root element's text are kept as they came. */
 export function readXml(source: string): XmlElement {

@@ -125,6 +125,7 @@ describe("exec", () => {
     });
     expect(fs.readdirSync(cwd)).toEqual([]);
     expect(await runBin(["exec", "--", "no-such-command"])).toMatchObject({ code: 127 });
+    expect(await runBin(["exec", "--", ""])).toMatchObject({ code: 126 });
   });
 
   test.each([

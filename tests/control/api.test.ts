@@ -137,3 +137,15 @@ test("stopping ends watchers and waits", async () => {
   expect((await waiting).status).toBe(503);
   await expect(emulator.queues()).rejects.toThrow("The emulator has stopped");
 });
+
+test("numbers in a message's JSON stay as they were sent", async () => {
+  const { emulator, queue } = await startWithQueue();
+  const json = '{"id":1234567890123456789,"price":1.10,"note":"\\ud83d\\ude00"}';
+  await call(emulator, "POST", "/queues/orders/messages", `{"messages":[{"json":${json}}]}`);
+  expect((await receiveOne(queue)).messageText).toBe('{"id":1234567890123456789,"price":1.10,"note":"😀"}');
+});
+
+test("the Host check follows the address that was bound, however it was spelt", async () => {
+  const { emulator } = await start({ host: "127.1" });
+  expect((await call(emulator, "GET", "/queues", undefined, { host: "rebound.test" })).status).toBe(403);
+});

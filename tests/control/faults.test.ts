@@ -119,3 +119,14 @@ test.each([
 ])("the rule %j is refused", async (rule, message) => {
   await expect((await startWithQueue()).emulator.faults.add(rule)).rejects.toThrow(message);
 });
+
+test("a request that is held at a reset reaches neither the next queue nor the next log", async () => {
+  const { emulator, queue } = await startWithQueue();
+  await emulator.faults.add({ latency: "5m" });
+  const sending = queue.sendMessage("late");
+  await eventually(async () => expect(await emulator.faults.list()).toMatchObject([{ hits: 1 }]));
+  await emulator.reset();
+  await emulator.queue("orders").create();
+  await sending;
+  expect([await emulator.queue("orders").messages(), await emulator.requests()]).toEqual([[], []]);
+});

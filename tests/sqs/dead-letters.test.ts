@@ -88,6 +88,37 @@ test("a task keeps to its rate, carries on after a restart, and can be cancelled
   ]);
 });
 
+test("a jump of the clock lets a task finish before its messages would have expired", async () => {
+  const { emulator, sqs, create } = await withDeadLetters(3);
+  await create("lasting", { MessageRetentionPeriod: "1209600" });
+  await sqs.startMessageMoveTask({
+    SourceArn: arn("dead"),
+    DestinationArn: arn("lasting"),
+    MaxNumberOfMessagesPerSecond: 1,
+  });
+  await emulator.clock.advanceToNext();
+  expect((await emulator.queue("lasting").counts()).total).toBe(2);
+  await emulator.clock.advance("5d");
+  expect((await emulator.queue("lasting").counts()).total).toBe(6);
+});
+
+test("a task waits for a locked group", async () => {
+  const { emulator, sqs, receive } = await startSqs();
+  const messages = ["a", "b", "c"].map((text) => ({ text, group: "g", deadLetteredFrom: "q.fifo" }));
+  await emulator.seed({
+    sqs: {
+      queues: {
+        "dead.fifo": { messages },
+        "q.fifo": { attributes: { RedrivePolicy: redriveTo("dead.fifo") } },
+      },
+    },
+  });
+  await receive("dead.fifo", { MaxNumberOfMessages: 1 });
+  await sqs.startMessageMoveTask({ SourceArn: arn("dead.fifo") });
+  await emulator.clock.advance("2m");
+  expect(bodies(await receive("q.fifo"))).toEqual(["a", "b"]);
+});
+
 test("a task fails when its destination goes, and loses nothing", async () => {
   const { emulator, sqs, url } = await withDeadLetters(2);
   await sqs.deleteQueue({ QueueUrl: url("two") });

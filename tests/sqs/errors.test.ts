@@ -126,6 +126,11 @@ test.each([
     { Attributes: { DelaySeconds: "5", VisibilityTimeout: "43201" } },
     "InvalidAttributeValue",
   ],
+  [
+    "setQueueAttributes",
+    { Attributes: { Policy: `{"a":${"[".repeat(9000)}${"]".repeat(9000)}}` } },
+    "InvalidAttributeValue",
+  ],
   ["setQueueAttributes", { Attributes: { Policy: "{" } }, "InvalidAttributeValue"],
   ["setQueueAttributes", { Attributes: { constructor: "a" } }, "InvalidAttributeName"],
   ...["missing", "orders", "q.fifo"].map((name) => [

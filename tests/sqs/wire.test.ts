@@ -215,6 +215,10 @@ describe("the test kit", () => {
       });
       await sandbox.clock.advance("4d");
       expect([bodies(await main.receive("orders")), await own.receive("orders")]).toEqual([["a"], []]);
+      await sandbox.stop();
+      await expect(own.sqs.getQueueUrl({ QueueName: "orders" })).rejects.toMatchObject({
+        name: "InvalidClientTokenId",
+      });
     },
   );
 
@@ -238,7 +242,14 @@ describe("the test kit", () => {
   });
 
   test("a seed is exported as it came, and fits a sandbox", async () => {
-    const message = { text: "a", group: "g", attributes: { n: { DataType: "Number", StringValue: "1" } } };
+    const message = {
+      text: "a",
+      group: "g",
+      deduplicationId: "d",
+      traceHeader: "Root=1",
+      deadLetteredFrom: "old.fifo",
+      attributes: { n: { DataType: "Number", StringValue: "1" } },
+    };
     const queues = {
       "dead.fifo": {},
       "q.fifo": {
@@ -257,6 +268,23 @@ describe("the test kit", () => {
     });
     await expect(emulator.queue("q.fifo").send("no group")).rejects.toThrow('needs a "group"');
     expect(await emulator.queue("q.fifo").moveTo("dead.fifo")).toBe(1);
+  });
+
+  test("an export can be imported whatever has happened to its queues", async () => {
+    const { emulator, sqs, url, create, send } = await startSqs();
+    await create("dead").then(() => create("orders", { RedrivePolicy: redriveTo("dead") }));
+    await send("orders", "a".repeat(2000));
+    await sqs.setQueueAttributes({ QueueUrl: url("orders"), Attributes: { MaximumMessageSize: "1024" } });
+    await sqs.deleteQueue({ QueueUrl: url("dead") });
+    expect(await (await emulator.sandbox()).seed(await emulator.export())).toMatchObject({ messages: 1 });
+  });
+
+  test("a page cannot pass for a signed client", async () => {
+    const { emulator } = await startSqs();
+    const init = { headers: { origin: "https://other.test" } };
+    expect((await query(`${emulator.sqs.url}/?X-Amz-Credential=x`, "Action=ListQueues", init)).status).toBe(
+      403,
+    );
   });
 
   test("the subcommands and exec", async () => {

@@ -12,7 +12,7 @@ export function sqsClient(config) {
   const sqs = new SQS(config);
   afterThisTest(() => sqs.destroy());
   const url = (name: string) =>
-    `${config.endpoint}/${/^\d{12}$/.exec(config.credentials.accessKeyId) ?? "000000000000"}/${name}`;
+    `${config.endpoint}/${/\d{12}$/.exec(config.credentials.accessKeyId) ?? "000000000000"}/${name}`;
   return {
     sqs,
     url,

@@ -6,6 +6,7 @@ import { messageOf } from "../../support/errors";
 import { measureJson } from "../../support/json";
 import { MIB } from "../../support/units";
 import { ControlError, invalid } from "../errors";
+import { parseAsTyped } from "../seeds/parse";
 
 const MAX_BODY_BYTES = 16 * MIB;
 const MAX_DEPTH = 100;
@@ -21,7 +22,7 @@ export async function inputOf(request: Request, response: Response, schema: Sche
   ]);
   const fromPath = Object.entries(request.params).filter(([name]) => name !== "sandbox");
   return {
-    ...(body.length > 0 && parse(body)),
+    ...(body.length > 0 && parse(body, schema)),
     ...Object.fromEntries([...fromQuery, ...fromPath]),
   } as object;
 }
@@ -33,11 +34,14 @@ function typed(value: unknown, schema: Schema | boolean | undefined): unknown {
   return (type === "integer" || type === "number") && /^-?\d+(\.\d+)?$/.test(value) ? Number(value) : value;
 }
 
-function parse(body: Buffer): object {
+function parse(body: Buffer, { properties = {} }: Schema): object {
   checkNesting(body);
   let value: unknown;
   try {
-    value = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(body));
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(body);
+    value = JSON.parse(text);
+    // JSON.parse would round a 64-bit id inside a message's "json".
+    if ((properties.messages ?? properties.queues) && text.includes('"json"')) value = parseAsTyped(text);
   } catch (error) {
     throw invalid("", `The body is not JSON: ${messageOf(error)}`);
   }

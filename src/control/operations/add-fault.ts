@@ -17,6 +17,8 @@ export function addFault(scope: Scope, rule: FaultRule): FaultInfo {
     throw invalid("", "A rule needs one of error, latency, reset, dropResponse, duplicate or reorder.");
   if (endings > 1) throw invalid("", "A rule can have only one of error, reset and dropResponse.");
   if (isAboutRequest && isAboutDelivery) throw invalid("", "duplicate and reorder need a rule of their own.");
+  if (isAboutDelivery && rule.queue?.endsWith(".fifo"))
+    throw invalid("queue", "a FIFO queue neither duplicates nor reorders.");
   if (rule.attempts !== undefined && rule.calls !== undefined)
     throw invalid("", "A rule can have attempts or calls, not both.");
   if (rule.seed !== undefined && rule.probability === undefined)

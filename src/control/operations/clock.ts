@@ -42,8 +42,9 @@ function advanceBy(scope: Scope, durationMs: number): Promise<ClockInfo> {
 
 async function changeClock(scope: Scope, change: (clock: Clock) => void | Promise<void>): Promise<ClockInfo> {
   const { clock, store } = scope.realm.engine;
-  // First, so that a request which sees the new time also waits until that time is stored.
+  // Before as well as after, so that a request which sees the new time waits until that time is stored.
   store.saveCheckpoint();
   await change(clock);
+  store.saveCheckpoint();
   return getClock(scope);
 }

@@ -3,7 +3,7 @@ import { ControlError, invalid } from "../errors";
 import { draftMessages, sendDrafts } from "../seeds/drafts";
 import type { MoveOptions, NewMessage, QueueInfo, SeedQueue } from "../types";
 import { findMessage, getQueue, type MessageInput, readPage } from "./inspect";
-import { findQueue, type QueueInput, type Scope, shelfFor, shelvesOf } from "./scope";
+import { findQueue, type QueueInput, type Scope, shelfFor } from "./scope";
 
 const MESSAGES_PER_MOVE = 1000;
 
@@ -81,10 +81,10 @@ export async function moveMessages(
   }
 }
 
-export function reset(scope: Scope): void {
-  const { engine, faults, journal } = scope.realm;
-  for (const { queues } of shelvesOf(scope)) queues.reset();
-  engine.clock.reset();
-  faults.clear();
-  journal.clear();
+export async function reset({ realm }: Scope): Promise<void> {
+  // What one test left waiting must not land in the next test's queues or log.
+  await realm.finishRequests();
+  realm.engine.reset();
+  realm.faults.clear();
+  realm.journal.clear();
 }

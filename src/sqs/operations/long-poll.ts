@@ -43,7 +43,7 @@ export function longPoll(
     () => engine.clock.cancel(alarm),
     queue.waiters.add(waiter),
     exchange.onClientGone(giveUp),
-    exchange.realm.onClosing(giveUp),
+    exchange.realm.onInterrupt(giveUp),
   ];
   // The first try may have stopped early, after moving many messages to the dead-letter queue.
   if (queue.policy.deadLetter) queue.waiters.signal();

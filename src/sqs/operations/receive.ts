@@ -80,6 +80,7 @@ export function receiveMessage(call: Call): Output | Promise<Output> {
     return deliveries.length > 0 ? answer({ deliveries, receivedAt: call.engine.clock.now() }) : undefined;
   };
 
+  if (waitMs > 0 && call.exchange.isClientGone) return {};
   const repeated = attemptId === undefined ? undefined : repeatAttempt(queue, attemptId, leaseMs);
   if (repeated) return answer(repeated);
   queue.waiters.serve();

@@ -7,6 +7,7 @@ import { invalid, invalidValue, missing, SqsError } from "../errors";
 import type { Input } from "../input";
 import {
   md5OfAttributes,
+  propertiesOf,
   readMessageAttributes,
   readSystemAttributes,
   sizeOfAttributes,
@@ -143,15 +144,8 @@ function storeOnce(
   queue: SqsQueue,
   { text, attributes, systemAttributes, delayMs, group, deduplicationId }: Submission,
 ): Identity {
-  const traceHeader = systemAttributes[0]?.[1].StringValue;
-  const hasProperties = attributes.length > 0 || traceHeader !== undefined || deduplicationId !== undefined;
-  const properties = {
-    attributes: attributes.length > 0 ? attributes : undefined,
-    traceHeader,
-    deduplicationId,
-  };
-  const store = (): Identity =>
-    queue.send(hasProperties ? { text, properties } : { text }, { delayMs, group });
+  const properties = propertiesOf(attributes, systemAttributes[0]?.[1].StringValue, deduplicationId);
+  const store = (): Identity => queue.send({ text, properties }, { delayMs, group });
   if (deduplicationId === undefined) return store();
 
   const [queueKey, groupKey] = [`sent ${deduplicationId}`, `sent ${deduplicationId} ${group}`];

@@ -1,8 +1,11 @@
 const assert = require("node:assert/strict");
 const { randomBytes } = require("node:crypto");
+const fs = require("node:fs");
 
 const ROUNDS = 5;
 const ROUND_MS = 3000;
+const MAX_STOLEN_SHARE = 0.03;
+const MAX_TRIES = 6;
 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
@@ -60,19 +63,41 @@ async function measure(
   return { rate, p99: Float64Array.from(latencies).sort()[Math.floor(latencies.length * 0.99)] };
 }
 
+/** The machine's CPU time so far, and the part of it that a hypervisor gave to others. */
+function cpuTicks() {
+  const ticks = fs.readFileSync("/proc/stat", "utf8").split("\n", 1)[0].split(/ +/).slice(1, 9).map(Number);
+  return { total: ticks.reduce((sum, count) => sum + count), stolen: ticks[7] };
+}
+
+/** Repeats a round while much CPU is stolen, and keeps the least disturbed, whatever its result. */
+async function undisturbed(run) {
+  let best;
+  for (let tries = 0; tries < MAX_TRIES && !(best?.stolen <= MAX_STOLEN_SHARE); tries++) {
+    const before = cpuTicks();
+    const result = await run();
+    const after = cpuTicks();
+    const stolen = (after.stolen - before.stolen) / (after.total - before.total);
+    if (!best || stolen < best.stolen) best = { ...result, stolen };
+  }
+  return best;
+}
+
 /** Warms each target up, then lets them take turns. Gives each one's median rate and median p99. */
 async function alternate(targets, workload = {}) {
   const rounds = targets.map(() => []);
   for (let round = 0; round <= ROUNDS; round++) {
     for (const [index, target] of targets.entries()) {
-      const result = await measure(target, workload, ROUND_MS);
+      const result = await (round === 0
+        ? measure(target, workload, ROUND_MS)
+        : undisturbed(() => measure(target, workload, ROUND_MS)));
       if (round > 0) rounds[index].push(result);
     }
   }
   return rounds.map((results) => ({
     rate: median(results.map(({ rate }) => rate)),
     p99: median(results.map(({ p99 }) => p99)),
+    stolen: median(results.map(({ stolen }) => stolen)),
   }));
 }
 
-module.exports = { ROUNDS, alternate, measure, median, repeat, textsOf, withClients };
+module.exports = { MAX_STOLEN_SHARE, ROUNDS, alternate, measure, median, repeat, textsOf, withClients };

@@ -3,12 +3,13 @@ const assert = require("node:assert/strict");
 const os = require("node:os");
 const { setTimeout: sleep } = require("node:timers/promises");
 const { AzureClient } = require("./azure-client");
-const { alternate, median, repeat, ROUNDS, textsOf } = require("./load");
+const { alternate, MAX_STOLEN_SHARE, median, repeat, ROUNDS, textsOf } = require("./load");
 const { newFolder, startAzurite, startFauxqs, startQueuestone } = require("./servers");
 const { FifoClient, SqsClient } = require("./sqs-client");
 
 const number = (value) => value.toLocaleString("en-US", { maximumSignificantDigits: 3 });
-const speed = ({ rate, p99 }) => `${number(rate)}/s, p99 ${number(p99)} ms`;
+const speed = ({ rate, p99, stolen }) =>
+  `${number(rate)}/s, p99 ${number(p99)} ms${stolen > MAX_STOLEN_SHARE ? ` (${Math.round(stolen * 100)}% stolen)` : ""}`;
 const row = (...cells) => console.log(`| ${[...cells, "", "", "", ""].slice(0, 5).join(" | ")} |`);
 const verdict = (target, isMet) => `${target}${isMet ? "" : " (missed)"}`;
 

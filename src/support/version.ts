@@ -1,2 +1,2 @@
 // eslint-disable-next-line @typescript-eslint/no-require-imports -- an import would pull it into the build
-export const { version: VERSION } = require("../../package.json") as { version: string };
+export const { version: VERSION } = require("queuestone/package.json") as { version: string };

@@ -1,7 +1,7 @@
 import path from "node:path";
 import express, { type Router } from "express";
 
-const DIRECTORY = path.join(__dirname, "../../../dist/dashboard");
+const DIRECTORY = path.join(path.dirname(require.resolve("queuestone/package.json")), "dist/dashboard");
 
 /** Nothing from outside, nothing inline, and no way to turn text into markup. */
 const CONTENT_SECURITY_POLICY = [

@@ -3,13 +3,19 @@ import fs from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
 import * as queuestone from "../src";
-import { afterThisTest, startWithQueue, temporaryFolder } from "./support/emulator";
+import { afterThisTest, start, startWithQueue, temporaryFolder } from "./support/emulator";
 
 const AsyncFunction = (async () => {}).constructor as FunctionConstructor;
 
 function samples(page: string, language: string) {
   const text = fs.readFileSync(path.join(__dirname, "../docs", page), "utf8");
   return [...text.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms"))].map(([, code]) => code);
+}
+
+function seedFileOf(page: string) {
+  const file = path.join(temporaryFolder(), "seed.yaml");
+  fs.writeFileSync(file, samples(page, "yaml")[0]);
+  return file;
 }
 
 function runScript(code: string) {
@@ -32,10 +38,8 @@ describe("docs/testing.md", () => {
   });
 
   test("the seed", async () => {
-    const file = path.join(temporaryFolder(), "seed.yaml");
-    fs.writeFileSync(file, samples("testing.md", "yaml")[0]);
     const { emulator } = await startWithQueue();
-    expect(await emulator.seed(file)).toMatchObject({ createdQueues: 1, messages: 4 });
+    expect(await emulator.seed(seedFileOf("testing.md"))).toMatchObject({ createdQueues: 1, messages: 4 });
     expect((await emulator.queue("orders").messages())[0].text).toBe("007");
   });
 
@@ -51,4 +55,12 @@ describe("docs/testing.md", () => {
       (await promisify(execFile)("sh", ["-ec", script], { env, cwd: temporaryFolder() })).stdout,
     ).toContain("order 42");
   });
+});
+
+test("the samples of docs/sqs.md", async () => {
+  await runScript(samples("sqs.md", "js")[0]);
+  const { emulator } = await start({ sqs: true, seed: seedFileOf("sqs.md") });
+  expect(await emulator.queue("jobs.fifo").messages()).toMatchObject([
+    { text: "hello", group: "customer-1" },
+  ]);
 });

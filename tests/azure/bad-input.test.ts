@@ -220,12 +220,11 @@ test("half-sent bodies fill the room for requests in flight, and give it back wh
 test("huge replies that nobody reads do not pile up", async () => {
   const { url, queue, service } = await startCapped();
   await Promise.all(Array.from({ length: 32 }, () => queue.sendMessage("a".repeat(65_536))));
-  const { socket } = await openSocket(url);
-  socket
-    .pause()
-    .write(requestHead(url, "GET", "/orders/messages?peekonly=true&numofmessages=32").repeat(1000));
+  const peeks = requestHead(url, "GET", "/orders/messages?peekonly=true&numofmessages=32").repeat(20);
+  const deaf = await Promise.all(Array.from({ length: 100 }, () => openSocket(url)));
+  for (const { socket } of deaf) socket.pause().write(peeks);
   await eventually(async () => expect((await raw(url, "GET", "/?comp=list")).outcome).toBe("503 ServerBusy"));
-  socket.destroy();
+  for (const { socket } of deaf) socket.destroy();
   await eventually(async () => expect(await queueNames(service)).toEqual(["orders"]));
 });
 

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { QueueClient } from "@azure/storage-queue";
@@ -45,3 +46,16 @@ test("a PEM pair or a PFX file serves too", async () => {
   await expect(startHttps(["--cert", pfx, "--pwd", "wrong"])).rejects.toThrow("Cannot use the certificate");
   expect((await startWithQueue({ cert: pfx, password: "secret" })).emulator.url).toMatch(/^https:/);
 });
+
+test.each([[[]], [["--https"]]])(
+  "the container's health check follows a server with %j, and logs nothing",
+  async (args) => {
+    const server = await startBin(args);
+    const env = { QUEUESTONE_PORT: new URL(server.origin).port };
+    const probe = () =>
+      spawnSync(process.execPath, [path.join(__dirname, "../../dist/cli/health-probe.js")], { env }).status;
+    expect(probe()).toBe(0);
+    expect((await server.kill("SIGTERM")).stdout).not.toContain("InvalidInput");
+    expect(probe()).toBe(1);
+  },
+);

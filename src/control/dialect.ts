@@ -2,7 +2,7 @@ import type { Engine } from "../engine/engine";
 import type { Body, Delivery } from "../engine/message";
 import type { Namespace } from "../engine/namespace";
 import type { Queue, SendOptions } from "../engine/queue";
-import type { ControlledRealm } from "./realms";
+import type { ControlledRealm } from "./controlled-realm";
 import type { MessageDescription, Protocol, SeedQueue } from "./types";
 
 /** A checked message, ready for the engine. */

@@ -1,13 +1,11 @@
 import { randomBytes, randomInt } from "node:crypto";
 import { type Account, type AccountOptions, createAccount, DEVELOPMENT_ACCOUNT } from "../azure/accounts";
 import type { Engine } from "../engine/engine";
-import type { Realm } from "../http/realm";
 import type { SqsAccount, SqsAccounts } from "../sqs/auth";
-import { nextTurn, realNow } from "../support/real-time";
+import { realNow } from "../support/real-time";
 import { HOUR } from "../support/units";
+import { ControlledRealm } from "./controlled-realm";
 import { ControlError } from "./errors";
-import { Faults } from "./faults";
-import { Journal } from "./journal";
 import type { SqsCredentials } from "./types";
 
 const MAX_SANDBOXES = 256;
@@ -15,51 +13,6 @@ const FORGOTTEN_AFTER_MS = HOUR;
 const MAIN_SQS_ACCOUNT = "000000000000";
 /** Marks a key as a sandbox's, so that the client of one that has gone is not taken for a client of the server. */
 const SANDBOX_KEY_PREFIX = "QUEUESTONESANDBOX";
-
-export class ControlledRealm implements Realm {
-  readonly faults = new Faults();
-  readonly journal = new Journal();
-  isClosing = false;
-  private readonly waits = new Set<() => void>();
-  private readonly watchers = new Set<() => void>();
-
-  constructor(
-    readonly engine: Engine,
-    readonly azureAccounts: AccountOptions[],
-    readonly sqsAccountId: string,
-  ) {}
-
-  onInterrupt(listener: () => void): () => void {
-    return this.listen(this.waits, listener);
-  }
-
-  /** Returns the way to stop listening. */
-  onClosing(listener: () => void): () => void {
-    return this.listen(this.watchers, listener);
-  }
-
-  /** Hurries the requests that are held by a latency or a long poll, and resolves once they are answered. */
-  async finishRequests(): Promise<void> {
-    if (this.waits.size === 0) return;
-    for (const listener of this.waits) listener();
-    await nextTurn();
-    // A failed write has been reported to those requests.
-    await this.engine.written().catch(() => {});
-    await nextTurn();
-  }
-
-  beginClosing(): Promise<void> {
-    this.isClosing = true;
-    for (const listener of this.watchers) listener();
-    return this.finishRequests();
-  }
-
-  private listen(listeners: Set<() => void>, listener: () => void): () => void {
-    listeners.add(listener);
-    if (this.isClosing) void Promise.resolve().then(listener);
-    return () => listeners.delete(listener);
-  }
-}
 
 export interface RealmsOptions {
   engine: Engine;

@@ -13,6 +13,8 @@ export interface Live {
   clockSeenAt: number;
   faults: FaultInfo[];
   queues: Queues;
+  /** Differs for each connection. A restarted server may repeat a queue's revision. */
+  connectedAt: number;
   /** Grows with every event. */
   changes: number;
 }
@@ -29,7 +31,6 @@ export interface Sample {
 
 const SAMPLES_KEPT = 121;
 const RECONNECT_MS = 1000;
-const MIN_REFRESH_MS = 400;
 
 export function keyOf({ protocol, account, name }: Pick<QueueInfo, "protocol" | "account" | "name">): string {
   return `${protocol}/${account}/${name}`;
@@ -38,7 +39,10 @@ export function keyOf({ protocol, account, name }: Pick<QueueInfo, "protocol" | 
 /** Connects, and connects again whenever the stream ends or `attempt` changes. */
 export function useLink(attempt: number): Link {
   const [link, setLink] = useState<Link>({});
+  const isHidden = useIsHidden();
   useEffect(() => {
+    // A browser has six connections to a server, and six tabs' streams would take them all.
+    if (isHidden) return undefined;
     const stop = new AbortController();
     const connect = async (): Promise<void> => {
       if (stop.signal.aborted) return;
@@ -51,6 +55,7 @@ export function useLink(attempt: number): Link {
           clockSeenAt: performance.now(),
           faults: [],
           queues: new Map(),
+          connectedAt: performance.now(),
           changes: performance.now(),
         };
         let hasQueues = false;
@@ -67,7 +72,7 @@ export function useLink(attempt: number): Link {
     };
     void connect();
     return () => stop.abort();
-  }, [attempt]);
+  }, [attempt, isHidden]);
   return link;
 }
 
@@ -91,41 +96,14 @@ export function messageTime({ clock, clockSeenAt }: Live): number {
   return Date.parse(clock.now) + (clock.frozen ? 0 : performance.now() - clockSeenAt);
 }
 
-/**
- * Loads at once when `subject` changes, and again when `version` does: one load at a time, with a pause
- * between, so that a busy server is not made busier.
- */
-export function useLoaded<Data>(
-  subject: string,
-  version: unknown,
-  load: (signal: AbortSignal) => Promise<Data>,
-): { data?: Data; error?: string } {
-  const [result, setResult] = useState<{ subject?: string; data?: Data; error?: string }>({});
-  const latest = useRef(version);
-  latest.current = version;
+function useIsHidden(): boolean {
+  const [isHidden, setHidden] = useState(document.hidden);
   useEffect(() => {
-    const stop = new AbortController();
-    void (async () => {
-      for (
-        let loaded: unknown = stop;
-        !stop.signal.aborted;
-        await new Promise((resolve) => setTimeout(resolve, MIN_REFRESH_MS))
-      ) {
-        if (loaded === latest.current) continue;
-        loaded = latest.current;
-        const outcome = await load(stop.signal).then(
-          (data) => ({ data }),
-          (error: unknown) => {
-            if (codeOf(error) === "Unavailable") loaded = stop;
-            return { error: messageOf(error) };
-          },
-        );
-        if (!stop.signal.aborted) setResult({ subject, ...outcome });
-      }
-    })();
-    return () => stop.abort();
-  }, [subject]);
-  return result.subject === subject ? result : {};
+    const update = (): void => setHidden(document.hidden);
+    document.addEventListener("visibilitychange", update);
+    return () => document.removeEventListener("visibilitychange", update);
+  }, []);
+  return isHidden;
 }
 
 function changesFrom(event: ServerEvent, known: Queues): Partial<Live> {

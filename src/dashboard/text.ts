@@ -1,4 +1,4 @@
-const MAX_INDENT = 20;
+const MAX_DEPTH = 32;
 
 export function number(value: number): string {
   return value.toLocaleString("en-US", { maximumFractionDigits: value < 10 ? 1 : 0 });
@@ -28,10 +28,13 @@ export function prettyJson(text: string): string | undefined {
     return undefined;
   }
   let depth = 0;
-  const newLine = (): string => `\n${"  ".repeat(Math.min(depth, MAX_INDENT))}`;
-  return text.replace(/"(?:[^"\\]+|\\.)*"|\{\s*\}|\[\s*\]|[{}[\],:]|\s+/g, (token) => {
-    if (token === "{" || token === "[") return (depth++, token + newLine());
+  let deepest = 0;
+  const newLine = (): string => `\n${"  ".repeat(deepest > MAX_DEPTH ? 0 : depth)}`;
+  const indented = text.replace(/"(?:[^"\\]+|\\.)*"|\{\s*\}|\[\s*\]|[{}[\],:]|\s+/g, (token) => {
+    if (token === "{" || token === "[") return ((deepest = Math.max(deepest, ++depth)), token + newLine());
     if (token === "}" || token === "]") return (depth--, newLine() + token);
     return token === "," ? token + newLine() : token === ":" ? ": " : token.trim();
   });
+  // Indentation would make it many times longer, and no easier to read.
+  return deepest > MAX_DEPTH ? undefined : indented;
 }

@@ -27,6 +27,8 @@ export class Clock {
   private readonly alarms = new BTree<Alarm, undefined>([], (a, b) => a.time - b.time || a.order - b.order);
   private readonly stops = new Set<Alarm>();
   private alarmsSet = 0;
+  /** Grows at a reset or a stop, which ends an advance that is under way. */
+  private epoch = 0;
   private timer: NodeJS.Timeout | undefined;
   private ringing: Promise<void> = Promise.resolve();
 
@@ -54,6 +56,7 @@ export class Clock {
 
   /** Resolves once every alarm that fell due has rung. It jumps, but only from one stop to the next. */
   async advance(durationMs: number): Promise<void> {
+    const { epoch } = this;
     let remainingMs = durationMs;
     do {
       const stepMs = Math.max(0, Math.min(remainingMs, this.nextStop() - this.now()));
@@ -61,7 +64,7 @@ export class Clock {
       this.state.offsetMs += stepMs;
       remainingMs -= stepMs;
       await this.ringDue();
-    } while (remainingMs > 0);
+    } while (remainingMs > 0 && epoch === this.epoch);
   }
 
   nextStop(): number {
@@ -123,6 +126,7 @@ export class Clock {
   }
 
   private cancelAll(): void {
+    this.epoch++;
     this.alarms.clear();
     this.stops.clear();
     this.setTimer();

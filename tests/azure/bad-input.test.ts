@@ -1,6 +1,7 @@
 // The real command, with its heap capped, so that running out of memory would show.
 import { AccountSASPermissions } from "@azure/storage-queue";
 import fc from "fast-check";
+import { connect } from "../../src";
 import { startBin } from "../support/bin";
 import { countOf, eventually, peekTexts, queueNames } from "../support/emulator";
 import { DEV_KEY, messageXml, openSocket, raw, requestHead } from "../support/raw";
@@ -223,7 +224,12 @@ test("huge replies that nobody reads do not pile up", async () => {
   const peeks = requestHead(url, "GET", "/orders/messages?peekonly=true&numofmessages=32").repeat(20);
   const deaf = await Promise.all(Array.from({ length: 100 }, () => openSocket(url)));
   for (const { socket } of deaf) socket.pause().write(peeks);
-  await eventually(async () => expect((await raw(url, "GET", "/?comp=list")).outcome).toBe("503 ServerBusy"));
+  const control = await connect(url);
+  await eventually(async () =>
+    expect(await control.requests({ refused: true })).toContainEqual(
+      expect.objectContaining({ outcome: "ServerBusy" }),
+    ),
+  );
   for (const { socket } of deaf) socket.destroy();
   await eventually(async () => expect(await queueNames(service)).toEqual(["orders"]));
 });

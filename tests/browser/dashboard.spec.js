@@ -83,6 +83,7 @@ test("a message's lease is ended, and it is moved or deleted", async ({ page, op
   await click(page, "End lease");
   await expect(rows(page, "Messages").first()).toContainText("ready");
   await click(page, "Move");
+  await page.getByRole("combobox").selectOption("poison");
   await click(page, "Move");
   await expect(rows(page, "Messages")).toHaveCount(1);
 
@@ -99,6 +100,7 @@ test("a message's lease is ended, and it is moved or deleted", async ({ page, op
 test("moving all, clearing, deleting and resetting each ask first", async ({ page, open }) => {
   const { emulator } = await open(ORDERS, withMessages(["a", "b"]));
   await click(page, "Move all");
+  await page.getByRole("combobox").selectOption("poison");
   await click(page, "Move");
   await expect.poll(() => texts(emulator, "poison")).toEqual(["a", "b"]);
   await emulator.queue("orders").send("c");
@@ -146,7 +148,7 @@ test("100,000 messages are paged and searched, links survive a reload, and looki
   await page.getByRole("link", { name: "Next" }).click();
   await page.reload();
   await expect(rows(page, "Messages").first()).toContainText("order 50.");
-  await page.getByLabel("Search messages").fill("r 99999.");
+  await page.getByLabel("Search text or id").fill("r 99999.");
   await page.getByRole("link", { name: "order 99999." }).click();
   await page.reload();
   await expect(page.locator("dialog pre")).toHaveText("order 99999.");
@@ -219,4 +221,36 @@ test("it reconnects after a restart", async ({ page, open }) => {
   await queue.sendMessage("after");
   await expect(rows(page, "Messages")).toHaveText([/before/, /after/]);
   await expect(page.getByRole("status")).toBeEmpty();
+});
+
+test("what is on screen stays true, and what is typed stays typed, while the server changes", async ({
+  page,
+  open,
+}) => {
+  const { emulator } = await open(ORDERS, withMessages(["old"]));
+  await page.getByRole("link", { name: "Ready" }).click();
+  await page.getByRole("searchbox").pressSequentially("nothing");
+  await expect(page.getByText("No message fits.")).toBeVisible();
+  await expect(page.getByRole("searchbox")).toHaveValue("nothing");
+  await page.goBack();
+  await expect(page.getByRole("searchbox")).toHaveValue("");
+
+  await emulator.stop();
+  const restarted = (
+    await open(undefined, { port: Number(new URL(emulator.url).port), ...withMessages(["new"]) })
+  ).emulator;
+  await page.getByRole("link", { name: "new", exact: true }).click();
+  await expect(page.locator("dialog pre")).toHaveText("new");
+  await restarted.queue("orders").clear();
+  await expect(page.getByRole("alert")).toContainText("has no message");
+  await expect(page.locator("dialog pre")).toHaveText("new");
+  await click(page, "Close");
+
+  await click(page, "Send message");
+  await page.getByLabel("Text", { exact: true }).fill("draft");
+  await restarted.reset();
+  await expect(page.getByText("This queue has been deleted.")).toBeVisible();
+  await restarted.queue("orders").create();
+  await click(page, "Send");
+  await expect(rows(page, "Messages")).toHaveText([/draft/]);
 });

@@ -174,3 +174,11 @@ test("SIGKILL under load keeps FIFO order, deduplication ids, and each dead lett
   for (const [body, id] of sent)
     expect((await send("q.fifo", body, { MessageGroupId: "again" })).MessageId).toBe(id);
 });
+
+test("a reset ends an advance that is under way", async () => {
+  const { emulator, sqs } = await withDeadLetters(400);
+  await sqs.startMessageMoveTask({ SourceArn: arn("dead"), MaxNumberOfMessagesPerSecond: 1 });
+  const advancing = emulator.clock.advance("7d");
+  await Promise.all([advancing, emulator.reset()]);
+  expect((await emulator.clock.get()).offsetMs).toBe(0);
+});

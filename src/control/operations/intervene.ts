@@ -80,11 +80,3 @@ export async function moveMessages(
     }
   }
 }
-
-export async function reset({ realm }: Scope): Promise<void> {
-  // What one test left waiting must not land in the next test's queues or log.
-  await realm.finishRequests();
-  realm.engine.reset();
-  realm.faults.clear();
-  realm.journal.clear();
-}

@@ -2,7 +2,8 @@ import type { Namespace } from "../../engine/namespace";
 import type { Queue } from "../../engine/queue";
 import type { Dialect } from "../dialect";
 import { ControlError } from "../errors";
-import type { ControlledRealm, Realms } from "../realms";
+import type { ControlledRealm } from "../controlled-realm";
+import type { Realms } from "../realms";
 import type { QueueLocation, SqsInfo } from "../types";
 
 /** The server, as the control side sees it. */

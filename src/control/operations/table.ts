@@ -17,7 +17,6 @@ import {
   deleteQueue,
   endLease,
   moveMessages,
-  reset,
   sendMessages,
 } from "./intervene";
 import type { Scope } from "./scope";
@@ -46,7 +45,7 @@ const strings = s.listOf(s.string);
 /** The one implementation behind the library, the HTTP API, the subcommands and the dashboard. */
 export const OPERATIONS = {
   getInfo: define(getInfo, {}, s.serverInfo),
-  reset: define(reset, {}, s.nothing),
+  reset: define(({ realm }) => realm.reset(), {}, s.nothing),
 
   getClock: define(getClock, {}, s.clockInfo),
   advanceClock: define(advanceClock, { duration: s.duration }, s.clockInfo),

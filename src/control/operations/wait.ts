@@ -25,9 +25,12 @@ function timeoutOf({ timeout }: WaitInput): number {
 }
 
 function viewOf(scope: Scope, { queue, protocol, account }: QueueInput): waiting.QueueView {
+  const { resets } = scope.realm;
   const unlessAbandoned = async <Result>(look: () => Result): Promise<Result> => {
     await nextTurn();
     if (scope.isAbandoned()) throw new ControlError("Unavailable", "The emulator has stopped.");
+    if (scope.realm.resets !== resets)
+      throw new ControlError("Conflict", "The emulator was reset during the wait.");
     return look();
   };
   return {

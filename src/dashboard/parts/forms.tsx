@@ -106,14 +106,14 @@ function ActionForm({
 }: Omit<ActionProps, "label" | "title"> & { close: () => void }): JSX.Element {
   const { error, isBusy, attempt } = useWork();
   return (
-    <form onSubmit={onSubmit((values) => attempt(() => run(values).then(close)))}>
+    <form onSubmit={onSubmit((values) => isBusy || attempt(() => run(values).then(close)))}>
       {children}
       {error}
       <div class="buttons end">
         <button type="button" onClick={close}>
           Cancel
         </button>
-        <button class={isDestructive ? "danger" : "primary"} disabled={isBusy}>
+        <button class={isDestructive ? "danger" : "primary"} aria-disabled={isBusy}>
           {submit}
         </button>
       </div>
@@ -149,4 +149,29 @@ export function Options({ values }: { values: string[] }): JSX.Element {
       ))}
     </>
   );
+}
+
+/** Writes to a parameter of the URL, and follows it when something else changes it, such as Back. */
+export function SearchBox({
+  label,
+  value,
+  onChange,
+}: {
+  label: string;
+  value: string;
+  onChange: (value: string) => void;
+}): JSX.Element {
+  const input = useRef<HTMLInputElement>(null);
+  const [typed] = useState<string[]>([]);
+  useLayoutEffect(() => {
+    // The URL follows the keys a moment late, and must not undo the newer ones.
+    const echo = typed.indexOf(value);
+    typed.splice(0, echo < 0 ? typed.length : echo + 1);
+    if (echo < 0) input.current!.value = value;
+  }, [value]);
+  const onInput = (): void => {
+    typed.push(input.current!.value);
+    onChange(input.current!.value);
+  };
+  return <input ref={input} type="search" aria-label={label} placeholder={label} onInput={onInput} />;
 }

@@ -2,7 +2,8 @@ import type { JSX } from "preact";
 import type { MessageInfo, QueueInfo } from "../../control/types";
 import { roughDuration } from "../../support/duration";
 import { call } from "../api";
-import { type Live, messageTime, useLoaded } from "../live";
+import { type Live, messageTime } from "../live";
+import { useLoaded } from "../loading";
 import { setParams } from "../route";
 import { dateAndTime, fromBase64, prettyJson } from "../text";
 import { Copyable } from "./copyable";
@@ -44,7 +45,7 @@ export function MessageDialog({
   isRaw: boolean;
 }): JSX.Element {
   const address = { ...addressOf(queue), id };
-  const { data: message, error: loadError } = useLoaded(id, queue.revision, () =>
+  const { data: message, error: loadError } = useLoaded(id, `${live.connectedAt} ${queue.revision}`, () =>
     call("getMessage", address),
   );
   const { error, attempt } = useWork();
@@ -55,9 +56,12 @@ export function MessageDialog({
       {error}
       <div class="buttons end">
         {message && <DecodeSwitch isRaw={isRaw} />}
-        {message && message.state !== "ready" && (
-          <button onClick={() => attempt(() => call("endLease", address))}>
-            {message.state === "leased" ? "End lease" : "End delay"}
+        {message && (
+          <button
+            aria-disabled={message.state === "ready"}
+            onClick={() => attempt(() => call("endLease", address))}
+          >
+            {message.state === "delayed" ? "End delay" : "End lease"}
           </button>
         )}
         {message && (

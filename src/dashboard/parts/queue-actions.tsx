@@ -78,6 +78,7 @@ export function Move({
     <Action label={label} title={title} submit="Move" run={move}>
       <Field label="To">
         <select name="to" required>
+          <option value="">Choose a queue</option>
           <Options values={targets.sort()} />
         </select>
       </Field>

@@ -1,9 +1,11 @@
 import type { JSX } from "preact";
+import { useRef } from "preact/hooks";
 import type { MessageInfo, MessageState, Page, PageRequest, QueueInfo } from "../../control/types";
 import { call } from "../api";
-import { type Live, type Sample, useLoaded } from "../live";
+import { type Live, type Sample } from "../live";
+import { useLoaded } from "../loading";
 import { Charts } from "../parts/charts";
-import { Problem } from "../parts/forms";
+import { Problem, SearchBox } from "../parts/forms";
 import { DecodeSwitch, MessageDialog, State, timeUntil } from "../parts/message";
 import { addressOf, QueueActions } from "../parts/queue-actions";
 import { Table } from "../parts/table";
@@ -26,7 +28,9 @@ export function QueueScreen({
   history,
   queueKey,
 }: Props & { history: Sample[]; queueKey: string }): JSX.Element {
-  const queue = live.queues.get(queueKey);
+  // A test may delete the queue and make it again, and that must not close a dialog that is being typed in.
+  const lastSeen = useRef<QueueInfo>();
+  const queue = (lastSeen.current = live.queues.get(queueKey) ?? lastSeen.current);
   if (!queue)
     return (
       <p class="card empty">
@@ -44,7 +48,11 @@ export function QueueScreen({
       </div>
       <Charts history={history} present={live.queues} queueKey={queueKey} />
       <Filters queue={queue} params={params} />
-      <Messages live={live} queue={queue} params={params} />
+      {live.queues.has(queueKey) ? (
+        <Messages live={live} queue={queue} params={params} />
+      ) : (
+        <p class="card empty">This queue has been deleted.</p>
+      )}
       {id && <MessageDialog key={id} live={live} queue={queue} id={id} isRaw={params.has("raw")} />}
     </>
   );
@@ -69,12 +77,10 @@ function Filters({ queue, params }: { queue: QueueInfo; params: URLSearchParams 
       </nav>
       <div class="buttons">
         <DecodeSwitch isRaw={params.has("raw")} />
-        <input
-          type="search"
-          aria-label="Search messages"
-          placeholder="Search text or id"
-          defaultValue={params.get("search") ?? ""}
-          onInput={(event) => setParams({ search: event.currentTarget.value, after: "" })}
+        <SearchBox
+          label="Search text or id"
+          value={params.get("search") ?? ""}
+          onChange={(search) => setParams({ search, after: "" })}
         />
       </div>
     </div>
@@ -89,7 +95,11 @@ function Messages({ live, queue, params }: Props & { queue: QueueInfo }): JSX.El
     search: params.get("search") ?? undefined,
     cursor: cursors.at(-1),
   };
-  const { data: page, error } = useLoaded(JSON.stringify(request), queue.revision, (signal) =>
+  const {
+    data: page,
+    error,
+    isCurrent,
+  } = useLoaded(JSON.stringify(request), `${live.connectedAt} ${queue.revision}`, (signal) =>
     fullPage(queue, request, signal),
   );
   if (error) return <Problem message={error} />;
@@ -101,8 +111,9 @@ function Messages({ live, queue, params }: Props & { queue: QueueInfo }): JSX.El
       : cursors.length > 0
         ? "No more messages."
         : "No message fits.";
-  const pageLink = (name: string, after: string[]): JSX.Element => (
-    <a class="button" href={hrefWith({ after: after.join(".") })}>
+  // A link that leads nowhere stays in place, so that it keeps the keyboard's focus.
+  const pageLink = (name: string, after: string[] | undefined): JSX.Element => (
+    <a class="button" aria-disabled={!after} href={hrefWith({ after: (after ?? cursors).join(".") })}>
       {name}
     </a>
   );
@@ -111,7 +122,8 @@ function Messages({ live, queue, params }: Props & { queue: QueueInfo }): JSX.El
       <Table
         label="Messages"
         headings={["Text", "State", "#Dequeues", "#Expires in", ...(hasGroups ? ["Group"] : []), "Id"]}
-        empty={page ? nothing : "Looking…"}
+        isStale={!isCurrent}
+        empty={isCurrent ? nothing : "Looking…"}
       >
         {(page?.messages ?? []).map((message) => (
           <tr key={message.id}>
@@ -135,9 +147,9 @@ function Messages({ live, queue, params }: Props & { queue: QueueInfo }): JSX.El
       {(cursors.length > 0 || page?.nextCursor) && (
         <div class="buttons end">
           <span class="muted">Page {cursors.length + 1}</span>
-          {cursors.length > 1 && pageLink("First", [])}
-          {cursors.length > 0 && pageLink("Previous", cursors.slice(0, -1))}
-          {page?.nextCursor && pageLink("Next", [...cursors, page.nextCursor])}
+          {pageLink("First", cursors.length > 0 ? [] : undefined)}
+          {pageLink("Previous", cursors.length > 0 ? cursors.slice(0, -1) : undefined)}
+          {pageLink("Next", isCurrent && page?.nextCursor ? [...cursors, page.nextCursor] : undefined)}
         </div>
       )}
     </>

@@ -5,7 +5,7 @@ import { call } from "../api";
 import { keyOf, type Live, type Sample } from "../live";
 import { Charts } from "../parts/charts";
 import { Connecting } from "../parts/connecting";
-import { Action, Field, type Values } from "../parts/forms";
+import { Action, Field, SearchBox, type Values } from "../parts/forms";
 import { Table } from "../parts/table";
 import { setParams } from "../route";
 import { number } from "../text";
@@ -35,12 +35,10 @@ export function QueuesScreen({
         <h1>Queues</h1>
         <div class="buttons">
           {live.queues.size > 0 && (
-            <input
-              type="search"
-              aria-label="Filter by name"
-              placeholder="Filter by name"
-              defaultValue={filter}
-              onInput={(event) => setParams({ filter: event.currentTarget.value })}
+            <SearchBox
+              label="Filter by name"
+              value={filter}
+              onChange={(value) => setParams({ filter: value })}
             />
           )}
           <CreateQueue info={live.info} />

@@ -1,5 +1,5 @@
 import { startBin } from "../support/bin";
-import { temporaryFolder } from "../support/emulator";
+import { eventually, temporaryFolder } from "../support/emulator";
 import { arn, bodies, redriveTo, sqsClient, startSqs } from "../support/sqs";
 
 const ALL = { MessageSystemAttributeNames: ["All"] };
@@ -178,7 +178,9 @@ test("SIGKILL under load keeps FIFO order, deduplication ids, and each dead lett
 test("a reset ends an advance that is under way", async () => {
   const { emulator, sqs } = await withDeadLetters(400);
   await sqs.startMessageMoveTask({ SourceArn: arn("dead"), MaxNumberOfMessagesPerSecond: 1 });
+  const { now } = await emulator.clock.get();
   const advancing = emulator.clock.advance("7d");
+  await eventually(async () => expect((await emulator.clock.get()).now).not.toBe(now));
   await Promise.all([advancing, emulator.reset()]);
   expect((await emulator.clock.get()).offsetMs).toBe(0);
 });

@@ -8,7 +8,7 @@ process.chdir(path.join(__dirname, ".."));
 fs.rmSync("dist", { recursive: true, force: true });
 execFileSync(process.execPath, [require.resolve("typescript/bin/tsc")], { stdio: "inherit" });
 
-// The command starts a sixth sooner from one file than from ninety. What it imports lazily stays lazy.
+// The command starts sooner from one file than from ninety. What it imports lazily stays lazy.
 fs.rmSync("dist/cli", { recursive: true });
 esbuild.buildSync({
   entryPoints: ["src/cli/main.ts", "src/cli/health-probe.ts"],

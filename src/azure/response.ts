@@ -19,7 +19,8 @@ export interface Result {
 /** As much of a request as shapes the answer. */
 export type Asker = Pick<AzureRequest, "id" | "method" | "version" | "statedVersion" | "header">;
 
-const PROLOG = '\ufeff<?xml version="1.0" encoding="utf-8"?>';
+/** As bytes, because joining the BOM to a text would widen all of it to two bytes a character. */
+const PROLOG = Buffer.from('\ufeff<?xml version="1.0" encoding="utf-8"?>');
 const ECHOABLE_ID = /^[\x20-\x7e]{1,1024}$/;
 
 export function successReply(request: Asker, { status, headers: own, xml }: Result): Reply {
@@ -29,7 +30,7 @@ export function successReply(request: Asker, { status, headers: own, xml }: Resu
   if (own) headers.push(...own);
   if (xml !== undefined) {
     headers.push("Content-Type", "application/xml");
-    return { status, headers, body: Buffer.from(PROLOG + xml) };
+    return { status, headers, body: toDocument(xml) };
   }
   if (status !== 204) headers.push("Content-Length", "0");
   return { status, headers };
@@ -43,7 +44,7 @@ export function errorReply(request: Asker, error: AzureError): Reply {
     ["Message", `${error.message}\nRequestId:${request.id}\nTime:${time}`],
     ...Object.entries(details),
   ];
-  const body = Buffer.from(PROLOG + writeXml(["Error", children]));
+  const body = toDocument(writeXml(["Error", children]));
   const headers = [...commonHeaders(request, beforeVersion ? undefined : request.version), ...own];
   if (request.version && supports(request.version, "errorCodeHeader"))
     headers.push("x-ms-error-code", error.code);
@@ -62,4 +63,8 @@ function commonHeaders(request: Asker, version: string | undefined): string[] {
   if (version && request.statedVersion) headers.push("x-ms-version", version);
   headers.push("Date", httpDate(realNow()));
   return headers;
+}
+
+function toDocument(xml: string): Buffer {
+  return Buffer.concat([PROLOG, Buffer.from(xml)]);
 }

@@ -86,13 +86,14 @@ export class AzureService {
     }
     const operation = operationOf(request, address);
     exchange.subject.operation = operation.name;
-    const body = await exchange.readBody(MAX_BODY_BYTES);
+    const reading = exchange.readBody(MAX_BODY_BYTES);
+    const body = Buffer.isBuffer(reading) ? reading : await reading;
     const principal = this.admit(request, address, operation);
 
     const { account, segments } = address;
     const queueName = segments[0] ?? "";
     const throttledQueue = segments.length > 1 ? queueName : "";
-    return exchange.perform(() => {
+    return await exchange.perform(() => {
       this.throttle?.admit(account.name, throttledQueue);
       const queues = queuesOf(account.realm.engine, account.name);
       const [version, query, strict] = [request.version!, request.query, this.options.strict];

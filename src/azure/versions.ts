@@ -39,10 +39,16 @@ export function supports(version: string, feature: Feature): boolean {
   return version >= FIRST_VERSION[feature];
 }
 
+/** A client sends the same version every time, and parsing a date is slow enough to show. */
+let lastGoodVersion = NEWEST_KNOWN_VERSION;
+
 export function isVersion(text: string): boolean {
+  if (text === lastGoodVersion) return true;
   if (!/^\d{4}-\d\d-\d\d$/.test(text) || text < OLDEST_VERSION) return false;
   const date = new Date(text);
-  return date.getUTCDate() === Number(text.slice(-2)) && date.getTime() < realNow() + MAX_LEAD_MS;
+  const isGood = date.getUTCDate() === Number(text.slice(-2)) && date.getTime() < realNow() + MAX_LEAD_MS;
+  if (isGood) lastGoodVersion = text;
+  return isGood;
 }
 
 export function invalidVersion(

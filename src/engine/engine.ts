@@ -32,6 +32,7 @@ export class Engine {
   private readonly namespaces = new Map<string, Namespace>();
   private reloadTimer: NodeJS.Timeout | undefined;
   private reloading: Promise<void> | undefined;
+  private lastWait: { stored: Promise<void>; explained: Promise<void> } | undefined;
   private closed = false;
 
   private constructor(
@@ -63,9 +64,15 @@ export class Engine {
   /** Resolves when all that has been decided so far is stored. No answer may go out before that. */
   written(): Promise<void> {
     if (this.failure) return Promise.reject(this.failure);
-    return this.store.written().catch((error: unknown) => {
-      throw this.failure ?? error;
-    });
+    // All the requests of one batch share one promise.
+    const stored = this.store.written();
+    if (this.lastWait?.stored !== stored) {
+      this.lastWait = {
+        stored,
+        explained: stored.catch((error: Error) => Promise.reject(this.failure ?? error)),
+      };
+    }
+    return this.lastWait.explained;
   }
 
   /** When a message will next appear, expire or be moved; Infinity if none will. */

@@ -92,7 +92,7 @@ export class SqsService {
         outcome.messages = (output?.Messages as unknown[] | undefined)?.length ?? 0;
       return codec.success(action, output ?? undefined, requestId);
     };
-    return exchange.perform(() => {
+    return await exchange.perform(() => {
       const queues = queuesOf(engine, account.id);
       const output = operation({
         exchange,

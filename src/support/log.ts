@@ -20,7 +20,10 @@ export function shorten(text: string, maxLength: number): string {
   return text.length > maxLength ? `${text.slice(0, maxLength)}…` : text;
 }
 
+/** V8 copies anything shorter anyway. */
+const MIN_SLICE_LENGTH = 13;
+
 /** A copy to keep. A slice of a string keeps the whole string alive, and that may be a whole request. */
 export function detach(text: string): string {
-  return ` ${text}`.slice(1);
+  return text.length < MIN_SLICE_LENGTH ? text : ` ${text}`.slice(1);
 }

@@ -21,7 +21,7 @@ import { getServiceProperties, getServiceStats, setServiceProperties } from "./s
 export interface Operation {
   name: string;
   /** Methods, resource, and the value of `comp` or "peekonly". */
-  route: [methods: string, resource: Resource, selector?: string];
+  route: [methods: string[], resource: Resource, selector?: string];
   run(call: Call): Result;
   /** Any one of these letters allows it. Without letters, that kind of SAS never does. */
   accountSas?: string;
@@ -35,23 +35,23 @@ export interface Operation {
 /** The one place that says what a request is. Routing, authorization, faults and logs all read it. */
 // prettier-ignore
 export const OPERATIONS: readonly Operation[] = [
-  { name: "PutMessage", route: ["POST", "messages"], run: putMessage, accountSas: "a", serviceSas: "a" },
-  { name: "GetMessages", route: ["GET", "messages"], run: getMessages, accountSas: "p", serviceSas: "p" },
-  { name: "PeekMessages", route: ["GET", "messages", "peekonly"], run: peekMessages, accountSas: "r", serviceSas: "r", readOnly: true },
-  { name: "ClearMessages", route: ["DELETE", "messages"], run: clearMessages, accountSas: "d" },
-  { name: "UpdateMessage", route: ["PUT", "message"], run: updateMessage, accountSas: "u", serviceSas: "u" },
-  { name: "DeleteMessage", route: ["DELETE", "message"], run: deleteMessage, accountSas: "p", serviceSas: "p" },
-  { name: "CreateQueue", route: ["PUT", "queue"], run: createQueue, accountSas: "cw" },
-  { name: "DeleteQueue", route: ["DELETE", "queue"], run: deleteQueue, accountSas: "d" },
-  { name: "GetQueueMetadata", route: ["GET HEAD", "queue", "metadata"], run: getQueueMetadata, accountSas: "r", serviceSas: "r", readOnly: true },
-  { name: "SetQueueMetadata", route: ["PUT", "queue", "metadata"], run: setQueueMetadata, accountSas: "w" },
-  { name: "GetQueueAcl", route: ["GET HEAD", "queue", "acl"], run: getQueueAcl, readOnly: true, since: "accessPolicies" },
-  { name: "SetQueueAcl", route: ["PUT", "queue", "acl"], run: setQueueAcl, since: "accessPolicies" },
-  { name: "ListQueues", route: ["GET", "service", "list"], run: listQueues, accountSas: "l", readOnly: true },
-  { name: "GetServiceProperties", route: ["GET", "service", "properties"], run: getServiceProperties, accountSas: "r", readOnly: true },
-  { name: "SetServiceProperties", route: ["PUT", "service", "properties"], run: setServiceProperties, accountSas: "w" },
-  { name: "GetServiceStats", route: ["GET", "service", "stats"], run: getServiceStats, accountSas: "r", readOnly: true, since: "serviceStats" },
-  { name: "GetUserDelegationKey", route: ["POST", "service", "userdelegationkey"], run: getUserDelegationKey, bearerOnly: true, since: "userDelegation" },
+  { name: "PutMessage", route: [["POST"], "messages"], run: putMessage, accountSas: "a", serviceSas: "a" },
+  { name: "GetMessages", route: [["GET"], "messages"], run: getMessages, accountSas: "p", serviceSas: "p" },
+  { name: "PeekMessages", route: [["GET"], "messages", "peekonly"], run: peekMessages, accountSas: "r", serviceSas: "r", readOnly: true },
+  { name: "ClearMessages", route: [["DELETE"], "messages"], run: clearMessages, accountSas: "d" },
+  { name: "UpdateMessage", route: [["PUT"], "message"], run: updateMessage, accountSas: "u", serviceSas: "u" },
+  { name: "DeleteMessage", route: [["DELETE"], "message"], run: deleteMessage, accountSas: "p", serviceSas: "p" },
+  { name: "CreateQueue", route: [["PUT"], "queue"], run: createQueue, accountSas: "cw" },
+  { name: "DeleteQueue", route: [["DELETE"], "queue"], run: deleteQueue, accountSas: "d" },
+  { name: "GetQueueMetadata", route: [["GET", "HEAD"], "queue", "metadata"], run: getQueueMetadata, accountSas: "r", serviceSas: "r", readOnly: true },
+  { name: "SetQueueMetadata", route: [["PUT"], "queue", "metadata"], run: setQueueMetadata, accountSas: "w" },
+  { name: "GetQueueAcl", route: [["GET", "HEAD"], "queue", "acl"], run: getQueueAcl, readOnly: true, since: "accessPolicies" },
+  { name: "SetQueueAcl", route: [["PUT"], "queue", "acl"], run: setQueueAcl, since: "accessPolicies" },
+  { name: "ListQueues", route: [["GET"], "service", "list"], run: listQueues, accountSas: "l", readOnly: true },
+  { name: "GetServiceProperties", route: [["GET"], "service", "properties"], run: getServiceProperties, accountSas: "r", readOnly: true },
+  { name: "SetServiceProperties", route: [["PUT"], "service", "properties"], run: setServiceProperties, accountSas: "w" },
+  { name: "GetServiceStats", route: [["GET"], "service", "stats"], run: getServiceStats, accountSas: "r", readOnly: true, since: "serviceStats" },
+  { name: "GetUserDelegationKey", route: [["POST"], "service", "userdelegationkey"], run: getUserDelegationKey, bearerOnly: true, since: "userDelegation" },
 ];
 
 export function operationOf({ method, query }: AzureRequest, address: Address): Operation {
@@ -63,9 +63,9 @@ export function operationOf({ method, query }: AzureRequest, address: Address): 
   if (candidates.length === 0 || comp?.toLowerCase() === "peekonly") {
     throw invalidParameter("comp", comp ?? "", "", `no operation on this resource has comp=${comp ?? ""}`);
   }
-  const operation = candidates.find(({ route }) => route[0].split(" ").includes(method));
+  const operation = candidates.find(({ route }) => route[0].includes(method));
   if (!operation) {
-    const allowed = candidates.flatMap(({ route }) => route[0].split(" ")).join();
+    const allowed = candidates.flatMap(({ route }) => route[0]).join();
     throw new AzureError("UnsupportedHttpVerb", {
       headers: ["Allow", allowed],
       reason: `Allowed here: ${allowed}.`,

@@ -6,7 +6,6 @@ import type { ControlledServer } from "./control/operations/scope";
 import { Realms } from "./control/realms";
 import { generatedToken, type Token } from "./control/token";
 import type { SeedResult, ServerInfo } from "./control/types";
-import { Capacity } from "./engine/capacity";
 import { Engine } from "./engine/engine";
 import type { Certificate } from "./http/certificate";
 import { createApp, listen, type Listener } from "./http/server";
@@ -37,9 +36,7 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
   const isProtected =
     options.token !== undefined || accounts.some(isPrivate) || sqsOptions?.credentials !== undefined;
 
-  const capacity = new Capacity();
-  const openEngine = (medium: Medium): Promise<Engine> =>
-    Engine.open(new LevelStore(medium), { capacity, log });
+  const openEngine = (medium: Medium): Promise<Engine> => Engine.open(new LevelStore(medium), { log });
   const medium = await mediumFor(options);
   const engine = await openEngine(medium);
   const realms = new Realms({

@@ -1,15 +1,9 @@
 import type { Engine } from "../engine/engine";
-import type { Body, Delivery } from "../engine/message";
+import type { Delivery, Draft } from "../engine/message";
 import type { Namespace } from "../engine/namespace";
-import type { Queue, SendOptions } from "../engine/queue";
+import type { Queue } from "../engine/queue";
 import type { ControlledRealm } from "./controlled-realm";
 import type { MessageDescription, Protocol, SeedQueue } from "./types";
-
-/** A checked message, ready for the engine. */
-export interface Draft {
-  body: Body;
-  options: SendOptions;
-}
 
 /** A checked description of a queue. Nothing has changed until `apply` is called. */
 export interface QueuePlan {

@@ -1,11 +1,11 @@
 import type { LogSink } from "../support/log";
 import type { Alarm, Clock } from "./clock";
-import { GROUP_BYTES, type Ledger, MEMO_BYTES } from "./ledger";
+import type { Ledger } from "./ledger";
 import { type Memo, MemoIndex } from "./memos";
 import { type Body, type Delivery, type Message, sizeOf } from "./message";
 import { MessageIndex } from "./message-index";
 import { GroupOrdering, VisibilityOrdering } from "./ordering";
-import type { QueueRecord, Store } from "./store";
+import type { QueueRecord, Store, Totals } from "./store";
 import type { Waiters } from "./waiters";
 
 export interface ContentsContext {
@@ -28,7 +28,7 @@ export class Contents {
   private readonly name: string;
   private retentionMs: number;
   private memos: MemoIndex | undefined;
-  private extraBytes = 0;
+  private costBytes = 0;
   private alarm: Alarm | undefined;
 
   constructor(
@@ -89,9 +89,11 @@ export class Contents {
 
   replaceBody(message: Message, body: Body): void {
     const bodyBytes = sizeOf(body);
-    this.context.ledger.requireRoom({ bodyBytes: bodyBytes - message.bodyBytes });
-    this.context.ledger.countMessages(0, bodyBytes - message.bodyBytes);
+    const { ledger } = this.context;
+    ledger.requireRoom(ledger.costOfMessage({ ...message, bodyBytes }) - ledger.costOfMessage(message));
+    this.count(message, -1);
     this.index.change(message, { bodyBytes });
+    this.count(message, 1);
     this.context.store.saveBody(this.generation, message, body);
   }
 
@@ -126,7 +128,7 @@ export class Contents {
 
   admitMemo(memo: Memo): void {
     (this.memos ??= new MemoIndex()).add(memo);
-    this.charge(MEMO_BYTES);
+    this.charge(this.context.ledger.costOfMemo(memo));
     this.wakeBy(memo.expiresAt);
   }
 
@@ -150,8 +152,7 @@ export class Contents {
   /** Gives all of it up at once. The store removes the rows in the background. */
   retire(): void {
     this.cancelAlarm();
-    this.context.ledger.countMessages(-this.index.size, -this.index.bodyBytes);
-    this.charge(-this.extraBytes);
+    this.charge(-this.costBytes, { messages: -this.index.size, bodyBytes: -this.index.bodyBytes });
     this.context.store.retire(this.generation);
   }
 
@@ -176,18 +177,18 @@ export class Contents {
 
   private forgetMemo(memo: Memo): void {
     this.memos!.remove(memo);
-    this.charge(-MEMO_BYTES);
+    this.charge(-this.context.ledger.costOfMemo(memo));
     this.context.store.deleteMemo(this.generation, memo);
   }
 
   private count(message: Message, sign: 1 | -1): void {
-    this.context.ledger.countMessages(sign, sign * message.bodyBytes);
-    if (message.group !== undefined) this.charge(sign * GROUP_BYTES);
+    const cost = this.context.ledger.costOfMessage(message);
+    this.charge(sign * cost, { messages: sign, bodyBytes: sign * message.bodyBytes });
   }
 
-  private charge(bytes: number): void {
-    this.extraBytes += bytes;
-    this.context.ledger.charge(bytes);
+  private charge(bytes: number, totals?: Partial<Totals>): void {
+    this.costBytes += bytes;
+    this.context.ledger.record(bytes, totals);
   }
 
   /** An alarm that turns out to be early does no harm, so it is only ever moved forward. */

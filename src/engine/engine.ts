@@ -2,7 +2,7 @@ import { messageOf, rootCause } from "../support/errors";
 import type { LogSink } from "../support/log";
 import { clearTimeout, setTimeout } from "../support/real-time";
 import { SECOND } from "../support/units";
-import { Capacity } from "./capacity";
+import { type Budget, processBudget } from "./budget";
 import { Clock } from "./clock";
 import { Ledger } from "./ledger";
 import { Namespace } from "./namespace";
@@ -11,7 +11,7 @@ import type { Store, StoreOwner } from "./store";
 
 export interface EngineOptions {
   clock?: Clock;
-  capacity?: Capacity;
+  budget?: Budget;
   log?: LogSink;
 }
 
@@ -37,10 +37,10 @@ export class Engine {
 
   private constructor(
     readonly store: Store,
-    { clock = new Clock(), capacity = new Capacity(), log }: EngineOptions,
+    { clock = new Clock(), budget = processBudget, log }: EngineOptions,
   ) {
     this.clock = clock;
-    this.ledger = new Ledger(capacity, store.inMemory);
+    this.ledger = new Ledger(budget, store.inMemory);
     this.log = log;
   }
 

@@ -1,68 +1,89 @@
-import type { Capacity } from "./capacity";
+import { type Budget, Hold } from "./budget";
+import type { Memo } from "./memos";
+import { type Draft, sizeOf } from "./message";
 import type { Totals } from "./store";
 
 // Upper estimates of what each thing takes in memory.
-const INDEX_ENTRY_BYTES = 400;
-const IN_MEMORY_ROWS_BYTES = 1100;
+const MESSAGE_BYTES = 400;
+const GROUP_BYTES = 600;
+const BODY_IN_MEMORY_BYTES = 1100;
 const QUEUE_BYTES = 3000;
-export const GROUP_BYTES = 600;
-export const MEMO_BYTES = 1000;
+const MEMO_BYTES = 400;
+const UNWRITTEN_MESSAGE_BYTES = 1000;
 /** JSON of many short strings grows about this much when it is parsed. */
 const PARSED_JSON_FACTOR = 12;
+
+/** What one step is about to store. */
+export interface Additions {
+  messages?: Draft[];
+  /** The attributes of each queue that is created or changed. */
+  queues?: unknown[];
+}
 
 /** One engine's running totals: the numbers it has given out, what it holds, and what that costs. */
 export class Ledger {
   serial = 0;
   readonly totals: Totals = { queues: 0, messages: 0, bodyBytes: 0 };
-  private chargedBytes = 0;
+  private readonly hold: Hold;
+  private isRoomGranted = false;
 
   constructor(
-    private readonly capacity: Capacity,
+    readonly budget: Budget,
     private readonly bodiesInMemory: boolean,
-  ) {}
+  ) {
+    this.hold = new Hold(budget.stored);
+  }
 
   nextSerial(): number {
     return ++this.serial;
   }
 
-  /** Throws unless this much more would fit. */
-  requireRoom({
-    messages = 0,
-    bodyBytes = 0,
-    queues = 0,
-    attributeBytes = 0,
-  }: Partial<Totals & { attributeBytes: number }>): void {
-    this.capacity.require(this.costOfMessages(messages, bodyBytes) + costOfQueues(queues, attributeBytes));
+  /** Runs all of `step` or, if its additions do not fit, none: nothing in it is refused for lack of room. */
+  allOrNothing<Result>({ messages = [], queues = [] }: Additions, step: () => Result): Result {
+    let bytes = queues.reduce<number>((total, attributes) => total + this.costOfQueue(attributes), 0);
+    let unwrittenBytes = 0;
+    for (const { body, options } of messages) {
+      const bodyBytes = sizeOf(body);
+      bytes += this.costOfMessage({ bodyBytes, group: options.group });
+      unwrittenBytes += UNWRITTEN_MESSAGE_BYTES + bodyBytes;
+    }
+    this.requireRoom(bytes);
+    if (!this.bodiesInMemory) this.budget.inFlight.require(unwrittenBytes);
+    this.isRoomGranted = true;
+    try {
+      return step();
+    } finally {
+      this.isRoomGranted = false;
+    }
   }
 
-  /** Both numbers are changes, and are negative for a removal. */
-  countMessages(count: number, bodyBytes: number): void {
-    this.totals.messages += count;
+  requireRoom(bytes: number): void {
+    if (bytes > 0 && !this.isRoomGranted) this.budget.stored.require(bytes);
+  }
+
+  costOfMessage({ bodyBytes, group }: { bodyBytes: number; group?: string }): number {
+    const groupBytes = group === undefined ? 0 : GROUP_BYTES;
+    return MESSAGE_BYTES + groupBytes + (this.bodiesInMemory ? BODY_IN_MEMORY_BYTES + bodyBytes : 0);
+  }
+
+  costOfQueue(attributes: unknown): number {
+    return QUEUE_BYTES + JSON.stringify(attributes).length * PARSED_JSON_FACTOR;
+  }
+
+  costOfMemo(memo: Memo): number {
+    return MEMO_BYTES + JSON.stringify(memo).length * 3;
+  }
+
+  /** All of these are changes, and are negative for a removal. */
+  record(costBytes: number, { queues = 0, messages = 0, bodyBytes = 0 }: Partial<Totals> = {}): void {
+    this.totals.queues += queues;
+    this.totals.messages += messages;
     this.totals.bodyBytes += bodyBytes;
-    this.charge(this.costOfMessages(count, bodyBytes));
-  }
-
-  countQueues(count: number, attributeBytes: number): void {
-    this.totals.queues += count;
-    this.charge(costOfQueues(count, attributeBytes));
-  }
-
-  /** Memory that is not a message's or a queue's own. */
-  charge(bytes: number): void {
-    this.chargedBytes += bytes;
-    this.capacity.add(bytes);
+    this.hold.add(costBytes);
   }
 
   releaseAll(): void {
     Object.assign(this.totals, { queues: 0, messages: 0, bodyBytes: 0 });
-    this.charge(-this.chargedBytes);
+    this.hold.release();
   }
-
-  private costOfMessages(count: number, bodyBytes: number): number {
-    return count * INDEX_ENTRY_BYTES + (this.bodiesInMemory ? count * IN_MEMORY_ROWS_BYTES + bodyBytes : 0);
-  }
-}
-
-function costOfQueues(count: number, attributeBytes: number): number {
-  return count * QUEUE_BYTES + attributeBytes * PARSED_JSON_FACTOR;
 }

@@ -32,6 +32,24 @@ export interface Delivery<Properties = unknown> {
   body: Body<Properties>;
 }
 
+export interface SendOptions {
+  delayMs?: number;
+  /** From the time of insertion. It is not for a queue whose policy has a retention. */
+  ttlMs?: number;
+  group?: string;
+  /** These give it a past, for seeds and for moves between queues. */
+  id?: string;
+  ageMs?: number;
+  dequeueCount?: number;
+  firstReceivedAt?: number;
+}
+
+/** A checked message, ready to be sent. */
+export interface Draft<Properties = unknown> {
+  body: Body<Properties>;
+  options: SendOptions;
+}
+
 export type Counts = Record<MessageState, number>;
 
 export function sizeOf({ text, properties }: Body): number {

@@ -1,6 +1,6 @@
 import BTree from "sorted-btree";
 import { MINUTE } from "../support/units";
-import { type EngineContext, jsonBytes, Queue } from "./queue";
+import { type EngineContext, Queue } from "./queue";
 import type { QueuePolicy, QueueRecord } from "./store";
 
 const DELETIONS_REMEMBERED_MS = MINUTE;
@@ -33,7 +33,7 @@ export class Namespace<Attributes = unknown, Properties = unknown, Settings = un
   /** The name must be free. */
   create(name: string, attributes: Attributes, policy: QueuePolicy = {}): Queue<Attributes, Properties> {
     const { clock, ledger, store } = this.context;
-    ledger.requireRoom({ queues: 1, attributeBytes: jsonBytes(attributes) });
+    ledger.requireRoom(ledger.costOfQueue(attributes));
     const record = {
       namespace: this.id,
       name,

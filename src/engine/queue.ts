@@ -1,7 +1,7 @@
 import { v4 as uuid } from "uuid";
 import { MIB } from "../support/units";
 import { Contents, type ContentsContext } from "./contents";
-import { type Body, type Counts, type Delivery, type Message, sizeOf } from "./message";
+import { type Body, type Counts, type Delivery, type Message, type SendOptions, sizeOf } from "./message";
 import type { QueuePolicy, QueueRecord } from "./store";
 import { Waiters } from "./waiters";
 
@@ -9,18 +9,6 @@ export type ArrivalListener = (queue: Queue, delivery: Delivery) => void;
 
 export interface EngineContext extends ContentsContext {
   readonly arrivalListeners: ReadonlySet<ArrivalListener>;
-}
-
-export interface SendOptions {
-  delayMs?: number;
-  /** From the time of insertion. It is not for a queue whose policy has a retention. */
-  ttlMs?: number;
-  group?: string;
-  /** These give it a past, for seeds and for moves between queues. */
-  id?: string;
-  ageMs?: number;
-  dequeueCount?: number;
-  firstReceivedAt?: number;
 }
 
 /** Ways to misbehave as a real service may, for testing a consumer. */
@@ -54,7 +42,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     private record: QueueRecord<Attributes>,
   ) {
     this.contents = new Contents(context, record, this.waiters);
-    context.ledger.countQueues(1, jsonBytes(record.attributes));
+    context.ledger.record(context.ledger.costOfQueue(record.attributes), { queues: 1 });
   }
 
   get name(): string {
@@ -80,10 +68,11 @@ export class Queue<Attributes = unknown, Properties = unknown> {
 
   /** The policy's ordering must stay as it is. */
   setAttributes(attributes: Attributes, policy = this.record.policy): void {
-    const growth = jsonBytes(attributes) - jsonBytes(this.record.attributes);
+    const { ledger } = this.context;
+    const growth = ledger.costOfQueue(attributes) - ledger.costOfQueue(this.record.attributes);
     // Slight growth is let through, so that a full store can still record progress in emptying itself.
-    if (growth > 100) this.context.ledger.requireRoom({ attributeBytes: growth });
-    this.context.ledger.countQueues(0, growth);
+    if (growth > 1200) ledger.requireRoom(growth);
+    ledger.record(growth);
     this.current.setRetention(policy.retentionMs ?? Infinity);
     this.saveRecord({ attributes, policy });
   }
@@ -114,7 +103,8 @@ export class Queue<Attributes = unknown, Properties = unknown> {
   }
 
   send(body: Body<Properties>, options: SendOptions = {}): Readonly<Message> {
-    this.context.ledger.requireRoom({ messages: 1, bodyBytes: sizeOf(body) });
+    const { ledger } = this.context;
+    ledger.requireRoom(ledger.costOfMessage({ bodyBytes: sizeOf(body), group: options.group }));
     return this.insert(body, options);
   }
 
@@ -193,7 +183,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
   /** For the namespace, which deletes queues. */
   destroy(): void {
     this.contents.retire();
-    this.context.ledger.countQueues(-1, -jsonBytes(this.record.attributes));
+    this.context.ledger.record(-this.context.ledger.costOfQueue(this.record.attributes), { queues: -1 });
     this.context.store.deleteQueue(this.record);
     this.waiters.signal();
   }
@@ -253,8 +243,4 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     this.record = { ...this.record, ...changes };
     this.context.store.saveQueue(this.record);
   }
-}
-
-export function jsonBytes(value: unknown): number {
-  return JSON.stringify(value).length;
 }

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { type Hold, OverloadError } from "./in-flight";
+import type { Hold } from "../engine/budget";
 
 export class BodyTooLargeError extends Error {
   override readonly name = "BodyTooLargeError";
@@ -29,13 +29,16 @@ export function readBody(request: IncomingMessage, limitBytes: number, hold: Hol
     const chunks: Buffer[] = [];
     let size = 0;
     const onData = (chunk: Buffer): void => {
-      chunks.push(chunk);
-      size += chunk.length;
-      hold.add(chunk.length + CHUNK_OVERHEAD_BYTES);
-      if (size <= limitBytes && !hold.isOverloaded) return;
-      request.off("data", onData).resume();
-      chunks.length = 0;
-      reject(size > limitBytes ? new BodyTooLargeError(limitBytes) : new OverloadError());
+      try {
+        size += chunk.length;
+        if (size > limitBytes) throw new BodyTooLargeError(limitBytes);
+        hold.take(chunk.length + CHUNK_OVERHEAD_BYTES);
+        chunks.push(chunk);
+      } catch (error) {
+        request.off("data", onData).resume();
+        chunks.length = 0;
+        reject(error as Error);
+      }
     };
     request.on("data", onData);
     request.on("end", () => resolve(chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks)));

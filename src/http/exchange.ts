@@ -1,12 +1,12 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { CapacityError } from "../engine/capacity";
+import { type Hold, NoRoomError } from "../engine/budget";
 import { StoreFailedError } from "../engine/engine";
 import type { Mischief, Queue } from "../engine/queue";
 import { messageOf } from "../support/errors";
 import { type LogSink, printable, shorten } from "../support/log";
 import { clearTimeout, setTimeout } from "../support/real-time";
 import { BodyTooLargeError, ClientGoneError, readBody } from "./body";
-import { Hold, OverloadError } from "./in-flight";
+import { holdForRequest, releaseWhenSent } from "./in-flight";
 import { STALL_TIMEOUT_MS } from "./limits";
 import type { Disruption, Outcome, Realm, Subject } from "./realm";
 import { type Reply, send } from "./reply";
@@ -34,7 +34,7 @@ export class Exchange {
   /** Both are filled in by the protocol as it understands the request. */
   realm: Realm;
   readonly subject: Subject;
-  private readonly hold: Hold;
+  readonly hold: Hold = holdForRequest();
   private readonly client: string;
   private disruption: Disruption | undefined;
   private ruleId: string | undefined;
@@ -47,7 +47,6 @@ export class Exchange {
   ) {
     this.realm = server.realm;
     this.subject = { protocol, account: "", operation: "", queue: "", callId: "" };
-    this.hold = new Hold(incoming, response);
     this.client = clientAddressOf(incoming);
   }
 
@@ -61,7 +60,7 @@ export class Exchange {
     if (!faults.isEmpty) await this.suffer(faults.disruptionFor(this.subject));
     // After a jump in time, the alarms work off the backlog in slices, where this request would do it in one.
     if (engine.clock.hasDueAlarm) await engine.clock.ringDue();
-    if (this.hold.isOverloaded) throw new OverloadError();
+    this.hold.share.require(0);
     try {
       const result = work();
       const reply = "status" in result ? result : await result;
@@ -96,7 +95,7 @@ export class Exchange {
     if (error instanceof InjectedError) return { kind: "injected", message };
     if (error instanceof BodyTooLargeError) return { kind: "tooLarge", message };
     if (error instanceof ClientGoneError) return { kind: "malformed", message };
-    if (error instanceof OverloadError || error instanceof CapacityError) return { kind: "busy", message };
+    if (error instanceof NoRoomError) return { kind: "busy", message };
     if (!(error instanceof StoreFailedError))
       this.server.log?.("warning", printable((error as Error).stack ?? message));
     return { kind: "internal", message };
@@ -105,6 +104,7 @@ export class Exchange {
   /** `place` is what the log shows of the URL. */
   finish(reply: Reply, place: string, outcome: Outcome): void {
     const { reset, dropResponse, error } = this.disruption ?? {};
+    releaseWhenSent(this.hold, this.response);
     if (reset || dropResponse) {
       outcome = { status: 0, outcome: reset ? "ConnectionReset" : "ResponseDropped" };
       this.cutConnection();

@@ -1,10 +1,8 @@
-import { KIB, MIB, MINUTE, SECOND } from "../support/units";
+import { KIB, MINUTE, SECOND } from "../support/units";
 
 /** Room for 8 KiB of metadata in the shortest names, each with its "x-ms-meta-". */
 export const MAX_HEADER_BYTES = 96 * KIB;
 export const MAX_CONNECTIONS = 10_000;
-/** Request bodies and replies held at one time. Every unwritten change belongs to one of them. */
-export const MAX_BYTES_IN_FLIGHT = 64 * MIB;
 
 /** For a request to arrive whole, and for a client to take more of a reply. */
 export const STALL_TIMEOUT_MS = 30 * SECOND;

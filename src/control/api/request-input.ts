@@ -1,7 +1,7 @@
 import type { Schema } from "@cfworker/json-schema";
-import type { Request, Response } from "express";
+import type { Request } from "express";
+import type { Hold } from "../../engine/budget";
 import { readBody } from "../../http/body";
-import { Hold } from "../../http/in-flight";
 import { messageOf } from "../../support/errors";
 import { measureJson } from "../../support/json";
 import { MIB } from "../../support/units";
@@ -14,8 +14,8 @@ const MAX_DEPTH = 100;
 const MAX_CONTAINERS = 500_000;
 
 /** The fields of the path, the query and the JSON body, as one object. */
-export async function inputOf(request: Request, response: Response, schema: Schema): Promise<object> {
-  const body = await readBody(request, MAX_BODY_BYTES, new Hold(request, response));
+export async function inputOf(request: Request, hold: Hold, schema: Schema): Promise<object> {
+  const body = await readBody(request, MAX_BODY_BYTES, hold);
   const fromQuery = Object.entries(request.query).map(([name, value]) => [
     name,
     typed(value, schema.properties?.[name]),

@@ -1,8 +1,9 @@
 import express, { type NextFunction, type Request, type Response, type Router } from "express";
+import { type Hold, NoRoomError } from "../../engine/budget";
 import { StoreFailedError } from "../../engine/engine";
 import { BodyTooLargeError, ClientGoneError } from "../../http/body";
 import { originOf } from "../../http/exchange";
-import { OverloadError } from "../../http/in-flight";
+import { holdForRequest, releaseWhenSent } from "../../http/in-flight";
 import { STALL_TIMEOUT_MS } from "../../http/limits";
 import { messageOf } from "../../support/errors";
 import { type LogSink, printable } from "../../support/log";
@@ -61,26 +62,32 @@ function operationRoutes(server: ControlledServer): Router {
     router[method.toLowerCase() as Lowercase<typeof method>](
       path,
       async (request: Request, response: Response) => {
-        const input = await inputOf(request, response, OPERATIONS[name].input);
-        request.socket.setTimeout(MAX_WAIT_MS + STALL_TIMEOUT_MS);
-        const answer = await perform(scopeOf(server, request), name, input).finally(() =>
-          request.socket.setTimeout(STALL_TIMEOUT_MS),
-        );
-        response.type("json").send(`${answer}\n`);
+        const hold = holdForRequest();
+        try {
+          const input = await inputOf(request, hold, OPERATIONS[name].input);
+          request.socket.setTimeout(MAX_WAIT_MS + STALL_TIMEOUT_MS);
+          const answer = await perform(scopeOf(server, request, hold), name, input);
+          hold.add(answer.length);
+          response.type("json").send(`${answer}\n`);
+        } finally {
+          request.socket.setTimeout(STALL_TIMEOUT_MS);
+          releaseWhenSent(hold, response);
+        }
       },
     );
   }
   router.get("/events", (request, response) =>
-    streamEvents(scopeOf(server, request), { ...request.query }, response),
+    streamEvents(scopeOf(server, request, holdForRequest()), { ...request.query }, response),
   );
   return router;
 }
 
-function scopeOf(server: ControlledServer, request: Request): Scope {
+function scopeOf(server: ControlledServer, request: Request, hold: Hold): Scope {
   const realm = server.realms.find(request.params.sandbox as string | undefined);
   return {
     ...server,
     realm,
+    hold,
     origin: originOf(request),
     isAbandoned: () => realm.isClosing || request.socket.destroyed,
   };
@@ -98,6 +105,7 @@ function streamEvents(scope: Scope, input: object, response: Response): void {
   function end(): void {
     stopWatching();
     stopWaiting();
+    scope.hold.release();
     response.end();
   }
 }
@@ -107,7 +115,7 @@ function toControlError(error: unknown): ControlError {
   const message = messageOf(error);
   if (error instanceof BodyTooLargeError)
     return new ControlError("TooLarge", `${message} \`queuestone import\` has no such limit.`);
-  if (error instanceof OverloadError || error instanceof StoreFailedError)
+  if (error instanceof NoRoomError || error instanceof StoreFailedError)
     return new ControlError("Unavailable", message);
   // Express marks a path that it cannot decode.
   const isBadRequest = error instanceof ClientGoneError || (error as { status?: number }).status === 400;

@@ -1,3 +1,4 @@
+import { Hold, processBudget } from "../../engine/budget";
 import { deferred } from "../../support/deferred";
 import { nextTurn } from "../../support/real-time";
 import { ControlError } from "../errors";
@@ -16,13 +17,19 @@ export function localTransport(
     await nextTurn();
     if (server.realms.main.isClosing) throw new ControlError("Unavailable", "The emulator has stopped.");
     const realm = server.realms.find(sandboxId);
-    return { ...server, realm, origin, isAbandoned: () => realm.isClosing };
+    const hold = new Hold(processBudget.inFlight);
+    return { ...server, realm, origin, hold, isAbandoned: () => realm.isClosing };
   };
   return {
     async call(name, input) {
       const copy: unknown = JSON.parse(JSON.stringify(input));
       const { perform } = await import("../operations/table");
-      return JSON.parse(await perform(await scopeOf(), name, copy)) as never;
+      const scope = await scopeOf();
+      try {
+        return JSON.parse(await perform(scope, name, copy)) as never;
+      } finally {
+        scope.hold.release();
+      }
     },
     async watch(options, listener) {
       const { watch } = await import("../events");

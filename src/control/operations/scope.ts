@@ -1,3 +1,4 @@
+import type { Hold } from "../../engine/budget";
 import type { Namespace } from "../../engine/namespace";
 import type { Queue } from "../../engine/queue";
 import type { Dialect } from "../dialect";
@@ -19,6 +20,8 @@ export interface Scope extends ControlledServer {
   realm: ControlledRealm;
   /** How the caller reaches the server. */
   origin: string;
+  /** The memory that the operation holds until it is answered. */
+  hold: Hold;
   /** True once nobody is waiting for the answer. */
   isAbandoned(): boolean;
 }

@@ -1,5 +1,5 @@
 import type { Schema } from "@cfworker/json-schema";
-import { CapacityError } from "../../engine/capacity";
+import { NoRoomError } from "../../engine/budget";
 import { StoreFailedError } from "../../engine/engine";
 import { ControlError } from "../errors";
 import { checkShape } from "../input";
@@ -131,7 +131,7 @@ export async function perform(scope: Scope, name: OperationName, input: unknown)
     await engine.written();
     return JSON.stringify(output ?? {});
   } catch (error) {
-    const isPassing = error instanceof CapacityError || error instanceof StoreFailedError;
+    const isPassing = error instanceof NoRoomError || error instanceof StoreFailedError;
     throw isPassing ? new ControlError("Unavailable", error.message) : error;
   }
 }

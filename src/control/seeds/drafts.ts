@@ -1,9 +1,9 @@
 import type { Engine } from "../../engine/engine";
-import { sizeOf } from "../../engine/message";
-import { jsonBytes, type Queue } from "../../engine/queue";
+import type { Draft } from "../../engine/message";
+import type { Queue } from "../../engine/queue";
 import { DAY } from "../../support/units";
 import { firstIllegalCharacter } from "../../xml/text";
-import type { Dialect, Draft } from "../dialect";
+import type { Dialect } from "../dialect";
 import { invalid } from "../errors";
 import { readDuration } from "../input";
 import type { MessageDescription, NewMessage } from "../types";
@@ -43,18 +43,14 @@ export function draftMessages(
 
 /** In one step, so that all of it is stored or none, and only once it is known to fit. */
 export function sendDrafts({ ledger }: Engine, shipments: Shipment[]): void {
-  const drafts = shipments.flatMap((shipment) => shipment.drafts);
-  const attributes = shipments.flatMap((shipment) => (shipment.attributes ? [shipment.attributes] : []));
-  ledger.requireRoom({
-    messages: drafts.length,
-    bodyBytes: drafts.reduce((total, { body }) => total + sizeOf(body), 0),
-    queues: attributes.length,
-    attributeBytes: attributes.length && jsonBytes(attributes),
+  const messages = shipments.flatMap((shipment) => shipment.drafts);
+  const queues = shipments.flatMap((shipment) => (shipment.attributes ? [shipment.attributes] : []));
+  ledger.allOrNothing({ messages, queues }, () => {
+    for (const shipment of shipments) {
+      const queue = shipment.openQueue();
+      for (const { body, options } of shipment.drafts) queue.send(body, options);
+    }
   });
-  for (const shipment of shipments) {
-    const queue = shipment.openQueue();
-    for (const { body, options } of shipment.drafts) queue.send(body, options);
-  }
 }
 
 function textOf({ text, json, base64 }: MessageDescription, place: string): string {

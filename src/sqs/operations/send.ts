@@ -58,10 +58,15 @@ export function sendMessageBatch(call: Call): Output {
       `Batch requests cannot be longer than ${MAX_MESSAGE_BYTES} bytes. You have sent ${bodyBytes} bytes.`,
     );
   }
-  // Up front, because a retry of a batch that was half stored would send that half twice.
-  call.engine.ledger.requireRoom({ messages: 3 * entries.length, bodyBytes: 2 * bodyBytes });
-  return forEachEntry(entries, (entry) =>
-    send(queue, submissions.get(entry) ?? readSubmission(entry, queue), "cannot be validated"),
+  const messages = [...submissions.values()].map(({ text, group }) => ({
+    body: { text },
+    options: { group },
+  }));
+  // A retry of a batch that was half stored would send that half twice.
+  return call.engine.ledger.allOrNothing({ messages }, () =>
+    forEachEntry(entries, (entry) =>
+      send(queue, submissions.get(entry) ?? readSubmission(entry, queue), "cannot be validated"),
+    ),
   );
 }
 

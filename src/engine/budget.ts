@@ -1,0 +1,81 @@
+import { getHeapStatistics } from "node:v8";
+import { MIB } from "../support/units";
+
+/** There is no memory for what was asked. Nothing has changed. */
+export class NoRoomError extends Error {
+  override readonly name = "NoRoomError";
+}
+
+const LARGER_HEAP = "give Node a larger heap with NODE_OPTIONS=--max-old-space-size=MEGABYTES";
+
+/** A part of the heap that is set apart for one use. */
+export class Share {
+  private usedBytes = 0;
+
+  constructor(
+    readonly limitBytes: number,
+    private readonly refusal: (limit: string) => string,
+  ) {}
+
+  get freeBytes(): number {
+    return this.limitBytes - this.usedBytes;
+  }
+
+  /** Throws unless `bytes` more would fit. */
+  require(bytes: number): void {
+    if (bytes > this.freeBytes)
+      throw new NoRoomError(this.refusal(`${Math.round(this.limitBytes / MIB)} MiB`));
+  }
+
+  add(bytes: number): void {
+    this.usedBytes += bytes;
+  }
+}
+
+/** What one holder has taken of a share, to be given back all at once. */
+export class Hold {
+  private heldBytes = 0;
+
+  constructor(readonly share: Share) {}
+
+  /** For memory that is about to be used. It throws if there is none. */
+  take(bytes: number): void {
+    this.share.require(bytes);
+    this.add(bytes);
+  }
+
+  /** For memory that is in use already, or with a negative number for memory that has been freed. */
+  add(bytes: number): void {
+    this.heldBytes += bytes;
+    this.share.add(bytes);
+  }
+
+  release(): void {
+    this.add(-this.heldBytes);
+  }
+}
+
+/**
+ * All the memory that clients can make the emulator use. A full store cannot stop a receive, and a flood of
+ * requests cannot push out what is stored. The rest of the heap is for the garbage collector to work in.
+ */
+export class Budget {
+  /** Queues, messages and memos. */
+  readonly stored: Share;
+  /** Requests, replies, unwritten changes and unread events. */
+  readonly inFlight: Share;
+
+  constructor(heapBytes: number) {
+    this.stored = new Share(
+      heapBytes * 0.4,
+      (limit) => `Stored messages and queues may take ${limit} of memory. Delete some, or ${LARGER_HEAP}.`,
+    );
+    this.inFlight = new Share(
+      heapBytes * 0.2,
+      (limit) => `Requests in flight may take ${limit} of memory. Send less at a time, or ${LARGER_HEAP}.`,
+    );
+  }
+}
+
+/** The heap belongs to the process, so all its emulators share this. */
+export const processBudget = new Budget(getHeapStatistics().heap_size_limit);

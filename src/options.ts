@@ -15,9 +15,11 @@ export interface EmulatorOptions {
   host?: string;
   /** The default, 0, takes a free port. */
   port?: number;
+  /** Host names to serve besides addresses, single labels and the names that no web site can have. */
+  allowHosts?: string[];
   /** The folder to keep data in. Without one, data is kept in memory. */
   location?: string;
-  /** Waits for the disk on every write, so that data outlives a power cut as well as a kill. */
+  /** On by default. Without it a write does not wait for the disk, and a power cut may lose the last few. */
   fsync?: boolean;
   /** Adds Azure's inconveniences: QueueBeingDeleted, the date check and throttling. */
   strict?: boolean;
@@ -47,6 +49,7 @@ export interface EmulatorOptions {
 const TYPES: Record<keyof EmulatorOptions, string[]> = {
   host: ["string"],
   port: ["number"],
+  allowHosts: ["array"],
   location: ["string"],
   fsync: ["boolean"],
   strict: ["boolean"],
@@ -76,6 +79,10 @@ export function checkOptions(options: EmulatorOptions): void {
   }
   if (/[^\x21-\x7e]/.test(options.token ?? ""))
     throw new UsageError("The token must be visible ASCII, without spaces.");
+  if (options.allowHosts?.some((name) => !/^(\*\.)?[\w-]+(\.[\w-]+)*$/.test(name)))
+    throw new UsageError(
+      "--allow-host takes a host name such as queues.example.test, with no scheme or port.",
+    );
   checkPort("port", options.port);
   if (typeof options.sqs === "object") checkSqsOptions(options.sqs);
   if (options.key !== undefined && options.cert === undefined) throw new UsageError("--key needs --cert.");

@@ -3,6 +3,7 @@ import type { Express, RequestHandler } from "express";
 import type { AzureService } from "./azure/service";
 import type { Engine } from "./engine/engine";
 import { createApp } from "./http/server";
+import { messageOf } from "./support/errors";
 
 export interface MainParts {
   azure: AzureService;
@@ -16,11 +17,15 @@ export function mainApp(parts: MainParts): Express {
   const { azure, engine } = parts;
   const app = createApp();
   app.use((request, response, next) => (isOurs(request) ? next() : azure.handle(request, response)));
-  app.get("/health", (_, response) => {
-    const { failure } = engine;
-    response
-      .status(failure ? 503 : 200)
-      .json(failure ? { status: "failing", reason: failure.message } : { status: "ok" });
+  app.get("/health", async (_, response) => {
+    try {
+      await engine.written();
+      const damage = engine.damage.describe();
+      // Damage leaves the rest in service, so it must not make a supervisor restart the server.
+      response.json(damage.length > 0 ? { status: "damaged", reason: damage.join(" ") } : { status: "ok" });
+    } catch (error) {
+      response.status(503).json({ status: "failing", reason: messageOf(error) });
+    }
   });
   app.use(
     "/_api",

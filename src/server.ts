@@ -1,4 +1,4 @@
-import { checkAccounts, DEVELOPMENT_ACCOUNT, isPrivate } from "./azure/accounts";
+import { type AccountOptions, checkAccounts, DEVELOPMENT_ACCOUNT, isPrivate } from "./azure/accounts";
 import { AzureService } from "./azure/service";
 import { localTransport } from "./control/client/local";
 import type { Transport } from "./control/client/transport";
@@ -7,12 +7,13 @@ import { Realms } from "./control/realms";
 import { generatedToken, type Token } from "./control/token";
 import type { SeedResult, ServerInfo } from "./control/types";
 import { Engine } from "./engine/engine";
+import type { Store } from "./engine/store";
 import type { Certificate } from "./http/certificate";
+import { HostRule, isLoopback } from "./http/hosts";
 import { createApp, listen, type Listener } from "./http/server";
-import { checkOptions, type EmulatorOptions } from "./options";
+import { checkOptions, type EmulatorOptions, type SqsOptions } from "./options";
 import { mainApp } from "./routing";
-import { LevelStore } from "./store/level-store";
-import type { Medium } from "./store/medium";
+import { UsageError } from "./support/errors";
 
 export interface Server {
   origin: string;
@@ -36,15 +37,17 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
   const isProtected =
     options.token !== undefined || accounts.some(isPrivate) || sqsOptions?.credentials !== undefined;
 
-  const openEngine = (medium: Medium): Promise<Engine> => Engine.open(new LevelStore(medium), { log });
-  const medium = await mediumFor(options);
-  const engine = await openEngine(medium);
+  if (isProtected && !(await isLoopback(host))) refuseOpenPorts(host, accounts, sqsOptions);
+  const hosts = new HostRule([host, ...(options.allowHosts ?? [])]);
+
+  const { store, directory } = await storeFor(options);
+  const engine = await Engine.open(store, { log });
   const realms = new Realms({
     engine,
     accounts,
     isProtected,
     sqsCredentials: sqsOptions?.credentials,
-    openSandboxEngine: () => mediumFor({}).then(openEngine),
+    openSandboxEngine: () => storeFor({}).then(({ store }) => Engine.open(store, { log })),
   });
   const listeners: Listener[] = [];
   let stopping: Promise<void> | undefined;
@@ -56,11 +59,11 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
   };
 
   try {
-    const certificate = await certificateFor(options, host, medium.directory);
+    const certificate = await certificateFor(options, host, directory);
     const token = options.token
       ? { value: options.token }
       : isProtected
-        ? generatedToken(medium.directory)
+        ? generatedToken(directory)
         : undefined;
     let sqsPort = 0;
     const sqsInfo: ControlledServer["sqsInfo"] = (realm, mayHaveSecret) => {
@@ -84,6 +87,7 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
       const sqs = new (await import("./sqs/service")).SqsService({
         accounts: realms,
         realm: realms.main,
+        hosts,
         strict,
         log,
       });
@@ -104,6 +108,7 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
       strict,
       oauth,
       pathStyleOnly,
+      hosts,
       log,
     });
     const app = mainApp({
@@ -111,12 +116,12 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
       engine,
       loadControlApi: async () =>
         (await import("./control/api/router")).controlApi(await loadControl(), {
-          host: main.address,
+          hosts,
           token: token?.value,
           log,
         }),
     });
-    const main: Listener = await listen(app, azure, {
+    const main = await listen(app, azure, {
       host,
       port,
       portFlag: "--port",
@@ -141,9 +146,32 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
   }
 }
 
-async function mediumFor({ location, fsync }: EmulatorOptions): Promise<Medium> {
-  if (location === undefined) return (await import("./store/memory")).memoryMedium();
-  return new (await import("./store/folder")).FolderMedium(location, fsync);
+/** Someone who has set a secret expects all of the server to be closed without one. */
+function refuseOpenPorts(host: string, accounts: AccountOptions[], sqs: SqsOptions | undefined): void {
+  const publicAccount = accounts.find(({ key, secondaryKey }) =>
+    [key, secondaryKey].includes(DEVELOPMENT_ACCOUNT.key),
+  );
+  const needs = [
+    publicAccount &&
+      `--account NAME:KEY in place of ${publicAccount.name}, which has the public development key`,
+    sqs && !sqs.credentials && "--sqs-credentials ID:SECRET, without which SQS takes any request",
+  ].filter(Boolean);
+  if (needs.length === 0) return;
+  throw new UsageError(
+    `This server has a private credential, and on ${host} other hosts could still use it without one. It needs ${needs.join("; and ")}.`,
+  );
+}
+
+async function storeFor({
+  location,
+  fsync = true,
+}: EmulatorOptions): Promise<{ store: Store; directory?: string }> {
+  if (location === undefined) return { store: (await import("./store/memory-store")).memoryStore() };
+  const folder = new (await import("./store/folder")).Folder(location);
+  return {
+    store: new (await import("./store/level-store")).LevelStore(folder, fsync),
+    directory: folder.directory,
+  };
 }
 
 async function certificateFor(

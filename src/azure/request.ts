@@ -37,6 +37,13 @@ export class AzureRequest {
     return (this.incoming.socket as TLSSocket).encrypted === true;
   }
 
+  /** Whether a browser sent it for a page at the same address, which CORS rules have no say over. */
+  get isFromPageAtItsHost(): boolean {
+    const origin = this.header("origin");
+    if (origin !== undefined) return origin.replace(/^https?:\/\//, "") === this.header("host");
+    return this.header("user-agent")?.startsWith("Mozilla/") ?? false;
+  }
+
   get clientAddress(): string {
     return clientAddressOf(this.incoming);
   }

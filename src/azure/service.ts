@@ -1,7 +1,9 @@
+import { hash } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { v4 as uuid } from "uuid";
-import { Exchange, type Trouble } from "../http/exchange";
-import type { Outcome, Realm } from "../http/realm";
+import { type Answer, Exchange, type Trouble } from "../http/exchange";
+import type { HostRule } from "../http/hosts";
+import type { Realm } from "../http/realm";
 import type { Reply } from "../http/reply";
 import type { LogSink } from "../support/log";
 import { KIB } from "../support/units";
@@ -15,13 +17,14 @@ import { checkQueueName, type CorsRule, queuesOf } from "./model";
 import { messageTooLarge } from "./operations/message-xml";
 import { type Operation, operationOf } from "./operations/table";
 import { AzureRequest } from "./request";
-import { type Asker, errorReply, successReply } from "./response";
+import { type Asker, errorReply, type Result, successReply } from "./response";
 import { Throttle } from "./throttle";
 import { FIRST_VERSION, invalidVersion, NEWEST_KNOWN_VERSION, supports } from "./versions";
 
 export interface AzureServiceOptions extends AuthOptions {
   accounts: ReadonlyMap<string, Account>;
   pathStyleOnly: boolean;
+  hosts: HostRule;
   /** Where a request that names no account is recorded. */
   realm: Realm;
   log: LogSink | undefined;
@@ -29,6 +32,8 @@ export interface AzureServiceOptions extends AuthOptions {
 
 /** Room for a 64 KiB text in which every character is a ten-byte character reference. */
 const MAX_BODY_BYTES = 1024 * KIB;
+/** The SDKs that send one request id with all the attempts of a call. Python's makes a new one each time. */
+const KEEPS_ITS_ID = /azsdk-(js|net|java|go|cpp)-/i;
 
 /** The Azure Queue Storage endpoint. */
 export class AzureService {
@@ -38,28 +43,38 @@ export class AzureService {
     this.throttle = options.strict ? new Throttle() : undefined;
   }
 
-  async handle(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+  handle(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const request = new AzureRequest(incoming);
     const exchange = new Exchange(incoming, response, this.options, "azure");
     exchange.subject.callId = request.header("x-ms-client-request-id") ?? "";
     let address: Address | undefined;
-    let outcome: Outcome = { status: 0, outcome: "OK" };
-    let reply: Reply;
-    try {
-      if (request.version === undefined) throw invalidVersion(request.statedVersion!);
-      address = addressOf(request, this.options.accounts, this.options.pathStyleOnly);
-      exchange.realm = address.account.realm;
-      exchange.subject.account = address.account.name;
-      exchange.subject.queue = withoutSignature(address.segments[0] ?? "");
-      reply = await this.answer(exchange, request, address, outcome);
-      outcome.status = reply.status;
-    } catch (error) {
-      const refusal = error instanceof AzureError ? error : toAzureError(exchange.classify(error));
-      outcome = { status: refusal.status, outcome: refusal.code, reason: withoutSignature(refusal.reason) };
-      reply = errorReply(request, refusal);
-    }
-    if (address) reply.headers.push(...corsHeaders(request, corsRulesOf(address), reply.headers));
-    exchange.finish(reply, withoutSignature(request.path), outcome);
+    const withCors = (answer: Answer): Answer => {
+      const { headers } = answer.reply;
+      if (address) headers.push(...corsHeaders(request, corsRulesOf(address), headers));
+      return answer;
+    };
+    return exchange.respond(
+      () => withoutSignature(request.path),
+      async () => {
+        if (request.version === undefined) throw invalidVersion(request.statedVersion!);
+        address = addressOf(request, this.options.accounts, this.options.pathStyleOnly);
+        exchange.realm = address.account.realm;
+        exchange.subject.account = address.account.name;
+        exchange.subject.queue = withoutSignature(address.segments[0] ?? "");
+        const result = await this.answer(exchange, request, address);
+        const outcome = { status: result.status, outcome: "OK", messages: result.messages };
+        return withCors({ reply: successReply(request, result), outcome });
+      },
+      (error) => {
+        const refusal = error instanceof AzureError ? error : toAzureError(exchange.classify(error));
+        const outcome = {
+          status: refusal.status,
+          outcome: refusal.code,
+          reason: withoutSignature(refusal.reason),
+        };
+        return withCors({ reply: errorReply(request, refusal), outcome });
+      },
+    );
   }
 
   refuseMalformed(reason: string): Reply {
@@ -74,21 +89,20 @@ export class AzureService {
     return errorReply(asker, explained("InvalidInput", reason));
   }
 
-  private async answer(
-    exchange: Exchange,
-    request: AzureRequest,
-    address: Address,
-    outcome: Outcome,
-  ): Promise<Reply> {
+  private async answer(exchange: Exchange, request: AzureRequest, address: Address): Promise<Result> {
     if (request.method === "OPTIONS") {
       exchange.subject.operation = "Preflight";
-      return successReply(request, preflight(request, corsRulesOf(address)));
+      exchange.isAuthorized = true;
+      return preflight(request, corsRulesOf(address));
     }
     const operation = operationOf(request, address);
     exchange.subject.operation = operation.name;
     const reading = exchange.readBody(MAX_BODY_BYTES);
     const body = Buffer.isBuffer(reading) ? reading : await reading;
     const principal = this.admit(request, address, operation);
+    exchange.isAuthorized = true;
+    if (address.segments.length > 0) checkQueueName(address.segments[0]!);
+    exchange.subject.fingerprint = () => fingerprintOf(request, body);
 
     const { account, segments } = address;
     const queueName = segments[0] ?? "";
@@ -99,6 +113,7 @@ export class AzureService {
       const [version, query, strict] = [request.version!, request.query, this.options.strict];
       const result = operation.run({
         exchange,
+        clock: account.realm.engine.clock,
         request,
         address,
         version,
@@ -110,8 +125,7 @@ export class AzureService {
         strict,
       });
       if (result.messages) this.throttle?.count(account.name, throttledQueue, result.messages - 1);
-      outcome.messages = result.messages;
-      return successReply(request, result);
+      return result;
     });
   }
 
@@ -124,15 +138,29 @@ export class AzureService {
         `${operation.name} needs x-ms-version ${FIRST_VERSION[operation.since]} or later.`,
       );
     }
+    const stranger =
+      !address.account.isPrivate &&
+      request.isFromPageAtItsHost &&
+      this.options.hosts.refusalOf(request.header("host"));
+    if (stranger) throw explained("AuthorizationFailure", stranger);
     const principal = authorize(request, address, operation, this.options);
     if (address.isSecondary && !operation.readOnly) {
       throw new AzureError("InsufficientAccountPermissions", {
         reason: "The secondary endpoint is read-only.",
       });
     }
-    if (address.segments.length > 0) checkQueueName(address.segments[0]!);
     return principal;
   }
+}
+
+/** Empty for a client whose request ids can be relied on. */
+function fingerprintOf(request: AzureRequest, body: Buffer): string {
+  const agent = `${request.header("user-agent")} ${request.header("x-ms-useragent")}`;
+  if (KEEPS_ITS_ID.test(agent)) return "";
+  return hash(
+    "sha256",
+    [request.clientAddress, agent, request.method, request.incoming.url, body].join("\n"),
+  );
 }
 
 function toAzureError({ kind, message }: Trouble): AzureError {

@@ -52,10 +52,7 @@ function essentials({ certificate, token, engine }: Server, options: EmulatorOpt
     );
   }
   const shift = describeShift(engine.clock.snapshot());
-  if (shift)
-    lines.push(
-      `The clock is shifted: it is ${shift}. \`queuestone reset\` sets it right, and empties the server.`,
-    );
+  if (shift) lines.push(`The clock is shifted: it is ${shift}. \`queuestone clock real\` sets it right.`);
   return lines;
 }
 

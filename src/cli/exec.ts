@@ -4,6 +4,7 @@ import spawn from "cross-spawn";
 import { connectionString } from "../azure/accounts";
 import { type Server, startServer } from "../server";
 import { codeOf, messageOf } from "../support/errors";
+import { printable } from "../support/log";
 import { withPort } from "../support/urls";
 import { consoleLog } from "./console-log";
 import { removeScratchFiles, scratchFile } from "./scratch-file";
@@ -28,7 +29,9 @@ export async function exec([command, ...args]: string[], flags: Flags): Promise<
   const ending = await run(command!, args, environmentFor(server)).catch((error: unknown) => {
     const isMissing = codeOf(error) === "ENOENT";
     console.error(
-      `queuestone: cannot run "${command}": ${isMissing ? "there is no such command" : messageOf(error)}`,
+      printable(
+        `queuestone: cannot run "${command}": ${isMissing ? "there is no such command" : messageOf(error)}`,
+      ),
     );
     return isMissing ? NOT_FOUND : CANNOT_RUN;
   });

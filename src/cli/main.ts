@@ -1,5 +1,7 @@
+import { inspect } from "node:util";
 import { Command } from "commander";
 import { UsageError } from "../support/errors";
+import { printable } from "../support/log";
 import { VERSION } from "../support/version";
 import { serve } from "./serve";
 import { addServerFlags, type Flags } from "./server-flags";
@@ -9,6 +11,7 @@ export async function main(argv: string[]): Promise<void> {
   const program = new Command("queuestone")
     .description("A durable emulator of Azure Queue Storage and Amazon SQS. With no command, it serves.")
     .version(VERSION, "-v, --version")
+    .configureOutput({ outputError: (text, write) => write(printableLines(text)) })
     .enablePositionalOptions()
     .showHelpAfterError("Add --help to see the options.");
   addServerFlags(program)
@@ -26,7 +29,15 @@ export async function main(argv: string[]): Promise<void> {
   try {
     await program.parseAsync(argv);
   } catch (error) {
-    console.error(error instanceof UsageError ? `queuestone: ${error.message}` : error);
+    console.error(
+      error instanceof UsageError
+        ? `queuestone: ${printable(error.message)}`
+        : printableLines(inspect(error)),
+    );
     process.exitCode = 1;
   }
+}
+
+function printableLines(text: string): string {
+  return text.split("\n").map(printable).join("\n");
 }

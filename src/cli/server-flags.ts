@@ -15,9 +15,11 @@ export interface ServerSettings {
 const FLAGS = [
   ["--host <address>", "address to listen on (default: 127.0.0.1)"],
   ["--port <number>", "port to listen on, or 0 for a free one (default: 10001)"],
+  ["--allow-host <name>", "also serve requests for this host name; repeatable"],
   ["-l, --location <folder>", "where to keep data (default: ./.queuestone)"],
   ["--in-memory", "keep nothing on disk"],
-  ["--fsync", "wait for the disk on every write, to outlive a power cut"],
+  ["--fsync", "wait for the disk before each answer (the default)"],
+  ["--no-fsync", "do not wait for the disk, so that a power cut may lose the last writes"],
   ["--strict", "add Azure's inconveniences: blocked names, the date check, throttling"],
   ["--account <name:key[:key2]>", "serve this account in place of devstoreaccount1; repeatable"],
   ["--https", "serve HTTPS with a self-signed certificate"],
@@ -54,8 +56,9 @@ AZURITE_ACCOUNTS and the options of azurite-queue, such as --queueHost and --que
 
 export function addServerFlags(command: Command): Command {
   for (const [flags, description] of FLAGS) {
-    const option = new Option(flags, description);
-    if (option.name() === "account") option.argParser((value, earlier: string[] = []) => [...earlier, value]);
+    const option = plainOption(flags, description);
+    if (["account", "allow-host"].includes(option.name()))
+      option.argParser((value, earlier: string[] = []) => [...earlier, value]);
     command.addOption(option);
   }
   for (const flags of Object.keys(AZURITE_FLAGS)) command.addOption(new Option(flags).hideHelp());
@@ -78,9 +81,12 @@ export function readServerSettings(typed: Flags, env: NodeJS.ProcessEnv): Server
   const isInMemory = isOn("inMemory") && given.location === undefined;
   const options: EmulatorOptions = {
     host: text("host"),
+    allowHosts: String(flags.allowHost ?? "")
+      .split(/[,\s]+/)
+      .filter(Boolean),
     port: readPort("--port", text("port")) ?? 10001,
     location: isInMemory ? undefined : (text("location") ?? ".queuestone"),
-    fsync: isOn("fsync"),
+    fsync: given.fsync === true || (flags.fsync !== false && !isOn("noFsync")),
     strict: isOn("strict"),
     accounts: accounts.trim() === "" && flags.account === undefined ? undefined : parseAccounts(accounts),
     https: isOn("https"),
@@ -96,6 +102,11 @@ export function readServerSettings(typed: Flags, env: NodeJS.ProcessEnv): Server
   return { options, silent: isOn("silent"), verbose: isOn("verbose"), debugFile: text("debug") };
 }
 
+/** A "--no-" flag is a switch like any other, so that it is unset until it is given. */
+function plainOption(flags: string, description?: string): Option {
+  return Object.assign(new Option(flags, description), { negate: false });
+}
+
 function fromAzuriteSpellings(typed: Flags): Flags {
   const flags: Flags = {};
   for (const [spelling, name] of Object.entries(AZURITE_FLAGS)) {
@@ -107,7 +118,7 @@ function fromAzuriteSpellings(typed: Flags): Flags {
 
 function fromEnvironment(env: NodeJS.ProcessEnv): Flags {
   const flags: Flags = {};
-  for (const option of FLAGS.map(([spelling]) => new Option(spelling))) {
+  for (const option of FLAGS.map(([spelling]) => plainOption(spelling))) {
     const variable = `QUEUESTONE_${option.name().toUpperCase().replaceAll("-", "_")}`;
     const value = env[variable];
     // Kubernetes sets QUEUESTONE_PORT=tcp://... in every pod near a service named queuestone.

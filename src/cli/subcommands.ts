@@ -17,8 +17,15 @@ export function addSubcommands(program: Command): void {
     .argument("<command...>")
     .passThroughOptions()
     .action(async (command: string[], flags: Flags) => (await import("./exec")).exec(command, flags));
+  program
+    .command("repair")
+    .description("keep what is sound in a damaged data folder, and say what is missing")
+    .option("-l, --location <folder>", "the folder (default: QUEUESTONE_LOCATION, or ./.queuestone)")
+    .option("--json", "answer in JSON")
+    .allowExcessArguments(false)
+    .action(async (flags: Flags) => (await import("./repair")).repair(flags));
   addQueueCommands(program);
-  addClockCommands(program.command("clock").description("show, advance, freeze or resume message time"));
+  addClockCommands(program.command("clock").description("show or change message time"));
   addFaultCommands(program.command("fault").description("list, add or remove fault rules"));
 
   client(
@@ -100,6 +107,7 @@ function addClockCommands(parent: Command): void {
   add("next", "move it to when a message next appears or expires", (clock) => clock.advanceToNext());
   add("freeze", "stop it", (clock) => clock.freeze());
   add("resume", "let it run on", (clock) => clock.resume());
+  add("real", "go back to real time, keeping the messages", (clock) => clock.toRealTime());
 }
 
 function addFaultCommands(parent: Command): void {
@@ -146,15 +154,17 @@ function client<OwnFlags>(
     .option("--token <token>", "the control API's token (default: QUEUESTONE_TOKEN)")
     .option("--json", "answer in JSON");
   return command.action(async () => {
-    const { url, token, json, sqs, account, ...flags } = command.opts<ClientFlags>();
+    const { url, token, json, sqs, account, region, ...flags } = command.opts<ClientFlags>();
     const session = await (
       await import("./commands/session")
-    ).openSession({ url, token, json, sqs, account });
+    ).openSession({ url, token, json, sqs, account, region });
     await run(session, command.args, flags as OwnFlags);
   });
 }
 
 function located(command: Command): Command {
+  if (command.name() !== "add")
+    command.option("--region <name>", "where two regions have a queue of that name");
   return command
     .option("--account <name>", "an Azure account other than the first")
     .option("--sqs", "SQS and not Azure");

@@ -12,12 +12,13 @@ export const azureDialect: Dialect = {
   protocol: "azure",
   operations: OPERATIONS.map(({ name }) => name),
   receiveOperation: "GetMessages",
-  errorCodes: Object.keys(AZURE_ERRORS),
+  errors: AZURE_ERRORS,
+  checkQueueName,
   accountsOf: (realm) => realm.azureAccounts.map(({ name }) => name),
   queuesOf,
 
   planQueue(queues, name, description, place) {
-    refuseFields(description, ["attributes", "tags"], place, "is for SQS queues");
+    refuseFields(description, ["attributes", "tags", "region"], place, "is for SQS queues");
     checkAt(place, () => checkQueueName(name));
     const existing = queues.get(name) as AzureQueue | undefined;
     const attributes = { metadata: [], policies: [], ...existing?.attributes };

@@ -1,9 +1,22 @@
 import type { AccountOptions } from "../azure/accounts";
 import type { Engine } from "../engine/engine";
+import type { EngineEvent } from "../engine/events";
+import type { Queue } from "../engine/queue";
 import type { Realm } from "../http/realm";
 import { nextTurn } from "../support/real-time";
 import { Faults } from "./faults";
 import { Journal } from "./journal";
+import type { QueueInfo } from "./types";
+
+type Activity = QueueInfo["activity"];
+
+const COUNTED_AS: Partial<Record<EngineEvent["type"], keyof Activity>> = {
+  sent: "sent",
+  moved: "sent",
+  "dead-lettered": "sent",
+  received: "received",
+  deleted: "deleted",
+};
 
 /** The server's own queues, or one sandbox's, with their fault rules, their log and the requests that wait on them. */
 export class ControlledRealm implements Realm {
@@ -11,6 +24,7 @@ export class ControlledRealm implements Realm {
   readonly journal = new Journal();
   isClosing = false;
   resets = 0;
+  private readonly activity = new WeakMap<Queue, Activity>();
   private isHurrying = false;
   private readonly waits = new Set<() => void>();
   private readonly watchers = new Set<() => void>();
@@ -19,7 +33,17 @@ export class ControlledRealm implements Realm {
     readonly engine: Engine,
     readonly azureAccounts: AccountOptions[],
     readonly sqsAccountId: string,
-  ) {}
+  ) {
+    engine.events.listen(({ type, queue }) => {
+      const field = COUNTED_AS[type];
+      if (field) this.activityOf(queue)[field]++;
+    });
+  }
+
+  activityOf(queue: Queue): Activity {
+    if (!this.activity.has(queue)) this.activity.set(queue, { sent: 0, received: 0, deleted: 0 });
+    return this.activity.get(queue)!;
+  }
 
   onInterrupt(listener: () => void): () => void {
     return listen(this.waits, listener, this.isClosing || this.isHurrying);
@@ -45,14 +69,13 @@ export class ControlledRealm implements Realm {
     return this.finishRequests();
   }
 
-  /** Hurries the requests that are held by a latency or a long poll, and resolves once they are answered. */
+  /** Hurries the requests that are held by a latency or a long poll, and resolves once they have done their work. */
   private async finishRequests(): Promise<void> {
     if (this.waits.size === 0) return;
     this.isHurrying = true;
     for (const listener of this.waits) listener();
     await nextTurn();
-    // A failed write has been reported to those requests.
-    await this.engine.written().catch(() => {});
+    await this.engine.whenReady();
     await nextTurn();
     this.isHurrying = false;
   }

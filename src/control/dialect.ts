@@ -17,17 +17,20 @@ export interface Dialect {
   protocol: Protocol;
   operations: string[];
   receiveOperation: string;
-  errorCodes: string[];
+  /** The HTTP status of each error, by its code. */
+  errors: Record<string, readonly [status: number, ...unknown[]]>;
+  /** Throws if no queue can have this name. */
+  checkQueueName(name: string): void;
   accountsOf(realm: ControlledRealm): string[];
   queuesOf(engine: Engine, account: string): Namespace;
 
-  /** `alongside` has the names of all the queues in the same seed as its keys. */
+  /** `alongside` are all the queues in the same section of a seed. */
   planQueue(
     queues: Namespace,
     name: string,
     description: SeedQueue,
     place: string,
-    alongside: object,
+    alongside: { name: string; region?: string }[],
   ): QueuePlan;
   /** Adds this protocol's part to a message whose common part is checked. */
   draftMessage(
@@ -39,7 +42,7 @@ export interface Dialect {
   /** What a message becomes when it is moved by hand. */
   prepareMove(delivery: Delivery, source: Queue, target: Queue): Draft;
 
-  describeQueue(queue: Queue, queues: Namespace): SeedQueue;
+  describeQueue(queue: Queue): SeedQueue;
   /** The fields that only this protocol has. */
   describeMessage(delivery: Delivery): MessageDescription;
 }

@@ -1,21 +1,25 @@
 import { createHash } from "node:crypto";
-import type { Mischief } from "../engine/queue";
 import type { Disruption, Subject } from "../http/realm";
 import { toMilliseconds } from "../support/duration";
 import { ControlError } from "./errors";
 import type { FaultInfo, FaultRule } from "./types";
 
 const MAX_RULES = 100;
+/** What Azure's SDKs make by default. */
+const ATTEMPTS_PER_CALL = 4;
 
 class Fault {
   hits = 0;
   private draws = 0;
   private callsHit = 0;
   private readonly callIds = new Set<string>();
+  /** By fingerprint: how many more identical requests are taken for retries. */
+  private readonly retriesLeft = new Map<string, number>();
 
   constructor(
     readonly id: string,
     readonly rule: FaultRule,
+    private readonly causesRetry: boolean,
   ) {}
 
   get isActive(): boolean {
@@ -24,16 +28,17 @@ class Fault {
   }
 
   /** Decides whether this request is hit, and counts it if so. */
-  strikes({ protocol, account, operation, queue, callId }: Subject): boolean {
+  strikes(subject: Subject): boolean {
+    const { protocol, account, operation, queue } = subject;
     const { rule } = this;
     const fits = (wanted: string | undefined, actual: string): boolean =>
       wanted === undefined || wanted === actual;
     if (!fits(rule.protocol, protocol) || !fits(rule.account, account)) return false;
     if (!fits(rule.operation, operation) || !fits(rule.queue, queue)) return false;
-    if (!this.callIds.has(callId)) {
+    if (!this.isRetry(subject)) {
       if (!this.isActive || (rule.probability !== undefined && this.draw() >= rule.probability)) return false;
       this.callsHit++;
-      if (rule.calls !== undefined && callId !== "") this.callIds.add(callId);
+      if (rule.calls !== undefined) this.expectRetries(subject);
     }
     this.hits++;
     return true;
@@ -41,6 +46,21 @@ class Fault {
 
   describe(): FaultInfo {
     return { id: this.id, ...this.rule, hits: this.hits, active: this.isActive };
+  }
+
+  private expectRetries({ callId, fingerprint }: Subject): void {
+    if (callId !== "") this.callIds.add(callId);
+    const print = this.causesRetry && fingerprint?.();
+    if (print) this.retriesLeft.set(print, ATTEMPTS_PER_CALL - 1);
+  }
+
+  private isRetry({ callId, fingerprint }: Subject): boolean {
+    const print = (this.retriesLeft.size > 0 && fingerprint?.()) || "";
+    const left = this.retriesLeft.get(print) ?? 0;
+    // A client that repeats its id has no need of guesses.
+    if (left <= 1 || this.callIds.has(callId)) this.retriesLeft.delete(print);
+    else this.retriesLeft.set(print, left - 1);
+    return left > 0 || this.callIds.has(callId);
   }
 
   private draw(): number {
@@ -63,14 +83,15 @@ export class Faults {
     return this.faults.length === 0;
   }
 
-  add(rule: FaultRule): FaultInfo {
+  /** `causesRetry` says whether an SDK tries again after meeting it. */
+  add(rule: FaultRule, causesRetry: boolean): FaultInfo {
     if (this.faults.length >= MAX_RULES) {
       const spent = this.faults.find((fault) => !fault.isActive);
       if (!spent)
         throw new ControlError("Conflict", `There are ${MAX_RULES} active fault rules. Remove some first.`);
       this.remove(spent.id);
     }
-    const fault = new Fault(String(++this.added), rule);
+    const fault = new Fault(String(++this.added), rule, causesRetry);
     this.faults.push(fault);
     return fault.describe();
   }
@@ -102,12 +123,8 @@ export class Faults {
     return disruption;
   }
 
-  /** A receive that has too few messages to show the effect does not use a rule up. */
-  mischiefFor(subject: Subject, readyMessages: number): (Mischief & { ruleId: string }) | undefined {
-    const needed = ({ duplicate, reorder }: FaultRule): number => (duplicate ? 1 : reorder ? 2 : Infinity);
-    const fault = this.faults.find(
-      (candidate) => readyMessages >= needed(candidate.rule) && candidate.strikes(subject),
-    );
-    return fault && { ruleId: fault.id, duplicate: fault.rule.duplicate, reorder: fault.rule.reorder };
+  strike(kind: "duplicate" | "reorder", subject: Subject, struck: string | undefined): string | undefined {
+    return this.faults.find((fault) => fault.rule[kind] && (fault.id === struck || fault.strikes(subject)))
+      ?.id;
   }
 }

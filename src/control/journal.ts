@@ -7,24 +7,39 @@ const MAX_ENTRIES = 1000;
 
 type Entry = Omit<RequestInfo, "time"> & { time: number };
 
+/** The latest `MAX_ENTRIES`. */
+class Ring {
+  private readonly entries: Entry[] = [];
+  private added = 0;
+
+  add(entry: Entry): void {
+    this.entries[this.added++ % MAX_ENTRIES] = entry;
+  }
+
+  /** Oldest first. */
+  after(id: number): RequestInfo[] {
+    return this.entries
+      .filter((entry) => entry.id > id)
+      .sort((a, b) => a.id - b.id)
+      .map((entry) => ({ ...entry, time: new Date(entry.time).toISOString() }));
+  }
+}
+
 /** The latest requests, and counts of all of them. */
 export class Journal {
   /** When the realm last had a request of either kind, for finding forgotten sandboxes. */
   lastUsedAt = realNow();
-  private entries: Entry[] = [];
+  requests = new Ring();
+  /** Apart, so that no number of successes can push one out. */
+  refusals = new Ring();
   private lastId = 0;
   private counts = new Map<string, { count: number; refused: number; polls: number; emptyPolls: number }>();
 
-  record(
-    client: string,
-    subject: Subject,
-    { status, outcome, reason, messages }: Outcome,
-    fault: string | undefined,
-  ): void {
-    const id = ++this.lastId;
+  record(client: string, subject: Subject, result: Outcome, fault: string | undefined): void {
+    const { status, outcome, reason, messages, transactions = 0 } = result;
     const operation = subject.operation || "Unknown";
-    this.entries[id % MAX_ENTRIES] = {
-      id,
+    const entry = {
+      id: ++this.lastId,
       time: (this.lastUsedAt = realNow()),
       client,
       protocol: subject.protocol,
@@ -38,24 +53,16 @@ export class Journal {
       messages,
       fault,
     };
+    this.requests.add(entry);
+    if (outcome !== "OK") this.refusals.add(entry);
 
     const name = subject.protocol === "azure" ? operation : `${subject.protocol}:${operation}`;
     let counts = this.counts.get(name);
     if (!counts) this.counts.set(name, (counts = { count: 0, refused: 0, polls: 0, emptyPolls: 0 }));
-    counts.count++;
+    counts.count += transactions;
     if (outcome !== "OK") counts.refused++;
     if (messages !== undefined) counts.polls++;
     if (messages === 0) counts.emptyPolls++;
-  }
-
-  /** Oldest first. */
-  after(id: number): RequestInfo[] {
-    const found: RequestInfo[] = [];
-    for (let next = Math.max(id, this.lastId - MAX_ENTRIES) + 1; next <= this.lastId; next++) {
-      const entry = this.entries[next % MAX_ENTRIES];
-      if (entry) found.push({ ...entry, time: new Date(entry.time).toISOString() });
-    }
-    return found;
   }
 
   transactions(): Transactions {
@@ -74,7 +81,8 @@ export class Journal {
   }
 
   clear(): void {
-    this.entries = [];
+    this.requests = new Ring();
+    this.refusals = new Ring();
     this.counts.clear();
   }
 }

@@ -10,6 +10,11 @@ export const ROUTES = {
   advanceToNextEvent: ["POST", "/clock/next", "Move it to when a message next appears or expires"],
   freezeClock: ["POST", "/clock/freeze", "Stop message time"],
   resumeClock: ["POST", "/clock/resume", "Let it run on from where it is"],
+  returnToRealTime: [
+    "POST",
+    "/clock/real",
+    "Go back to real time. Messages keep what is left of their times",
+  ],
 
   listFaults: ["GET", "/faults", "The fault rules, with their hits"],
   addFault: ["POST", "/faults", "Add a fault rule"],
@@ -32,8 +37,8 @@ export const ROUTES = {
   waitUntilDrained: ["GET", "/queues/:queue/drained", "Wait in real time until the queue holds nothing"],
   exportMessages: ["GET", "/queues/:queue/export", "A page of messages in the seed format"],
 
-  listRequests: ["GET", "/requests", "The last 1,000 requests, oldest first"],
-  getTransactions: ["GET", "/transactions", "Counts of requests by operation"],
+  listRequests: ["GET", "/requests", "The last 1,000 requests, or the last 1,000 refusals, oldest first"],
+  getTransactions: ["GET", "/transactions", "What the real service would bill, by operation"],
 
   applySeed: ["POST", "/seed", "Apply a seed, all or nothing"],
   exportSeed: ["GET", "/export", "Everything, in the seed format"],

@@ -33,7 +33,12 @@ const protocol: Schema = { enum: ["azure", "sqs"] };
 const state: Schema = { enum: ["ready", "delayed", "leased"] };
 const attributes = mapOf(object({ DataType: string, "StringValue?": scalar, "BinaryValue?": string }));
 
-export const queueFields: Fields = { queue: string, "protocol?": protocol, "account?": string };
+export const queueFields: Fields = {
+  queue: string,
+  "protocol?": protocol,
+  "account?": string,
+  "region?": string,
+};
 export const filterFields: Fields = { "state?": state, "search?": string };
 
 export const newMessage: Schema = {
@@ -58,6 +63,7 @@ export const newMessage: Schema = {
 export const queueDescriptionFields: Fields = {
   "metadata?": mapOf(scalar),
   "policies?": listOf(object({ id: scalar, "start?": string, "expiry?": string, "permissions?": string })),
+  "region?": string,
   "attributes?": mapOf({}),
   "tags?": mapOf(scalar),
 };
@@ -114,6 +120,7 @@ export const queueInfo = object({
   protocol,
   account: string,
   name: string,
+  "region?": string,
   counts: object({ ready: count, delayed: count, leased: count, total: count }),
   activity: object({ sent: count, received: count, deleted: count }),
   revision: string,

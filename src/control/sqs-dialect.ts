@@ -8,10 +8,11 @@ import {
 } from "../sqs/message-attributes";
 import {
   arnOf,
-  DEFAULT_REGION,
   isFifo,
+  isRegion,
   MAX_MESSAGE_BYTES,
   type QueueAttributes,
+  type QueueName,
   queuesOf,
   type SqsDelivery,
   type SqsQueue,
@@ -30,7 +31,8 @@ export const sqsDialect: Dialect = {
   protocol: "sqs",
   operations: [...OPERATIONS.keys()],
   receiveOperation: "ReceiveMessage",
-  errorCodes: Object.keys(SQS_ERRORS),
+  errors: SQS_ERRORS,
+  checkQueueName: (name) => checkQueueName(name, isFifo(name)),
   accountsOf: (realm) => [realm.sqsAccountId],
   queuesOf,
 
@@ -38,21 +40,31 @@ export const sqsDialect: Dialect = {
     const queues = namespace as SqsQueues;
     refuseFields(description, ["metadata", "policies"], place, "is for Azure queues");
     checkAt(place, () => checkQueueName(name, isFifo(name)));
-    const existing = queues.get(name);
+    if (description.region !== undefined && !isRegion(description.region))
+      throw invalid(`${place}.region`, "it must be a region such as eu-west-1.");
+    const existing = queues.find(name, description.region);
+    const { region } = existing ?? description;
+    // A seed may name the dead-letter queue alone, or by an ARN from anywhere, so that it fits any sandbox.
+    const find = (other: string): QueueName | undefined =>
+      queues.find(other, region) ??
+      alongside.find(
+        (planned) => planned.name === other && (planned.region ?? region) === (region ?? planned.region),
+      );
     const current = existing?.attributes ?? {
-      region: DEFAULT_REGION,
       settings: defaultSettings(name),
       tags: [],
       moveTasks: [],
     };
     const changes = Object.entries(description.attributes ?? {}).map(([key, value]): [string, string] => [
       key,
-      asText(key === "RedrivePolicy" ? withLocalTarget(queues, value) : value),
+      asText(
+        key === "RedrivePolicy"
+          ? withTarget(value, (other) => arnOf(queues, find(other) ?? { name: other }, region))
+          : value,
+      ),
     ]);
-    const exists = (other: string): boolean =>
-      queues.get(other) !== undefined || Object.hasOwn(alongside, other);
     const settings = checkAt(`${place}.attributes`, () =>
-      changeSettings(current.settings, changes, { queues, name, exists }),
+      changeSettings(current.settings, changes, { queues, name, region, find: (other) => find(other.name) }),
     );
     const added = Object.entries(description.tags ?? {}).map(([key, value]): [string, string] => [
       key,
@@ -68,7 +80,7 @@ export const sqsDialect: Dialect = {
       attributes,
       apply: () => (
         existing?.setAttributes(attributes, policy),
-        existing ?? queues.create(name, attributes, policy)
+        existing ?? queues.create(name, attributes, policy, region)
       ),
     };
   },
@@ -121,15 +133,15 @@ export const sqsDialect: Dialect = {
     return { body: { text, properties }, options: { ageMs: 0 } };
   },
 
-  describeQueue(queue, queues) {
+  describeQueue(queue) {
     const { settings, tags } = (queue as SqsQueue).attributes;
     const defaults = defaultSettings(queue.name);
     // A policy whose dead-letter queue has been deleted does nothing, and no seed could set it.
-    const RedrivePolicy = queues.get(queue.policy.deadLetter?.queue ?? "") && settings.RedrivePolicy;
+    const RedrivePolicy = queue.deadLetterQueue && settings.RedrivePolicy;
     const changed = Object.entries<string | undefined>({ ...settings, RedrivePolicy }).filter(
       ([name, value]) => value !== defaults[name],
     );
-    return { attributes: mapUnlessEmpty(changed), tags: mapUnlessEmpty(tags) };
+    return { region: queue.region, attributes: mapUnlessEmpty(changed), tags: mapUnlessEmpty(tags) };
   },
 
   describeMessage(delivery) {
@@ -144,11 +156,10 @@ export const sqsDialect: Dialect = {
   },
 };
 
-/** A seed may name the dead-letter queue alone, or by an ARN from any account, so that it fits any sandbox. */
-function withLocalTarget(queues: SqsQueues, value: unknown): unknown {
+function withTarget(value: unknown, arnFor: (name: string) => string): unknown {
   const policy = typeof value === "string" ? parseObject(value) : value;
   if (!isFields(policy) || typeof policy.deadLetterTargetArn !== "string") return value;
-  return { ...policy, deadLetterTargetArn: arnOf(queues, policy.deadLetterTargetArn.split(":").pop()!) };
+  return { ...policy, deadLetterTargetArn: arnFor(policy.deadLetterTargetArn.split(":").pop()!) };
 }
 
 function asText(value: unknown): string {

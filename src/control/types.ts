@@ -43,12 +43,18 @@ export interface QueueLocation {
   protocol?: Protocol;
   /** By default the first account. */
   account?: string;
+  /** Needed only where two regions have a queue of that name. */
+  region?: string;
 }
 
 export type Counts = Record<MessageState | "total", number>;
 
-export interface QueueInfo extends Required<QueueLocation> {
+export interface QueueInfo {
+  protocol: Protocol;
+  account: string;
   name: string;
+  /** One without a region answers in all of them. */
+  region?: string;
   counts: Counts;
   /** Messages since the server started. */
   activity: { sent: number; received: number; deleted: number };
@@ -171,6 +177,7 @@ export interface RequestFilter {
 }
 
 export interface Transactions {
+  /** What the real service would bill. Each operation's `count` is its part of this. */
   total: number;
   /** The gets, peeks and receives that returned nothing, and their share of all that succeeded. */
   emptyPolls: number;
@@ -190,6 +197,8 @@ export interface SeedQueue {
   /** Azure only. */
   metadata?: Record<string, string>;
   policies?: { id: string; start?: string; expiry?: string; permissions?: string }[];
+  /** SQS only. Without one, it answers in every region. */
+  region?: string;
   /** SQS only, as CreateQueue takes them. */
   attributes?: Record<string, unknown>;
   tags?: Record<string, string>;
@@ -232,7 +241,7 @@ export type ServerEvent =
   | { type: "faults"; data: FaultInfo[] }
   | {
       type: "queues";
-      data: { changed: QueueInfo[]; deleted: Pick<QueueInfo, "protocol" | "account" | "name">[] };
+      data: { changed: QueueInfo[]; deleted: Pick<QueueInfo, "protocol" | "account" | "name" | "region">[] };
     }
   | { type: "requests"; data: RequestInfo[] }
   | { type: "message"; data: MessageInfo };

@@ -32,8 +32,8 @@ export interface Sample {
 const SAMPLES_KEPT = 121;
 const RECONNECT_MS = 1000;
 
-export function keyOf({ protocol, account, name }: Pick<QueueInfo, "protocol" | "account" | "name">): string {
-  return `${protocol}/${account}/${name}`;
+export function keyOf(queue: Pick<QueueInfo, "protocol" | "account" | "name" | "region">): string {
+  return [queue.protocol, queue.account, queue.name, queue.region].filter(Boolean).join("/");
 }
 
 /** Connects, and connects again whenever the stream ends or `attempt` changes. */

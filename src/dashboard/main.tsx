@@ -27,7 +27,10 @@ function App(): JSX.Element {
 function Connected({ live, trouble }: { live: Live; trouble: string | undefined }): JSX.Element {
   const { path, params } = useRoute();
   const history = useHistory(live.queues);
-  const queueKey = /^\/queues\/(.+)/.exec(path)?.[1];
+  const named = /^\/queues\/(.+)/.exec(path)?.[1];
+  // A link may leave out the region.
+  const queueKey =
+    named && ([...live.queues.keys()].find((key) => `${key}/`.startsWith(`${named}/`)) ?? named);
   const screen = (): JSX.Element => {
     if (queueKey)
       return <QueueScreen key={queueKey} live={live} history={history} queueKey={queueKey} params={params} />;

@@ -5,7 +5,10 @@ import { MINUTE, SECOND } from "../support/units";
 export interface ClockState {
   /** The latest time that the clock has told. It never tells an earlier one. */
   time: number;
+  /** How far its calendar is ahead of the system's, by a user's wish. */
   offsetMs: number;
+  /** How far it is ahead of its own calendar, which has been set back by this much. */
+  leadMs: number;
   frozen: boolean;
 }
 
@@ -15,19 +18,26 @@ export interface Alarm {
   readonly ring: () => void | Promise<void>;
 }
 
-/** A smaller step back of the system clock is waited out. A larger one becomes an offset. */
+/** A smaller step back of the system clock is waited out. A larger one sets the calendar back. */
 const MAX_STALL_MS = SECOND;
 /** Timers stand still while a machine sleeps, so the wall clock is consulted at least this often. */
 const MAX_TIMER_MS = MINUTE;
 const ALARMS_PER_TURN = 100;
 
-/** Message time, and every timer that runs on it. */
+const SYSTEM_TIME: ClockState = { time: 0, offsetMs: 0, leadMs: 0, frozen: false };
+
+/**
+ * Message time, and every timer that runs on it. It only runs forwards, so what is left of a lease survives
+ * anything that is done to the calendar. A time that is shown to anyone goes through `toCalendar`.
+ */
 export class Clock {
-  private state: ClockState = { time: 0, offsetMs: 0, frozen: false };
+  /** Hears of an alarm that has thrown. The others still ring. */
+  onError: (error: unknown) => void = () => {};
+  private state = { ...SYSTEM_TIME };
   private readonly alarms = new BTree<Alarm, undefined>([], (a, b) => a.time - b.time || a.order - b.order);
   private readonly stops = new Set<Alarm>();
   private alarmsSet = 0;
-  /** Grows at a reset or a stop, which ends an advance that is under way. */
+  /** Grows at a reset, a stop or a return to real time, which ends an advance that is under way. */
   private epoch = 0;
   private timer: NodeJS.Timeout | undefined;
   private ringing: Promise<void> = Promise.resolve();
@@ -37,16 +47,21 @@ export class Clock {
   now(): number {
     const { state } = this;
     if (state.frozen) return state.time;
-    const time = this.systemNow() + state.offsetMs;
+    const time = this.systemNow() + state.offsetMs + state.leadMs;
     if (time > state.time) state.time = time;
-    else if (state.time - time > MAX_STALL_MS) state.offsetMs += state.time - time;
+    else if (state.time - time > MAX_STALL_MS) state.leadMs += state.time - time;
     return state.time;
+  }
+
+  /** Milliseconds since 1970. */
+  toCalendar(time: number): number {
+    return Math.max(0, time - this.state.leadMs);
   }
 
   snapshot(): ClockState {
     this.now();
-    const { time, frozen } = this.state;
-    return { time, frozen, offsetMs: frozen ? time - this.systemNow() : this.state.offsetMs };
+    const { time, offsetMs, leadMs, frozen } = this.state;
+    return { time, frozen, leadMs, offsetMs: frozen ? time - leadMs - this.systemNow() : offsetMs };
   }
 
   restore(state: ClockState): void {
@@ -79,10 +94,17 @@ export class Clock {
     this.restore({ ...this.snapshot(), frozen: false });
   }
 
+  /** Its calendar becomes the system's, and it runs on from where it is. */
+  toRealTime(): void {
+    const { time, offsetMs, leadMs } = this.snapshot();
+    this.epoch++;
+    this.restore({ time, offsetMs: 0, leadMs: leadMs + offsetMs, frozen: false });
+  }
+
   /** Back to the system's time, which is only safe once no message is left. */
   reset(): void {
     this.cancelAll();
-    this.restore({ time: 0, offsetMs: 0, frozen: false });
+    this.restore(SYSTEM_TIME);
   }
 
   get hasDueAlarm(): boolean {
@@ -111,7 +133,11 @@ export class Clock {
         if (!alarm || alarm.time > this.now()) break;
         this.alarms.delete(alarm);
         this.stops.delete(alarm);
-        await alarm.ring();
+        try {
+          await alarm.ring();
+        } catch (error) {
+          this.onError(error);
+        }
         if (rung % ALARMS_PER_TURN === 0) await nextTurn();
       }
       this.setTimer();

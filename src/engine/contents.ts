@@ -1,18 +1,20 @@
-import type { LogSink } from "../support/log";
 import type { Alarm, Clock } from "./clock";
+import type { Damage } from "./damage";
+import type { Duplicates } from "./duplicates";
+import type { MessageEventType } from "./events";
 import type { Ledger } from "./ledger";
 import { type Memo, MemoIndex } from "./memos";
-import { type Body, type Delivery, type Message, sizeOf } from "./message";
+import { type Body, type Delivery, isHidden, type Message, type MessageState, sizeOf } from "./message";
 import { MessageIndex } from "./message-index";
 import { GroupOrdering, VisibilityOrdering } from "./ordering";
-import type { QueueRecord, Store, Totals } from "./store";
-import type { Waiters } from "./waiters";
+import type { HeldQueue, QueueLoader, QueueRecord, Store, Totals } from "./store";
 
 export interface ContentsContext {
   readonly clock: Clock;
   readonly store: Store;
   readonly ledger: Ledger;
-  readonly log: LogSink | undefined;
+  readonly damage: Damage;
+  readonly duplicates: Duplicates;
 }
 
 /** How many due things the background deals with before it lets requests and the disk catch up. */
@@ -26,22 +28,48 @@ export class Contents {
   readonly index: MessageIndex;
   private readonly generation: number;
   private readonly name: string;
+  private readonly groups: GroupOrdering | undefined;
   private retentionMs: number;
   private memos: MemoIndex | undefined;
   private costBytes = 0;
   private alarm: Alarm | undefined;
 
+  /** `announce` is told what the passing of time does to a message. */
   constructor(
     private readonly context: ContentsContext,
     { generation, name, policy }: QueueRecord,
-    private readonly waiters: Waiters,
+    private readonly announce: (type: MessageEventType, message: Message) => void,
   ) {
-    this.index = new MessageIndex(
-      policy.ordering === "group" ? new GroupOrdering() : new VisibilityOrdering(),
-    );
+    this.groups = policy.ordering === "group" ? new GroupOrdering() : undefined;
+    this.index = new MessageIndex(this.groups ?? new VisibilityOrdering());
     this.generation = generation;
     this.name = name;
     this.retentionMs = policy.retentionMs ?? Infinity;
+  }
+
+  /** Takes what is stored already. */
+  loader(): QueueLoader {
+    const { clock, ledger, damage } = this.context;
+    const now = clock.now();
+    return {
+      message: (message) => {
+        ledger.requireRoom(ledger.costOfMessage(message));
+        if (isHidden(message) && message.visibleAt <= now) message.state = "ready";
+        if (message.state === "damaged" || message.bodyChecksum === undefined) {
+          damage.noteLost(this.generation, this.name, message);
+        }
+        this.admit(message);
+      },
+      memo: (memo) => {
+        ledger.requireRoom(ledger.costOfMemo(memo));
+        this.admitMemo(memo);
+      },
+      turn: (turn) => this.groups?.serve(...turn),
+    };
+  }
+
+  held(): Omit<HeldQueue, "record"> {
+    return { messages: this.index.all(), memos: this.memos?.all() ?? [], turns: this.groups?.servedAt ?? [] };
   }
 
   setRetention(retentionMs: number): void {
@@ -62,57 +90,55 @@ export class Contents {
     );
   }
 
-  /** A message whose body has been damaged on disk is left out, and removed so that it cannot block the queue. */
-  read(messages: Message[]): Delivery[] {
-    const deliveries: Delivery[] = [];
-    for (const message of messages) {
-      const body = this.context.store.readBody(this.generation, message);
-      if (body) deliveries.push({ message, body });
-      else this.discardDamaged(message);
-    }
-    return deliveries;
+  /** Undefined if its body is damaged, which is reported and changes nothing. */
+  read(message: Message): Delivery | undefined {
+    const { store, damage } = this.context;
+    if (damage.isLost(this.generation, message)) return undefined;
+    const body = store.readBody(this.generation, message);
+    if (!body) damage.noteLost(this.generation, this.name, message);
+    return body && { message, body };
   }
 
   insert(message: Message, body: Body): void {
     this.context.store.saveBody(this.generation, message, body);
     this.context.store.saveMessage(this.generation, message);
     this.admit(message);
-    this.waiters.signal();
   }
 
-  /** Takes a message that is stored already. */
-  admit(message: Message): void {
-    this.index.add(message);
-    this.count(message, 1);
-    this.wakeBy(Math.min(message.state === "ready" ? Infinity : message.visibleAt, this.expiryOf(message)));
-  }
-
+  /** `schedule` must follow, to store the message. */
   replaceBody(message: Message, body: Body): void {
     const bodyBytes = sizeOf(body);
-    const { ledger } = this.context;
+    const { ledger, store, damage } = this.context;
     ledger.requireRoom(ledger.costOfMessage({ ...message, bodyBytes }) - ledger.costOfMessage(message));
     this.count(message, -1);
     this.index.change(message, { bodyBytes });
     this.count(message, 1);
-    this.context.store.saveBody(this.generation, message, body);
+    store.saveBody(this.generation, message, body);
+    damage.forget(this.generation, message);
   }
 
   /** Also stores whatever else has been changed in the message. */
-  lease(message: Message, leaseMs: number): void {
+  schedule(message: Message, state: MessageState, visibleAt: number): void {
     const previousVisibleAt = message.visibleAt;
-    const visibleAt = this.context.clock.now() + leaseMs;
-    this.index.change(message, { visibleAt, state: leaseMs > 0 ? "leased" : "ready" });
+    this.index.change(message, { visibleAt, state });
     this.context.store.saveMessage(this.generation, message, previousVisibleAt);
-    if (leaseMs > 0) this.wakeBy(visibleAt);
-    else this.waiters.signal();
+    if (isHidden(message)) this.wakeBy(visibleAt);
   }
 
   delete(message: Message): void {
     this.index.remove(message);
     this.count(message, -1);
     this.context.store.deleteMessage(this.generation, message);
-    // It may have been holding its group back.
-    this.waiters.signal();
+    this.context.damage.forget(this.generation, message);
+    if (this.groups?.has(message.group!) === false) this.forgetTurn(message.group!);
+  }
+
+  /** Sends the message's group to the back of the line, if the queue has one. */
+  serveGroup({ group }: Message, serial: number): void {
+    if (!this.groups || this.groups.servedAt.get(group!) === serial) return;
+    this.forgetTurn(group!);
+    this.groups.serve(group!, serial);
+    this.context.store.saveTurn(this.generation, [group!, serial]);
   }
 
   recall(key: string): Memo | undefined {
@@ -120,16 +146,17 @@ export class Contents {
   }
 
   remember(memo: Memo): void {
-    const earlier = this.recall(memo.key);
-    if (earlier) this.forgetMemo(earlier);
+    this.forget(memo.key);
     this.context.store.saveMemo(this.generation, memo);
     this.admitMemo(memo);
   }
 
-  admitMemo(memo: Memo): void {
-    (this.memos ??= new MemoIndex()).add(memo);
-    this.charge(this.context.ledger.costOfMemo(memo));
-    this.wakeBy(memo.expiresAt);
+  forget(key: string): void {
+    const memo = this.recall(key);
+    if (!memo) return;
+    this.memos!.remove(memo);
+    this.charge(-this.context.ledger.costOfMemo(memo));
+    this.context.store.deleteMemo(this.generation, memo);
   }
 
   /** Expires and reveals what is due. The alarm does this too, but may be a moment late. */
@@ -137,14 +164,12 @@ export class Contents {
     const now = this.context.clock.now();
     if (now < (this.alarm?.time ?? Infinity)) return;
     for (let done = 0; done < limit; done++) {
-      const [expiring, appearing, memo] = [
-        this.index.nextToExpire(),
-        this.index.nextToAppear(),
-        this.memos?.nextToExpire(),
-      ];
-      if (expiring && this.expiryOf(expiring) <= now) this.delete(expiring);
+      const expiring = this.index.nextToExpire();
+      const appearing = this.index.nextToAppear();
+      const memo = this.memos?.nextToExpire();
+      if (expiring && this.expiryOf(expiring) <= now) this.remove(expiring, "expired");
       else if (appearing && appearing.visibleAt <= now) this.reveal(appearing);
-      else if (memo && memo.expiresAt <= now) this.forgetMemo(memo);
+      else if (memo && memo.expiresAt <= now) this.forget(memo.key);
       else return;
     }
   }
@@ -154,6 +179,7 @@ export class Contents {
     this.cancelAlarm();
     this.charge(-this.costBytes, { messages: -this.index.size, bodyBytes: -this.index.bodyBytes });
     this.context.store.retire(this.generation);
+    this.context.damage.forget(this.generation);
   }
 
   cancelAlarm(): void {
@@ -161,24 +187,36 @@ export class Contents {
     this.alarm = undefined;
   }
 
+  private admit(message: Message): void {
+    this.index.add(message);
+    this.count(message, 1);
+    this.wakeBy(Math.min(isHidden(message) ? message.visibleAt : Infinity, this.expiryOf(message)));
+  }
+
+  private admitMemo(memo: Memo): void {
+    (this.memos ??= new MemoIndex()).add(memo);
+    this.charge(this.context.ledger.costOfMemo(memo));
+    this.wakeBy(memo.expiresAt);
+  }
+
+  private remove(message: Message, reason: "expired" | "deleted"): void {
+    this.delete(message);
+    this.announce(reason, message);
+  }
+
   /** Not written: a stored message whose time has come is loaded as ready. */
   private reveal(message: Message): void {
+    if (this.context.duplicates.isSpent(message)) return this.remove(message, "deleted");
+    const type = message.state === "leased" ? "lapsed" : "appeared";
     this.index.change(message, { state: "ready" });
-    this.waiters.signal();
+    this.announce(type, message);
   }
 
-  private discardDamaged(message: Message): void {
-    this.context.log?.(
-      "warning",
-      `Message ${message.id} of queue ${this.name} is damaged in the data folder, and is dropped.`,
-    );
-    this.delete(message);
-  }
-
-  private forgetMemo(memo: Memo): void {
-    this.memos!.remove(memo);
-    this.charge(-this.context.ledger.costOfMemo(memo));
-    this.context.store.deleteMemo(this.generation, memo);
+  private forgetTurn(group: string): void {
+    const servedAt = this.groups!.servedAt.get(group);
+    if (servedAt === undefined) return;
+    this.groups!.servedAt.delete(group);
+    this.context.store.deleteTurn(this.generation, [group, servedAt]);
   }
 
   private count(message: Message, sign: 1 | -1): void {

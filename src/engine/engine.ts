@@ -1,12 +1,15 @@
 import { messageOf, rootCause } from "../support/errors";
-import type { LogSink } from "../support/log";
+import { type LogSink, printable } from "../support/log";
 import { clearTimeout, setTimeout } from "../support/real-time";
 import { SECOND } from "../support/units";
 import { type Budget, processBudget } from "./budget";
 import { Clock } from "./clock";
+import { Damage } from "./damage";
+import { Duplicates } from "./duplicates";
+import { Events } from "./events";
 import { Ledger } from "./ledger";
 import { Namespace } from "./namespace";
-import type { ArrivalListener, Queue } from "./queue";
+import type { Queue } from "./queue";
 import type { Store, StoreOwner } from "./store";
 
 export interface EngineOptions {
@@ -26,7 +29,9 @@ export class Engine {
   readonly clock: Clock;
   readonly ledger: Ledger;
   readonly log: LogSink | undefined;
-  readonly arrivalListeners = new Set<ArrivalListener>();
+  readonly events: Events;
+  readonly damage: Damage;
+  readonly duplicates = new Duplicates();
   /** Set from a failed write until memory has been rebuilt from the store. */
   failure: StoreFailedError | undefined;
   private readonly namespaces = new Map<string, Namespace>();
@@ -42,6 +47,9 @@ export class Engine {
     this.clock = clock;
     this.ledger = new Ledger(budget, store.inMemory);
     this.log = log;
+    this.damage = new Damage(log);
+    this.events = new Events(store, (error) => this.report(error));
+    clock.onError = (error) => this.report(error);
   }
 
   static async open(store: Store, options: EngineOptions = {}): Promise<Engine> {
@@ -73,6 +81,18 @@ export class Engine {
       };
     }
     return this.lastWait.explained;
+  }
+
+  /** What a request must wait for before its work, if anything. */
+  whenReady(): Promise<void> | undefined {
+    // After a jump in time, the alarms work off the backlog in slices, where a request would do it in one.
+    return this.store.mending ?? (this.clock.hasDueAlarm ? this.clock.ringDue() : undefined);
+  }
+
+  /** For an error that nobody expected. */
+  report(error: unknown): void {
+    if (error instanceof StoreFailedError) return;
+    this.log?.("warning", printable((error as Error | undefined)?.stack ?? messageOf(error)));
   }
 
   /** When a message will next appear, expire or be moved; Infinity if none will. */
@@ -115,7 +135,9 @@ export class Engine {
     // Alarms must not change what is only half loaded, so they wait their turn behind this one.
     let loaded: Promise<void> | undefined;
     this.clock.setAlarm(-Infinity, () =>
-      (loaded = this.store.load(this.storeOwner())).catch(() => this.forget()),
+      (loaded = this.ledger.whileLoading(() => this.store.load(this.storeOwner()))).catch(() =>
+        this.forget(),
+      ),
     );
     await this.clock.ringDue();
     await loaded;
@@ -129,20 +151,16 @@ export class Engine {
         ledger.serial = Math.max(ledger.serial, checkpoint.serial);
         clock.restore(checkpoint.clock);
       },
-      restoreSettings: (id, settings) => {
-        this.namespaceNamed(id).settings = settings as object;
+      restoreNamespace: (record) => {
+        this.namespaceNamed(record.id).record = record;
       },
-      restoreQueue: (record) => {
-        const { contents } = this.namespaceNamed(record.namespace).admit(record);
-        const now = clock.now();
-        return {
-          message(message) {
-            if (message.visibleAt <= now) message.state = "ready";
-            contents.admit(message);
-          },
-          memo: (memo) => contents.admitMemo(memo),
-        };
-      },
+      restoreQueue: (record) => this.namespaceNamed(record.namespace).admit(record).contents.loader(),
+      held: () => ({
+        namespaces: [...this.namespaces.values()].map(({ record }) => record),
+        queues: this.allQueues().map(({ record, contents }) => ({ record, ...contents.held() })),
+      }),
+      warn: (notice) => this.damage.warn(notice),
+      bodyLost: ({ generation, name }, message) => this.damage.noteLost(generation, name, message),
       writeFailed: (error) => this.fail(error),
     };
   }
@@ -153,6 +171,7 @@ export class Engine {
       queue.waiters.signal();
     }
     this.namespaces.clear();
+    this.damage.forgetMessages();
     this.ledger.releaseAll();
   }
 

@@ -12,6 +12,9 @@ const MEMO_BYTES = 400;
 const UNWRITTEN_MESSAGE_BYTES = 1000;
 /** JSON of many short strings grows about this much when it is parsed. */
 const PARSED_JSON_FACTOR = 12;
+/** Both as parts of the limit. */
+const DRAINING_LEEWAY = 0.05;
+const LOADING_LEEWAY = 0.25;
 
 /** What one step is about to store. */
 export interface Additions {
@@ -26,6 +29,7 @@ export class Ledger {
   readonly totals: Totals = { queues: 0, messages: 0, bodyBytes: 0 };
   private readonly hold: Hold;
   private isRoomGranted = false;
+  private leewayBytes = 0;
 
   constructor(
     readonly budget: Budget,
@@ -57,8 +61,28 @@ export class Ledger {
     }
   }
 
+  /** For a step that changes the state of so many messages. */
+  requireRoomToRewrite(messages: number): void {
+    if (!this.bodiesInMemory) this.budget.inFlight.require(messages * UNWRITTEN_MESSAGE_BYTES);
+  }
+
+  /** For a step that stores a little on the way to deleting more. It may go somewhat past the limit. */
+  requireRoomToDrain(): void {
+    this.budget.stored.require(-this.budget.stored.limitBytes * DRAINING_LEEWAY);
+  }
+
+  /** What is stored already is let in past the limit, since it may have been overshot. */
+  async whileLoading(load: () => Promise<void>): Promise<void> {
+    this.leewayBytes = this.budget.stored.limitBytes * LOADING_LEEWAY;
+    try {
+      await load();
+    } finally {
+      this.leewayBytes = 0;
+    }
+  }
+
   requireRoom(bytes: number): void {
-    if (bytes > 0 && !this.isRoomGranted) this.budget.stored.require(bytes);
+    if (bytes > 0 && !this.isRoomGranted) this.budget.stored.require(bytes - this.leewayBytes);
   }
 
   costOfMessage({ bodyBytes, group }: { bodyBytes: number; group?: string }): number {

@@ -18,6 +18,10 @@ export class MemoIndex {
     return this.byKey.get(key);
   }
 
+  all(): Iterable<Memo> {
+    return this.byKey.values();
+  }
+
   /** The key must be free. */
   add(memo: Memo): void {
     this.byKey.set(memo.key, memo);

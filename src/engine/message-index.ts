@@ -1,5 +1,5 @@
-import type { Counts, Message } from "./message";
-import { bySequence, byVisibility, type Ordering } from "./ordering";
+import { type Counts, isHidden, type Message } from "./message";
+import { bySequence, byVisibility, isInLine, type Ordering } from "./ordering";
 import { type SortedSet, sortedSet } from "./sorted";
 
 /** Messages with no expiry of their own sort by age, which is the order in which a queue's retention takes them. */
@@ -8,7 +8,7 @@ const byExpiry = (a: Message, b: Message): number =>
 
 /** One queue's messages in memory, arranged so that every lookup takes logarithmic time. */
 export class MessageIndex {
-  readonly counts: Counts = { ready: 0, delayed: 0, leased: 0 };
+  readonly counts: Counts = { ready: 0, delayed: 0, leased: 0, buried: 0, damaged: 0 };
   bodyBytes = 0;
   /** Grows with every change, so that a watcher can tell when to look again. */
   changes = 0;
@@ -48,8 +48,16 @@ export class MessageIndex {
     this.schedule(message);
   }
 
-  nextReady(count: number): Message[] {
-    return this.ordering.next(count);
+  all(): Iterable<Message> {
+    return this.byId.values();
+  }
+
+  ready(): Iterable<Message> {
+    return this.ordering.ready();
+  }
+
+  inDeliveryOrder(): Message[] {
+    return [...this.all()].filter(isInLine).sort((a, b) => this.ordering.compare(a, b));
   }
 
   arrivedAfter(sequence: number): Iterable<Message> {
@@ -70,7 +78,7 @@ export class MessageIndex {
 
   private schedule(message: Message): void {
     this.ordering.add(message);
-    if (message.state !== "ready") this.hidden.set(message, undefined);
+    if (isHidden(message)) this.hidden.set(message, undefined);
     this.counts[message.state]++;
     this.changes++;
     this.bodyBytes += message.bodyBytes;
@@ -78,7 +86,7 @@ export class MessageIndex {
 
   private unschedule(message: Message): void {
     this.ordering.remove(message);
-    if (message.state !== "ready") this.hidden.delete(message);
+    if (isHidden(message)) this.hidden.delete(message);
     this.counts[message.state]--;
     this.changes++;
     this.bodyBytes -= message.bodyBytes;

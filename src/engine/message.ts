@@ -1,4 +1,5 @@
-export type MessageState = "delayed" | "ready" | "leased";
+/** A buried message waits for a person, in the order of its `visibleAt` and `token`. A damaged one has lost its body. */
+export type MessageState = "delayed" | "ready" | "leased" | "buried" | "damaged";
 
 /** What scheduling needs to know about a message. It is held in memory; the body is not. */
 export interface Message {
@@ -17,14 +18,22 @@ export interface Message {
   bodyBytes: number;
   firstReceivedAt: number | undefined;
   readonly group: string | undefined;
+  priority: number;
+  /** A little JSON that its protocol can change without rewriting the body. */
+  protocolState: unknown;
+  /** These two are the store's, and say what it last wrote. The body's is undefined once that is lost. */
+  rowChecksum: number | undefined;
+  bodyChecksum: number | undefined;
 }
 
 export interface Body<Properties = unknown> {
+  /** Stored exactly, so it can also hold any bytes, as one character each. */
   text: string;
   /** JSON that a protocol keeps beside the text. The engine does not look inside. */
   properties?: Properties;
   /** The queue that it was dead-lettered from. */
   origin?: string;
+  originRegion?: string;
 }
 
 export interface Delivery<Properties = unknown> {
@@ -37,6 +46,8 @@ export interface SendOptions {
   /** From the time of insertion. It is not for a queue whose policy has a retention. */
   ttlMs?: number;
   group?: string;
+  priority?: number;
+  protocolState?: unknown;
   /** These give it a past, for seeds and for moves between queues. */
   id?: string;
   ageMs?: number;
@@ -51,6 +62,11 @@ export interface Draft<Properties = unknown> {
 }
 
 export type Counts = Record<MessageState, number>;
+
+/** Whether it is going to become ready at its `visibleAt`. */
+export function isHidden({ state }: Message): boolean {
+  return state === "delayed" || state === "leased";
+}
 
 export function sizeOf({ text, properties }: Body): number {
   return Buffer.byteLength(text) + (properties === undefined ? 0 : JSON.stringify(properties).length);

@@ -1,14 +1,19 @@
 import BTree from "sorted-btree";
 import { MINUTE } from "../support/units";
 import { type EngineContext, Queue } from "./queue";
-import type { QueuePolicy, QueueRecord } from "./store";
+import type { NamespaceRecord, QueuePolicy, QueueRecord } from "./store";
 
 const DELETIONS_REMEMBERED_MS = MINUTE;
 const MAX_DELETIONS_REMEMBERED = 100_000;
 
-/** A set of queues with distinct names, such as one account's, and the settings that they share. */
+/** A space sorts before anything in a name, so that keys are in the order of their names. */
+const keyOf = (name: string, region: string | undefined): string =>
+  region === undefined ? name : `${name} ${region}`;
+
+/** A set of queues, such as one account's, and the settings that they share. */
 export class Namespace<Attributes = unknown, Properties = unknown, Settings = unknown> {
-  settings: Readonly<Settings> | undefined;
+  /** For the engine, which loads it. */
+  record: Readonly<NamespaceRecord>;
   private readonly queues = new BTree<string, Queue<Attributes, Properties>>();
   /** Oldest first. */
   private readonly deletedAt = new Map<string, number>();
@@ -16,58 +21,91 @@ export class Namespace<Attributes = unknown, Properties = unknown, Settings = un
   constructor(
     private readonly context: EngineContext,
     readonly id: string,
-  ) {}
-
-  get(name: string): Queue<Attributes, Properties> | undefined {
-    return this.queues.get(name);
+  ) {
+    this.record = { id, settings: undefined, lastId: 0 };
   }
 
-  /** In order of name, starting at `from`. */
+  get settings(): Readonly<Settings> | undefined {
+    return this.record.settings as Settings | undefined;
+  }
+
+  /** The region's own queue of that name, or else the one that has no region. */
+  get(name: string, region?: string): Queue<Attributes, Properties> | undefined {
+    const queue = this.queues.get(keyOf(name, region)) ?? this.queues.get(name);
+    return queue?.name === name ? queue : undefined;
+  }
+
+  /** The same, but with no region given it also finds a region's queue, if only one has that name. */
+  find(name: string, region?: string): Queue<Attributes, Properties> | undefined {
+    const queue = this.get(name, region);
+    if (queue || region !== undefined) return queue;
+    const [first, second] = this.named(name);
+    return second ? undefined : first;
+  }
+
+  /** The queues of that name, in whichever region. */
+  named(name: string): Queue<Attributes, Properties>[] {
+    const found = this.queues.getRange(name, `${name}!`).map(([, queue]) => queue);
+    return found.filter((queue) => queue.name === name);
+  }
+
+  /** Those of all regions, in order of name, starting at `from`. */
   *list(prefix = "", from = ""): Generator<Queue<Attributes, Properties>> {
-    for (const [name, queue] of this.queues.entries(from > prefix ? from : prefix)) {
-      if (!name.startsWith(prefix)) return;
+    for (const [, queue] of this.queues.entries(from > prefix ? from : prefix)) {
+      if (!queue.name.startsWith(prefix)) return;
       yield queue;
     }
   }
 
-  /** The name must be free. */
-  create(name: string, attributes: Attributes, policy: QueuePolicy = {}): Queue<Attributes, Properties> {
-    const { clock, ledger, store } = this.context;
-    ledger.requireRoom(ledger.costOfQueue(attributes));
+  /** The name must be free in the region. */
+  create(
+    name: string,
+    attributes: Attributes,
+    policy: QueuePolicy = {},
+    region?: string,
+  ): Queue<Attributes, Properties> {
+    const { clock, ledger, store, events } = this.context;
+    const generation = ledger.nextSerial();
     const record = {
       namespace: this.id,
       name,
-      generation: ledger.nextSerial(),
+      region,
+      generation,
       createdAt: clock.now(),
       policy,
       attributes,
     };
+    const queue = this.admit(record);
     store.saveQueue(record);
-    return this.admit(record);
+    events.record({ type: "queue-created", queue });
+    return queue;
   }
 
-  /** Takes a queue that is stored already. */
+  /** For the engine, with a queue that is stored already. */
   admit(record: QueueRecord<Attributes>): Queue<Attributes, Properties> {
+    this.context.ledger.requireRoom(this.context.ledger.costOfQueue(record.attributes));
     const queue = new Queue<Attributes, Properties>(this.context, this, record);
-    this.queues.set(record.name, queue);
+    this.queues.set(keyOf(record.name, record.region), queue);
     return queue;
   }
 
   delete(queue: Queue<Attributes, Properties>): void {
+    const key = keyOf(queue.name, queue.region);
     queue.destroy();
-    this.queues.delete(queue.name);
+    this.queues.delete(key);
     const now = this.context.clock.now();
-    this.deletedAt.delete(queue.name);
-    for (const [name, time] of this.deletedAt) {
+    this.deletedAt.delete(key);
+    for (const [earlier, time] of this.deletedAt) {
       if (now - time < DELETIONS_REMEMBERED_MS && this.deletedAt.size < MAX_DELETIONS_REMEMBERED) break;
-      this.deletedAt.delete(name);
+      this.deletedAt.delete(earlier);
     }
-    this.deletedAt.set(queue.name, now);
+    this.deletedAt.set(key, now);
   }
 
   /** Deletions are remembered for a minute. */
-  wasDeletedWithin(name: string, durationMs: number): boolean {
-    return this.context.clock.now() - (this.deletedAt.get(name) ?? -Infinity) < durationMs;
+  wasDeletedWithin(name: string, durationMs: number, region?: string): boolean {
+    const times = [name, keyOf(name, region)].map((key) => this.deletedAt.get(key) ?? -Infinity);
+    return this.context.clock.now() - Math.max(...times) < durationMs;
   }
 
   reset(): void {
@@ -77,7 +115,7 @@ export class Namespace<Attributes = unknown, Properties = unknown, Settings = un
   }
 
   saveSettings(settings: Settings | undefined): void {
-    this.settings = settings;
-    this.context.store.saveSettings(this.id, settings);
+    this.record = { ...this.record, settings };
+    this.context.store.saveNamespace(this.record);
   }
 }

@@ -1,11 +1,14 @@
-import type { Message } from "./message";
-import { type SortedSet, sortedSet, take } from "./sorted";
+import { isHidden, type Message } from "./message";
+import { type SortedSet, sortedSet } from "./sorted";
 
 /** Decides which ready messages go next. It is told of every message, and again whenever one's state changes. */
 export interface Ordering {
   add(message: Message): void;
   remove(message: Message): void;
-  next(count: number): Message[];
+  /** Nothing may change while this is being read. */
+  ready(): Iterable<Message>;
+  /** The order in which to send messages to an empty queue, for it to deliver them as this one would. */
+  compare(a: Message, b: Message): number;
 }
 
 export const bySequence = (a: Message, b: Message): number => a.sequence - b.sequence;
@@ -13,72 +16,85 @@ export const byVisibility = (a: Message, b: Message): number => a.visibleAt - b.
 
 /** In the order in which they became ready. */
 export class VisibilityOrdering implements Ordering {
-  private readonly ready = sortedSet(byVisibility);
+  readonly compare = byVisibility;
+  private readonly messages = sortedSet(byVisibility);
 
   add(message: Message): void {
-    if (message.state === "ready") this.ready.set(message, undefined);
+    if (message.state === "ready") this.messages.set(message, undefined);
   }
 
   remove(message: Message): void {
-    if (message.state === "ready") this.ready.delete(message);
+    if (message.state === "ready") this.messages.delete(message);
   }
 
-  next(count: number): Message[] {
-    return take(this.ready.keys(), count);
+  ready(): Iterable<Message> {
+    return this.messages.keys();
   }
 }
 
 interface Group {
   messages: SortedSet<Message>;
-  leased: number;
-  /** Its first message, while that is in `heads`. */
-  head: Message | undefined;
+  /** Its place in the line of groups, and what breaks a tie. */
+  turn: number;
+  firstSequence: number;
 }
 
-/** Strictly in order of arrival within a group, and nothing from a group while any of it is leased. */
+const byTurn = (a: Group, b: Group): number => a.turn - b.turn || a.firstSequence - b.firstSequence;
+
+/**
+ * A group gives its messages in order of arrival, up to the first that is hidden.
+ * Once served, it goes behind the groups that wait.
+ */
 export class GroupOrdering implements Ordering {
-  private readonly groups = new Map<string | undefined, Group>();
-  /** The first message of each group that may deliver. */
-  private readonly heads = sortedSet(bySequence);
+  /** The serial at which each group was last served. */
+  readonly servedAt = new Map<string, number>();
+  private readonly groups = new Map<string, Group>();
+  /** The groups whose first message is ready. */
+  private readonly line = sortedSet(byTurn);
+
+  has(name: string): boolean {
+    return this.groups.has(name);
+  }
 
   add(message: Message): void {
-    let group = this.groups.get(message.group);
-    if (!group)
-      this.groups.set(
-        message.group,
-        (group = { messages: sortedSet(bySequence), leased: 0, head: undefined }),
-      );
-    group.messages.set(message, undefined);
-    if (message.state === "leased") group.leased++;
-    this.updateHead(group);
+    if (isInLine(message)) this.change(message.group!, (messages) => messages.set(message, undefined));
   }
 
   remove(message: Message): void {
-    const group = this.groups.get(message.group)!;
-    group.messages.delete(message);
-    if (message.state === "leased") group.leased--;
-    this.updateHead(group);
-    if (group.messages.isEmpty) this.groups.delete(message.group);
+    if (isInLine(message)) this.change(message.group!, (messages) => messages.delete(message));
+  }
+
+  serve(name: string, serial: number): void {
+    this.change(name, () => this.servedAt.set(name, serial));
   }
 
   /** As many as possible from one group, then from the next. */
-  next(count: number): Message[] {
-    const chosen: Message[] = [];
-    for (const head of this.heads.keys()) {
-      for (const message of this.groups.get(head.group)!.messages.keys()) {
+  *ready(): Generator<Message> {
+    for (const group of this.line.keys()) {
+      for (const message of group.messages.keys()) {
         if (message.state !== "ready") break;
-        if (chosen.push(message) === count) return chosen;
+        yield message;
       }
     }
-    return chosen;
   }
 
-  private updateHead(group: Group): void {
-    const first = group.messages.minKey();
-    const head = group.leased === 0 && first?.state === "ready" ? first : undefined;
-    if (head === group.head) return;
-    if (group.head) this.heads.delete(group.head);
-    if (head) this.heads.set(head, undefined);
-    group.head = head;
+  compare(a: Message, b: Message): number {
+    return byTurn(this.groups.get(a.group!)!, this.groups.get(b.group!)!) || bySequence(a, b);
   }
+
+  private change(name: string, apply: (messages: SortedSet<Message>) => void): void {
+    const group = this.groups.get(name) ?? { messages: sortedSet(bySequence), turn: 0, firstSequence: 0 };
+    this.line.delete(group);
+    apply(group.messages);
+    const first = group.messages.minKey();
+    if (!first) return void this.groups.delete(name);
+    group.firstSequence = first.sequence;
+    group.turn = Math.max(first.sequence, this.servedAt.get(name) ?? 0);
+    this.groups.set(name, group);
+    if (first.state === "ready") this.line.set(group, undefined);
+  }
+}
+
+export function isInLine(message: Message): boolean {
+  return message.state === "ready" || isHidden(message);
 }

@@ -1,52 +1,62 @@
 import { v4 as uuid } from "uuid";
 import { MIB } from "../support/units";
+import type { Hold } from "./budget";
 import { Contents, type ContentsContext } from "./contents";
+import type { Events, MessageEvent, MessageEventType, QueueEvent } from "./events";
 import { type Body, type Counts, type Delivery, type Message, type SendOptions, sizeOf } from "./message";
+import { take } from "./sorted";
 import type { QueuePolicy, QueueRecord } from "./store";
 import { Waiters } from "./waiters";
 
-export type ArrivalListener = (queue: Queue, delivery: Delivery) => void;
-
 export interface EngineContext extends ContentsContext {
-  readonly arrivalListeners: ReadonlySet<ArrivalListener>;
+  readonly events: Events;
 }
 
-/** Ways to misbehave as a real service may, for testing a consumer. */
-export interface Mischief {
-  /** The messages are delivered once more, even if they are acknowledged first. */
-  duplicate?: boolean;
-  /** The newest of the messages that are next in line come first. */
-  reorder?: boolean;
+/** The request that a receive is for. */
+export interface Receiver {
+  /** Pays for the bodies. A receive returns fewer messages when memory is short. */
+  readonly hold: Hold;
+  /** Asked only when it would make a difference. */
+  wantsFault(fault: "duplicate" | "reorder"): boolean;
+}
+
+interface Siblings<Attributes, Properties> {
+  get(name: string, region?: string): Queue<Attributes, Properties> | undefined;
 }
 
 const REORDER_WINDOW = 32;
-/** A receive that has moved this much to the dead-letter queue returns nothing, and leaves the rest to the next. */
-const MAX_DEAD_LETTERS_PER_RECEIVE = 1000;
-const MAX_DEAD_LETTER_BYTES_PER_RECEIVE = 16 * MIB;
+/** A receive that has moved this much out of its way returns nothing, and leaves the rest to the next. */
+const MAX_REMOVED_PER_RECEIVE = 1000;
+const MAX_REMOVED_BYTES_PER_RECEIVE = 16 * MIB;
+/** A body that is read is then also copied into a reply or a write. */
+const COPIES_OF_A_BODY = 4;
+/** So that a full store can still record its progress in emptying itself. */
+const UNCHECKED_GROWTH_BYTES = 1200;
 
 /**
  * Every method decides in one synchronous step, so two callers cannot both get a message.
  * A caller must await the engine's `written()` before it tells anyone the outcome.
  */
 export class Queue<Attributes = unknown, Properties = unknown> {
-  /** Messages since this process loaded the queue. */
-  readonly activity = { sent: 0, received: 0, deleted: 0 };
   readonly waiters = new Waiters();
   /** For the engine, which loads and stops it. */
   contents: Contents;
-  private owedDuplicates: WeakSet<Message> | undefined;
 
   constructor(
     private readonly context: EngineContext,
-    private readonly siblings: { get(name: string): Queue<Attributes, Properties> | undefined },
-    private record: QueueRecord<Attributes>,
+    private readonly siblings: Siblings<Attributes, Properties>,
+    public record: Readonly<QueueRecord<Attributes>>,
   ) {
-    this.contents = new Contents(context, record, this.waiters);
+    this.contents = this.newContents();
     context.ledger.record(context.ledger.costOfQueue(record.attributes), { queues: 1 });
   }
 
   get name(): string {
     return this.record.name;
+  }
+
+  get region(): string | undefined {
+    return this.record.region;
   }
 
   get createdAt(): number {
@@ -61,6 +71,18 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     return this.record.policy;
   }
 
+  /** Undefined if it has none, or that has been deleted. */
+  get deadLetterQueue(): Queue<Attributes, Properties> | undefined {
+    const { deadLetter } = this.policy;
+    return deadLetter && this.siblings.get(deadLetter.queue, deadLetter.region);
+  }
+
+  /** Whether a ready message waits behind a hidden one of its group. It holds only when none can be delivered. */
+  get isHeldBack(): boolean {
+    const { ready, delayed, leased } = this.counts();
+    return this.policy.ordering === "group" && ready > 0 && delayed + leased > 0;
+  }
+
   /** Differs after any change to the messages. */
   get revision(): string {
     return `${this.record.generation}.${this.contents.index.changes}`;
@@ -70,11 +92,10 @@ export class Queue<Attributes = unknown, Properties = unknown> {
   setAttributes(attributes: Attributes, policy = this.record.policy): void {
     const { ledger } = this.context;
     const growth = ledger.costOfQueue(attributes) - ledger.costOfQueue(this.record.attributes);
-    // Slight growth is let through, so that a full store can still record progress in emptying itself.
-    if (growth > 1200) ledger.requireRoom(growth);
+    if (growth > UNCHECKED_GROWTH_BYTES) ledger.requireRoom(growth);
     ledger.record(growth);
     this.current.setRetention(policy.retentionMs ?? Infinity);
-    this.saveRecord({ attributes, policy });
+    this.saveRecord({ attributes, policy }, "queue-changed");
   }
 
   counts(): Counts {
@@ -94,18 +115,37 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     return this.current.index.arrivedAfter(sequence);
   }
 
-  read(messages: Message[]): Delivery<Properties>[] {
-    return this.contents.read(messages) as Delivery<Properties>[];
+  /** Hidden ones too. Sent to an empty queue in this order, they would be delivered as they will be here. */
+  inDeliveryOrder(): Readonly<Message>[] {
+    return this.current.index.inDeliveryOrder();
+  }
+
+  /** The messages must be in the queue. One whose body is damaged is left out. */
+  read(messages: Iterable<Message>, count = Infinity): Delivery<Properties>[] {
+    const deliveries: Delivery[] = [];
+    for (const message of messages) {
+      const delivery = this.contents.read(message);
+      if (delivery && deliveries.push(delivery) === count) break;
+    }
+    return deliveries as Delivery<Properties>[];
+  }
+
+  /** The same, for a request that must have room for all of them. */
+  readFor(hold: Hold, messages: Message[]): Delivery<Properties>[] {
+    for (const { bodyBytes } of messages) hold.take(bodyBytes * COPIES_OF_A_BODY);
+    return this.read(messages);
   }
 
   peek(count: number): Delivery<Properties>[] {
-    return this.read(this.current.index.nextReady(count));
+    return this.read(this.current.index.ready(), count);
   }
 
   send(body: Body<Properties>, options: SendOptions = {}): Readonly<Message> {
     const { ledger } = this.context;
     ledger.requireRoom(ledger.costOfMessage({ bodyBytes: sizeOf(body), group: options.group }));
-    return this.insert(body, options);
+    const message = this.insert(body, options);
+    this.announce("sent", message, { body });
+    return message;
   }
 
   /** Both queues change in one step, so that a kill leaves the message in exactly one of them. */
@@ -113,59 +153,89 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     target: Queue<unknown, Properties>,
     { message, body }: Delivery<Properties>,
     changes: SendOptions,
+    type: "moved" | "dead-lettered" = "moved",
   ): void {
-    const { id, group, dequeueCount, firstReceivedAt, insertedAt, expiresAt } = message;
+    const { insertedAt, expiresAt } = message;
     const ageMs = this.context.clock.now() - insertedAt;
-    this.delete(message);
-    const past = { id, group, dequeueCount, firstReceivedAt, ageMs, ttlMs: expiresAt - insertedAt };
-    target.insert(body, { ...past, ...changes }, insertedAt + ageMs);
+    this.contents.delete(message);
+    this.waiters.signal();
+    const options = { ...message, ageMs, ttlMs: expiresAt - insertedAt, ...changes };
+    target.announce(type, target.insert(body, options, insertedAt + ageMs), { body, from: this });
   }
 
   /** Leases up to `count` messages, all under one token. */
-  receive(count: number, leaseMs: number, { duplicate, reorder }: Mischief = {}): Delivery<Properties>[] {
-    const next = this.nextDeliverable(reorder ? REORDER_WINDOW : count);
-    const deliveries = this.read(reorder ? next.reverse().slice(0, count) : next);
-    const token = this.context.ledger.nextSerial();
+  receive(count: number, leaseMs: number, receiver?: Receiver): Delivery<Properties>[] {
+    const { clock, ledger, duplicates } = this.context;
+    // A queue that keeps groups in order promises that neither fault happens.
+    const faults = this.policy.ordering ? undefined : receiver;
+    const reorders = this.current.index.counts.ready > 1 && faults?.wantsFault("reorder");
+    const deliveries = this.nextDeliveries(count, reorders ? REORDER_WINDOW : undefined, receiver?.hold);
+    const repeats =
+      deliveries.some(({ message }) => duplicates.isFresh(message)) && faults?.wantsFault("duplicate");
+    const token = ledger.nextSerial();
     for (const delivery of deliveries) {
       const message: Message = delivery.message;
       message.token = token;
       message.dequeueCount++;
-      message.firstReceivedAt ??= this.context.clock.now();
-      this.lease(message, leaseMs);
-      this.owedDuplicates?.delete(message);
-      if (!duplicate) continue;
+      message.firstReceivedAt ??= clock.now();
+      this.contents.serveGroup(message, token);
+      this.hide(message, leaseMs);
+      duplicates.noteDelivered(message);
+      this.announce("received", message, { body: delivery.body });
       delivery.message = { ...message };
-      (this.owedDuplicates ??= new WeakSet()).add(message);
-      this.lease(message, 0);
+      if (repeats && duplicates.isFresh(message)) {
+        duplicates.owe(message);
+        this.lease(message, 0);
+      } else if (leaseMs === 0 && duplicates.isSpent(message)) {
+        this.delete(message);
+      }
     }
-    this.activity.received += deliveries.length;
     return deliveries;
   }
 
   /** Hides it for `leaseMs` from now, or with 0 makes it ready. Its token still holds. */
-  lease(message: Message, leaseMs: number): void {
-    this.contents.lease(message, leaseMs);
+  lease(message: Message, leaseMs: number, body?: Body): void {
+    if (leaseMs === 0 && this.context.duplicates.isSpent(message)) return this.delete(message);
+    this.hide(message, leaseMs);
+    this.announce(leaseMs > 0 ? "updated" : "released", message, { body });
   }
 
   /** Starts a new lease under a new token, and replaces the body if one is given. */
   update(message: Message, leaseMs: number, body?: Body<Properties>): void {
     if (body) this.contents.replaceBody(message, body);
     message.token = this.context.ledger.nextSerial();
-    this.lease(message, leaseMs);
+    this.lease(message, leaseMs, body);
+  }
+
+  /** Each message that has never been received becomes ready `delayMs` after its insertion. */
+  redelay(delayMs: number): void {
+    const now = this.context.clock.now();
+    const affected = [...this.current.index.all()].filter(
+      ({ state, dequeueCount, insertedAt }) =>
+        dequeueCount === 0 && (state === "delayed" || (state === "ready" && insertedAt + delayMs > now)),
+    );
+    this.context.ledger.requireRoomToRewrite(affected.length);
+    for (const message of affected) {
+      const visibleAt = Math.max(now, message.insertedAt + delayMs);
+      this.contents.schedule(message, visibleAt > now ? "delayed" : "ready", visibleAt);
+      this.announce(visibleAt > now ? "updated" : "released", message);
+    }
   }
 
   /** A consumer is done with it. */
   acknowledge(message: Message): void {
-    if (this.owedDuplicates?.delete(message)) return this.lease(message, 0);
-    this.delete(message);
-    this.activity.deleted++;
+    const { duplicates } = this.context;
+    if (!duplicates.isOwed(message)) return this.delete(message);
+    duplicates.noteAcknowledged(message);
+    if (message.state !== "ready") this.lease(message, 0);
   }
 
   delete(message: Message): void {
     this.contents.delete(message);
+    this.announce("deleted", message);
   }
 
-  /** Keeps `value` under `key` for a while, or until the queue is cleared. */
+  /** Keeps `value` under `key` for a while, or until the queue is cleared. The caller sees to the room for it. */
   remember(key: string, value: unknown, durationMs: number): void {
     this.contents.remember({ key, value, expiresAt: this.context.clock.now() + durationMs });
   }
@@ -174,17 +244,23 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     return this.current.recall(key)?.value;
   }
 
+  forget(key: string): void {
+    this.contents.forget(key);
+  }
+
   clear(): void {
     this.contents.retire();
-    this.saveRecord({ generation: this.context.ledger.nextSerial() });
-    this.contents = new Contents(this.context, this.record, this.waiters);
+    this.saveRecord({ generation: this.context.ledger.nextSerial() }, "cleared");
+    this.contents = this.newContents();
   }
 
   /** For the namespace, which deletes queues. */
   destroy(): void {
+    const { ledger, store, events } = this.context;
     this.contents.retire();
-    this.context.ledger.record(-this.context.ledger.costOfQueue(this.record.attributes), { queues: -1 });
-    this.context.store.deleteQueue(this.record);
+    ledger.record(-ledger.costOfQueue(this.record.attributes), { queues: -1 });
+    store.deleteQueue(this.record);
+    events.record({ type: "queue-deleted", queue: this });
     this.waiters.signal();
   }
 
@@ -194,30 +270,63 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     return this.contents;
   }
 
-  /** What is next in line, once those that have had all their receives have gone to the dead-letter queue. */
-  private nextDeliverable(count: number): Message[] {
-    const { index } = this.current;
-    const { deadLetter } = this.record.policy;
-    const target = deadLetter && this.siblings.get(deadLetter.queue);
-    let [moved, movedBytes] = [0, 0];
-    while (moved < MAX_DEAD_LETTERS_PER_RECEIVE && movedBytes < MAX_DEAD_LETTER_BYTES_PER_RECEIVE) {
-      const next = index.nextReady(count);
-      const spent = target ? next.filter((message) => message.dequeueCount >= deadLetter.maxReceives) : [];
-      if (!target || spent.length === 0) return next;
-      for (const { message, body } of this.read(spent)) {
-        this.moveTo(
-          target,
-          { message, body: { ...body, origin: this.name } },
-          deadLetter.restartsAge ? { ageMs: 0 } : {},
-        );
-        [moved, movedBytes] = [moved + 1, movedBytes + message.bodyBytes];
+  /**
+   * What is next in line, or with a `window` the last of so many. On the way, damaged messages are set aside, and
+   * those that have had all their receives go to the dead-letter queue.
+   */
+  private nextDeliveries(count: number, window: number | undefined, hold?: Hold): Delivery<Properties>[] {
+    const deliveries = new Map<Message, Delivery>();
+    let removed = 0;
+    let removedBytes = 0;
+    while (removed < MAX_REMOVED_PER_RECEIVE && removedBytes < MAX_REMOVED_BYTES_PER_RECEIVE) {
+      const inLine = take(this.contents.index.ready(), window ?? count);
+      const removedBefore = removed;
+      const found: Delivery[] = [];
+      for (const message of window ? inLine.reverse().slice(0, count) : inLine) {
+        const cost = deliveries.has(message) ? 0 : message.bodyBytes * COPIES_OF_A_BODY;
+        if (hold && cost > hold.share.freeBytes && deliveries.size + removed > 0) break;
+        hold?.take(cost);
+        const delivery = deliveries.get(message) ?? this.contents.read(message);
+        if (!delivery) this.setAside(message);
+        if (!delivery || this.deadLetterIfSpent(delivery as Delivery<Properties>)) {
+          removed++;
+          removedBytes += message.bodyBytes;
+        } else {
+          deliveries.set(message, delivery);
+          found.push(delivery);
+        }
       }
+      if (removed === removedBefore) return found as Delivery<Properties>[];
     }
     return [];
   }
 
+  private setAside(message: Message): void {
+    this.contents.schedule(message, "damaged", message.visibleAt);
+    this.announce("set-aside", message);
+  }
+
+  private deadLetterIfSpent({ message, body }: Delivery<Properties>): boolean {
+    const { deadLetter } = this.policy;
+    if (!deadLetter || message.dequeueCount < deadLetter.maxReceives) return false;
+    const target = this.deadLetterQueue;
+    if (!target || target === this || this.context.duplicates.isOwed(message)) return false;
+    const changes = deadLetter.restartsAge ? { ageMs: 0 } : {};
+    this.moveTo(
+      target,
+      { message, body: { ...body, origin: this.name, originRegion: this.region } },
+      changes,
+      "dead-lettered",
+    );
+    return true;
+  }
+
+  private hide(message: Message, leaseMs: number): void {
+    this.contents.schedule(message, leaseMs > 0 ? "leased" : "ready", this.context.clock.now() + leaseMs);
+  }
+
   private insert(body: Body<Properties>, options: SendOptions, now = this.context.clock.now()): Message {
-    const { delayMs = 0, ttlMs = Infinity, ageMs = 0, dequeueCount = 0, group, firstReceivedAt } = options;
+    const { delayMs = 0, ttlMs = Infinity, ageMs = 0 } = options;
     const sequence = this.context.ledger.nextSerial();
     const message: Message = {
       // A fresh UUID is a rope of small strings. Lower-casing flattens it, which halves an entry's memory.
@@ -227,20 +336,37 @@ export class Queue<Attributes = unknown, Properties = unknown> {
       expiresAt: now - ageMs + ttlMs,
       visibleAt: now + delayMs,
       state: delayMs > 0 ? "delayed" : "ready",
-      dequeueCount,
+      dequeueCount: options.dequeueCount ?? 0,
       token: sequence,
       bodyBytes: sizeOf(body),
-      firstReceivedAt,
-      group,
+      firstReceivedAt: options.firstReceivedAt,
+      group: options.group,
+      priority: options.priority ?? 0,
+      protocolState: options.protocolState,
+      rowChecksum: undefined,
+      bodyChecksum: undefined,
     };
     this.contents.insert(message, body);
-    this.activity.sent++;
-    for (const listener of this.context.arrivalListeners) listener(this, { message, body });
     return message;
   }
 
-  private saveRecord(changes: Partial<QueueRecord<Attributes>>): void {
+  private announce(
+    type: MessageEventType,
+    message: Message,
+    more?: Pick<MessageEvent, "body" | "from">,
+  ): void {
+    this.context.events.record({ type, queue: this, message: { ...message }, ...more });
+    // Even a deletion may have something for them, since the message may have been holding its group back.
+    this.waiters.signal();
+  }
+
+  private newContents(): Contents {
+    return new Contents(this.context, this.record, (type, message) => this.announce(type, message));
+  }
+
+  private saveRecord(changes: Partial<QueueRecord<Attributes>>, type: QueueEvent["type"]): void {
     this.record = { ...this.record, ...changes };
     this.context.store.saveQueue(this.record);
+    this.context.events.record({ type, queue: this });
   }
 }

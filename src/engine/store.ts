@@ -2,18 +2,28 @@ import type { ClockState } from "./clock";
 import type { Memo } from "./memos";
 import type { Body, Message } from "./message";
 
+export interface NamespaceRecord {
+  id: string;
+  /** JSON that its protocol keeps. */
+  settings: unknown;
+  /** The last of its own series of message ids. */
+  lastId: number;
+}
+
 export interface QueuePolicy {
   /** By default messages go in the order in which they became ready. */
   ordering?: "group";
   /** How long messages last, those already there included. */
   retentionMs?: number;
   /** Where a message goes when it comes up for one receive more than `maxReceives`. */
-  deadLetter?: { queue: string; maxReceives: number; restartsAge: boolean };
+  deadLetter?: { queue: string; region?: string; maxReceives: number; restartsAge: boolean };
 }
 
 export interface QueueRecord<Attributes = unknown> {
   namespace: string;
   name: string;
+  /** Queues in different regions may share a name. One without a region is found from all of them. */
+  region?: string;
   /** Part of every message's key. A new one empties the queue without touching a message. */
   generation: number;
   createdAt: number;
@@ -21,6 +31,9 @@ export interface QueueRecord<Attributes = unknown> {
   /** JSON that the queue's protocol keeps. The engine does not look inside. */
   attributes: Attributes;
 }
+
+/** A group, and the serial at which it was last served. */
+export type Turn = [group: string, servedAt: number];
 
 export interface Totals {
   queues: number;
@@ -40,14 +53,29 @@ export interface QueueLoader {
   /** Messages come in order of visibility time. */
   message(message: Message): void;
   memo(memo: Memo): void;
+  turn(turn: Turn): void;
+}
+
+export interface HeldQueue {
+  record: QueueRecord;
+  messages: Iterable<Message>;
+  memos: Iterable<Memo>;
+  turns: Iterable<Turn>;
 }
 
 /** The engine, as its store sees it. */
 export interface StoreOwner {
   checkpoint(): Checkpoint;
+  /** All that it holds but the bodies, from which a store can be written afresh. */
+  held(): { namespaces: NamespaceRecord[]; queues: HeldQueue[] };
+
   restoreCheckpoint(checkpoint: Checkpoint): void;
-  restoreSettings(namespace: string, settings: unknown): void;
+  restoreNamespace(record: NamespaceRecord): void;
   restoreQueue(record: QueueRecord): QueueLoader;
+
+  /** The store has lost something, or has been damaged, and carries on. */
+  warn(notice: string): void;
+  bodyLost(record: QueueRecord, message: Message): void;
   writeFailed(error: unknown): void;
 }
 
@@ -58,6 +86,8 @@ export interface StoreOwner {
 export interface Store {
   /** Whether stored messages take up the process's memory. */
   readonly inMemory: boolean;
+  /** Set while the store is being written afresh, when bodies may be out of reach. It does not reject. */
+  readonly mending?: Promise<void>;
   /** Opens the store and hands over its content. After a failed write, this is the way back. */
   load(owner: StoreOwner): Promise<void>;
   close(): Promise<void>;
@@ -65,18 +95,22 @@ export interface Store {
   written(): Promise<void>;
 
   saveCheckpoint(): void;
-  saveSettings(namespace: string, settings: unknown): void;
+  saveNamespace(record: NamespaceRecord): void;
   saveQueue(record: QueueRecord): void;
   deleteQueue(record: QueueRecord): void;
-  /** Removes all the messages and memos of a generation, in the background. */
+  /** Removes all the messages, memos and turns of a generation, in the background. */
   retire(generation: number): void;
 
+  /** A new body must be saved before its message. */
+  saveBody(generation: number, message: Message, body: Body): void;
   /** `previousVisibleAt` is given when the message is stored already. */
   saveMessage(generation: number, message: Message, previousVisibleAt?: number): void;
-  saveBody(generation: number, message: Message, body: Body): void;
   deleteMessage(generation: number, message: Message): void;
+  /** A memo or a turn is replaced by deleting it first. */
   saveMemo(generation: number, memo: Memo): void;
   deleteMemo(generation: number, memo: Memo): void;
+  saveTurn(generation: number, turn: Turn): void;
+  deleteTurn(generation: number, turn: Turn): void;
   /** Sees changes that are not written yet. Undefined if the stored body has been damaged. */
   readBody(generation: number, message: Message): Body | undefined;
 }

@@ -37,7 +37,7 @@ export function readBody(request: IncomingMessage, limitBytes: number, hold: Hol
       } catch (error) {
         request.off("data", onData).resume();
         chunks.length = 0;
-        reject(error as Error);
+        reject(error);
       }
     };
     request.on("data", onData);

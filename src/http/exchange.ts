@@ -1,12 +1,11 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { type Hold, NoRoomError } from "../engine/budget";
-import { StoreFailedError } from "../engine/engine";
-import type { Mischief, Queue } from "../engine/queue";
+import type { Receiver } from "../engine/queue";
 import { messageOf } from "../support/errors";
 import { type LogSink, printable, shorten } from "../support/log";
 import { clearTimeout, setTimeout } from "../support/real-time";
 import { BodyTooLargeError, ClientGoneError, readBody } from "./body";
-import { holdForRequest, releaseWhenSent } from "./in-flight";
+import { holdForRequest, releaseWhenSent, REQUEST_BYTES } from "./in-flight";
 import { STALL_TIMEOUT_MS } from "./limits";
 import type { Disruption, Outcome, Realm, Subject } from "./realm";
 import { type Reply, send } from "./reply";
@@ -16,6 +15,11 @@ export interface Trouble {
   /** For "injected", `message` is the code of the error that a fault rule asks for. */
   kind: "injected" | "tooLarge" | "malformed" | "busy" | "internal";
   message: string;
+}
+
+export interface Answer {
+  reply: Reply;
+  outcome: Outcome;
 }
 
 class InjectedError extends Error {}
@@ -30,10 +34,11 @@ export function originOf({ socket, headers }: IncomingMessage): string {
 }
 
 /** One request's passage through what all protocols share: limits, faults, the wait for the store, and the logs. */
-export class Exchange {
-  /** Both are filled in by the protocol as it understands the request. */
+export class Exchange implements Receiver {
+  /** These three are filled in by the protocol as it understands the request. */
   realm: Realm;
   readonly subject: Subject;
+  isAuthorized = false;
   readonly hold: Hold = holdForRequest();
   private readonly client: string;
   private disruption: Disruption | undefined;
@@ -54,29 +59,46 @@ export class Exchange {
     return readBody(this.incoming, limitBytes, this.hold);
   }
 
-  /** Does the work of an authorized request, and settles only when what it saw and did is stored. */
-  async perform(work: () => Reply | Promise<Reply>): Promise<Reply> {
-    const { engine, faults } = this.realm;
-    if (!faults.isEmpty) await this.suffer(faults.disruptionFor(this.subject));
-    // After a jump in time, the alarms work off the backlog in slices, where this request would do it in one.
-    if (engine.clock.hasDueAlarm) await engine.clock.ringDue();
-    this.hold.share.require(0);
+  /** Sends the answer once all that it rests on is stored. Even a refusal may rest on an unwritten change. */
+  async respond(
+    place: () => string,
+    answer: () => Promise<Answer>,
+    refuse: (error: unknown) => Answer,
+  ): Promise<void> {
+    let result: Answer;
     try {
-      const result = work();
-      const reply = "status" in result ? result : await result;
-      this.hold.add(reply.body?.length ?? 0);
-      return reply;
-    } finally {
-      // A refusal too may rest on a change that is not written yet.
-      await engine.written();
+      result = await answer();
+    } catch (error) {
+      result = refuse(error);
     }
+    const { resets } = this.realm;
+    this.hold.release();
+    this.hold.add(REQUEST_BYTES + (result.reply.body?.length ?? 0));
+    try {
+      await this.realm.engine.written();
+    } catch (error) {
+      result = refuse(error);
+    }
+    const outcome = this.deliver(result);
+    if (this.realm.resets === resets)
+      this.realm.journal.record(this.client, this.subject, outcome, this.ruleId);
+    this.log(place, outcome);
   }
 
-  mischiefFor(queue: Queue): Mischief | undefined {
-    const { faults } = this.realm;
-    const mischief = faults.isEmpty ? undefined : faults.mischiefFor(this.subject, queue.counts().ready);
-    this.ruleId ??= mischief?.ruleId;
-    return mischief;
+  /** Does the work of an authorized request. */
+  async perform<Result>(work: () => Result | Promise<Result>): Promise<Result> {
+    const { engine, faults } = this.realm;
+    if (!faults.isEmpty) await this.suffer(faults.disruptionFor(this.subject));
+    const delay = engine.whenReady();
+    if (delay) await delay;
+    this.hold.share.require(0);
+    return work();
+  }
+
+  wantsFault(fault: "duplicate" | "reorder"): boolean {
+    const ruleId = this.realm.faults.strike(fault, this.subject, this.ruleId);
+    this.ruleId = ruleId ?? this.ruleId;
+    return ruleId !== undefined;
   }
 
   /** Calls `listener` if the client leaves. Returns the way to stop listening. */
@@ -96,32 +118,34 @@ export class Exchange {
     if (error instanceof BodyTooLargeError) return { kind: "tooLarge", message };
     if (error instanceof ClientGoneError) return { kind: "malformed", message };
     if (error instanceof NoRoomError) return { kind: "busy", message };
-    if (!(error instanceof StoreFailedError))
-      this.server.log?.("warning", printable((error as Error).stack ?? message));
+    this.realm.engine.report(error);
     return { kind: "internal", message };
   }
 
-  /** `place` is what the log shows of the URL. */
-  finish(reply: Reply, place: string, outcome: Outcome): void {
+  /** Returns the outcome as the client met it. */
+  private deliver({ reply, outcome }: Answer): Outcome {
     const { reset, dropResponse, error } = this.disruption ?? {};
-    releaseWhenSent(this.hold, this.response);
-    if (reset || dropResponse) {
-      outcome = { status: 0, outcome: reset ? "ConnectionReset" : "ResponseDropped" };
-      this.cutConnection();
-    } else {
-      send(this.response, reply);
-    }
+    const isBilled =
+      this.isAuthorized && outcome.status < 500 && outcome.status !== 401 && outcome.status !== 403;
+    outcome.transactions = isBilled ? (outcome.transactions ?? 1) : 0;
     if (reset || dropResponse || error) outcome.reason = `Fault rule ${this.ruleId} did this.`;
-    this.realm.journal.record(this.client, this.subject, outcome, this.ruleId);
+    releaseWhenSent(this.hold, this.response);
+    if (!reset && !dropResponse) {
+      send(this.response, reply);
+      return outcome;
+    }
+    this.cutConnection();
+    return { ...outcome, status: 0, outcome: reset ? "ConnectionReset" : "ResponseDropped" };
+  }
 
-    const { status, outcome: code, reason } = outcome;
+  /** `place` is what the log shows of the URL. */
+  private log(place: () => string, { status, outcome, reason }: Outcome): void {
+    const { log } = this.server;
+    const level = outcome === "OK" ? "request" : "refusal";
+    if (!log || log.wants?.(level) === false) return;
     const operation = this.subject.operation || this.incoming.method;
-    const line = (): string => {
-      const result = code === "OK" ? status : `${status} ${code}: ${shorten(reason ?? "", 600)}`;
-      return printable(`${this.client} ${operation} ${shorten(place, 200)} ${result}`);
-    };
-    const level = code === "OK" ? "request" : "refusal";
-    if (this.server.log && this.server.log.wants?.(level) !== false) this.server.log(level, line());
+    const result = outcome === "OK" ? status : `${status} ${outcome}: ${shorten(reason ?? "", 600)}`;
+    log(level, printable(`${this.client} ${operation} ${shorten(place(), 200)} ${result}`));
   }
 
   private async suffer(disruption: Disruption | undefined): Promise<void> {

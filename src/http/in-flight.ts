@@ -4,7 +4,7 @@ import { Hold, processBudget } from "../engine/budget";
 import { KIB } from "../support/units";
 
 /** What a request costs before it has a body or a reply. */
-const REQUEST_BYTES = 2 * KIB;
+export const REQUEST_BYTES = 2 * KIB;
 
 const holdsBySocket = new WeakMap<Socket, Set<Hold>>();
 

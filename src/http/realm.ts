@@ -1,6 +1,5 @@
 // What a protocol needs from the control side. src/control implements it.
 import type { Engine } from "../engine/engine";
-import type { Mischief } from "../engine/queue";
 
 export type Protocol = "azure" | "sqs";
 
@@ -12,6 +11,8 @@ export interface Subject {
   queue: string;
   /** The id that an SDK gives to all the attempts of one call. */
   callId: string;
+  /** For a client that gives each attempt an id of its own: something that only identical requests share. */
+  fingerprint?: () => string;
 }
 
 export interface Outcome {
@@ -22,6 +23,8 @@ export interface Outcome {
   reason?: string;
   /** How many messages a get, peek or receive returned. */
   messages?: number;
+  /** How many the real service would bill, if it bills such a request at all. By default one. */
+  transactions?: number;
 }
 
 /** What fault rules do to a request as a whole. */
@@ -36,10 +39,13 @@ export interface Disruption {
 /** Queues that share a clock, fault rules and a request log: the server's own, or one sandbox's. */
 export interface Realm {
   readonly engine: Engine;
+  /** How many times it has been reset. */
+  readonly resets: number;
   readonly faults: {
     readonly isEmpty: boolean;
     disruptionFor(subject: Subject): Disruption | undefined;
-    mischiefFor(subject: Subject, readyMessages: number): (Mischief & { ruleId: string }) | undefined;
+    /** The id of a rule that does this to the request. One that has `struck` it already is not counted again. */
+    strike(fault: "duplicate" | "reorder", subject: Subject, struck: string | undefined): string | undefined;
   };
   /** Lets a request that is waiting stop when the realm is reset or closed. Returns the way to stop listening. */
   onInterrupt(listener: () => void): () => void;

@@ -29,8 +29,6 @@ export interface Front {
 export interface Listener {
   /** Scheme, host and port, as a client on this machine reaches them. */
   origin: string;
-  /** As bound, whatever name it was asked for by. */
-  address: string;
   port: number;
   /** Resolves when the requests in flight have been answered. */
   close(): Promise<void>;
@@ -86,9 +84,9 @@ export async function listen(app: Express, front: Front, options: ListenOptions)
     server.once("error", (error) => reject(explainListenError(error, options)));
     server.listen({ host, port, backlog: 4096 }, resolve);
   });
-  const { address, port: bound } = server.address() as AddressInfo;
+  const { port: bound } = server.address() as AddressInfo;
   const origin = `${tls ? "https" : "http"}://${reachableHost(host)}:${bound}`;
-  return { origin, address, port: bound, close: () => shutDown(server, sockets) };
+  return { origin, port: bound, close: () => shutDown(server, sockets) };
 }
 
 /**

@@ -1,12 +1,13 @@
 // AWS Signature Version 4, in the Authorization header or in a presigned URL.
 import { createHmac, hash } from "node:crypto";
 import type { IncomingMessage } from "node:http";
+import type { HostRule } from "../http/hosts";
 import type { Realm } from "../http/realm";
 import { realNow } from "../support/real-time";
 import { secretsMatch } from "../support/secrets";
 import { MINUTE, SECOND } from "../support/units";
 import { SqsError } from "./errors";
-import { DEFAULT_REGION } from "./model";
+import { isRegion } from "./model";
 
 export interface SqsAccount {
   id: string;
@@ -35,8 +36,8 @@ const MAX_SKEW_MS = 15 * MINUTE;
 export function authenticate(
   incoming: IncomingMessage,
   body: Buffer,
-  accounts: SqsAccounts,
-): { account: SqsAccount; region: string } {
+  { accounts, hosts }: { accounts: SqsAccounts; hosts: HostRule },
+): { account: SqsAccount; region: string | undefined } {
   const claim = claimOf(incoming);
   const account = accounts.sqsAccountFor(claim?.accessKeyId ?? "");
   // Any web page can send a form to this port, but cannot add a header to it.
@@ -45,9 +46,11 @@ export function authenticate(
   const isVouchedFor = incoming.headers.authorization !== undefined || account?.secretAccessKey !== undefined;
   if ((!claim && !account) || (isFromPage && !isVouchedFor)) throw new SqsError("MissingAuthenticationToken");
   if (!account) throw new SqsError("InvalidClientTokenId");
+  const stranger = account.secretAccessKey === undefined && hosts.refusalOf(incoming.headers.host);
+  if (stranger) throw new SqsError("AccessDenied", stranger);
   if (account.secretAccessKey !== undefined) verify(incoming, body, claim!, account.secretAccessKey);
   const region = claim?.scope[1] ?? "";
-  return { account, region: /^[a-z0-9-]{1,32}$/.test(region) ? region : DEFAULT_REGION };
+  return { account, region: isRegion(region) ? region : undefined };
 }
 
 function claimOf({ headers, url = "" }: IncomingMessage): Claim | undefined {

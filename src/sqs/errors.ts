@@ -50,6 +50,8 @@ export class SqsError extends Error {
   constructor(
     override readonly name: SqsErrorName,
     message: string = SQS_ERRORS[name][2],
+    /** For the log, where AWS's own text would hide the cause. */
+    readonly reason: string = message,
   ) {
     super(message);
     [this.status, this.queryCode] = SQS_ERRORS[name];

@@ -36,14 +36,17 @@ export interface MoveTask {
 export type Settings = Readonly<Record<string, string | undefined>>;
 
 export interface QueueAttributes {
-  /** Of the request that created it. It appears in the ARN, and does not separate queues. */
-  region: string;
   settings: Settings;
   tags: [key: string, value: string][];
   modifiedAt?: number;
   purgedAt?: number;
   /** The latest first. */
   moveTasks: MoveTask[];
+}
+
+export interface QueueName {
+  name: string;
+  region?: string;
 }
 
 export type SqsQueue = Queue<QueueAttributes, MessageProperties>;
@@ -72,16 +75,22 @@ export function isFifo(queueName: string): boolean {
   return queueName.endsWith(".fifo");
 }
 
-export function arnOf(
-  queues: SqsQueues,
-  name: string,
-  region = queues.get(name)?.attributes.region ?? DEFAULT_REGION,
-): string {
-  return `arn:aws:sqs:${region}:${accountIdOf(queues)}:${name}`;
+/** A queue that has no region is shown as being in the `caller`'s. */
+export function arnOf(queues: SqsQueues, { name, region }: QueueName, caller = DEFAULT_REGION): string {
+  return `arn:aws:sqs:${region ?? caller}:${accountIdOf(queues)}:${name}`;
 }
 
-/** The queue's name, if it is the ARN of a queue in this account. */
-export function nameInArn(queues: SqsQueues, arn: string): string | undefined {
-  const [, accountId, name] = /^arn:[\w-]+:sqs:[\w-]+:(\d+):([\w.-]+)$/.exec(arn) ?? [];
-  return accountId === accountIdOf(queues) ? name : undefined;
+/** Undefined unless it is the ARN of a queue in this account. */
+export function parseArn(queues: SqsQueues, arn: string): Required<QueueName> | undefined {
+  const [, region, accountId, name] = /^arn:[\w-]+:sqs:([\w-]+):(\d+):([\w.-]+)$/.exec(arn) ?? [];
+  return accountId === accountIdOf(queues) ? { name: name!, region: region! } : undefined;
+}
+
+export function queueAtArn(queues: SqsQueues, arn: string): SqsQueue | undefined {
+  const parsed = parseArn(queues, arn);
+  return parsed && queues.get(parsed.name, parsed.region);
+}
+
+export function isRegion(text: string): boolean {
+  return /^[a-z0-9-]{1,32}$/.test(text);
 }

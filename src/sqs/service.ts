@@ -1,7 +1,8 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { v4 as uuid } from "uuid";
-import { Exchange, originOf, type Trouble } from "../http/exchange";
-import type { Outcome, Realm } from "../http/realm";
+import { type Answer, Exchange, originOf, type Trouble } from "../http/exchange";
+import type { HostRule } from "../http/hosts";
+import type { Realm } from "../http/realm";
 import type { Reply } from "../http/reply";
 import type { LogSink } from "../support/log";
 import { MIB } from "../support/units";
@@ -13,13 +14,15 @@ import { invalid, SQS_ERRORS, SqsError, type SqsErrorName } from "./errors";
 import { Input } from "./input";
 import { queuesOf } from "./model";
 import { resumeMoveTasks } from "./mover";
-import { type Output, splitQueueUrl } from "./operations/call";
+import { outcomeOf } from "./outcome";
+import { splitQueueUrl } from "./operations/call";
 import { OPERATIONS } from "./operations/table";
 
 export interface SqsServiceOptions {
   accounts: SqsAccounts;
   /** The server's own, where a request that names no account is recorded. */
   realm: Realm;
+  hosts: HostRule;
   strict: boolean;
   log: LogSink | undefined;
 }
@@ -33,21 +36,26 @@ export class SqsService {
     resumeMoveTasks(options.realm.engine, options.accounts.mainSqsAccountId);
   }
 
-  async handle(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+  handle(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const exchange = new Exchange(incoming, response, this.options, "sqs");
     const codec = incoming.headers["x-amz-target"] === undefined ? queryCodec : jsonCodec;
     const requestId = uuid();
     exchange.subject.callId = (incoming.headers["amz-sdk-invocation-id"] as string | undefined) ?? "";
-    let outcome: Outcome = { status: 200, outcome: "OK" };
-    let reply: Reply;
-    try {
-      reply = await this.answer(exchange, incoming, codec, requestId, outcome);
-    } catch (error) {
-      const refusal = error instanceof SqsError ? error : toSqsError(exchange.classify(error));
-      outcome = { status: refusal.status, outcome: refusal.name, reason: refusal.message };
-      reply = codec.failure(refusal, requestId);
-    }
-    exchange.finish(reply, `sqs:${exchange.subject.queue}`, outcome);
+    return exchange.respond(
+      () => `sqs:${exchange.subject.queue}`,
+      () => this.answer(exchange, incoming, codec, requestId),
+      (error) => {
+        const refusal = error instanceof SqsError ? error : toSqsError(exchange.classify(error));
+        const transactions = refusal.name.includes("Throttl") ? 0 : 1;
+        const outcome = {
+          status: refusal.status,
+          outcome: refusal.name,
+          reason: refusal.reason,
+          transactions,
+        };
+        return { reply: codec.failure(refusal, requestId), outcome };
+      },
+    );
   }
 
   refuseMalformed(reason: string): Reply {
@@ -60,10 +68,10 @@ export class SqsService {
     incoming: IncomingMessage,
     codec: Codec,
     requestId: string,
-    outcome: Outcome,
-  ): Promise<Reply> {
+  ): Promise<Answer> {
     const body = await exchange.readBody(MAX_BODY_BYTES);
-    const { account, region } = authenticate(incoming, body, this.options.accounts);
+    const { account, region } = authenticate(incoming, body, this.options);
+    exchange.isAuthorized = true;
     exchange.realm = account.realm;
     exchange.subject.account = account.id;
 
@@ -87,25 +95,22 @@ export class SqsService {
       splitQueueUrl(queueUrl ?? "").name;
 
     const { engine } = account.realm;
-    const encode = (output: Output | void): Reply => {
-      if (action === "ReceiveMessage")
-        outcome.messages = (output?.Messages as unknown[] | undefined)?.length ?? 0;
-      return codec.success(action, output ?? undefined, requestId);
-    };
-    return await exchange.perform(() => {
-      const queues = queuesOf(engine, account.id);
-      const output = operation({
+    const output = await exchange.perform(() =>
+      operation({
         exchange,
         engine,
-        queues,
+        queues: queuesOf(engine, account.id),
         input,
         queueUrl,
         origin: originOf(incoming),
         region,
         strict: this.options.strict,
-      });
-      return output instanceof Promise ? output.then(encode) : encode(output);
-    });
+      }),
+    );
+    return {
+      reply: codec.success(action, output ?? undefined, requestId),
+      outcome: outcomeOf(action, output ?? {}),
+    };
   }
 }
 

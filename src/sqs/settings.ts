@@ -5,24 +5,27 @@ import { firstIllegalCharacter } from "../xml/text";
 import { invalid, invalidValue, SqsError } from "./errors";
 import { parseObject } from "./input";
 import {
+  arnOf,
   isFifo,
   MAX_DELAY_SECONDS,
   MAX_MESSAGE_BYTES,
   MAX_VISIBILITY_SECONDS,
   MAX_WAIT_SECONDS,
-  nameInArn,
+  parseArn,
+  type QueueName,
   type Settings,
+  type SqsQueue,
   type SqsQueues,
 } from "./model";
 
 /** Gives the value as it is stored, or undefined if it is not acceptable. */
 type Normalize = (value: string) => string | undefined;
 
-export interface SettingsContext {
+/** The queue whose settings they are. */
+export interface SettingsContext extends QueueName {
   queues: SqsQueues;
-  name: string;
-  /** Whether a queue of this name exists, or is about to. */
-  exists(name: string): boolean;
+  /** A queue that exists, or is about to. */
+  find(name: QueueName): QueueName | undefined;
 }
 
 const MAX_POLICY_BYTES = 20 * KIB;
@@ -131,16 +134,30 @@ export function changeSettings(
 /** The part of the settings that the engine acts on. */
 export function policyOf(settings: Settings, queues: SqsQueues): QueuePolicy {
   const fifo = settings.FifoQueue === "true";
-  const redrive = settings.RedrivePolicy ? parseObject(settings.RedrivePolicy) : undefined;
+  const redrive = parseObject(settings.RedrivePolicy ?? "");
+  const target = redrive && parseArn(queues, redrive.deadLetterTargetArn as string)!;
   return {
     ordering: fifo ? "group" : undefined,
     retentionMs: Number(settings.MessageRetentionPeriod) * SECOND,
-    deadLetter: redrive && {
-      queue: nameInArn(queues, redrive.deadLetterTargetArn as string)!,
+    deadLetter: target && {
+      queue: target.name,
+      region: target.region,
       maxReceives: redrive.maxReceiveCount as number,
       restartsAge: fifo,
     },
   };
+}
+
+/** As a caller in `region` sees them: a dead-letter queue that has no region is in the caller's. */
+export function settingsSeenFrom(region: string | undefined, queue: SqsQueue, queues: SqsQueues): Settings {
+  const { settings } = queue.attributes;
+  const target = queue.deadLetterQueue;
+  if (!target) return settings;
+  const policy = {
+    ...parseObject(settings.RedrivePolicy!),
+    deadLetterTargetArn: arnOf(queues, target, region),
+  };
+  return { ...settings, RedrivePolicy: JSON.stringify(policy) };
 }
 
 export function unknownAttribute(name: string): SqsError {
@@ -178,12 +195,18 @@ function normalizeRedrive(value: string, context: SettingsContext): string {
     throw refuse(
       `Invalid value for maxReceiveCount, valid values are from 1 to ${MAX_RECEIVE_COUNT} both inclusive.`,
     );
-  const target = nameInArn(context.queues, arn);
-  if (target === undefined || !context.exists(target)) throw refuse("Dead letter target does not exist.");
-  if (target === context.name) throw refuse("A queue cannot be its own dead-letter queue.");
-  if (isFifo(target) !== isFifo(context.name))
+  const named = parseArn(context.queues, arn);
+  const target = named && context.find(named);
+  if (!target) throw refuse("Dead letter target does not exist.");
+  if (target.region && target.region !== (context.region ?? target.region))
+    throw refuse("Dead-letter target must be in same region and account as the source.");
+  if (target.name === context.name) throw refuse("A queue cannot be its own dead-letter queue.");
+  if (isFifo(target.name) !== isFifo(context.name))
     throw refuse("Dead-letter queue must be same type of queue as the source.");
-  return JSON.stringify({ deadLetterTargetArn: arn, maxReceiveCount: Number(count) });
+  return JSON.stringify({
+    deadLetterTargetArn: arnOf(context.queues, target, named.region),
+    maxReceiveCount: Number(count),
+  });
 }
 
 function invalidSetting(name: string, reason = ""): SqsError {

@@ -1,9 +1,9 @@
 import type { Totals } from "../engine/store";
 import { clearTimeout, setTimeout } from "../support/real-time";
 import { KIB, MIB, SECOND } from "../support/units";
-import type { Database, Medium } from "./medium";
-import { keys, ranges } from "./rows";
-import { chunksOf, SCAN_OPTIONS } from "./scan";
+import { chunksOf, type Database } from "./database";
+import type { RowWriter } from "./row-writer";
+import { ranges } from "./rows";
 import type { Writer } from "./writer";
 
 const CHECK_INTERVAL_MS = SECOND;
@@ -16,7 +16,6 @@ const ROW_BYTES_PER_MESSAGE = 200;
  * the waste rivals the live data, which keeps the cost per deleted byte constant.
  */
 export class Collector {
-  private readonly retired: number[] = [];
   private liveBytes = 0;
   private wasteBytes = 0;
   private busy = false;
@@ -25,20 +24,26 @@ export class Collector {
   private stopped = false;
 
   constructor(
-    private readonly medium: Medium,
     private readonly database: Database,
     private readonly writer: Writer,
+    private readonly rows: RowWriter,
+    private readonly onError: (error: unknown) => void,
   ) {}
 
-  async start(retired: number[], totals: Totals): Promise<void> {
-    for (const generation of retired) this.retire(generation);
+  async start(totals: Totals): Promise<void> {
+    const usedBytes = await this.database.approximateSize(ranges.everything.gt, ranges.everything.lt);
     this.liveBytes = storedBytes(totals);
-    this.addWaste(Math.max(0, (await this.medium.usedBytes()) - this.liveBytes));
+    this.addWaste(Math.max(0, usedBytes - this.liveBytes));
+    if (this.rows.retired.size > 0) this.schedule();
   }
 
-  retire(generation: number): void {
-    this.retired.push(generation);
-    this.schedule();
+  /** Makes it look for work soon. */
+  schedule(): void {
+    if (this.timer || this.stopped) return;
+    this.busy = false;
+    this.timer = setTimeout(() => {
+      this.running = this.run().catch((error: unknown) => void (this.stopped || this.onError(error)));
+    }, CHECK_INTERVAL_MS).unref();
   }
 
   /** Called for each batch, with the size of what it puts and the totals after it. */
@@ -61,25 +66,14 @@ export class Collector {
   }
 
   private isWorthCompacting(busy: boolean): boolean {
-    if (this.medium.inMemory) return false;
     if (busy) return this.wasteBytes > Math.max(MIN_WASTE_WHEN_BUSY, this.liveBytes);
     return this.wasteBytes > Math.max(MIN_WASTE_WHEN_QUIET, this.liveBytes / 2);
   }
 
-  private schedule(): void {
-    if (this.timer || this.stopped) return;
-    // Rows in memory have been given up by the engine's accounting already, so they go at once.
-    const delayMs = this.medium.inMemory ? 0 : CHECK_INTERVAL_MS;
-    this.busy = false;
-    this.timer = setTimeout(() => {
-      this.running = this.run().catch((error: unknown) => this.writer.fail(error));
-    }, delayMs).unref();
-  }
-
   private async run(): Promise<void> {
     const busy = this.busy;
-    while (this.retired.length > 0 && !this.stopped) {
-      const generations = this.retired.splice(0);
+    while (this.rows.retired.size > 0 && !this.stopped) {
+      const generations = [...this.rows.retired];
       // An iterator sees only what has been written.
       await this.writer.written();
       // In key order: a seek walks on past its range, and so never meets the tombstones left here.
@@ -87,19 +81,18 @@ export class Collector {
     }
     if (this.isWorthCompacting(busy) && !this.stopped) await this.compact();
     this.timer = undefined;
-    if (this.retired.length > 0 || this.isWorthCompacting(false)) this.schedule();
+    if (this.rows.retired.size > 0 || this.isWorthCompacting(false)) this.schedule();
   }
 
   private async deleteRows(generation: number): Promise<void> {
     for (const range of ranges.ofGeneration(generation)) {
-      if (this.stopped) return;
-      for await (const rowKeys of chunksOf(this.database.keys({ ...range, ...SCAN_OPTIONS }))) {
-        for (const key of rowKeys) this.writer.delete(key);
-        await this.writer.written();
+      for await (const rows of chunksOf(this.database, range, { values: false })) {
         if (this.stopped) return;
+        for (const [key] of rows) this.writer.del(key);
+        await this.writer.written();
       }
     }
-    this.writer.delete(keys.retired(generation));
+    if (!this.stopped) this.rows.forgetRetired(generation);
   }
 
   /**
@@ -108,10 +101,10 @@ export class Collector {
    */
   private async compact(): Promise<void> {
     this.wasteBytes = 0;
-    await this.medium.compact();
+    await this.database.compactRange(ranges.everything.gt, ranges.everything.lt);
     this.writer.touch();
     await this.writer.written();
-    await this.medium.compact();
+    await this.database.compactRange(ranges.everything.gt, ranges.everything.lt);
   }
 }
 

@@ -1,26 +1,19 @@
 import fs from "node:fs";
 import path from "node:path";
 import { runInThisContext } from "node:vm";
-import { Level } from "level";
+import { NoRoomError } from "../engine/budget";
 import { codeOf, messageOf, rootCause, UsageError } from "../support/errors";
-import type { Database, Medium, Opened } from "./medium";
-import { FORMAT_VERSION, ranges } from "./rows";
-
-/** What `level` is under Node. Its own types show only what it shares with the browser's. */
-type LevelDb = Database & {
-  getProperty(name: string): string;
-  approximateSize(start: string, end: string): Promise<number>;
-  compactRange(start: string, end: string): Promise<void>;
-};
+import { isCorruption } from "./database";
+import { FORMAT_VERSION } from "./rows";
 
 const FORMAT_FILE = "FORMAT";
-const LAST_WRITE_FILE = "LAST-WRITE";
+const SCRATCH_PREFIX = "scratch-";
 
 /**
  * LevelDB's lock belongs to the process, and a refused second attempt from the same process releases it.
  * So the process keeps its own list, where every copy of this module finds it, Jest's sandboxes included.
  */
-const openDirectories = runInThisContext(
+const claimedDirectories = runInThisContext(
   'globalThis[Symbol.for("queuestone.openDirectories")] ??= new Set()',
 ) as Set<string>;
 
@@ -29,92 +22,30 @@ export function dataDirectory(location: string): string {
   return path.resolve(location, "queuestone-data");
 }
 
-/** A LevelDB in a folder, with the checks for damage that LevelDB would pass over in silence. */
-export class FolderMedium implements Medium {
-  readonly inMemory = false;
+/** The data folder: what is in it, who may use it, and what to tell a user when something is wrong with it. */
+export class Folder {
   readonly directory: string;
-  private database: LevelDb | undefined;
-  private lastWriteFd: number | undefined;
   private claimedPath: string | undefined;
-  private hasOpened = false;
 
-  constructor(
-    location: string,
-    readonly fsync = false,
-  ) {
+  constructor(location: string) {
     this.directory = dataDirectory(location);
   }
 
-  async open(): Promise<Opened> {
-    try {
-      const isNew = !fs.existsSync(this.file(FORMAT_FILE));
-      if (isNew && this.hasOpened) throw this.damaged("it has been removed while in use");
-      if (isNew) this.createDirectory();
-      else this.checkFormat();
-      this.claim();
-      const database = new Level(this.directory, { createIfMissing: isNew }) as unknown as LevelDb;
-      await database.open();
-      this.database = database;
-      if (isNew) this.markCreated();
-      this.checkTableSizes(database);
-      this.hasOpened = true;
-      return { database, acknowledgedBatches: this.readLastWrite() };
-    } catch (error) {
-      await this.close();
-      throw this.explain(error);
-    }
-  }
-
-  async close(): Promise<void> {
-    if (this.lastWriteFd !== undefined) fs.closeSync(this.lastWriteFd);
-    this.lastWriteFd = undefined;
-    await this.database?.close();
-    if (this.claimedPath) openDirectories.delete(this.claimedPath);
-    this.claimedPath = undefined;
-  }
-
-  /** LevelDB takes a log that was cut short for one that ended there. This file knows better. */
-  acknowledge(batch: number): void {
-    this.lastWriteFd ??= fs.openSync(
-      this.file(LAST_WRITE_FILE),
-      fs.constants.O_WRONLY | fs.constants.O_CREAT,
-    );
-    fs.writeSync(this.lastWriteFd, `${batch}\n`.padStart(16), 0);
-  }
-
-  usedBytes(): Promise<number> {
-    return this.database!.approximateSize(ranges.everything.gt, ranges.everything.lt);
-  }
-
-  compact(): Promise<void> {
-    return this.database!.compactRange(ranges.everything.gt, ranges.everything.lt);
-  }
-
-  damaged(symptom: string, lostWrites = false): UsageError {
-    const salvage = lostWrites ? `, delete ${this.file(LAST_WRITE_FILE)} to carry on with what is left` : "";
-    return new UsageError(
-      `The data in ${this.directory} is damaged: ${symptom}. ` +
-        `Restore the folder from a copy${salvage}, or delete the folder to start empty.`,
-    );
-  }
-
-  private file(name: string): string {
+  file(name: string): string {
     return path.join(this.directory, name);
   }
 
-  private claim(): void {
-    const realPath = fs.realpathSync(this.directory);
-    if (openDirectories.has(realPath)) throw this.inUse();
-    openDirectories.add((this.claimedPath = realPath));
+  namesLike(pattern: RegExp): string[] {
+    return fs.existsSync(this.directory)
+      ? fs.readdirSync(this.directory).filter((name) => pattern.test(name))
+      : [];
   }
 
-  private inUse(): UsageError {
-    return new UsageError(
-      `Another Queuestone is using ${this.directory}. Stop it, or choose another folder with --location.`,
-    );
+  get isNew(): boolean {
+    return this.namesLike(/^(FORMAT|\d+\.(log|ldb))$/).length === 0;
   }
 
-  private createDirectory(): void {
+  create(): void {
     const location = path.dirname(this.directory);
     fs.mkdirSync(location, { recursive: true });
     const isOursAlone = fs.readdirSync(location).length === 0;
@@ -123,50 +54,77 @@ export class FolderMedium implements Medium {
     fs.writeFileSync(this.file(".gitignore"), "*\n");
   }
 
-  private markCreated(): void {
-    fs.writeFileSync(this.file(LAST_WRITE_FILE), "", { flag: "a" });
-    fs.writeFileSync(this.file(`${FORMAT_FILE}.new`), `${FORMAT_VERSION}\n`, { flush: this.fsync });
+  claim(): void {
+    const realPath = fs.realpathSync(this.directory);
+    if (claimedDirectories.has(realPath)) throw this.inUse();
+    claimedDirectories.add((this.claimedPath = realPath));
+  }
+
+  release(): void {
+    if (this.claimedPath) claimedDirectories.delete(this.claimedPath);
+    this.claimedPath = undefined;
+  }
+
+  /** Undefined if the file is missing or holds no version. */
+  get statedFormat(): number | undefined {
+    const file = this.file(FORMAT_FILE);
+    return (fs.existsSync(file) && Number(fs.readFileSync(file, "utf8"))) || undefined;
+  }
+
+  markFormat(): void {
+    if (this.statedFormat === FORMAT_VERSION) return;
+    fs.writeFileSync(this.file(`${FORMAT_FILE}.new`), `${FORMAT_VERSION}\n`, { flush: true });
     fs.renameSync(this.file(`${FORMAT_FILE}.new`), this.file(FORMAT_FILE));
   }
 
-  /** Done before LevelDB sees the folder, because opening a database rewrites its files. */
-  private checkFormat(): void {
-    const format = Number(fs.readFileSync(this.file(FORMAT_FILE), "utf8"));
-    if (format > FORMAT_VERSION) {
-      throw new UsageError(
-        `The data in ${this.directory} has format ${format}, and this Queuestone reads up to format ` +
-          `${FORMAT_VERSION}. Upgrade Queuestone, or choose another folder with --location.`,
-      );
-    }
-    if (format !== FORMAT_VERSION) throw this.damaged(`its ${FORMAT_FILE} file holds no format version`);
+  refuseNewer(format = this.statedFormat): void {
+    if (format === undefined || format <= FORMAT_VERSION) return;
+    throw new UsageError(
+      `The data in ${this.directory} has format ${format}, and this Queuestone reads up to format ` +
+        `${FORMAT_VERSION}. Upgrade Queuestone, or choose another folder with --location.`,
+    );
   }
 
-  /** A table that holds only bodies is not read at start, so a short one would fail a request later. */
-  private checkTableSizes(database: LevelDb): void {
-    for (const [, number, size] of database.getProperty("leveldb.sstables").matchAll(/^ (\d+):(\d+)\[/gm)) {
-      const name = `${number!.padStart(6, "0")}.ldb`;
-      // A compaction may have replaced it already.
-      const stats = fs.statSync(this.file(name), { throwIfNoEntry: false });
-      if (stats && stats.size < Number(size)) throw this.damaged(`${name} is cut short`);
+  /** It is inside, because files can be linked and renamed only within one file system. */
+  newScratch(): string {
+    return fs.mkdtempSync(this.file(SCRATCH_PREFIX));
+  }
+
+  /** Those that a kill left behind too, so it is only for the holder of the lock. */
+  removeScratch(except?: string): void {
+    for (const name of this.namesLike(new RegExp(`^${SCRATCH_PREFIX}`))) {
+      if (this.file(name) !== except) fs.rmSync(this.file(name), { recursive: true, force: true });
     }
   }
 
-  private readLastWrite(): number | undefined {
-    const file = this.file(LAST_WRITE_FILE);
-    return fs.existsSync(file) ? Number(fs.readFileSync(file, "utf8")) || 0 : undefined;
+  damaged(symptom: string): UsageError {
+    return new UsageError(
+      `The data in ${this.directory} is damaged: ${symptom}. It has been left as it is. To keep what is sound, run ` +
+        `\`queuestone repair --location "${path.dirname(this.directory)}"\`. Or restore the folder from a copy.`,
+    );
   }
 
-  private explain(error: unknown): UsageError {
+  explain(error: unknown): UsageError {
     if (error instanceof UsageError) return error;
     const cause = rootCause(error);
     if (codeOf(cause) === "LEVEL_LOCKED") return this.inUse();
-    if (/^(Corruption|Invalid argument)|MANIFEST-\d+: No such file/.test(messageOf(cause))) {
-      return this.damaged(messageOf(cause));
+    if (isCorruption(cause)) return this.damaged(messageOf(cause));
+    if (cause instanceof NoRoomError) {
+      return new UsageError(
+        `The data in ${this.directory} needs a larger heap than this process has. It has been left as it is. ` +
+          "Start again with NODE_OPTIONS=--max-old-space-size=MEGABYTES.",
+      );
     }
     return new UsageError(
       `Cannot keep data in ${this.directory}: ${messageOf(cause)}. ` +
         "Make the folder writable, choose another with --location, or use --in-memory.",
       { cause },
+    );
+  }
+
+  private inUse(): UsageError {
+    return new UsageError(
+      `Another Queuestone is using ${this.directory}. Stop it, or choose another folder with --location.`,
     );
   }
 }

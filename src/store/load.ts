@@ -1,69 +1,116 @@
 import type { Memo } from "../engine/memos";
-import type { QueueLoader, QueueRecord, StoreOwner } from "../engine/store";
-import type { Database, Medium, Opened } from "./medium";
-import { type CheckpointRow, decodeState, type KeyRange, keys, ranges } from "./rows";
-import { chunksOf, SCAN_OPTIONS } from "./scan";
+import type { NamespaceRecord, QueueLoader, QueueRecord, StoreOwner, Turn } from "../engine/store";
+import { plural } from "../support/plural";
+import { chunksOf, type Database } from "./database";
+import { Digest } from "./digest";
+import { format1, isFormat1 } from "./format-1";
+import {
+  type CheckpointRow,
+  decodeState,
+  type Format,
+  type KeyRange,
+  keys,
+  numberInKey,
+  presentFormat,
+  ranges,
+  statedChecksum,
+} from "./rows";
+
+/** A database, and how to read it. */
+export interface Source {
+  database: Database;
+  format: Format;
+  checkpoint: CheckpointRow | undefined;
+}
 
 export interface Loaded {
-  batch: number;
-  retiredGenerations: number[];
-  /** Second state rows of one message, which a lost write can leave. */
-  strayKeys: string[];
+  digest: Digest;
+  retired: Set<number>;
+  /** How what was found differs from what the checkpoint describes. */
+  problems: string[];
 }
 
-/** Hands every row to the engine, and makes sure that none has gone missing. */
-export async function loadRows(medium: Medium, opened: Opened, owner: StoreOwner): Promise<Loaded> {
-  const { database, acknowledgedBatches } = opened;
-  const isSalvage = acknowledgedBatches === undefined;
-  const checkpointRow = database.getSync(keys.checkpoint);
-  const checkpoint = checkpointRow === undefined ? undefined : (JSON.parse(checkpointRow) as CheckpointRow);
-  const batch = checkpoint?.batch ?? 0;
-  if (!isSalvage && batch < acknowledgedBatches) {
-    throw medium.damaged(
-      `the last ${acknowledgedBatches - batch} of ${acknowledgedBatches} writes are gone`,
-      true,
-    );
-  }
-  if (checkpoint) owner.restoreCheckpoint(checkpoint);
+/** The rows say which format they have, so a FORMAT file that is lost costs nothing. */
+export async function sourceOf(database: Database): Promise<Source> {
+  const row = database.getSync(keys.checkpoint);
+  const sample = row ?? (await database.values({ ...ranges.queues, limit: 1 }).all())[0];
+  const format = isFormat1(sample ?? "") ? format1(database) : presentFormat;
+  const content = row && format.contentOf(keys.checkpoint, row);
+  return { database, format, checkpoint: content ? (JSON.parse(content) as CheckpointRow) : undefined };
+}
 
-  await forEachRow(database, ranges.settings, (row) =>
-    owner.restoreSettings(...(JSON.parse(row) as [string, unknown])),
-  );
-  const loaders = new Map<number, QueueLoader>();
-  await forEachRow(database, ranges.queues, (row) => {
-    const record = JSON.parse(row) as QueueRecord;
-    loaders.set(record.generation, owner.restoreQueue(record));
-  });
-  const retiredGenerations: number[] = [];
-  await forEachRow(database, ranges.retired, (row) => retiredGenerations.push(Number(row)));
-
-  const strayKeys: string[] = [];
-  const salvaged = new Set<string>();
-  await forEachRow(database, ranges.states, (row) => {
-    const { generation, message } = decodeState(row);
-    if (isSalvage) {
-      const bodyKey = keys.body(generation, message.sequence);
-      if (salvaged.has(bodyKey)) {
-        return void strayKeys.push(keys.state(generation, message.visibleAt, message.sequence));
-      }
-      salvaged.add(bodyKey);
+/** Returns how many rows were damaged. */
+export async function forEachSoundRow(
+  { database, format }: Source,
+  range: KeyRange,
+  visit: (key: string, content: string, checksum: number) => void,
+): Promise<number> {
+  let damagedRows = 0;
+  for await (const rows of chunksOf(database, range)) {
+    for (const [key, row] of rows) {
+      const content = format.contentOf(key, row);
+      if (content === undefined) damagedRows++;
+      else visit(key, content, statedChecksum(row));
     }
-    loaders.get(generation)?.message(message);
-  });
-  await forEachRow(database, ranges.memos, (row) => {
-    const [generation, memo] = JSON.parse(row) as [number, Memo];
-    loaders.get(generation)?.memo(memo);
-  });
-
-  const found = owner.checkpoint().totals;
-  for (const kind of ["queues", "messages"] as const) {
-    const expected = checkpoint?.totals[kind] ?? 0;
-    if (isSalvage || found[kind] === expected) continue;
-    throw medium.damaged(`it should hold ${expected} ${kind} and holds ${found[kind]}`, true);
   }
-  return { batch, retiredGenerations, strayKeys };
+  return damagedRows;
 }
 
-async function forEachRow(database: Database, range: KeyRange, visit: (row: string) => void): Promise<void> {
-  for await (const rows of chunksOf(database.values({ ...range, ...SCAN_OPTIONS }))) rows.forEach(visit);
+/** Hands every sound row to the engine, and finds out whether they are all that was written. */
+export async function loadRows(source: Source, owner: StoreOwner): Promise<Loaded> {
+  const { checkpoint } = source;
+  const digest = new Digest();
+  const retired = new Set<number>();
+  const loaders = new Map<number, QueueLoader>();
+  let damagedRows = 0;
+  const load = async <Value>(range: KeyRange, take: (value: Value) => unknown): Promise<void> => {
+    damagedRows += await forEachSoundRow(source, range, (key, content, checksum) => {
+      digest.set(key, checksum);
+      take(JSON.parse(content) as Value);
+    });
+  };
+  const loadIntoQueues = async (
+    range: KeyRange,
+    take: (loader: QueueLoader, key: string, content: string, checksum: number) => void,
+  ): Promise<void> => {
+    damagedRows += await forEachSoundRow(source, range, (key, content, checksum) => {
+      const generation = numberInKey(key);
+      const loader = loaders.get(generation);
+      if (!loader) return;
+      digest.add(generation, checksum);
+      take(loader, key, content, checksum);
+    });
+  };
+
+  if (checkpoint) owner.restoreCheckpoint(checkpoint);
+  await load<NamespaceRecord>(ranges.namespaces, (record) => owner.restoreNamespace(record));
+  await load<QueueRecord>(ranges.queues, (record) =>
+    loaders.set(record.generation, owner.restoreQueue(record)),
+  );
+  await load<number>(ranges.retired, (generation) => retired.add(generation));
+  await loadIntoQueues(ranges.states, (loader, ...row) => loader.message(decodeState(...row)));
+  await loadIntoQueues(ranges.memos, (loader, _, content) => loader.memo(JSON.parse(content) as Memo));
+  await loadIntoQueues(ranges.turns, (loader, _, content) => loader.turn(JSON.parse(content) as Turn));
+
+  const problems = compare(checkpoint, owner, digest);
+  if (damagedRows > 0) problems.unshift(`${plural(damagedRows, "row")} cannot be read`);
+  return { digest, retired, problems };
+}
+
+function compare(checkpoint: CheckpointRow | undefined, owner: StoreOwner, digest: Digest): string[] {
+  if (!checkpoint)
+    return digest.value === 0 && owner.checkpoint().totals.queues === 0
+      ? []
+      : ["the record of what it should hold is gone"];
+  const found = owner.checkpoint().totals;
+  const problems = (["queue", "message"] as const)
+    .filter((noun) => found[`${noun}s`] !== checkpoint.totals[`${noun}s`])
+    .map(
+      (noun) =>
+        `it should hold ${plural(checkpoint.totals[`${noun}s`], noun)} and holds ${found[`${noun}s`]}`,
+    );
+  const isSame = checkpoint.digest === undefined || checkpoint.digest === digest.value;
+  return problems.length > 0 || isSame
+    ? problems
+    : ["some changes are missing, so a message or a setting may be as it was earlier"];
 }

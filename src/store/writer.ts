@@ -1,102 +1,117 @@
+import { Hold, processBudget } from "../engine/budget";
 import { type Deferred, deferred } from "../support/deferred";
 import { setImmediate } from "../support/real-time";
-import type { Database } from "./medium";
+import type { Sink } from "./database";
+
+/** The last change to each key. Null deletes it. */
+export type Changes = Map<string, string | null>;
 
 export interface WriterHooks {
   /** Called just before a batch is written. What it puts goes into that batch. */
   sealing(): void;
-  /** Called before anyone who waits for the batch hears of it. */
-  written(putBytes: number): void;
+  write(changes: Changes): Promise<void>;
   failed(error: unknown): void;
 }
 
 interface Batch {
-  /** The last change to each key. Null deletes it. */
-  changes: Map<string, string | null>;
+  changes: Changes;
+  hold: Hold;
   done: Deferred;
+}
+
+const CHANGE_OVERHEAD_BYTES = 150;
+const NOTHING_TO_WAIT_FOR = Promise.resolve();
+
+/** Returns the size of what it puts. */
+export function applyChanges(changes: Changes, sink: Sink): number {
+  let bytes = 0;
+  for (const [key, value] of changes) {
+    if (value === null) sink.del(key);
+    else sink.put(key, value);
+    bytes += key.length + (value?.length ?? 0);
+  }
+  return bytes;
 }
 
 /**
  * Gathers changes into batches and writes one at a time, because LevelDB does not order two.
  * It writes nothing after a failure: LevelDB would accept records behind a torn one and lose them later.
  */
-export class Writer {
+export class Writer implements Sink {
   private gathering: Batch | undefined;
   private writing: Batch | undefined;
-  private failed = false;
+  private failure: Promise<void> | undefined;
+  private hooks!: WriterHooks;
 
-  constructor(
-    private readonly database: Database,
-    private readonly fsync: boolean,
-    private readonly hooks: WriterHooks,
-  ) {}
-
-  put(key: string, value: string): void {
-    this.nextBatch().changes.set(key, value);
+  /** It must be idle. */
+  start(hooks: WriterHooks): void {
+    this.hooks = hooks;
+    this.failure = undefined;
   }
 
-  delete(key: string): void {
-    this.nextBatch().changes.set(key, null);
+  put(key: string, value: string): void {
+    this.change(key, value);
+  }
+
+  del(key: string): void {
+    this.change(key, null);
   }
 
   /** Makes sure that there will be another batch. */
   touch(): void {
-    this.nextBatch();
+    if (this.gathering || this.failure) return;
+    this.gathering = { changes: new Map(), hold: new Hold(processBudget.inFlight), done: deferred() };
+    // The requests that arrived together with this one get to join it.
+    if (!this.writing) setImmediate(() => void this.writeAll());
   }
 
-  /** Synchronous, so that a decision and the body it is about cannot drift apart. */
-  get(key: string): string | undefined {
-    const holder = this.gathering?.changes.has(key) ? this.gathering : this.writing;
-    const unwritten = holder?.changes.get(key);
-    return unwritten === undefined ? this.database.getSync(key) : (unwritten ?? undefined);
+  /** The value that a key is going to have, or undefined if it has no unwritten change. */
+  unwritten(key: string): string | null | undefined {
+    return (this.gathering?.changes.has(key) ? this.gathering : this.writing)?.changes.get(key);
+  }
+
+  /** For the `write` hook: moves all that has been gathered since into the batch that it is writing. */
+  takeGathered(): void {
+    this.gathering?.changes.forEach((value, key) => this.writing!.changes.set(key, value));
+    this.gathering?.changes.clear();
   }
 
   written(): Promise<void> {
-    return (this.gathering ?? this.writing)?.done.promise ?? Promise.resolve();
+    return this.failure ?? (this.gathering ?? this.writing)?.done.promise ?? NOTHING_TO_WAIT_FOR;
   }
 
-  /** Stops for good, and fails everyone who waits now or later. */
+  /** Stops until it is started again, and fails everyone who waits now or later. */
   fail(error: unknown): void {
-    if (this.failed) return;
-    this.failed = true;
+    if (this.failure) return;
+    this.touch();
+    const { hold, done } = this.gathering!;
+    this.gathering = undefined;
+    this.failure = done.promise;
+    hold.release();
     this.hooks.failed(error);
     this.writing?.done.reject(error);
-    this.nextBatch().done.reject(error);
+    done.reject(error);
   }
 
-  private nextBatch(): Batch {
-    if (!this.gathering) {
-      this.gathering = { changes: new Map(), done: deferred() };
-      // The requests that arrived together with this one get to join it.
-      if (!this.writing) setImmediate(() => void this.writeAll());
-    }
-    return this.gathering;
+  private change(key: string, value: string | null): void {
+    this.touch();
+    this.gathering?.changes.set(key, value);
+    this.gathering?.hold.add(CHANGE_OVERHEAD_BYTES + (value?.length ?? 0));
   }
 
   private async writeAll(): Promise<void> {
-    while (this.gathering && !this.failed) {
+    while (this.gathering) {
       this.hooks.sealing();
       const batch = (this.writing = this.gathering);
       this.gathering = undefined;
       try {
-        this.hooks.written(await this.write(batch));
+        await this.hooks.write(batch.changes);
       } catch (error) {
         this.fail(error);
       }
+      batch.hold.release();
       batch.done.resolve();
     }
     this.writing = undefined;
-  }
-
-  private async write({ changes }: Batch): Promise<number> {
-    const batch = this.database.batch();
-    let putBytes = 0;
-    for (const [key, value] of changes) {
-      if (value === null) batch.del(key);
-      else batch.put(key, value);
-      putBytes += key.length + (value?.length ?? 0);
-    }
-    await batch.write({ sync: this.fsync } as object);
-    return putBytes;
   }
 }

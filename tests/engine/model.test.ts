@@ -2,9 +2,9 @@
 import fc from "fast-check";
 import { Clock } from "../../src/engine/clock";
 import { Engine } from "../../src/engine/engine";
-import { FolderMedium } from "../../src/store/folder";
+import { Folder } from "../../src/store/folder";
 import { LevelStore } from "../../src/store/level-store";
-import { memoryMedium } from "../../src/store/memory";
+import { memoryStore } from "../../src/store/memory-store";
 import { temporaryFolder } from "../support/emulator";
 
 const MEMO_MS = 20_000;
@@ -23,6 +23,8 @@ const POLICIES = {
 class ModelQueue {
   messages = [];
   memos = new Map();
+  /** When each group was last served, counted as arrivals are. */
+  servedAt = new Map();
 
   constructor(readonly policy) {}
 
@@ -40,11 +42,11 @@ class ModelQueue {
       return this.live(now)
         .filter(isReady)
         .sort((a, b) => a.visibleAt - b.visibleAt);
-    return [...new Set(this.live(now).map(({ group }) => group))].flatMap((group) => {
-      const members = this.messages.filter((message) => message.group === group);
-      if (members.some((message) => !isReady(message) && message.hiddenAs === "leased")) return [];
-      return members.filter((_, index) => members.slice(0, index + 1).every(isReady));
-    });
+    const turnOf = ([first]) => Math.max(first.arrivedAt, this.servedAt.get(first.group) ?? 0);
+    return [...new Set(this.live(now).map(({ group }) => group))]
+      .map((group) => this.messages.filter((message) => message.group === group))
+      .sort((a, b) => turnOf(a) - turnOf(b))
+      .flatMap((members) => members.filter((_, index) => members.slice(0, index + 1).every(isReady)));
   }
 
   counts(now) {
@@ -89,10 +91,11 @@ const operations = fc.oneof(
 
 let deadLettersSeen = 0;
 
-async function run(medium, steps) {
+async function run(store, steps) {
   let systemTime = 1_700_000_000_000;
   let now = systemTime;
-  const open = () => Engine.open(new LevelStore(medium), { clock: new Clock(() => systemTime) });
+  let happenings = 0;
+  const open = () => Engine.open(store, { clock: new Clock(() => systemTime) });
   let engine = await open();
   const queues = () => engine.namespace("test");
   const models = Object.fromEntries(
@@ -126,7 +129,12 @@ async function run(medium, steps) {
       const message = queue.send({ text }, { delayMs, ttlMs, group });
       queue.remember(key, message.id, MEMO_MS);
       model.memos.set(key, { id: message.id, expiresAt: now + MEMO_MS });
-      const times = { insertedAt: now, visibleAt: now + delayMs, expiresAt: now + ttlMs };
+      const times = {
+        arrivedAt: ++happenings,
+        insertedAt: now,
+        visibleAt: now + delayMs,
+        expiresAt: now + ttlMs,
+      };
       model.messages.push({ id: message.id, text, group, dequeueCount: 0, hiddenAs: "delayed", ...times });
       remember(model.messages.at(-1), message);
     },
@@ -139,6 +147,7 @@ async function run(medium, steps) {
           models[target].messages.push({
             ...message,
             receipt: undefined,
+            arrivedAt: ++happenings,
             visibleAt: now,
             ...(restartsAge && { insertedAt: now }),
           });
@@ -146,7 +155,9 @@ async function run(medium, steps) {
         }
       }
       const expected = next();
+      happenings++;
       for (const message of expected) {
+        model.servedAt.set(message.group, happenings);
         Object.assign(message, {
           visibleAt: now + leaseMs,
           hiddenAs: "leased",
@@ -184,6 +195,7 @@ async function run(medium, steps) {
       [now, systemTime] = [now + ms, systemTime + ms];
     },
     async restart(_, __, step) {
+      if (store.inMemory) return actions.tick(_, __, step);
       await engine.close();
       actions.tick(_, __, step);
       engine = await open();
@@ -207,7 +219,7 @@ async function run(medium, steps) {
       if (index % 3 === 0) await engine.written();
       if (step.kind === "tick") continue;
       for (const [name, model] of Object.entries(models)) {
-        expect(queues().get(name).counts()).toEqual(model.counts(now));
+        expect(queues().get(name).counts()).toMatchObject(model.counts(now));
         expect(queues().get(name).peek(100).map(shown)).toEqual(model.ready(now).map(shownInModel));
       }
     }
@@ -217,11 +229,11 @@ async function run(medium, steps) {
 }
 
 test.each([
-  ["memory", memoryMedium, 150],
-  ["disk", () => new FolderMedium(temporaryFolder()), 40],
-])("the engine agrees with the model on %s", async (_, newMedium, numRuns) => {
+  ["memory", memoryStore, 150],
+  ["disk", () => new LevelStore(new Folder(temporaryFolder()), false), 40],
+])("the engine agrees with the model on %s", async (_, newStore, numRuns) => {
   const property = fc.asyncProperty(fc.array(operations, { maxLength: 150, size: "max" }), (steps) =>
-    run(newMedium(), steps),
+    run(newStore(), steps),
   );
   deadLettersSeen = 0;
   await fc.assert(property, { seed: 20_260_101, numRuns });

@@ -236,7 +236,7 @@ describe("the test kit", () => {
     await remove("orders", (await receive("orders"))[0]);
     expect(bodies(await receive("orders"))).toEqual(["b"]);
     expect((await emulator.transactions()).operations["sqs:SendMessage"]).toMatchObject({
-      count: 4,
+      count: 1,
       refused: 3,
     });
   });

@@ -1,3 +1,4 @@
+import type { Clock } from "../../engine/clock";
 import type { Exchange } from "../../http/exchange";
 import type { Address } from "../address";
 import type { Principal } from "../auth/bearer";
@@ -9,6 +10,7 @@ import type { AzureRequest } from "../request";
 /** An authorized request, as an operation sees it. */
 export interface Call {
   exchange: Exchange;
+  clock: Clock;
   request: AzureRequest;
   address: Address;
   version: string;

@@ -1,4 +1,5 @@
 // Message lists are most of the traffic, so they are templates. xmlbuilder2 would halve the request rate.
+import type { Clock } from "../../engine/clock";
 import type { Body, Delivery, Message } from "../../engine/message";
 import { httpDate } from "../../http/dates";
 import { escapeText } from "../../xml/text";
@@ -25,22 +26,24 @@ export function messageTooLarge(): AzureError {
   return new AzureError("RequestBodyTooLarge", { details: { MaxLimit: MAX_TEXT_BYTES } });
 }
 
-export function sentXml(message: Message): string {
-  return list([identity(message) + lease(message)]);
+export function sentXml(clock: Clock, message: Message): string {
+  return list([identity(clock, message) + lease(clock, message)]);
 }
 
-export function receivedXml(deliveries: AzureDelivery[], version: string): string {
+export function receivedXml(clock: Clock, deliveries: AzureDelivery[], version: string): string {
   const isCountLast = supports(version, "dequeueCountAfterReceipt");
   return list(
     deliveries.map(({ message, body }) => {
-      const middle = isCountLast ? lease(message) + count(message) : count(message) + lease(message);
-      return identity(message) + middle + text(body);
+      const middle = isCountLast
+        ? lease(clock, message) + count(message)
+        : count(message) + lease(clock, message);
+      return identity(clock, message) + middle + text(body);
     }),
   );
 }
 
-export function peekedXml(deliveries: AzureDelivery[]): string {
-  return list(deliveries.map(({ message, body }) => identity(message) + count(message) + text(body)));
+export function peekedXml(clock: Clock, deliveries: AzureDelivery[]): string {
+  return list(deliveries.map(({ message, body }) => identity(clock, message) + count(message) + text(body)));
 }
 
 function list(items: string[]): string {
@@ -48,15 +51,15 @@ function list(items: string[]): string {
   return `<QueueMessagesList><QueueMessage>${items.join("</QueueMessage><QueueMessage>")}</QueueMessage></QueueMessagesList>`;
 }
 
-function identity({ id, insertedAt, expiresAt }: Message): string {
+function identity(clock: Clock, { id, insertedAt, expiresAt }: Message): string {
   return (
-    `<MessageId>${id}</MessageId><InsertionTime>${httpDate(insertedAt)}</InsertionTime>` +
-    `<ExpirationTime>${httpDate(Math.min(expiresAt, NEVER))}</ExpirationTime>`
+    `<MessageId>${id}</MessageId><InsertionTime>${httpDate(clock.toCalendar(insertedAt))}</InsertionTime>` +
+    `<ExpirationTime>${httpDate(Math.min(clock.toCalendar(expiresAt), NEVER))}</ExpirationTime>`
   );
 }
 
-function lease({ token, visibleAt }: Message): string {
-  return `<PopReceipt>${encodeReceipt(token)}</PopReceipt><TimeNextVisible>${httpDate(visibleAt)}</TimeNextVisible>`;
+function lease(clock: Clock, { token, visibleAt }: Message): string {
+  return `<PopReceipt>${encodeReceipt(token)}</PopReceipt><TimeNextVisible>${httpDate(clock.toCalendar(visibleAt))}</TimeNextVisible>`;
 }
 
 function count({ dequeueCount }: Message): string {

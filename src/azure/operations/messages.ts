@@ -22,21 +22,24 @@ export function putMessage(call: Call): Result {
   }
   const body = readMessageBody(call.body);
   const message = queueOf(call).send(body, { delayMs, ttlMs });
-  return { status: 201, xml: supports(call.version, "putMessageBody") ? sentXml(message) : undefined };
+  return {
+    status: 201,
+    xml: supports(call.version, "putMessageBody") ? sentXml(call.clock, message) : undefined,
+  };
 }
 
 export function getMessages(call: Call): Result {
   const count = messageCount(call);
   const leaseMs = visibilityMs(call, 1, DEFAULT_LEASE_SECONDS);
   const queue = queueOf(call);
-  const deliveries = queue.receive(count, leaseMs, call.exchange.mischiefFor(queue));
-  return { status: 200, xml: receivedXml(deliveries, call.version), messages: deliveries.length };
+  const deliveries = queue.receive(count, leaseMs, call.exchange);
+  return { status: 200, xml: receivedXml(call.clock, deliveries, call.version), messages: deliveries.length };
 }
 
 export function peekMessages(call: Call): Result {
   const count = messageCount(call);
   const deliveries = queueOf(call).peek(count);
-  return { status: 200, xml: peekedXml(deliveries), messages: deliveries.length };
+  return { status: 200, xml: peekedXml(call.clock, deliveries), messages: deliveries.length };
 }
 
 export function updateMessage(call: Call): Result {
@@ -45,13 +48,16 @@ export function updateMessage(call: Call): Result {
   const body = call.body.length > 0 ? readMessageBody(call.body) : undefined;
   const queue = queueOf(call);
   const message = heldMessage(call, queue, token);
-  if (call.address.account.realm.engine.clock.now() + leaseMs > message.expiresAt) {
+  if (call.clock.now() + leaseMs > message.expiresAt) {
     const reason = "The message would stay invisible past its expiry time";
     throw invalidParameter("visibilitytimeout", String(leaseMs / SECOND), reason);
   }
   queue.update(message, leaseMs, body);
   const receipt = ["x-ms-popreceipt", encodeReceipt(message.token)];
-  return { status: 204, headers: [...receipt, "x-ms-time-next-visible", httpDate(message.visibleAt)] };
+  return {
+    status: 204,
+    headers: [...receipt, "x-ms-time-next-visible", httpDate(call.clock.toCalendar(message.visibleAt))],
+  };
 }
 
 export function deleteMessage(call: Call): Result {

@@ -9,20 +9,24 @@ const TEXT_SHOWN = 80;
 
 export async function ls({ emulator, location, show }: Session): Promise<void> {
   const queues = (await emulator.queues()).filter(
-    ({ protocol, account }) =>
-      protocol === (location.protocol ?? protocol) && account === (location.account ?? account),
+    ({ protocol, account, region }) =>
+      protocol === (location.protocol ?? protocol) &&
+      account === (location.account ?? account) &&
+      (region ?? location.region) === (location.region ?? region),
   );
-  const rows = queues.map(({ name, protocol, account, counts }) => [
+  const rows = queues.map(({ name, protocol, account, region, counts }) => [
     name,
     protocol,
     account,
     counts.ready,
     counts.delayed,
     counts.leased,
+    region,
   ]);
+  const regionHeading = queues.some(({ region }) => region) ? "REGION" : "";
   show(queues, () =>
     rows.length > 0
-      ? table(["QUEUE", "PROTOCOL", "ACCOUNT", "READY", "DELAYED", "LEASED"], rows)
+      ? table(["QUEUE", "PROTOCOL", "ACCOUNT", "READY", "DELAYED", "LEASED", regionHeading], rows)
       : "No queues.",
   );
 }

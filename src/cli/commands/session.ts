@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { connect } from "../../control/client/connect";
 import type { Emulator } from "../../control/client/handle";
 import type { QueueLocation } from "../../control/types";
+import { printable } from "../../support/log";
 
 export interface ClientFlags {
   url?: string;
@@ -9,6 +10,7 @@ export interface ClientFlags {
   json?: boolean;
   sqs?: boolean;
   account?: string;
+  region?: string;
 }
 
 /** A subcommand's connection to a running server, and its way of answering. */
@@ -21,13 +23,15 @@ export interface Session {
 
 export async function openSession(flags: ClientFlags): Promise<Session> {
   const { env } = process;
-  const url = flags.url ?? (env.QUEUESTONE_URL || `http://127.0.0.1:${Number(env.QUEUESTONE_PORT) || 10001}`);
+  const url =
+    flags.url ??
+    (env.QUEUESTONE_URL || `http://127.0.0.1:${env.QUEUESTONE_PORT?.replace(/^tcp:.*/, "") || 10001}`);
   const ca = env.QUEUESTONE_CA_FILE && fs.readFileSync(env.QUEUESTONE_CA_FILE, "utf8");
   // The reader has had enough, as after `| head`.
   process.stdout.on("error", () => process.exit());
   return {
     emulator: await connect(url, { token: flags.token ?? env.QUEUESTONE_TOKEN, ca }),
-    location: { protocol: flags.sqs ? "sqs" : undefined, account: flags.account },
-    show: (data, text) => console.log(flags.json ? JSON.stringify(data) : text()),
+    location: { protocol: flags.sqs ? "sqs" : undefined, account: flags.account, region: flags.region },
+    show: (data, text) => console.log(flags.json ? printable(JSON.stringify(data)) : text()),
   };
 }

@@ -1,23 +1,17 @@
 import type { IncomingMessage } from "node:http";
+import type { HostRule } from "../../http/hosts";
 import { secretsMatch } from "../../support/secrets";
 import { ControlError } from "../errors";
 
 export interface GuardOptions {
-  /** The address that the server listens on. */
-  host: string;
+  hosts: HostRule;
   token: string | undefined;
 }
 
-const LOOPBACK = /^(([\w-]+\.)*localhost\.?|(::ffff:)?127(\.\d{1,3}){3}|\[?::1\]?)$/i;
-
 /** Keeps out web pages of other sites, whether they call us by our name or point a name of theirs at us. */
 export function checkSite({ headers: { host = "", origin } }: IncomingMessage, options: GuardOptions): void {
-  if (LOOPBACK.test(options.host) && !LOOPBACK.test(host.replace(/:\d+$/, ""))) {
-    throw new ControlError(
-      "Forbidden",
-      "This server listens on loopback, so use localhost or 127.0.0.1 in the URL.",
-    );
-  }
+  const stranger = options.token === undefined && options.hosts.refusalOf(host || undefined);
+  if (stranger) throw new ControlError("Forbidden", stranger);
   if (origin !== undefined && origin.replace(/^https?:\/\//, "").toLowerCase() !== host.toLowerCase()) {
     throw new ControlError("Forbidden", "Pages of other sites may not use the control API.");
   }

@@ -1,5 +1,5 @@
 import express, { type NextFunction, type Request, type Response, type Router } from "express";
-import { type Hold, NoRoomError } from "../../engine/budget";
+import { Hold, NoRoomError, processBudget } from "../../engine/budget";
 import { StoreFailedError } from "../../engine/engine";
 import { BodyTooLargeError, ClientGoneError } from "../../http/body";
 import { originOf } from "../../http/exchange";
@@ -25,6 +25,7 @@ export interface ApiOptions extends GuardOptions {
 
 /** A watcher that falls this far behind is cut off. */
 const MAX_UNREAD_EVENT_BYTES = 16 * MIB;
+const EVENT_OVERHEAD_BYTES = 500;
 
 /** Everything under /_api. */
 export function controlApi(server: ControlledServer, options: ApiOptions): Router {
@@ -77,7 +78,7 @@ function operationRoutes(server: ControlledServer): Router {
     );
   }
   router.get("/events", (request, response) =>
-    streamEvents(scopeOf(server, request, holdForRequest()), { ...request.query }, response),
+    streamEvents(scopeOf(server, request, new Hold(processBudget.inFlight)), { ...request.query }, response),
   );
   return router;
 }
@@ -95,14 +96,25 @@ function scopeOf(server: ControlledServer, request: Request, hold: Hold): Scope 
 
 function streamEvents(scope: Scope, input: object, response: Response): void {
   checkShape(input, EVENTS_INPUT);
+  let isEnded = false;
   const stopWatching = watch(scope, input, ({ type, data }) => {
     if (!response.headersSent) response.type("text/event-stream");
-    if (response.writableLength > MAX_UNREAD_EVENT_BYTES) response.destroy();
-    else response.write(`event: ${type}\ndata: ${JSON.stringify(data)}\n\n`);
+    const { hold } = scope;
+    const bytes = Buffer.from(`event: ${type}\ndata: ${JSON.stringify(data)}\n\n`);
+    // Half is kept for requests, so that no number of readers can have them refused.
+    const roomBytes = Math.min(
+      MAX_UNREAD_EVENT_BYTES - response.writableLength,
+      hold.share.freeBytes - hold.share.limitBytes / 2,
+    );
+    if (response.destroyed || (response.writableLength > 0 && roomBytes < 0)) return void response.destroy();
+    const costBytes = bytes.length + EVENT_OVERHEAD_BYTES;
+    hold.add(costBytes);
+    response.write(bytes, () => void (isEnded || hold.add(-costBytes)));
   });
   const stopWaiting = scope.realm.onClosing(end);
   response.req.socket.once("close", end);
   function end(): void {
+    isEnded = true;
     stopWatching();
     stopWaiting();
     scope.hold.release();

@@ -1,5 +1,5 @@
-import { UsageError } from "../../support/errors";
 import type { SqsInfo } from "../types";
+import { addressNotUnderstood, parseAddress } from "./address";
 import { createHandle, type Emulator } from "./handle";
 import { type RemoteOptions, remoteTransport } from "./remote";
 
@@ -12,13 +12,11 @@ export interface ConnectOptions extends RemoteOptions {
 
 export async function connect(url: string, options: ConnectOptions): Promise<Emulator> {
   const { token, ca, keys } = options;
-  if (!/^https?:\/\//.test(url) || !URL.canParse(url))
-    throw new UsageError("The URL must look like http://127.0.0.1:10001.");
-  const { origin, pathname } = new URL(url);
+  const { origin, sandboxId, account: accountName } = parseAddress(url);
   const server = remoteTransport(origin, options);
-  const sandboxId = /^\/(sandbox[0-9a-f]{16})\b/.exec(pathname)?.[1];
   const transport = sandboxId ? server.inSandbox(sandboxId) : server;
   const info = await transport.call("getInfo", {});
+  if (accountName && !info.accounts.some(({ name }) => name === accountName)) throw addressNotUnderstood();
   for (const account of info.accounts) account.key ??= keys?.[account.name];
   if (info.sqs) Object.assign(info.sqs, options.sqs);
   return createHandle({ origin, token, ca, transport, info, stop: () => Promise.resolve() });

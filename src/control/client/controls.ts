@@ -27,6 +27,8 @@ export interface ClockControls {
   advanceToNext(): Promise<ClockInfo>;
   freeze(): Promise<ClockInfo>;
   resume(): Promise<ClockInfo>;
+  /** Messages stay, with what is left of their delays, leases and lives. */
+  toRealTime(): Promise<ClockInfo>;
 }
 
 export interface FaultControls {
@@ -41,7 +43,7 @@ export interface Controls {
   faults: FaultControls;
   queue(name: string, location?: QueueLocation): QueueHandle;
   queues(): Promise<QueueInfo[]>;
-  /** The last 1,000, oldest first. */
+  /** The last 1,000, or with `refused` the last 1,000 refusals. Oldest first. */
   requests(filter?: RequestFilter): Promise<RequestInfo[]>;
   transactions(): Promise<Transactions>;
   /** Takes a seed, or the path of a JSON or YAML file. Nothing changes unless all of it is valid. */
@@ -64,6 +66,7 @@ export function controlsOver(transport: Transport): Controls {
       advanceToNext: () => transport.call("advanceToNextEvent", {}),
       freeze: () => transport.call("freezeClock", {}),
       resume: () => transport.call("resumeClock", {}),
+      toRealTime: () => transport.call("returnToRealTime", {}),
     },
     faults: {
       add: (rule) =>
@@ -102,7 +105,7 @@ async function exportInPages(transport: Transport, onProgress?: (messages: numbe
   for (const { location, queues } of sectionsOf(seed)) {
     for (const [queue, description] of Object.entries(queues)) {
       for await (const page of pagesOf((cursor) =>
-        transport.call("exportMessages", { ...location, queue, cursor }),
+        transport.call("exportMessages", { ...location, queue, region: description!.region, cursor }),
       )) {
         if (page.length > 0) (description!.messages ??= []).push(...page);
         onProgress?.((exported += page.length));

@@ -35,7 +35,7 @@ export interface SqsHandle {
     requestHandler?: { httpsAgent: { ca: string } };
   };
   /** Short for `queue(name, { protocol: "sqs" })`. */
-  queue(name: string): QueueHandle;
+  queue(name: string, location?: { region?: string }): QueueHandle;
 }
 
 export interface Emulator extends AccountHandle, Controls {
@@ -108,7 +108,7 @@ function sqsHandle({ origin, ca, transport, info: { sqs } }: Connection): SqsHan
       credentials,
       ...(ca && { requestHandler: { httpsAgent: { ca } } }),
     },
-    queue: (name) => new QueueHandle(transport, name, { protocol: "sqs" }),
+    queue: (name, location) => new QueueHandle(transport, name, { ...location, protocol: "sqs" }),
   };
 }
 

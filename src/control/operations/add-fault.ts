@@ -1,7 +1,7 @@
 import { MINUTE } from "../../support/units";
 import type { Dialect } from "../dialect";
 import { invalid } from "../errors";
-import { readDuration } from "../input";
+import { checkAt, readDuration } from "../input";
 import type { FaultInfo, FaultRule } from "../types";
 import { type Scope, shelfFor } from "./scope";
 
@@ -31,16 +31,41 @@ export function addFault(scope: Scope, rule: FaultRule): FaultInfo {
       isAboutDelivery ? [dialect.receiveOperation] : dialect.operations,
     );
   }
-  if (error !== undefined) dialects = offering(dialects, "error", error, (dialect) => dialect.errorCodes);
+  if (error !== undefined)
+    dialects = offering(dialects, "error", error, (dialect) => Object.keys(dialect.errors));
+  if (rule.queue !== undefined) dialects = ableToHave(dialects, rule.queue);
   const isNarrowed = dialects.length < scope.dialects.length;
-  return scope.realm.faults.add(isNarrowed ? { ...rule, protocol: dialects[0]!.protocol } : rule);
+  const causesRetry = error === undefined ? endings > 0 : dialects[0]!.errors[error]![0] >= 500;
+  return scope.realm.faults.add(
+    isNarrowed ? { ...rule, protocol: dialects[0]!.protocol } : rule,
+    causesRetry,
+  );
 }
 
 /** What a rule may name, for tools that offer a choice. */
 export function getFaultChoices({
   dialects,
-}: Scope): Pick<Dialect, "protocol" | "operations" | "errorCodes">[] {
-  return dialects.map(({ protocol, operations, errorCodes }) => ({ protocol, operations, errorCodes }));
+}: Scope): (Pick<Dialect, "protocol" | "operations"> & { errorCodes: string[] })[] {
+  return dialects.map(({ protocol, operations, errors }) => ({
+    protocol,
+    operations,
+    errorCodes: Object.keys(errors),
+  }));
+}
+
+function ableToHave(dialects: Dialect[], queue: string): Dialect[] {
+  let refusal: unknown;
+  const found = dialects.filter((dialect) => {
+    try {
+      checkAt("queue", () => dialect.checkQueueName(queue));
+      return true;
+    } catch (error) {
+      refusal ??= error;
+      return false;
+    }
+  });
+  if (found.length === 0) throw refusal;
+  return found;
 }
 
 function offering(

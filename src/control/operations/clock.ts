@@ -8,8 +8,9 @@ import type { Scope } from "./scope";
 const LATEST_TIME = Date.UTC(9000, 0);
 
 export function getClock({ realm }: Scope): ClockInfo {
-  const { time, offsetMs, frozen } = realm.engine.clock.snapshot();
-  return { now: new Date(time).toISOString(), offsetMs, frozen };
+  const { clock } = realm.engine;
+  const { time, offsetMs, frozen } = clock.snapshot();
+  return { now: new Date(clock.toCalendar(time)).toISOString(), offsetMs, frozen };
 }
 
 export function advanceClock(scope: Scope, { duration }: { duration: DurationText }): Promise<ClockInfo> {
@@ -30,6 +31,10 @@ export function freezeClock(scope: Scope): Promise<ClockInfo> {
 
 export function resumeClock(scope: Scope): Promise<ClockInfo> {
   return changeClock(scope, (clock) => clock.resume());
+}
+
+export function returnToRealTime(scope: Scope): Promise<ClockInfo> {
+  return changeClock(scope, (clock) => clock.toRealTime());
 }
 
 function advanceBy(scope: Scope, durationMs: number): Promise<ClockInfo> {

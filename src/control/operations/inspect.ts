@@ -19,20 +19,20 @@ const LAST_TIME = Date.UTC(9999, 11, 31, 23, 59, 59);
 
 export function listQueues(scope: Scope): QueueInfo[] {
   return shelvesOf(scope).flatMap((shelf) =>
-    [...shelf.queues.list()].map((queue) => queueInfo(shelf, queue)),
+    [...shelf.queues.list()].map((queue) => queueInfo(scope, shelf, queue)),
   );
 }
 
 export function getQueue(scope: Scope, input: QueueInput): QueueInfo {
   const found = findQueue(scope, input);
-  return queueInfo(found, found.queue);
+  return queueInfo(scope, found, found.queue);
 }
 
 export function listMessages(scope: Scope, input: QueueInput & PageRequest): Page {
   const { dialect, queue } = findQueue(scope, input);
   const { messages, nextCursor } = readPage(queue, input);
   return {
-    messages: messages.map((delivery) => messageInfo(dialect, queue, delivery, input.maxTextLength)),
+    messages: messages.map((delivery) => messageInfo(scope, dialect, queue, delivery, input.maxTextLength)),
     nextCursor,
   };
 }
@@ -40,17 +40,16 @@ export function listMessages(scope: Scope, input: QueueInput & PageRequest): Pag
 export function getMessage(scope: Scope, input: MessageInput): MessageInfo {
   const { dialect, queue } = findQueue(scope, input);
   const [delivery] = queue.read([findMessage(queue, input.id)]);
-  if (!delivery) throw new ControlError("NotFound", `Message ${input.id} was damaged, and has been dropped.`);
-  return messageInfo(dialect, queue, delivery);
+  if (!delivery) throw new ControlError("NotFound", `Message ${input.id} is damaged, and is set aside.`);
+  return messageInfo(scope, dialect, queue, delivery);
 }
 
 export function listRequests({ realm }: Scope, { queue, operation, refused }: RequestFilter): RequestInfo[] {
-  return realm.journal
+  return (refused ? realm.journal.refusals : realm.journal.requests)
     .after(0)
     .filter(
       (entry) => entry.queue === (queue ?? entry.queue) && entry.operation === (operation ?? entry.operation),
-    )
-    .filter((entry) => !refused || entry.outcome !== "OK");
+    );
 }
 
 export function findMessage(queue: Queue, id: string): Readonly<Message> {
@@ -84,6 +83,7 @@ export function readPage(
 }
 
 export function messageInfo(
+  { realm }: Scope,
   dialect: Dialect,
   queue: Queue,
   delivery: Delivery,
@@ -91,29 +91,31 @@ export function messageInfo(
 ): MessageInfo {
   const { message, body } = delivery;
   const { group, attributes } = dialect.describeMessage(delivery);
-  const expiresAt = queue.expiryOf(message);
+  const { clock } = realm.engine;
+  const expiresAt = clock.toCalendar(queue.expiryOf(message));
   return {
     id: message.id,
     text: body.text.slice(0, maxTextLength),
     truncated: body.text.length > maxTextLength || undefined,
-    state: message.state,
+    state: message.state as MessageInfo["state"],
     dequeueCount: message.dequeueCount,
-    insertedAt: new Date(message.insertedAt).toISOString(),
-    visibleAt: new Date(message.visibleAt).toISOString(),
+    insertedAt: new Date(clock.toCalendar(message.insertedAt)).toISOString(),
+    visibleAt: new Date(clock.toCalendar(message.visibleAt)).toISOString(),
     expiresAt: expiresAt > LAST_TIME ? null : new Date(expiresAt).toISOString(),
     group,
     attributes,
   };
 }
 
-function queueInfo({ dialect, account }: Shelf, queue: Queue): QueueInfo {
+function queueInfo({ realm }: Scope, { dialect, account }: Shelf, queue: Queue): QueueInfo {
   const { ready, delayed, leased } = queue.counts();
   return {
     protocol: dialect.protocol,
     account,
     name: queue.name,
+    region: queue.region,
     counts: { ready, delayed, leased, total: ready + delayed + leased },
-    activity: { ...queue.activity },
+    activity: { ...realm.activityOf(queue) },
     revision: queue.revision,
   };
 }

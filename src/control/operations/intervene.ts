@@ -1,7 +1,8 @@
+import { type Delivery, isHidden } from "../../engine/message";
 import { take } from "../../engine/sorted";
 import { ControlError, invalid } from "../errors";
 import { draftMessages, sendDrafts } from "../seeds/drafts";
-import type { MoveOptions, NewMessage, QueueInfo, SeedQueue } from "../types";
+import type { MoveOptions, NewMessage, Page, QueueInfo, SeedQueue } from "../types";
 import { findMessage, getQueue, type MessageInput, readPage } from "./inspect";
 import { findQueue, type QueueInput, type Scope, shelfFor } from "./scope";
 
@@ -9,9 +10,11 @@ const MESSAGES_PER_MOVE = 1000;
 
 export function createQueue(scope: Scope, input: QueueInput & SeedQueue): QueueInfo {
   const { dialect, queues } = shelfFor(scope, { ...input, protocol: input.protocol ?? "azure" });
-  if (queues.get(input.queue))
+  if (
+    input.region === undefined ? queues.named(input.queue).length > 0 : queues.get(input.queue, input.region)
+  )
     throw new ControlError("Conflict", `The queue "${input.queue}" exists already.`);
-  dialect.planQueue(queues, input.queue, input, "queue", {}).apply();
+  dialect.planQueue(queues, input.queue, input, "queue", []).apply();
   return getQueue(scope, { ...input, protocol: dialect.protocol });
 }
 
@@ -43,7 +46,7 @@ export function deleteMessage(scope: Scope, input: MessageInput): void {
 export function endLease(scope: Scope, input: MessageInput): void {
   const { queue } = findQueue(scope, input);
   const message = findMessage(queue, input.id);
-  if (message.state !== "ready") queue.lease(message, 0);
+  if (isHidden(message)) queue.lease(message, 0);
 }
 
 export async function moveMessages(
@@ -58,17 +61,23 @@ export async function moveMessages(
   for (const id of ids ?? []) findMessage(first, id);
 
   // In slices, looking the queues up afresh, because other requests run in between.
+  let cursor: string | undefined = "0";
   for (let count = 0; ; await engine.written()) {
+    if (ids ? ids.size === 0 : cursor === undefined || Number(cursor) > newest) return { count };
     const { dialect, account, queue: source } = findQueue(scope, input);
-    const { queue: target } = findQueue(scope, { queue: input.to, protocol: dialect.protocol, account });
-    const chosen = ids && take(ids, MESSAGES_PER_MOVE / 10);
+    const { queue: target } = findQueue(scope, {
+      queue: input.to,
+      protocol: dialect.protocol,
+      account,
+      region: source.region ?? input.region,
+    });
+    const chosen = ids && take(ids, MESSAGES_PER_MOVE / 100);
     for (const id of chosen ?? []) ids!.delete(id);
-    const deliveries = chosen
-      ? source.read(chosen.flatMap((id) => source.find(id) ?? []))
-      : readPage(source, { limit: MESSAGES_PER_MOVE }).messages.filter(
-          ({ message }) => message.sequence <= newest,
-        );
-    if ((chosen ?? deliveries).length === 0) return { count };
+    const page: Page<Delivery> = chosen
+      ? { messages: source.read(chosen.flatMap((id) => source.find(id) ?? [])) }
+      : readPage(source, { cursor, limit: MESSAGES_PER_MOVE });
+    cursor = page.nextCursor;
+    const deliveries = page.messages.filter(({ message }) => message.sequence <= newest);
     for (const delivery of deliveries) {
       const { body, options } = dialect.prepareMove(delivery, source, target);
       source.moveTo(

@@ -2,7 +2,7 @@ import type { Hold } from "../../engine/budget";
 import type { Namespace } from "../../engine/namespace";
 import type { Queue } from "../../engine/queue";
 import type { Dialect } from "../dialect";
-import { ControlError } from "../errors";
+import { ControlError, invalid } from "../errors";
 import type { ControlledRealm } from "../controlled-realm";
 import type { Realms } from "../realms";
 import type { QueueLocation, SqsInfo } from "../types";
@@ -52,7 +52,7 @@ export function shelfFor(scope: Scope, { queue, protocol, account }: Partial<Que
       shelf.dialect.protocol === (protocol ?? shelf.dialect.protocol) &&
       shelf.account === (account ?? shelf.dialect.accountsOf(scope.realm)[0]),
   );
-  const shelf = candidates.find(({ queues }) => queues.get(queue ?? "")) ?? candidates[0];
+  const shelf = candidates.find(({ queues }) => queues.named(queue ?? "").length > 0) ?? candidates[0];
   if (shelf) return shelf;
   if (account !== undefined) throw new ControlError("NotFound", `There is no account named "${account}".`);
   throw new ControlError("NotFound", "SQS is off. Turn it on with --sqs-port, or with the option sqs.");
@@ -60,7 +60,16 @@ export function shelfFor(scope: Scope, { queue, protocol, account }: Partial<Que
 
 export function findQueue(scope: Scope, input: QueueInput): Shelf & { queue: Queue } {
   const shelf = shelfFor(scope, input);
-  const queue = shelf.queues.get(input.queue);
-  if (!queue) throw new ControlError("NotFound", `There is no queue named "${input.queue}".`);
-  return { ...shelf, queue };
+  const queue = shelf.queues.find(input.queue, input.region);
+  if (queue) return { ...shelf, queue };
+  const regions = shelf.queues.named(input.queue).map(({ region }) => region);
+  if (input.region === undefined && regions.length > 0)
+    throw invalid(
+      "region",
+      `there is a queue named "${input.queue}" in ${regions.join(" and in ")}. Name one.`,
+    );
+  throw new ControlError(
+    "NotFound",
+    `There is no queue named "${input.queue}"${input.region ? ` in ${input.region}` : ""}.`,
+  );
 }

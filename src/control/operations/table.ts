@@ -8,7 +8,14 @@ import * as s from "../schemas";
 import { applySeed } from "../seeds/apply";
 import { exportMessages, exportSeed } from "../seeds/export";
 import { addFault, getFaultChoices } from "./add-fault";
-import { advanceClock, advanceToNextEvent, freezeClock, getClock, resumeClock } from "./clock";
+import {
+  advanceClock,
+  advanceToNextEvent,
+  freezeClock,
+  getClock,
+  resumeClock,
+  returnToRealTime,
+} from "./clock";
 import { getMessage, getQueue, listMessages, listQueues, listRequests } from "./inspect";
 import {
   clearQueue,
@@ -52,6 +59,7 @@ export const OPERATIONS = {
   advanceToNextEvent: define(advanceToNextEvent, {}, s.clockInfo),
   freezeClock: define(freezeClock, {}, s.clockInfo),
   resumeClock: define(resumeClock, {}, s.clockInfo),
+  returnToRealTime: define(returnToRealTime, {}, s.clockInfo),
 
   listFaults: define(({ realm }) => realm.faults.list(), {}, s.listOf(s.faultInfo)),
   addFault: define(addFault, s.faultFields, s.faultInfo),
@@ -124,12 +132,15 @@ export async function perform(scope: Scope, name: OperationName, input: unknown)
   const { engine } = scope.realm;
   checkShape(input, operation.input);
   try {
-    if (engine.clock.hasDueAlarm) await engine.clock.ringDue();
+    await engine.whenReady();
     if (scope.isAbandoned()) throw new ControlError("Unavailable", "The emulator has stopped.");
     if (engine.failure) throw engine.failure;
-    const output = await operation.run(scope, input as never);
-    await engine.written();
-    return JSON.stringify(output ?? {});
+    try {
+      return JSON.stringify((await operation.run(scope, input as never)) ?? {});
+    } finally {
+      // A refusal too may rest on a change that is not written yet.
+      await engine.written();
+    }
   } catch (error) {
     const isPassing = error instanceof NoRoomError || error instanceof StoreFailedError;
     throw isPassing ? new ControlError("Unavailable", error.message) : error;

@@ -24,7 +24,7 @@ function timeoutOf({ timeout }: WaitInput): number {
   return readDuration(timeout, "timeout", MAX_WAIT_MS) ?? waiting.DEFAULT_WAIT_MS;
 }
 
-function viewOf(scope: Scope, { queue, protocol, account }: QueueInput): waiting.QueueView {
+function viewOf(scope: Scope, { queue, protocol, account, region }: QueueInput): waiting.QueueView {
   const { resets } = scope.realm;
   const unlessAbandoned = async <Result>(look: () => Result): Promise<Result> => {
     await nextTurn();
@@ -35,7 +35,8 @@ function viewOf(scope: Scope, { queue, protocol, account }: QueueInput): waiting
   };
   return {
     name: queue,
-    info: () => unlessAbandoned(() => getQueue(scope, { queue, protocol, account })),
-    page: (request) => unlessAbandoned(() => listMessages(scope, { queue, protocol, account, ...request })),
+    info: () => unlessAbandoned(() => getQueue(scope, { queue, protocol, account, region })),
+    page: (request) =>
+      unlessAbandoned(() => listMessages(scope, { queue, protocol, account, region, ...request })),
   };
 }

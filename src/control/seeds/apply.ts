@@ -24,14 +24,18 @@ function planSeed(scope: Scope, input: Seed & SeedOptions): { shipments: Shipmen
   const seen = new Set<string>();
   for (const section of sectionsOf(input)) {
     const { dialect, queues } = shelfAt(scope, section.location, section.place);
-    for (const name of Object.keys(section.queues)) {
+    const alongside = Object.entries(section.queues).map(([name, queue]) => ({
+      name,
+      region: queue?.region,
+    }));
+    for (const { name, region } of alongside) {
       const place = `${section.place}.${name}`;
       if (seen.has(`${queues.id}/${name}`)) throw invalid(place, "the seed has this queue twice.");
       seen.add(`${queues.id}/${name}`);
       const description: SeedQueue = section.queues[name] ?? {};
-      const plan = dialect.planQueue(queues, name, description, place, section.queues);
+      const plan = dialect.planQueue(queues, name, description, place, alongside);
       const drafts = draftMessages(dialect, description.messages ?? [], plan.attributes, `${place}.messages`);
-      const exists = queues.get(name) !== undefined;
+      const exists = queues.find(name, region) !== undefined;
       if (exists && input.skipExisting) {
         result.skippedQueues++;
         continue;

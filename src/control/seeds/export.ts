@@ -27,7 +27,7 @@ export function exportSeed(scope: Scope, { messages: hasMessages = true }: { mes
         : [];
       return [
         queue.name,
-        { ...dialect.describeQueue(queue, namespace), ...(messages.length > 0 && { messages }) },
+        { ...dialect.describeQueue(queue), ...(messages.length > 0 && { messages }) },
       ] as const;
     });
     const queues = Object.fromEntries(entries);

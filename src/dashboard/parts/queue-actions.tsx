@@ -8,8 +8,8 @@ import { Action, Field, Options, Tick, type Values } from "./forms";
 
 const MAX_COPIES = 1000;
 
-export function addressOf({ protocol, account, name }: QueueInfo): QueueInput {
-  return { protocol, account, queue: name };
+export function addressOf({ protocol, account, name, region }: QueueInfo): QueueInput {
+  return { protocol, account, region, queue: name };
 }
 
 export function QueueActions({ live, queue }: { live: Live; queue: QueueInfo }): JSX.Element {
@@ -63,8 +63,11 @@ export function Move({
 }): JSX.Element {
   const targets = [...live.queues.values()]
     .filter(
-      ({ protocol, account, name }) =>
-        protocol === queue.protocol && account === queue.account && name !== queue.name,
+      ({ protocol, account, name, region = queue.region }) =>
+        protocol === queue.protocol &&
+        account === queue.account &&
+        region === (queue.region ?? region) &&
+        name !== queue.name,
     )
     .map(({ name }) => name);
   const move = (values: Values): Promise<unknown> =>

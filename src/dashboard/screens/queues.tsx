@@ -12,8 +12,12 @@ import { number } from "../text";
 
 const MAX_ROWS = 200;
 
-export function serviceOf({ protocol, account }: Pick<QueueInfo, "protocol" | "account">): string {
-  return `${protocol === "sqs" ? "SQS" : "Azure"} · ${account}`;
+export function serviceOf({
+  protocol,
+  account,
+  region,
+}: Pick<QueueInfo, "protocol" | "account" | "region">): string {
+  return [protocol === "sqs" ? "SQS" : "Azure", account, region].filter(Boolean).join(" · ");
 }
 
 export function QueuesScreen({

@@ -1,8 +1,8 @@
 import type { Engine } from "../../engine/engine";
 import type { Exchange } from "../../http/exchange";
-import { invalidValue, SqsError } from "../errors";
+import { invalidValue, SQS_ERRORS, SqsError } from "../errors";
 import type { Input } from "../input";
-import { accountIdOf, type SqsQueue, type SqsQueues } from "../model";
+import { accountIdOf, DEFAULT_REGION, type SqsQueue, type SqsQueues } from "../model";
 
 /** An authorized request, as an operation sees it. */
 export interface Call {
@@ -14,7 +14,8 @@ export interface Call {
   queueUrl: string | undefined;
   /** How this client reaches the server. */
   origin: string;
-  region: string;
+  /** From its signature. An unsigned request has none. */
+  region: string | undefined;
   strict: boolean;
 }
 
@@ -30,15 +31,35 @@ export function splitQueueUrl(url: string): { accountId: string | undefined; nam
   return { accountId: steps.length > 1 ? steps.slice(0, -1).join("/") : undefined, name: steps.at(-1) ?? "" };
 }
 
-export function queueOf({ queues, queueUrl, input }: Call): SqsQueue {
-  const { accountId, name } = splitQueueUrl(queueUrl || input.required("QueueUrl"));
-  return queueNamed(queues, name, accountId);
+export function queueOf(call: Call): SqsQueue {
+  const { accountId, name } = splitQueueUrl(call.queueUrl || call.input.required("QueueUrl"));
+  return queueNamed(call, name, accountId);
 }
 
-export function queueNamed(queues: SqsQueues, name: string, accountId = accountIdOf(queues)): SqsQueue {
-  const queue = accountId === accountIdOf(queues) ? queues.get(name) : undefined;
-  if (!queue) throw new SqsError("QueueDoesNotExist");
-  return queue;
+export function queueNamed(
+  { queues, region }: Call,
+  name: string,
+  accountId = accountIdOf(queues),
+): SqsQueue {
+  const isOurs = accountId === accountIdOf(queues);
+  const queue = isOurs && (queues.find(name, region) ?? queues.get(name, region ?? DEFAULT_REGION));
+  if (queue) return queue;
+  const regions = queues.named(name).map((other) => other.region);
+  const hint = !isOurs
+    ? ` The URL has "${accountId}" where the account id goes: here a queue's path is /${accountIdOf(queues)}/NAME.`
+    : regions.length > 0
+      ? ` The request is for ${region ?? DEFAULT_REGION}, and a queue of that name exists in ${regions.join(" and ")}.`
+      : "";
+  throw new SqsError("QueueDoesNotExist", undefined, SQS_ERRORS.QueueDoesNotExist[2] + hint);
+}
+
+/** Those that the caller's region has, in order of name. */
+export function* queuesInRegion(
+  { queues, region = DEFAULT_REGION }: Call,
+  prefix?: string,
+  from?: string,
+): Generator<SqsQueue> {
+  for (const queue of queues.list(prefix, from)) if (queues.get(queue.name, region) === queue) yield queue;
 }
 
 export function urlOf({ origin, queues }: Call, name: string): string {

@@ -28,7 +28,7 @@ export function longPoll(
     try {
       if (exchange.isClientGone) return giveUp();
       if (engine.failure) throw engine.failure;
-      if (queues.get(queue.name) !== queue) throw new SqsError("QueueDoesNotExist");
+      if (queues.get(queue.name, queue.region) !== queue) throw new SqsError("QueueDoesNotExist");
       const output = tryToReceive();
       return output !== undefined && finish(() => resolve(output));
     } catch (error) {

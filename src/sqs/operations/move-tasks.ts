@@ -1,7 +1,7 @@
 import { v4 as uuid } from "uuid";
 import { invalid, SqsError } from "../errors";
 import { parseObject } from "../input";
-import { accountIdOf, arnOf, isFifo, type MoveTask, nameInArn, type SqsQueue } from "../model";
+import { accountIdOf, arnOf, isFifo, type MoveTask, queueAtArn, type SqsQueue } from "../model";
 import { runMoveTask, updateMoveTask } from "../mover";
 import { type Call, type Output, unlessEmpty } from "./call";
 
@@ -12,7 +12,7 @@ export function startMessageMoveTask(call: Call): Output {
   const { input, queues, engine } = call;
   const perSecond = input.integer("MaxNumberOfMessagesPerSecond", 1, MAX_PER_SECOND);
   const source = queueAt(call, "SourceArn", input.required("SourceArn"));
-  if (![...queues.list()].some(({ policy }) => policy.deadLetter?.queue === source.name)) {
+  if (![...queues.list()].some(({ deadLetterQueue }) => deadLetterQueue === source)) {
     throw invalid("Source queue must be configured as a Dead Letter Queue.");
   }
   const destinationArn = input.text("DestinationArn") || undefined;
@@ -37,8 +37,8 @@ export function startMessageMoveTask(call: Call): Output {
     startedAt: engine.clock.now(),
   };
   source.setAttributes({ ...source.attributes, moveTasks: [task, ...moveTasks].slice(0, MAX_TASKS_KEPT) });
-  runMoveTask(engine, accountIdOf(queues), source.name, task.id);
-  return { TaskHandle: handleOf(task, arnOf(queues, source.name)) };
+  runMoveTask(engine, accountIdOf(queues), source, task.id);
+  return { TaskHandle: handleOf(task, arnOf(queues, source, call.region)) };
 }
 
 export function cancelMessageMoveTask(call: Call): Output {
@@ -56,7 +56,7 @@ export function cancelMessageMoveTask(call: Call): Output {
 
 export function listMessageMoveTasks(call: Call): Output {
   const source = queueAt(call, "SourceArn", call.input.required("SourceArn"));
-  const SourceArn = arnOf(call.queues, source.name);
+  const SourceArn = arnOf(call.queues, source, call.region);
   const tasks = source.attributes.moveTasks.slice(
     0,
     call.input.integer("MaxResults", 1, MAX_TASKS_KEPT) ?? 1,
@@ -70,7 +70,7 @@ export function listMessageMoveTasks(call: Call): Output {
     ApproximateNumberOfMessagesMoved: task.moved,
     ApproximateNumberOfMessagesToMove: task.toMove,
     FailureReason: task.failureReason,
-    StartedTimestamp: task.startedAt,
+    StartedTimestamp: call.engine.clock.toCalendar(task.startedAt),
   }));
   return { Results: unlessEmpty(results) };
 }
@@ -79,9 +79,9 @@ function handleOf({ id }: MoveTask, sourceArn: string): string {
   return btoa(JSON.stringify({ taskId: id, sourceArn }));
 }
 
-function queueAt({ queues }: Call, parameter: string, arn: string): SqsQueue {
-  const queue = queues.get(nameInArn(queues, arn) ?? "");
-  if (queue) return queue;
+function queueAt({ queues, region }: Call, parameter: string, arn: string): SqsQueue {
+  const queue = queueAtArn(queues, arn);
+  if (queue && queues.find(queue.name, region ?? queue.region) === queue) return queue;
   throw new SqsError(
     "ResourceNotFoundException",
     `The resource that you specified for the ${parameter} parameter doesn't exist.`,

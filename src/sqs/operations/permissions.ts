@@ -36,7 +36,7 @@ export function addPermission(call: Call): void {
   if (statements.length >= MAX_STATEMENTS)
     throw new SqsError("OverLimit", `A policy may have at most ${MAX_STATEMENTS} statements.`);
 
-  const arn = arnOf(call.queues, queue.name);
+  const arn = arnOf(call.queues, queue, call.region);
   const added = {
     Sid: label,
     Effect: "Allow",

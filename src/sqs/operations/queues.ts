@@ -1,33 +1,44 @@
 import { take } from "../../engine/sorted";
 import { MINUTE, SECOND } from "../../support/units";
 import { invalid, missing, SqsError } from "../errors";
-import { arnOf, type Settings, type SqsQueue } from "../model";
+import { arnOf, DEFAULT_REGION, type QueueName, type Settings, type SqsQueue } from "../model";
 import {
   changeSettings,
   checkQueueName,
   defaultSettings,
   policyOf,
   SETTING_NAMES,
+  settingsSeenFrom,
   unknownAttribute,
 } from "../settings";
-import { type Call, mapUnlessEmpty, type Output, queueNamed, queueOf, unlessEmpty, urlOf } from "./call";
+import {
+  type Call,
+  mapUnlessEmpty,
+  type Output,
+  queueNamed,
+  queueOf,
+  queuesInRegion,
+  unlessEmpty,
+  urlOf,
+} from "./call";
 import { withTags } from "./tags";
 
 const COOL_DOWN_MS = MINUTE;
 const MAX_PAGE_QUEUES = 1000;
 
 export function createQueue(call: Call): Output {
-  const { input, queues, region, strict } = call;
+  const { input, queues, region = DEFAULT_REGION, strict } = call;
   const name = input.required("QueueName");
   const changes = input.textMap("Attributes");
   checkQueueName(
     name,
     changes.some(([key, value]) => key === "FifoQueue" && value.toLowerCase() === "true"),
   );
-  const settings = changed(call, name, defaultSettings(name), changes);
+  const settings = changed(call, { name, region }, defaultSettings(name), changes);
   const tags = withTags([], [...input.textMap("tags"), ...input.textMap("Tags")]);
 
-  const existing = queues.get(name)?.attributes.settings;
+  const queue = queues.get(name, region);
+  const existing = queue && settingsSeenFrom(region, queue, queues);
   const conflict = existing && changes.find(([key]) => existing[key] !== settings[key]);
   if (conflict) {
     throw new SqsError(
@@ -36,8 +47,9 @@ export function createQueue(call: Call): Output {
     );
   }
   if (!existing) {
-    if (strict && queues.wasDeletedWithin(name, COOL_DOWN_MS)) throw new SqsError("QueueDeletedRecently");
-    queues.create(name, { region, settings, tags, moveTasks: [] }, policyOf(settings, queues));
+    if (strict && queues.wasDeletedWithin(name, COOL_DOWN_MS, region))
+      throw new SqsError("QueueDeletedRecently");
+    queues.create(name, { settings, tags, moveTasks: [] }, policyOf(settings, queues), region);
   }
   return { QueueUrl: urlOf(call, name) };
 }
@@ -47,26 +59,26 @@ export function deleteQueue(call: Call): void {
 }
 
 export function getQueueUrl(call: Call): Output {
-  const { queues, input } = call;
+  const { input } = call;
   return {
     QueueUrl: urlOf(
       call,
-      queueNamed(queues, input.required("QueueName"), input.text("QueueOwnerAWSAccountId")).name,
+      queueNamed(call, input.required("QueueName"), input.text("QueueOwnerAWSAccountId")).name,
     ),
   };
 }
 
 export function listQueues(call: Call): Output {
   const { urls, NextToken } = pageOfQueues(call, (from) =>
-    call.queues.list(call.input.text("QueueNamePrefix"), from),
+    queuesInRegion(call, call.input.text("QueueNamePrefix"), from),
   );
   return { QueueUrls: unlessEmpty(urls), NextToken };
 }
 
 export function listDeadLetterSourceQueues(call: Call): Output {
-  const { name } = queueOf(call);
+  const queue = queueOf(call);
   const { urls, NextToken } = pageOfQueues(call, (from) =>
-    [...call.queues.list("", from)].filter(({ policy }) => policy.deadLetter?.queue === name),
+    [...queuesInRegion(call, "", from)].filter(({ deadLetterQueue }) => deadLetterQueue === queue),
   );
   return { queueUrls: urls, NextToken };
 }
@@ -74,15 +86,16 @@ export function listDeadLetterSourceQueues(call: Call): Output {
 export function getQueueAttributes(call: Call): Output {
   const queue = queueOf(call);
   const { settings, modifiedAt = queue.createdAt } = queue.attributes;
+  const { clock } = call.engine;
   const { ready, leased, delayed } = queue.counts();
   const all: Settings = {
-    QueueArn: arnOf(call.queues, queue.name),
+    QueueArn: arnOf(call.queues, queue, call.region),
     ApproximateNumberOfMessages: String(ready),
     ApproximateNumberOfMessagesNotVisible: String(leased),
     ApproximateNumberOfMessagesDelayed: String(delayed),
-    CreatedTimestamp: String(Math.floor(queue.createdAt / SECOND)),
-    LastModifiedTimestamp: String(Math.floor(modifiedAt / SECOND)),
-    ...settings,
+    CreatedTimestamp: String(Math.floor(clock.toCalendar(queue.createdAt) / SECOND)),
+    LastModifiedTimestamp: String(Math.floor(clock.toCalendar(modifiedAt) / SECOND)),
+    ...settingsSeenFrom(call.region, queue, call.queues),
     KmsDataKeyReusePeriodSeconds: settings.KmsMasterKeyId && settings.KmsDataKeyReusePeriodSeconds,
   };
   const names = call.input.texts("AttributeNames");
@@ -104,7 +117,7 @@ export function setQueueAttributes(call: Call): void {
 }
 
 export function saveSettings(call: Call, queue: SqsQueue, changes: [string, string][]): void {
-  const settings = changed(call, queue.name, queue.attributes.settings, changes);
+  const settings = changed(call, queue, queue.attributes.settings, changes);
   queue.setAttributes(
     { ...queue.attributes, settings, modifiedAt: call.engine.clock.now() },
     policyOf(settings, call.queues),
@@ -124,11 +137,17 @@ export function purgeQueue(call: Call): void {
   queue.setAttributes({ ...queue.attributes, purgedAt: now });
 }
 
-function changed({ queues }: Call, name: string, current: Settings, changes: [string, string][]): Settings {
+function changed(
+  { queues }: Call,
+  { name, region }: QueueName,
+  current: Settings,
+  changes: [string, string][],
+): Settings {
   return changeSettings(current, changes, {
     queues,
     name,
-    exists: (other) => queues.get(other) !== undefined,
+    region,
+    find: (other) => queues.get(other.name, other.region),
   });
 }
 

@@ -52,7 +52,7 @@ export function receiveMessage(call: Call): Output | Promise<Output> {
   const patterns = input.texts("MessageAttributeNames");
 
   const answer = ({ deliveries, receivedAt }: Reception): Output => {
-    const rememberAs = attemptId && deliveries.length > 0 ? detach(`attempt ${attemptId}`) : undefined;
+    const rememberAs = attemptId && leaseMs > 0 ? detach(`attempt ${attemptId}`) : undefined;
     const leases = deliveries.map(({ message }): Attempt["leases"][0] => [
       message.id,
       message.token,
@@ -71,17 +71,14 @@ export function receiveMessage(call: Call): Output | Promise<Output> {
     };
   };
   const tryToReceive = (): Output | undefined => {
-    // A FIFO queue promises that neither kind of mischief happens.
-    const deliveries = queue.receive(
-      count,
-      leaseMs,
-      isFifo(queue.name) ? undefined : call.exchange.mischiefFor(queue),
-    );
+    // A receive that names its attempt is remembered, so it needs room. A full store still lets a few by.
+    if (attemptId !== undefined && queue.counts().ready > 0) call.engine.ledger.requireRoomToDrain();
+    const deliveries = queue.receive(count, leaseMs, call.exchange);
     return deliveries.length > 0 ? answer({ deliveries, receivedAt: call.engine.clock.now() }) : undefined;
   };
 
   if (waitMs > 0 && call.exchange.isClientGone) return {};
-  const repeated = attemptId === undefined ? undefined : repeatAttempt(queue, attemptId, leaseMs);
+  const repeated = attemptId === undefined ? undefined : repeatAttempt(call, queue, attemptId, leaseMs);
   if (repeated) return answer(repeated);
   queue.waiters.serve();
   return tryToReceive() ?? (waitMs > 0 ? longPoll(call, queue, waitMs, tryToReceive) : {});
@@ -97,7 +94,12 @@ export function readVisibilitySeconds({ input }: Pick<Call, "input">): number | 
 }
 
 /** The same messages under the same handles, with their leases started again, unless any has changed since. */
-function repeatAttempt(queue: SqsQueue, attemptId: string, leaseMs: number): Reception | undefined {
+function repeatAttempt(
+  { exchange }: Call,
+  queue: SqsQueue,
+  attemptId: string,
+  leaseMs: number,
+): Reception | undefined {
   const attempt = queue.recall(`attempt ${attemptId}`) as Attempt | undefined;
   if (!attempt) return undefined;
   const messages: Message[] = [];
@@ -107,8 +109,9 @@ function repeatAttempt(queue: SqsQueue, attemptId: string, leaseMs: number): Rec
       return undefined;
     messages.push(message);
   }
+  const deliveries = queue.readFor(exchange.hold, messages);
   for (const message of messages) queue.lease(message, leaseMs);
-  return { deliveries: queue.read(messages), receivedAt: attempt.receivedAt };
+  return { deliveries, receivedAt: attempt.receivedAt };
 }
 
 function describe(
@@ -138,16 +141,16 @@ function describe(
 }
 
 function systemAttributesOf(
-  { queues }: Call,
+  { queues, region, engine: { clock } }: Call,
   queue: SqsQueue,
   { message, body }: SqsDelivery,
 ): Record<string, string | undefined> {
   const fifo = isFifo(queue.name);
   return {
     SenderId: accountIdOf(queues),
-    SentTimestamp: String(message.insertedAt),
+    SentTimestamp: String(clock.toCalendar(message.insertedAt)),
     ApproximateReceiveCount: String(message.dequeueCount),
-    ApproximateFirstReceiveTimestamp: String(message.firstReceivedAt),
+    ApproximateFirstReceiveTimestamp: String(clock.toCalendar(message.firstReceivedAt!)),
     MessageGroupId: message.group,
     // AWS puts the message's id in its place in a dead-letter queue.
     MessageDeduplicationId: fifo
@@ -157,6 +160,7 @@ function systemAttributesOf(
       : undefined,
     SequenceNumber: fifo ? sequenceNumberOf(message) : undefined,
     AWSTraceHeader: body.properties?.traceHeader,
-    DeadLetterQueueSourceArn: body.origin && arnOf(queues, body.origin),
+    DeadLetterQueueSourceArn:
+      body.origin && arnOf(queues, { name: body.origin, region: body.originRegion }, queue.region ?? region),
   };
 }

@@ -1,0 +1,35 @@
+import { repair as repairFolder, type RepairReport } from "../store/repair";
+import { printable } from "../support/log";
+import { plural } from "../support/plural";
+import { type Flags, readServerSettings } from "./server-flags";
+
+const IDS_SHOWN = 20;
+
+export async function repair({ json, ...flags }: Flags): Promise<void> {
+  const { location } = readServerSettings(flags, {
+    QUEUESTONE_LOCATION: process.env.QUEUESTONE_LOCATION,
+  }).options;
+  const report = await repairFolder(location!);
+  console.log((json ? [JSON.stringify(report)] : describe(report)).map(printable).join("\n"));
+}
+
+function describe({ queues, messages, problems, lostMessages, unplaced, oldFiles }: RepairReport): string[] {
+  const missing = problems.map((problem) => `${problem[0]!.toUpperCase()}${problem.slice(1)}.`);
+  for (const name of new Set(lostMessages.map(({ queue }) => queue))) {
+    const ids = lostMessages.filter(({ queue }) => queue === name).map(({ id }) => id);
+    const more = ids.length > IDS_SHOWN ? ` and ${ids.length - IDS_SHOWN} more` : "";
+    missing.push(
+      `Queue ${name} has lost ${plural(ids.length, "message")}: ${ids.slice(0, IDS_SHOWN).join(", ")}${more}.`,
+    );
+  }
+  if (unplaced)
+    missing.push(
+      `${unplaced.file} has the text of ${plural(unplaced.count, "message")} whose queue or state is gone.`,
+    );
+  return [
+    `Kept ${plural(queues, "queue")} with ${plural(messages, "message")}.`,
+    missing.length > 0 ? "What is missing:" : "Nothing is missing.",
+    ...missing.map((line) => `  ${line}`),
+    `The old files are in ${oldFiles}.`,
+  ];
+}

@@ -1,0 +1,80 @@
+import { Level } from "level";
+import { codeOf, messageOf, rootCause } from "../support/errors";
+import { MIB } from "../support/units";
+import type { KeyRange } from "./rows";
+
+/** What `level` is under Node. Its own types show only what it shares with the browser's. */
+export type Database = Level & {
+  approximateSize(start: string, end: string): Promise<number>;
+  compactRange(start: string, end: string): Promise<void>;
+};
+
+/** Where rows go. A batch of LevelDB's is one. */
+export interface Sink {
+  put(key: string, value: string): unknown;
+  del(key: string): unknown;
+}
+
+const ROWS_PER_CHUNK = 2000;
+const BYTES_PER_BATCH = 4 * MIB;
+
+/** Without compression, a flipped bit spoils one row and not its whole block. */
+export async function openDatabase(directory: string, createIfMissing: boolean): Promise<Database> {
+  const database = new Level(directory, { createIfMissing, compression: false }) as Database;
+  await database.open();
+  return database;
+}
+
+export function isCorruption(error: unknown): boolean {
+  const cause = rootCause(error);
+  return codeOf(cause) === "LEVEL_CORRUPTION" || /^(Corruption|Invalid argument)/.test(messageOf(cause));
+}
+
+/** Reads each chunk while the caller works on the one before. Never for a request: a seek walks tombstones. */
+export async function* chunksOf(
+  database: Database,
+  range: KeyRange,
+  { values } = { values: true },
+): AsyncGenerator<[key: string, value: string][]> {
+  // The binding would otherwise end a chunk at 16 KiB.
+  const iterator = database.iterator({ ...range, values, highWaterMarkBytes: MIB } as object);
+  let next = iterator.nextv(ROWS_PER_CHUNK);
+  try {
+    for (let rows = await next; rows.length > 0; rows = await next) {
+      next = iterator.nextv(ROWS_PER_CHUNK);
+      next.catch(() => {});
+      yield rows;
+    }
+  } finally {
+    await iterator.close();
+  }
+}
+
+/** Fills a new database. Until it is written, a batch takes no room on the heap. */
+export class Filler implements Sink {
+  private batch;
+  private batchBytes = 0;
+
+  constructor(private readonly database: Database) {
+    this.batch = database.batch();
+  }
+
+  get isFull(): boolean {
+    return this.batchBytes > BYTES_PER_BATCH;
+  }
+
+  put(key: string, value: string): void {
+    this.batch.put(key, value);
+    this.batchBytes += key.length + value.length;
+  }
+
+  del(key: string): void {
+    this.batch.del(key);
+  }
+
+  async flush(): Promise<void> {
+    await this.batch.write({ sync: true } as object);
+    this.batch = this.database.batch();
+    this.batchBytes = 0;
+  }
+}

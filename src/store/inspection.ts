@@ -1,0 +1,138 @@
+import fs from "node:fs";
+import path from "node:path";
+import { Hold, processBudget } from "../engine/budget";
+import { type Database, Filler, openDatabase } from "./database";
+import type { Folder } from "./folder";
+import { changesInLog, hasHole } from "./leveldb/log";
+import { type Tables, tablesIn } from "./leveldb/manifest";
+import { changesInTable, isSoundTable } from "./leveldb/table";
+import { presentFormat } from "./rows";
+import { finishSwap } from "./swap";
+
+const LOG_FILE = /^\d+\.log$/;
+const SALVAGED_KEY_BYTES = 130;
+
+/**
+ * A look at a data folder that changes nothing in it. LevelDB rewrites a folder as it opens it, and deletes
+ * what it could not read, so it is only shown a copy.
+ */
+export class Inspection {
+  private readonly opened: Database[] = [];
+  private readonly scratch: string;
+
+  private constructor(readonly folder: Folder) {
+    this.scratch = folder.newScratch();
+  }
+
+  /** It holds the folder's lock while `look` runs. */
+  static async of<Result>(
+    folder: Folder,
+    look: (inspection: Inspection) => Promise<Result>,
+  ): Promise<Result> {
+    const inspection = new Inspection(folder);
+    try {
+      await inspection.lock();
+      folder.removeScratch(inspection.scratch);
+      finishSwap(folder);
+      return await look(inspection);
+    } finally {
+      for (const database of inspection.opened.reverse()) await database.close();
+      fs.rmSync(inspection.scratch, { recursive: true, force: true });
+    }
+  }
+
+  /** Those that fail their checksums. It throws if a file is missing. */
+  damagedFiles(): string[] {
+    const { folder } = this;
+    const { name: manifest, live } = this.manifest();
+    if (!manifest) throw folder.damaged("CURRENT or the manifest that it names is missing");
+    for (const [name, size] of live) {
+      const stats = fs.statSync(folder.file(name), { throwIfNoEntry: false });
+      if (!stats || stats.size < size) throw folder.damaged(`${name} is ${stats ? "cut short" : "missing"}`);
+    }
+    return [
+      ...[...live]
+        .filter(([name, size]) => !isSoundTable(this.read(name).subarray(0, size)))
+        .map(([name]) => name),
+      ...folder.namesLike(LOG_FILE).filter((name) => hasHole(this.read(name))),
+    ];
+  }
+
+  /** Only for a folder with no damaged files. */
+  openCopy(): Promise<Database> {
+    const { name: manifest, live } = this.manifest();
+    return this.open("copy", false, (directory) => {
+      const copy = (name: string): void =>
+        fs.copyFileSync(this.folder.file(name), path.join(directory, name));
+      ["CURRENT", manifest!].forEach(copy);
+      // LevelDB never writes to these again, so a link will do where the file system has them.
+      for (const name of [...live.keys(), ...this.folder.namesLike(LOG_FILE)]) {
+        if (!succeeds(() => fs.linkSync(this.folder.file(name), path.join(directory, name)))) copy(name);
+      }
+    });
+  }
+
+  /** A new database with the latest sound version of every row that can be found. */
+  async openSalvage(): Promise<Database> {
+    const { replaced } = this.manifest();
+    const database = await this.open("salvage", true);
+    const filler = new Filler(database);
+    const sequences = new Map<string, number>();
+    const hold = new Hold(processBudget.stored);
+    try {
+      for (const name of this.folder.namesLike(/^\d+\.(log|ldb)$/).filter((other) => !replaced.has(other))) {
+        const changes = (LOG_FILE.test(name) ? changesInLog : changesInTable)(this.read(name));
+        for (const { key, sequence, value, isSound } of changes) {
+          if (sequence <= (sequences.get(key) ?? -1)) continue;
+          if (!isSound && value !== undefined && presentFormat.contentOf(key, value) === undefined) continue;
+          if (!sequences.has(key)) hold.take(SALVAGED_KEY_BYTES);
+          sequences.set(key, sequence);
+          if (value === undefined) filler.del(key);
+          else filler.put(key, value);
+          if (filler.isFull) await filler.flush();
+        }
+      }
+      await filler.flush();
+      return database;
+    } finally {
+      hold.release();
+    }
+  }
+
+  /** An empty database whose LOCK is the same file as the folder's. */
+  private async lock(): Promise<void> {
+    const lockFile = this.folder.file("LOCK");
+    if (!fs.existsSync(lockFile)) fs.writeFileSync(lockFile, "", { flag: "a" });
+    await this.open("lock", true, (directory) => {
+      const link = path.join(directory, "LOCK");
+      if (!succeeds(() => fs.linkSync(lockFile, link))) succeeds(() => fs.symlinkSync(lockFile, link));
+    });
+  }
+
+  private async open(name: string, isNew: boolean, fill?: (directory: string) => void): Promise<Database> {
+    const directory = path.join(this.scratch, name);
+    fs.mkdirSync(directory);
+    fill?.(directory);
+    this.opened.push(await openDatabase(directory, isNew));
+    return this.opened.at(-1)!;
+  }
+
+  private manifest(): Tables & { name: string | undefined } {
+    const current = fs.existsSync(this.folder.file("CURRENT")) ? this.read("CURRENT").toString() : "";
+    const name = this.folder.namesLike(/^MANIFEST-/).find((candidate) => `${candidate}\n` === current);
+    return { name, ...tablesIn(name ? this.read(name) : Buffer.alloc(0)) };
+  }
+
+  private read(name: string): Buffer {
+    return fs.readFileSync(this.folder.file(name));
+  }
+}
+
+function succeeds(action: () => void): boolean {
+  try {
+    action();
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,87 @@
+import fs from "node:fs";
+import type { Body, Message } from "../engine/message";
+import type { StoreOwner } from "../engine/store";
+import { plural } from "../support/plural";
+import type { Digest } from "./digest";
+import type { Inspection } from "./inspection";
+import { LAST_WRITE_FILE, LastWriteFile } from "./last-write";
+import { loadRows, type Source, sourceOf } from "./load";
+import { rewrite } from "./rewrite";
+import { keys, presentFormat } from "./rows";
+import { swapIn } from "./swap";
+
+/** Where writing goes on from. */
+export interface Intake {
+  batch: number;
+  digest: Digest;
+  retired: Set<number>;
+}
+
+export type TakeIn = (inspection: Inspection, owner: StoreOwner) => Promise<Intake>;
+
+/** Gives the engine what the folder holds, if that is all that was acknowledged. An older format is migrated. */
+export const takeIn: TakeIn = async (inspection, owner) => {
+  const { folder } = inspection;
+  const damagedFiles = inspection.damagedFiles();
+  const isDamaged = damagedFiles.length > 0;
+  const source = await sourceOf(await (isDamaged ? inspection.openSalvage() : inspection.openCopy()));
+  folder.refuseNewer(source.checkpoint?.format);
+  const { digest, retired, problems } = await loadRows(source, owner);
+
+  const batch = source.checkpoint?.batch ?? 0;
+  const lastWrite = LastWriteFile.read(folder.directory);
+  const lostTail = describeLostTail(batch, lastWrite?.batch);
+  if (lostTail && (isDamaged || batch < lastWrite!.syncedBatch)) problems.push(lostTail);
+  const checksumProblem = `${damagedFiles.join(" and ")} ${damagedFiles.length > 1 ? "fail their checksums" : "fails its checksum"}`;
+  if (problems.length > 0)
+    throw folder.damaged([...(isDamaged ? [checksumProblem] : []), ...problems].join("; "));
+
+  if (lostTail) {
+    owner.warn(
+      `In ${folder.directory}, ${lostTail}: they were lost before they were synced. All that came before is whole.`,
+    );
+  } else if (!lastWrite && batch > 0) {
+    owner.warn(
+      `${folder.file(LAST_WRITE_FILE)} is missing or damaged, so the loss of the latest writes cannot be ruled out.`,
+    );
+  }
+  if (!isDamaged && source.format === presentFormat) return { batch, digest, retired };
+
+  const { intake, oldFiles } = await replace(inspection, source, owner);
+  if (isDamaged) {
+    owner.warn(
+      `The data in ${folder.directory} was damaged: ${checksumProblem}. It has been written afresh, and the old files are in ${oldFiles}.`,
+    );
+  } else {
+    fs.rmSync(oldFiles, { recursive: true });
+  }
+  return intake;
+};
+
+export function describeLostTail(batch: number, acknowledged = 0): string | undefined {
+  return batch < acknowledged
+    ? `the last ${acknowledged - batch} of ${plural(acknowledged, "write")} are gone`
+    : undefined;
+}
+
+export function readBodyFrom(
+  { database, format }: Source,
+  generation: number,
+  message: Message,
+): Body | undefined {
+  const key = keys.body(generation, message.sequence);
+  return format.bodyOf(key, database.getSync(key) ?? "", message);
+}
+
+/** Puts what the engine has loaded from `source` in the place of the folder's database. */
+export async function replace(
+  { folder }: Inspection,
+  source: Source,
+  owner: StoreOwner,
+): Promise<{ intake: Intake; oldFiles: string }> {
+  const batch = source.checkpoint?.batch ?? 0;
+  const readBody = (generation: number, message: Message): Body | undefined =>
+    readBodyFrom(source, generation, message);
+  const { directory, digest } = await rewrite(folder, { owner, batch, readBody });
+  return { intake: { batch, digest, retired: new Set() }, oldFiles: swapIn(folder, directory) };
+}

@@ -1,0 +1,34 @@
+import type { Body, Message } from "../engine/message";
+import type { Store } from "../engine/store";
+import { decodeBody, encodeBody } from "./rows";
+
+const DONE = Promise.resolve();
+const nothing = (): void => {};
+
+/** The engine holds all but the bodies already, so they are all that this keeps: as bytes, outside the heap. */
+export function memoryStore(): Store {
+  const generations = new Map<number, Map<number, Buffer>>();
+  return {
+    inMemory: true,
+    load: () => DONE,
+    close: () => (generations.clear(), DONE),
+    written: () => DONE,
+    retire: (generation) => void generations.delete(generation),
+    saveBody(generation: number, { sequence }: Message, body: Body) {
+      if (!generations.has(generation)) generations.set(generation, new Map());
+      generations.get(generation)!.set(sequence, Buffer.from(encodeBody(body)));
+    },
+    readBody: (generation, { sequence }) =>
+      decodeBody(generations.get(generation)!.get(sequence)!.toString()),
+    deleteMessage: (generation, { sequence }) => void generations.get(generation)!.delete(sequence),
+    saveCheckpoint: nothing,
+    saveNamespace: nothing,
+    saveQueue: nothing,
+    deleteQueue: nothing,
+    saveMessage: nothing,
+    saveMemo: nothing,
+    deleteMemo: nothing,
+    saveTurn: nothing,
+    deleteTurn: nothing,
+  };
+}

@@ -14,7 +14,7 @@ export class Share {
 
   constructor(
     readonly limitBytes: number,
-    private readonly refusal: (limit: string) => string,
+    private readonly explain: (limit: string) => string,
   ) {}
 
   get freeBytes(): number {
@@ -23,8 +23,11 @@ export class Share {
 
   /** Throws unless `bytes` more would fit. */
   require(bytes: number): void {
-    if (bytes > this.freeBytes)
-      throw new NoRoomError(this.refusal(`${Math.round(this.limitBytes / MIB)} MiB`));
+    if (bytes > this.freeBytes) throw this.refusal();
+  }
+
+  refusal(): NoRoomError {
+    return new NoRoomError(this.explain(`${Math.round(this.limitBytes / MIB)} MiB`));
   }
 
   add(bytes: number): void {
@@ -77,5 +80,12 @@ export class Budget {
   }
 }
 
+/** V8's limit includes the space for young objects, where nothing can be kept. Node 23 made that larger. */
+function oldSpaceBytes(): number {
+  const limitBytes = getHeapStatistics().heap_size_limit;
+  const youngBytes = (parseInt(process.versions.node) >= 23 ? 192 : 48) * MIB;
+  return Math.max(limitBytes - youngBytes, limitBytes / 4);
+}
+
 /** The heap belongs to the process, so all its emulators share this. */
-export const processBudget = new Budget(getHeapStatistics().heap_size_limit);
+export const processBudget = new Budget(oldSpaceBytes());

@@ -29,16 +29,12 @@ export function readBody(request: IncomingMessage, limitBytes: number, hold: Hol
     const chunks: Buffer[] = [];
     let size = 0;
     const onData = (chunk: Buffer): void => {
-      try {
-        size += chunk.length;
-        if (size > limitBytes) throw new BodyTooLargeError(limitBytes);
-        hold.take(chunk.length + CHUNK_OVERHEAD_BYTES);
-        chunks.push(chunk);
-      } catch (error) {
-        request.off("data", onData).resume();
-        chunks.length = 0;
-        reject(error);
-      }
+      size += chunk.length;
+      hold.add(chunk.length + CHUNK_OVERHEAD_BYTES);
+      if (size <= limitBytes && hold.share.freeBytes >= 0) return void chunks.push(chunk);
+      request.off("data", onData).resume();
+      chunks.length = 0;
+      reject(size > limitBytes ? new BodyTooLargeError(limitBytes) : hold.share.refusal());
     };
     request.on("data", onData);
     request.on("end", () => resolve(chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks)));

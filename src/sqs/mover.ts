@@ -16,10 +16,11 @@ const FULL_SPEED = { messages: 500, everyMs: 100 };
 const MAX_BYTES_PER_STEP = 16 * MIB;
 const MAX_PAUSE_MS = 30 * SECOND;
 
+/** After a pause, so that a restart does not let one exceed its rate. */
 export function resumeMoveTasks(engine: Engine, accountId: string): void {
   for (const queue of queuesOf(engine, accountId).list()) {
     const [task] = queue.attributes.moveTasks;
-    if (task?.status === "RUNNING") runMoveTask(engine, accountId, queue, task.id);
+    if (task?.status === "RUNNING") runMoveTask(engine, accountId, queue, task.id, SECOND);
   }
 }
 
@@ -29,6 +30,7 @@ export function runMoveTask(
   accountId: string,
   { name, region }: QueueName,
   taskId: string,
+  delayMs = 0,
 ): void {
   const { clock } = engine;
   let pauseMs = 0;
@@ -46,7 +48,7 @@ export function runMoveTask(
     clock.setAlarm(clock.now() + pauseMs, takeStep, progress.status === "RUNNING");
     await engine.written().catch(() => {});
   };
-  clock.setAlarm(clock.now(), takeStep, true);
+  clock.setAlarm(clock.now() + delayMs, takeStep, true);
 }
 
 /** Only the latest task can change. */

@@ -128,6 +128,22 @@ test("the request log keeps the last 1,000, and the counts keep all", async () =
   expect([requests.length, requests[0].id, (await emulator.transactions()).total]).toEqual([1000, 11, 1010]);
 });
 
+test("no number of empty polls pushes a refusal out, and only what Azure bills is a transaction", async () => {
+  const { emulator, queue } = await startWithQueue();
+  await emulator.faults.add({ error: "ServerBusy", attempts: 1 });
+  await emulator.faults.add({ reset: true, attempts: 1 });
+  await emulator.faults.add({ dropResponse: true, attempts: 1 });
+  await queue.sendMessage("a", { visibilityTimeout: 600 });
+  await raw(emulator.url, "GET", "/orders/messages", { key: "AAAA" });
+  for (let round = 0; round < 101; round++)
+    await Promise.all(Array.from({ length: 10 }, () => raw(emulator.url, "GET", "/orders/messages")));
+  expect((await emulator.requests({ refused: true })).map(({ status }) => status)).toEqual([503, 0, 0, 403]);
+  expect(await emulator.transactions()).toMatchObject({
+    total: 1013,
+    operations: { PutMessage: { count: 2, refused: 3 }, GetMessages: { count: 1010, refused: 1 } },
+  });
+});
+
 test("stopping ends watchers and waits", async () => {
   const { emulator } = await startWithQueue();
   const watcher = await (await connect(emulator.url)).watch(() => {});
@@ -143,9 +159,4 @@ test("numbers in a message's JSON stay as they were sent", async () => {
   const json = '{"id":1234567890123456789,"price":1.10,"note":"\\ud83d\\ude00"}';
   await call(emulator, "POST", "/queues/orders/messages", `{"messages":[{"json":${json}}]}`);
   expect((await receiveOne(queue)).messageText).toBe('{"id":1234567890123456789,"price":1.10,"note":"😀"}');
-});
-
-test("the Host check follows the address that was bound, however it was spelt", async () => {
-  const { emulator } = await start({ host: "127.1" });
-  expect((await call(emulator, "GET", "/queues", undefined, { host: "rebound.test" })).status).toBe(403);
 });

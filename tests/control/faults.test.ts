@@ -1,6 +1,7 @@
 import { AZURE_ERRORS } from "../../src/azure/errors";
 import { countOf, eventually, peekTexts, receiveOne, startWithQueue } from "../support/emulator";
-import { raw } from "../support/raw";
+import { messageXml, raw } from "../support/raw";
+import { redriveTo, startSqs } from "../support/sqs";
 
 const outcomes = async (emulator) =>
   (await emulator.requests({ operation: "PutMessage" })).map(({ outcome }) => outcome);
@@ -82,6 +83,71 @@ test("a duplicate comes again even though it was deleted", async () => {
   expect(await countOf(queue)).toBe(0);
 });
 
+test("under a standing rule each message comes exactly twice, and a reorder rule still acts", async () => {
+  const { emulator, queue } = await startWithQueue();
+  await emulator.faults.add({ duplicate: true });
+  await emulator.faults.add({ reorder: true, attempts: 1 });
+  await emulator.queue("orders").send(["a", "b", "c"]);
+  const seen = [];
+  for (let message; seen.length < 20 && (message = await receiveOne(queue));) {
+    seen.push(message.messageText);
+    await queue.deleteMessage(message.messageId, message.popReceipt);
+  }
+  expect([seen[0], seen.toSorted().join(""), await countOf(queue)]).toEqual(["c", "aabbcc", 0]);
+  expect(await emulator.faults.list()).toMatchObject([{ hits: 3 }, { hits: 1 }]);
+});
+
+test.each([
+  ["is deleted", ({ remove }, message) => remove("jobs", message)],
+  ["is left to lapse", ({ emulator }) => emulator.clock.advance("31s")],
+])("a duplicate outlives a repeated delete, and is not dead-lettered, when it %s", async (_, settle) => {
+  const started = await startSqs();
+  const { emulator, create, send, receive, remove } = started;
+  await create("dead");
+  await create("jobs", { RedrivePolicy: redriveTo("dead", 1) });
+  await emulator.faults.add({ duplicate: true });
+  await send("jobs", "a");
+  const [first] = await receive("jobs");
+  for (let attempt = 0; attempt < 2; attempt++) await remove("jobs", first);
+  const [second] = await receive("jobs");
+  expect(second.MessageId).toBe(first.MessageId);
+  await settle(started, second);
+  expect([await receive("jobs"), (await emulator.queues()).map(({ counts }) => counts.total)]).toEqual([
+    [],
+    [0, 0],
+  ]);
+});
+
+test.each([
+  ["azsdk-python-storage-queue/12.6.0", "ServerBusy", [503, 201, 503, 503, 503, 201]],
+  ["azsdk-python-storage-queue/12.6.0", "QueueDisabled", [409, 201, 201, 201, 201, 201]],
+  ["azsdk-js-azure-storage-queue/12.30.0", "ServerBusy", [503, 201, 201, 201, 201, 201]],
+])("from %s after %s, the same request with a new id gives %j", async (agent, error, expected) => {
+  const { emulator } = await startWithQueue();
+  await emulator.faults.add({ error, calls: 1 });
+  const statuses = [];
+  for (const [id, text] of [..."abaaaa"].entries()) {
+    const headers = { "user-agent": agent, "x-ms-client-request-id": String(id) };
+    statuses.push(
+      (await raw(emulator.url, "POST", "/orders/messages", { body: messageXml(text), headers })).status,
+    );
+  }
+  expect(statuses).toEqual(expected);
+});
+
+test("a batch with a failed entry is logged as refused", async () => {
+  const { emulator, sqs, create, url } = await startSqs();
+  await create("jobs");
+  const Entries = [
+    { Id: "good", MessageBody: "a" },
+    { Id: "bad", MessageBody: "\0" },
+  ];
+  await sqs.sendMessageBatch({ QueueUrl: url("jobs"), Entries });
+  expect(await emulator.requests({ refused: true })).toMatchObject([
+    { status: 200, outcome: "InvalidMessageContents", reason: expect.stringContaining("Entry bad failed") },
+  ]);
+});
+
 test("reordering delivers newer messages first", async () => {
   const { emulator, queue } = await startWithQueue();
   await emulator.faults.add({ reorder: true, attempts: 1 });
@@ -115,6 +181,9 @@ test.each([
   [{ reset: true, attempts: 1, calls: 1 }, "not both"],
   [{ reset: true, times: 1 }, "times: there is no such field"],
   [{ reset: true, probability: 50 }, "probability: 50 is greater than 1"],
+  [{ reset: true, queue: "Orders" }, "queue: A queue name has lower-case"],
+  [{ reset: true, queue: "orders " }, "queue: A queue name has lower-case"],
+  [{ reset: true, queue: "" }, "queue: A queue name has 3 to 63"],
   [{ reset: true, account: "nobody" }, "no account"],
 ])("the rule %j is refused", async (rule, message) => {
   await expect((await startWithQueue()).emulator.faults.add(rule)).rejects.toThrow(message);

@@ -26,6 +26,26 @@ describe.each(WAYS)("$way", ({ begin }) => {
       await expect(emulator.clock.advanceToNext()).rejects.toThrow("Nothing is due");
     });
 
+    test("goes back to real time, and messages keep what is left of their times", async () => {
+      const { emulator, queue } = await begin();
+      await emulator.clock.advance("3d");
+      await emulator.clock.freeze();
+      await queue.sendMessage("held");
+      const held = await receiveOne(queue, 600);
+      await queue.sendMessage("later", { visibilityTimeout: 3600, messageTimeToLive: 7200 });
+      expect(await emulator.clock.toRealTime()).toMatchObject({ offsetMs: 0, frozen: false });
+
+      const minutesTo = (time) => Math.round((new Date(time).getTime() - Date.now()) / 60_000) + 0;
+      const [leased, delayed] = await emulator.queue("orders").messages();
+      expect([leased.visibleAt, delayed.visibleAt, delayed.expiresAt].map(minutesTo)).toEqual([10, 60, 120]);
+      const { nextVisibleOn } = await queue.updateMessage(held.messageId, held.popReceipt, undefined, 120);
+      const { insertedOn, expiresOn } = await queue.sendMessage("new", { messageTimeToLive: 300 });
+      const times = [(await emulator.clock.get()).now, insertedOn, nextVisibleOn, expiresOn];
+      expect(times.map(minutesTo)).toEqual([0, 0, 2, 5]);
+      await emulator.clock.advance("1h");
+      expect(await peekTexts(queue)).toEqual(["held", "later"]);
+    });
+
     test.each(["30", "-5s", "soon", NaN, -1, "99999d"])("does not advance by %j", async (duration) => {
       const { emulator } = await begin();
       await expect(emulator.clock.advance(duration)).rejects.toThrow(/^duration: /);

@@ -78,6 +78,7 @@ test("a task keeps to its rate, carries on after a restart, and can be cancelled
   await first.emulator.stop();
 
   const { emulator, sqs } = await startSqs({ location });
+  await emulator.clock.advance("1s");
   expect(await sqs.cancelMessageMoveTask({ TaskHandle })).toMatchObject({
     ApproximateNumberOfMessagesMoved: 8,
   });

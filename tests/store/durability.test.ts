@@ -73,7 +73,7 @@ test("SIGKILL under load loses no acknowledged put, delete, lease or count", asy
 
 test("everything stored outlives a restart", async () => {
   const location = temporaryFolder();
-  const first = await startWithQueue({ location, fsync: true });
+  const first = await startWithQueue({ location });
   const policies = [{ id: "p", accessPolicy: { permissions: "r", expiresOn: new Date("2040-01-01") } }];
   const cors = [
     {
@@ -106,7 +106,7 @@ test("everything stored outlives a restart", async () => {
   expect(await peekTexts(queue)).toEqual(["delayed"]);
 });
 
-test("time passes while the server is down, and does not run backwards", async () => {
+test("time passes while the server is down, and a system clock that was fast leaves no trace", async () => {
   const location = temporaryFolder();
   const first = await startWithQueue({ location });
   await first.queue.sendMessage("brief", { messageTimeToLive: 600 });
@@ -116,12 +116,18 @@ test("time passes while the server is down, and does not run backwards", async (
   fs.writeFileSync(preload, `require("node:vm").runInNewContext = () => () => Date.now() + 3_600_000;`);
   const later = await startBin(["--location", location], { env: { NODE_OPTIONS: `--require "${preload}"` } });
   expect(await countOf(later.queue)).toBe(0);
-  const { insertedOn } = await later.queue.sendMessage("from the future");
+  await later.queue.sendMessage("from the future");
+  await later.queue.sendMessage("delayed", { visibilityTimeout: 600 });
   await later.kill();
 
-  const { queue } = await start({ location });
-  expect((await queue.sendMessage("next")).insertedOn.getTime()).toBeGreaterThanOrEqual(insertedOn.getTime());
-  expect(await peekTexts(queue)).toEqual(["from the future", "next"]);
+  const { emulator, queue } = await start({ location });
+  expect(Math.abs((await queue.sendMessage("next")).insertedOn.getTime() - Date.now())).toBeLessThan(60_000);
+  expect([await peekTexts(queue), (await emulator.clock.get()).offsetMs]).toEqual([
+    ["from the future", "next"],
+    0,
+  ]);
+  await emulator.clock.advance("10m");
+  expect(await peekTexts(queue)).toContain("delayed");
 });
 
 test.each([

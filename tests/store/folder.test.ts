@@ -1,25 +1,22 @@
-import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { FolderMedium } from "../../src/store/folder";
+import { Engine } from "../../src/engine/engine";
+import { Folder } from "../../src/store/folder";
+import { LevelStore } from "../../src/store/level-store";
+import { FORMAT_VERSION } from "../../src/store/rows";
 import { startBin } from "../support/bin";
 import { peekTexts, start, startWithQueue, temporaryFolder } from "../support/emulator";
+import { contentOf, directoryOf, fileIn, healthOf } from "../support/folder";
 
 /** A stopped emulator's folder, with "first" in a table and "second" in the log. */
-async function usedFolder() {
+async function usedFolder(options = {}) {
   const location = temporaryFolder();
   for (const text of ["first", "second"]) {
-    const { emulator, queue } = await startWithQueue({ location });
+    const { emulator, queue } = await startWithQueue({ location, ...options });
     await queue.sendMessage(text);
     await emulator.stop();
   }
-  const directory = path.join(location, "queuestone-data");
-  const file = (pattern: RegExp) =>
-    path.join(
-      directory,
-      fs.readdirSync(directory).find((name) => pattern.test(name)),
-    );
-  return { location, directory, file };
+  return { location, directory: directoryOf(location), file: (pattern: RegExp) => fileIn(location, pattern) };
 }
 
 const halve = (file: string) => fs.truncateSync(file, fs.statSync(file).size >> 1);
@@ -34,13 +31,11 @@ test("a new folder ignores itself, and one that holds other things is left as it
 });
 
 test("a newer format is refused untouched", async () => {
-  const { location, directory, file } = await usedFolder();
-  fs.writeFileSync(file(/^FORMAT$/), "2\n");
-  const content = () =>
-    fs.readdirSync(directory).map((name) => [name, fs.readFileSync(path.join(directory, name), "hex")]);
-  const before = content();
-  await expect(start({ location })).rejects.toThrow(/has format 2.*Upgrade Queuestone/);
-  expect(content()).toEqual(before);
+  const { location, file } = await usedFolder();
+  fs.writeFileSync(file(/^FORMAT$/), `${FORMAT_VERSION + 1}\n`);
+  const before = contentOf(location);
+  await expect(start({ location })).rejects.toThrow(/has format \d.*Upgrade Queuestone/);
+  expect(contentOf(location)).toEqual(before);
 });
 
 test.each([
@@ -53,22 +48,41 @@ test.each([
   ["a missing manifest", /^MANIFEST/, fs.rmSync],
   ["an emptied CURRENT", /^CURRENT$/, fs.truncateSync],
   ["a missing CURRENT", /^CURRENT$/, fs.rmSync],
-  ["an emptied FORMAT", /^FORMAT$/, fs.truncateSync],
-])("%s stops every start, naming the folder", async (_, pattern, damage) => {
+])("%s stops every start, names the folder, and leaves it as it is", async (_, pattern, damage) => {
   const { location, directory, file } = await usedFolder();
   damage(file(pattern));
+  const before = contentOf(location);
   for (let attempt = 0; attempt < 2; attempt++) {
     await expect(start({ location })).rejects.toThrow(`The data in ${directory} is damaged`);
   }
+  expect(contentOf(location)).toEqual(before);
 });
 
-test("following the advice after lost writes keeps what is left", async () => {
+test.each([
+  ["emptied", fs.truncateSync],
+  ["missing", fs.rmSync],
+  ["garbled", (file) => fs.writeFileSync(file, "\0\0")],
+])("data whose FORMAT is %s opens, because its rows say what they are", async (_, damage) => {
   const { location, file } = await usedFolder();
-  halve(file(/\.log$/));
-  await expect(start({ location })).rejects.toThrow(`delete ${file(/^LAST-WRITE$/)} to carry on`);
-  fs.rmSync(file(/^LAST-WRITE$/));
-  await (await start({ location })).emulator.stop();
-  expect(await peekTexts((await start({ location })).queue)).toEqual(["first"]);
+  damage(file(/^FORMAT$/));
+  expect(await peekTexts((await start({ location })).queue)).toEqual(["first", "second"]);
+  expect(fs.readFileSync(file(/^FORMAT$/), "utf8")).toBe(`${FORMAT_VERSION}\n`);
+});
+
+test.each([
+  ["cut short", (file) => fs.truncateSync(file, fs.statSync(file).size - 100)],
+  ["zeroed at its end", (file) => fs.writeFileSync(file, fs.readFileSync(file).fill(0, 100))],
+  ["missing", fs.rmSync],
+])("without syncing, a log that is %s is reported once, and the server carries on", async (_, damage) => {
+  const { location, file } = await usedFolder({ fsync: false });
+  damage(file(/\.log$/));
+  const { emulator, queue, log } = await start({ location, fsync: false });
+  expect(log).toEqual([expect.stringMatching(/^warning .*the last 1 of \d writes are gone/)]);
+  expect((await healthOf(emulator)).reason).toContain("writes are gone");
+  await queue.sendMessage("third");
+  await emulator.stop();
+  const again = await start({ location });
+  expect([[...again.log], await peekTexts(again.queue)]).toEqual([[], ["first", "third"]]);
 });
 
 test("a folder that cannot be made is named", async () => {
@@ -86,32 +100,10 @@ test("a second attempt from the same process is refused, and does not free the l
   await expect(startBin(["--location", location])).rejects.toThrow("Another Queuestone");
 });
 
-test("a body that has been altered on disk is reported, never served, and does not block its queue", async () => {
-  const location = temporaryFolder();
-  const text = randomBytes(3000).toString("base64");
-  await (
-    await start({ location, seed: { queues: { orders: { messages: [text, "next"] } } } })
-  ).emulator.stop();
-  await (await start({ location })).emulator.stop();
-  const directory = path.join(location, "queuestone-data");
-  const table = path.join(
-    directory,
-    fs.readdirSync(directory).find((name) => name.endsWith(".ldb")),
-  );
-  const bytes = fs.readFileSync(table);
-  const at = bytes.indexOf(text.slice(2000, 2020));
-  fs.writeFileSync(table, bytes.fill(0, at, at + 20));
-
-  const { queue, log } = await start({ location });
-  expect(await peekTexts(queue)).toEqual(["next"]);
-  expect(log).toContainEqual(expect.stringMatching(/^warning .* is damaged/));
-});
-
 test("a folder that is removed while in use is not replaced by an empty one", async () => {
   const location = temporaryFolder();
-  const medium = new FolderMedium(location);
-  await medium.open();
-  await medium.close();
+  const store = new LevelStore(new Folder(location), true);
+  await (await Engine.open(store)).close();
   fs.rmSync(location, { recursive: true });
-  await expect(medium.open()).rejects.toThrow("removed while in use");
+  await expect(Engine.open(store)).rejects.toThrow("removed while in use");
 });

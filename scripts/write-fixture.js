@@ -1,0 +1,79 @@
+// Usage: node scripts/write-fixture.js CHECKOUT FOLDER. Has a built checkout write a data folder with one of
+// everything, and notes beside it what a later release must find there. tests/store/formats.test.ts reads it.
+const fs = require("node:fs");
+const path = require("node:path");
+const { SQS } = require("@aws-sdk/client-sqs");
+const { QueueServiceClient } = require("@azure/storage-queue");
+
+const [checkout, location] = process.argv.slice(2).map((name) => path.resolve(name));
+const { startEmulator } = require(checkout);
+
+async function writeAzure(emulator) {
+  const service = QueueServiceClient.fromConnectionString(emulator.connectionString);
+  const queue = service.getQueueClient("orders");
+  const rule = { allowedOrigins: "*", allowedMethods: "GET", allowedHeaders: "", exposedHeaders: "" };
+  await service.setProperties({ cors: [{ ...rule, maxAgeInSeconds: 5 }] });
+  await queue.create({ metadata: { team: "shop" } });
+  await queue.setAccessPolicy([{ id: "readers", accessPolicy: { permissions: "r" } }]);
+  await queue.sendMessage("cleared");
+  await queue.clearMessages();
+  await queue.sendMessage("held");
+  const [lease] = (await queue.receiveMessages({ visibilityTimeout: 600 })).receivedMessageItems;
+  const sent = await queue.sendMessage("before");
+  await queue.updateMessage(sent.messageId, sent.popReceipt, "updated <€>", 0);
+  await queue.sendMessage("delayed", { visibilityTimeout: 300, messageTimeToLive: -1 });
+  return { messageId: lease.messageId, popReceipt: lease.popReceipt };
+}
+
+async function writeSqs(emulator) {
+  const sqs = new SQS({ ...emulator.sqs.clientConfig, region: "eu-west-1" });
+  const create = async (QueueName, Attributes) => (await sqs.createQueue({ QueueName, Attributes })).QueueUrl;
+  const deadLetterTargetArn = "arn:aws:sqs:eu-west-1:000000000000:dead";
+  await create("dead");
+  const work = await create("work", {
+    RedrivePolicy: JSON.stringify({ deadLetterTargetArn, maxReceiveCount: 1 }),
+  });
+  for (const MessageBody of "abcde") await sqs.sendMessage({ QueueUrl: work, MessageBody });
+  for (let round = 0; round < 2; round++)
+    await sqs.receiveMessage({ QueueUrl: work, MaxNumberOfMessages: 10, VisibilityTimeout: 0 });
+  await sqs.startMessageMoveTask({ SourceArn: deadLetterTargetArn, MaxNumberOfMessagesPerSecond: 2 });
+
+  const QueueUrl = await create("jobs.fifo", { FifoQueue: "true" });
+  const send = (id) =>
+    sqs.sendMessage({
+      QueueUrl,
+      MessageBody: id,
+      MessageGroupId: id[0],
+      MessageDeduplicationId: id,
+      MessageAttributes: { n: { DataType: "Number", StringValue: "1" } },
+    });
+  const { MessageId: deduplicatedId } = await send("a1");
+  for (const id of ["a2", "b1"]) await send(id);
+  const { Messages } = await sqs.receiveMessage({ QueueUrl, ReceiveRequestAttemptId: "attempt" });
+  sqs.destroy();
+  return { deduplicatedId, receiptHandle: Messages[0].ReceiptHandle };
+}
+
+async function main() {
+  let emulator = await startEmulator({ location, sqs: true });
+  const { now } = await emulator.clock.freeze();
+  const lease = await writeAzure(emulator);
+  // So that some of it is in a table, and some in the log.
+  await emulator.stop();
+  emulator = await startEmulator({ location, sqs: true });
+  const fifo = await writeSqs(emulator);
+  const messages = {};
+  for (const { name } of await emulator.queues()) messages[name] = await emulator.queue(name).messages();
+  await emulator.stop();
+  for (const name of [
+    ".gitignore",
+    ...[".gitignore", "LOCK", "LOG", "LOG.old"].map((file) => `queuestone-data/${file}`),
+  ])
+    fs.rmSync(path.join(location, name), { force: true });
+  fs.writeFileSync(
+    path.join(location, "expected.json"),
+    `${JSON.stringify({ now, lease, fifo, messages }, null, 2)}\n`,
+  );
+}
+
+main();

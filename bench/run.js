@@ -124,7 +124,7 @@ const SCENARIOS = {
     );
   },
 
-  fsync: () => againstAzurite("With `--fsync` (Azurite has none)", { flags: ["--fsync"] }),
+  unsynced: () => againstAzurite("With `--no-fsync`", { flags: ["--no-fsync"] }),
 
   async bodies() {
     const server = await prepared(startQueuestone(), { waiting: 20_000, bytes: 65_536 });

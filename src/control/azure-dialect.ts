@@ -6,7 +6,7 @@ import { OPERATIONS } from "../azure/operations/table";
 import { formatDuration } from "../support/duration";
 import type { Dialect } from "./dialect";
 import { invalid } from "./errors";
-import { checkAt, readDuration, refuseFields } from "./input";
+import { checkAt, checkLife, readDuration, refuseFields } from "./input";
 
 export const azureDialect: Dialect = {
   protocol: "azure",
@@ -39,7 +39,7 @@ export const azureDialect: Dialect = {
   draftMessage({ body, options }, description, _, place) {
     refuseFields(
       description,
-      ["group", "attributes", "deduplicationId", "traceHeader", "deadLetteredFrom"],
+      ["group", "attributes", "deduplicationId", "traceHeader", "deadLetteredFrom", "deadLetteredFromRegion"],
       place,
       "is for SQS messages",
     );
@@ -48,12 +48,15 @@ export const azureDialect: Dialect = {
       throw invalid(place, `the text has ${bytes} bytes, and Azure allows ${MAX_TEXT_BYTES}.`);
     const { ttl } = description;
     const ttlMs = ttl === "never" ? Infinity : (readDuration(ttl, `${place}.ttl`) ?? DEFAULT_TTL_MS);
-    if (options.ageMs! >= ttlMs)
-      throw invalid(
-        place,
-        `it would have expired: its age is not less than its ttl of ${formatDuration(ttlMs)}.`,
-      );
-    return { body, options: { ...options, ttlMs } };
+    checkLife(options, ttlMs, "its ttl", place);
+    return { body, options: Object.assign(options, { ttlMs }) };
+  },
+
+  send(ledger, queue, drafts) {
+    ledger.allOrNothing({ messages: drafts }, () => {
+      for (const { body, options } of drafts) queue.send(body, options);
+    });
+    return drafts.length;
   },
 
   prepareMove: ({ body }) => ({ body, options: {} }),

@@ -1,4 +1,5 @@
 import type { Engine } from "../engine/engine";
+import type { Ledger } from "../engine/ledger";
 import type { Delivery, Draft } from "../engine/message";
 import type { Namespace } from "../engine/namespace";
 import type { Queue } from "../engine/queue";
@@ -39,6 +40,8 @@ export interface Dialect {
     queueAttributes: unknown,
     place: string,
   ): Draft;
+  /** Sends all or none, under the rules that a client of the queue is under. Returns how many were stored. */
+  send(ledger: Ledger, queue: Queue, drafts: Draft[]): number;
   /** What a message becomes when it is moved by hand. */
   prepareMove(delivery: Delivery, source: Queue, target: Queue): Draft;
 

@@ -1,4 +1,5 @@
 import { type OutputUnit, type Schema, validate } from "@cfworker/json-schema";
+import type { SendOptions } from "../engine/message";
 import { formatDuration, toMilliseconds } from "../support/duration";
 import { shorten } from "../support/log";
 import { DAY } from "../support/units";
@@ -17,12 +18,15 @@ export function checkShape(value: unknown, schema: Schema): void {
       .slice(1)
       .map((step) => decodeURI(step).replaceAll("~1", "/").replaceAll("~0", "~"));
   let [place, parent, found] = ["", schema, schema];
+  let container = value;
   for (const step of steps(error.instanceLocation)) {
+    const isList = Array.isArray(container);
+    container = (container as Record<string, unknown>)[step];
     parent = found;
-    place += parent.items ? `[${step}]` : `${place && "."}${shorten(step, 100)}`;
+    place += isList ? `[${step}]` : `${place && "."}${shorten(step, 100)}`;
     const declared =
       parent.properties && Object.hasOwn(parent.properties, step) ? parent.properties[step] : undefined;
-    found = (declared ?? parent.items ?? parent.additionalProperties) as Schema;
+    found = (isList ? parent.items : (declared ?? parent.additionalProperties)) as Schema;
   }
   throw invalid(place, explain(error.keyword, found, parent) ?? error.error.replace(/^Instance/, "it"));
 }
@@ -57,6 +61,20 @@ export function readDuration(
     throw invalid(place, `"${shorten(text, 40)}" is not a duration such as 500ms, 31s, 5m, 2h or 7d.`);
   if (milliseconds > maxMs) throw invalid(place, `it may be at most ${formatDuration(maxMs)}.`);
   return milliseconds;
+}
+
+/** `limit` says what ends the message's life. */
+export function checkLife(
+  { ageMs = 0, delayMs = 0 }: SendOptions,
+  lifeMs: number,
+  limit: string,
+  place: string,
+): void {
+  if (ageMs + delayMs < lifeMs) return;
+  const life = `${limit} of ${formatDuration(lifeMs)}`;
+  if (ageMs >= lifeMs) throw invalid(place, `it would have expired: its age is not less than ${life}.`);
+  const wait = ageMs > 0 ? "its age and delay together are" : "its delay is";
+  throw invalid(`${place}.delay`, `it would expire before it appears: ${wait} not less than ${life}.`);
 }
 
 export function refuseFields<Input extends object>(

@@ -31,7 +31,8 @@ const time: Schema = { type: "string", format: "date-time" };
 const count = integer(0);
 const protocol: Schema = { enum: ["azure", "sqs"] };
 const state: Schema = { enum: ["ready", "delayed", "leased"] };
-const attributes = mapOf(object({ DataType: string, "StringValue?": scalar, "BinaryValue?": string }));
+const attribute = object({ DataType: string, "StringValue?": scalar, "BinaryValue?": string });
+const attributes = mapOf(attribute);
 
 export const queueFields: Fields = {
   queue: string,
@@ -54,7 +55,12 @@ export const newMessage: Schema = {
     "deduplicationId?": scalar,
     "traceHeader?": string,
     "deadLetteredFrom?": string,
-    "attributes?": attributes,
+    "deadLetteredFromRegion?": string,
+    "attributes?": mapOf({
+      ...attribute,
+      type: ["string", "number", "boolean", "object"],
+      title: 'text, or an object with "DataType"',
+    }),
   }),
   type: ["string", "number", "boolean", "object"],
   title: 'text, or an object with "text" or "json"',
@@ -68,10 +74,36 @@ export const queueDescriptionFields: Fields = {
   "tags?": mapOf(scalar),
 };
 
-const seedQueues = mapOf({
-  ...object({ ...queueDescriptionFields, "messages?": listOf(newMessage) }),
-  type: ["object", "null"],
+const seedQueue = object({
+  ...queueDescriptionFields,
+  "messages?": listOf(newMessage),
+  "damagedMessages?": count,
 });
+const seedQueues: Schema = {
+  ...mapOf({
+    ...seedQueue,
+    type: ["object", "null", "array"],
+    items: { ...seedQueue, title: 'a queue\'s description. Messages go under "messages"' },
+    minItems: 1,
+    title: "a queue's description, or a list of one for each region",
+  }),
+  type: ["object", "array"],
+  items: { ...scalar, title: "a queue's name" },
+  title: "queues by name, or a list of names",
+};
+
+export const importStep: Schema = {
+  ...object({
+    id: { ...string, maxLength: 64 },
+    step: { enum: ["begin", "continue", "finish"] },
+    "offset?": count,
+  }),
+  description: "How `queuestone import` applies a file in parts that it can resume",
+};
+export const exportAsRecords: Schema = {
+  ...boolean,
+  description: "Gives JSON Lines instead: an outline, and then pages of messages",
+};
 
 export const seedFields: Fields = {
   "queues?": seedQueues,
@@ -113,7 +145,13 @@ export const serverInfo = object(serverFields);
 export const sandboxInfo = object({ ...serverFields, id: string, connectionString: string });
 export const clockInfo = object({ now: time, offsetMs: integer(), frozen: boolean });
 export const faultInfo = object({ id: string, ...faultFields, hits: count, active: boolean });
-export const seedResult = object({ createdQueues: count, skippedQueues: count, messages: count });
+export const seedResult = object({
+  createdQueues: count,
+  skippedQueues: count,
+  messages: count,
+  "stored?": listOf({ type: ["integer", "null"] }),
+  "isResumed?": boolean,
+});
 export const pageOf = (item: Schema): Schema => object({ messages: listOf(item), "nextCursor?": string });
 
 export const queueInfo = object({

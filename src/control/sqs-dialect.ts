@@ -1,3 +1,4 @@
+import type { Draft } from "../engine/message";
 import { SQS_ERRORS } from "../sqs/errors";
 import { Input, isFields, parseObject } from "../sqs/input";
 import {
@@ -11,6 +12,7 @@ import {
   isFifo,
   isRegion,
   MAX_MESSAGE_BYTES,
+  type MessageProperties,
   type QueueAttributes,
   type QueueName,
   queuesOf,
@@ -25,7 +27,8 @@ import { changeSettings, checkQueueName, defaultSettings, policyOf } from "../sq
 import { SECOND } from "../support/units";
 import type { Dialect } from "./dialect";
 import { invalid } from "./errors";
-import { checkAt, refuseFields } from "./input";
+import { checkAt, checkLife, refuseFields } from "./input";
+import { sendToSqs } from "./sqs-send";
 
 export const sqsDialect: Dialect = {
   protocol: "sqs",
@@ -40,16 +43,20 @@ export const sqsDialect: Dialect = {
     const queues = namespace as SqsQueues;
     refuseFields(description, ["metadata", "policies"], place, "is for Azure queues");
     checkAt(place, () => checkQueueName(name, isFifo(name)));
-    if (description.region !== undefined && !isRegion(description.region))
-      throw invalid(`${place}.region`, "it must be a region such as eu-west-1.");
+    checkRegion(description.region, `${place}.region`);
     const existing = queues.find(name, description.region);
     const { region } = existing ?? description;
     // A seed may name the dead-letter queue alone, or by an ARN from anywhere, so that it fits any sandbox.
-    const find = (other: string): QueueName | undefined =>
-      queues.find(other, region) ??
+    const findIn = (other: string, wanted: string | undefined): QueueName | undefined =>
       alongside.find(
-        (planned) => planned.name === other && (planned.region ?? region) === (region ?? planned.region),
+        (planned) => wanted !== undefined && planned.name === other && planned.region === wanted,
+      ) ??
+      queues.find(other, wanted) ??
+      alongside.find(
+        (planned) => planned.name === other && (planned.region ?? wanted) === (wanted ?? planned.region),
       );
+    const find = (other: QueueName): QueueName | undefined =>
+      findIn(other.name, region ?? other.region) ?? findIn(other.name, region);
     const current = existing?.attributes ?? {
       settings: defaultSettings(name),
       tags: [],
@@ -59,12 +66,12 @@ export const sqsDialect: Dialect = {
       key,
       asText(
         key === "RedrivePolicy"
-          ? withTarget(value, (other) => arnOf(queues, find(other) ?? { name: other }, region))
+          ? withTarget(value, (other) => arnOf(queues, find(other) ?? { name: other.name }, region))
           : value,
       ),
     ]);
     const settings = checkAt(`${place}.attributes`, () =>
-      changeSettings(current.settings, changes, { queues, name, region, find: (other) => find(other.name) }),
+      changeSettings(current.settings, changes, { queues, name, region, find }),
     );
     const added = Object.entries(description.tags ?? {}).map(([key, value]): [string, string] => [
       key,
@@ -95,9 +102,11 @@ export const sqsDialect: Dialect = {
     );
     const typed = Object.entries(description.attributes ?? {}).map(([name, value]) => [
       name,
-      { ...value, StringValue: value.StringValue?.toString() },
+      typeof value === "object"
+        ? { ...value, StringValue: value.StringValue?.toString() }
+        : { DataType: "String", StringValue: String(value) },
     ]);
-    const { traceHeader, deadLetteredFrom: origin } = description;
+    const { traceHeader, deadLetteredFrom: origin, deadLetteredFromRegion: originRegion } = description;
     const input = new Input({
       MessageGroupId: description.group?.toString(),
       MessageDeduplicationId: description.deduplicationId?.toString(),
@@ -113,6 +122,7 @@ export const sqsDialect: Dialect = {
     checkAt(`${place}.traceHeader`, () => readSystemAttributes(input));
     if (origin !== undefined)
       checkAt(`${place}.deadLetteredFrom`, () => checkQueueName(origin, isFifo(origin)));
+    checkRegion(originRegion, `${place}.deadLetteredFromRegion`);
     const bytes = Buffer.byteLength(text) + sizeOfAttributes(attributes);
     if (text === "") throw invalid(place, "SQS does not allow an empty text.");
     // Not the queue's own limit, which may have been lowered since an exported message was sent.
@@ -120,11 +130,17 @@ export const sqsDialect: Dialect = {
       throw invalid(place, `it has ${bytes} bytes, and SQS allows ${MAX_MESSAGE_BYTES}.`);
     if (settings.FifoQueue && group === undefined)
       throw invalid(place, 'a message in a FIFO queue needs a "group".');
-    if (options.ageMs! >= Number(settings.MessageRetentionPeriod) * SECOND)
-      throw invalid(place, "it would have expired: it is older than the queue's retention period.");
+    checkLife(
+      options,
+      Number(settings.MessageRetentionPeriod) * SECOND,
+      "the queue's retention period",
+      place,
+    );
     const properties = propertiesOf(attributes, traceHeader, deduplicationId);
-    return { body: { text, properties, origin }, options: { ...options, group } };
+    return { body: { text, properties, origin, originRegion }, options: Object.assign(options, { group }) };
   },
+
+  send: (ledger, queue, drafts) => sendToSqs(ledger, queue as SqsQueue, drafts as Draft<MessageProperties>[]),
 
   /** Its age starts again, or the other queue's retention might end it on arrival. */
   prepareMove({ body: { text, properties } }, source, target) {
@@ -152,14 +168,21 @@ export const sqsDialect: Dialect = {
       attributes: mapUnlessEmpty(attributes),
       ...others,
       deadLetteredFrom: body.origin,
+      deadLetteredFromRegion: body.originRegion,
     };
   },
 };
 
-function withTarget(value: unknown, arnFor: (name: string) => string): unknown {
+function checkRegion(region: string | undefined, place: string): void {
+  if (region !== undefined && !isRegion(region))
+    throw invalid(place, "it must be a region such as eu-west-1.");
+}
+
+function withTarget(value: unknown, arnFor: (target: QueueName) => string): unknown {
   const policy = typeof value === "string" ? parseObject(value) : value;
   if (!isFields(policy) || typeof policy.deadLetterTargetArn !== "string") return value;
-  return { ...policy, deadLetterTargetArn: arnFor(policy.deadLetterTargetArn.split(":").pop()!) };
+  const [name, , region] = policy.deadLetterTargetArn.split(":").reverse();
+  return { ...policy, deadLetterTargetArn: arnFor({ name: name!, region }) };
 }
 
 function asText(value: unknown): string {

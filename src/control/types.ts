@@ -185,12 +185,22 @@ export interface Transactions {
   operations: Record<string, { count: number; refused: number; emptyPolls: number }>;
 }
 
+/** Their names alone, or descriptions by name. A list of descriptions has one for each region. */
+export type SeedQueues = string[] | Record<string, SeedQueue | SeedQueue[] | null>;
+
 export interface Seed {
-  /** The first Azure account's queues, by name. */
-  queues?: Record<string, SeedQueue | null>;
+  /** The first Azure account's queues. */
+  queues?: SeedQueues;
   /** Other Azure accounts' queues. */
-  accounts?: Record<string, { queues?: Record<string, SeedQueue | null> }>;
-  sqs?: { queues?: Record<string, SeedQueue | null> };
+  accounts?: Record<string, { queues?: SeedQueues }>;
+  sqs?: { queues?: SeedQueues };
+}
+
+/** The forms of a seed that an export uses. */
+export interface ExportedSeed extends Seed {
+  queues?: Record<string, SeedQueue>;
+  accounts?: Record<string, { queues: Record<string, SeedQueue> }>;
+  sqs?: { queues: Record<string, SeedQueue | SeedQueue[]> };
 }
 
 export interface SeedQueue {
@@ -203,6 +213,8 @@ export interface SeedQueue {
   attributes?: Record<string, unknown>;
   tags?: Record<string, string>;
   messages?: NewMessage[];
+  /** How many an export had to leave out. A seed passes over it. */
+  damagedMessages?: number;
 }
 
 /** A string is short for `{ text }`. */
@@ -222,12 +234,14 @@ export interface MessageDescription {
   ttl?: DurationText;
   /** SQS only. */
   group?: string;
-  attributes?: Record<string, MessageAttribute>;
-  /** What a receive reports. It does not drop duplicates. */
+  /** A string is short for a String attribute. */
+  attributes?: Record<string, MessageAttribute | string>;
+  /** A send to a FIFO queue drops duplicates by it. A seed does not. */
   deduplicationId?: string;
   traceHeader?: string;
   /** The queue that a move task sends it back to. */
   deadLetteredFrom?: string;
+  deadLetteredFromRegion?: string;
 }
 
 export interface SeedResult {

@@ -26,16 +26,20 @@ export async function send(
   }));
   const progress = new Progress("Sent", messages.length * count);
   let sent = 0;
+  let offered = 0;
   for (const part of partsOf(repeated(messages, count))) {
-    await queue.send(part).catch((error: Error) => {
+    sent += await queue.send(part).catch((error: Error) => {
       throw sent > 0
         ? new UsageError(`After ${plural(sent, "message")} had been sent: ${error.message}`)
         : error;
     });
-    progress.update((sent += part.length));
+    offered += part.length;
+    progress.update(offered);
   }
   progress.finish();
-  show({ count: sent }, () => `Sent ${plural(sent, "message")} to ${name}.`);
+  const duplicates = offered - sent;
+  const dropped = duplicates > 0 ? `, and dropped ${plural(duplicates, "duplicate")}` : "";
+  show({ count: sent, duplicates }, () => `Sent ${plural(sent, "message")} to ${name}${dropped}.`);
 }
 
 async function linesOfInput(): Promise<string[]> {

@@ -2,14 +2,14 @@ import type { Schema } from "@cfworker/json-schema";
 import type { Request } from "express";
 import type { Hold } from "../../engine/budget";
 import { readBody } from "../../http/body";
-import { messageOf } from "../../support/errors";
 import { measureJson } from "../../support/json";
 import { MIB } from "../../support/units";
 import { ControlError, invalid } from "../errors";
-import { parseAsTyped } from "../seeds/parse";
+import { MAX_DEPTH } from "../parsing/json-scanner";
+import { InputReader } from "../parsing/input-reader";
+import { decodeUtf8, piecesOf } from "../parsing/text";
 
 const MAX_BODY_BYTES = 16 * MIB;
-const MAX_DEPTH = 100;
 /** Parsed, each takes some fifty times the two bytes of its brackets. */
 const MAX_CONTAINERS = 500_000;
 
@@ -22,7 +22,7 @@ export async function inputOf(request: Request, hold: Hold, schema: Schema): Pro
   ]);
   const fromPath = Object.entries(request.params).filter(([name]) => name !== "sandbox");
   return {
-    ...(body.length > 0 && parse(body, schema)),
+    ...(body.length > 0 && parse(body, hold, schema)),
     ...Object.fromEntries([...fromQuery, ...fromPath]),
   } as object;
 }
@@ -34,20 +34,14 @@ function typed(value: unknown, schema: Schema | boolean | undefined): unknown {
   return (type === "integer" || type === "number") && /^-?\d+(\.\d+)?$/.test(value) ? Number(value) : value;
 }
 
-function parse(body: Buffer, { properties = {} }: Schema): object {
+function parse(body: Buffer, hold: Hold, { properties = {} }: Schema): object {
   checkNesting(body);
-  let value: unknown;
+  const numbersMayBeText = ["messages", "queues", "metadata"].some((field) => field in properties);
   try {
-    const text = new TextDecoder("utf-8", { fatal: true }).decode(body);
-    value = JSON.parse(text);
-    // JSON.parse would round a 64-bit id inside a message's "json".
-    if ((properties.messages ?? properties.queues) && text.includes('"json"')) value = parseAsTyped(text);
+    return new InputReader(decodeUtf8(piecesOf(body)), hold, numbersMayBeText).readAll();
   } catch (error) {
-    throw invalid("", `The body is not JSON: ${messageOf(error)}`);
+    throw error instanceof ControlError ? invalid("The body", error.message) : error;
   }
-  if (typeof value !== "object" || value === null || Array.isArray(value))
-    throw invalid("", "The body must be a JSON object.");
-  return value;
 }
 
 function checkNesting(body: Buffer): void {

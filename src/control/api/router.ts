@@ -15,6 +15,7 @@ import type { ControlledServer, Scope } from "../operations/scope";
 import { OPERATIONS, perform } from "../operations/table";
 import { MAX_WAIT_MS } from "../operations/wait";
 import { type OperationName, ROUTES } from "../routes";
+import { streamExport } from "./export-stream";
 import { checkSite, checkToken, type GuardOptions } from "./guard";
 import { EVENTS_INPUT, openApi } from "./openapi";
 import { inputOf } from "./request-input";
@@ -67,7 +68,9 @@ function operationRoutes(server: ControlledServer): Router {
         try {
           const input = await inputOf(request, hold, OPERATIONS[name].input);
           request.socket.setTimeout(MAX_WAIT_MS + STALL_TIMEOUT_MS);
-          const answer = await perform(scopeOf(server, request, hold), name, input);
+          const scope = scopeOf(server, request, hold);
+          if (name === "exportSeed") return await streamExport(scope, input, response);
+          const answer = await perform(scope, name, input);
           hold.add(answer.length);
           response.type("json").send(`${answer}\n`);
         } finally {

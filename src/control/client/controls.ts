@@ -1,8 +1,9 @@
 import type { Duration } from "../../support/duration";
 import type { SeedOptions } from "../seeds/apply";
-import { sectionsOf } from "../seeds/sections";
+import { collectExport } from "../seeds/export-records";
 import type {
   ClockInfo,
+  ExportedSeed,
   FaultInfo,
   FaultRule,
   QueueInfo,
@@ -14,7 +15,6 @@ import type {
   ServerEvent,
   Transactions,
 } from "../types";
-import { pagesOf } from "../waiting";
 import { QueueHandle } from "./queue-handle";
 import type { Transport, Watcher, WatchOptions } from "./transport";
 
@@ -49,7 +49,7 @@ export interface Controls {
   /** Takes a seed, or the path of a JSON or YAML file. Nothing changes unless all of it is valid. */
   seed(seed: Seed | string, options?: SeedOptions): Promise<SeedResult>;
   /** Everything, in the seed format. */
-  export(options?: { onProgress?: (messages: number) => void }): Promise<Seed>;
+  export(options?: { onProgress?: (messages: number) => void }): Promise<ExportedSeed>;
   /** Removes all queues, fault rules and logs, and sets the clock right. Sandboxes have their own. */
   reset(): Promise<void>;
   /** Reports the present state, and then each change. */
@@ -83,7 +83,7 @@ export function controlsOver(transport: Transport): Controls {
     requests: (filter = {}) => transport.call("listRequests", filter),
     transactions: () => transport.call("getTransactions", {}),
     seed: (seed, options) => applySeed(transport, seed, options),
-    export: (options) => exportInPages(transport, options?.onProgress),
+    export: (options) => collectExport(transport.export(), options?.onProgress),
     reset: async () => void (await transport.call("reset", {})),
     watch: (listener, options = {}) => transport.watch(options, listener),
   };
@@ -96,21 +96,5 @@ export async function applySeed(
 ): Promise<SeedResult> {
   if (typeof seed !== "string") return transport.call("applySeed", { ...seed, ...options });
   const { withSeedFile } = await import("../seeds/file");
-  return withSeedFile(seed, (content) => applySeed(transport, content, options));
-}
-
-async function exportInPages(transport: Transport, onProgress?: (messages: number) => void): Promise<Seed> {
-  const seed = await transport.call("exportSeed", { messages: false });
-  let exported = 0;
-  for (const { location, queues } of sectionsOf(seed)) {
-    for (const [queue, description] of Object.entries(queues)) {
-      for await (const page of pagesOf((cursor) =>
-        transport.call("exportMessages", { ...location, queue, region: description!.region, cursor }),
-      )) {
-        if (page.length > 0) (description!.messages ??= []).push(...page);
-        onProgress?.((exported += page.length));
-      }
-    }
-  }
-  return seed;
+  return withSeedFile(seed, (file) => applySeed(transport, file.readAll(), options));
 }

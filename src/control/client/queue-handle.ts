@@ -82,9 +82,10 @@ export class QueueHandle {
     await this.#transport.call("createQueue", { ...settings, ...this.#address });
   }
 
-  /** Sends all of them or none. */
-  async send(messages: NewMessage | NewMessage[]): Promise<void> {
-    await this.#transport.call("sendMessages", { ...this.#address, messages: [messages].flat() });
+  /** Sends all of them or none. Resolves with the number stored, which leaves out a FIFO queue's duplicates. */
+  async send(messages: NewMessage | NewMessage[]): Promise<number> {
+    return (await this.#transport.call("sendMessages", { ...this.#address, messages: [messages].flat() }))
+      .count;
   }
 
   /** Makes a leased or delayed message ready now. */

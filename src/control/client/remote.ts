@@ -4,6 +4,7 @@ import { text } from "node:stream/consumers";
 import { codeOf, messageOf, UsageError } from "../../support/errors";
 import { ControlError, type ControlErrorCode } from "../errors";
 import { requestFor } from "../routes";
+import type { ExportRecord } from "../seeds/export-records";
 import { eventReader } from "./event-reader";
 import type { Transport } from "./transport";
 
@@ -51,6 +52,21 @@ export function remoteTransport(origin: string, options: RemoteOptions, basePath
     async call(name, input) {
       const { method, path, body } = requestFor(name, input);
       return JSON.parse(await text(await open(method, path, body))) as never;
+    },
+    async *export() {
+      const { method, path } = requestFor("exportSeed", { records: true });
+      const response = await open(method, path);
+      let unfinished = "";
+      try {
+        for await (const piece of response.setEncoding("utf8") as AsyncIterable<string>) {
+          const lines = piece.split("\n");
+          lines[0] = unfinished + lines[0];
+          unfinished = lines.pop()!;
+          for (const line of lines) yield JSON.parse(line) as ExportRecord;
+        }
+      } catch {
+        throw new UsageError(`The server at ${origin} broke off the export.`);
+      }
     },
     async watch(watchOptions, listener) {
       const query = new URLSearchParams(

@@ -1,5 +1,6 @@
 import type { InputOf, OutputOf } from "../operations/table";
 import type { OperationName } from "../routes";
+import type { ExportRecord } from "../seeds/export-records";
 import type { QueueLocation, ServerEvent } from "../types";
 
 export type WatchOptions = QueueLocation & {
@@ -16,6 +17,7 @@ export interface Watcher {
 /** A way to one realm's control operations: a function call, or HTTP. */
 export interface Transport {
   call<Name extends OperationName>(name: Name, input: InputOf<Name>): Promise<OutputOf<Name>>;
+  export(): AsyncIterable<ExportRecord>;
   watch(options: WatchOptions, listener: (event: ServerEvent) => void): Promise<Watcher>;
   inSandbox(id: string): Transport;
 }

@@ -103,7 +103,7 @@ export function messageInfo(
     visibleAt: new Date(clock.toCalendar(message.visibleAt)).toISOString(),
     expiresAt: expiresAt > LAST_TIME ? null : new Date(expiresAt).toISOString(),
     group,
-    attributes,
+    attributes: attributes as MessageInfo["attributes"],
   };
 }
 

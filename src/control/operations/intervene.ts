@@ -1,7 +1,7 @@
 import { type Delivery, isHidden } from "../../engine/message";
 import { take } from "../../engine/sorted";
 import { ControlError, invalid } from "../errors";
-import { draftMessages, sendDrafts } from "../seeds/drafts";
+import { draftMessages } from "../seeds/drafts";
 import type { MoveOptions, NewMessage, Page, QueueInfo, SeedQueue } from "../types";
 import { findMessage, getQueue, type MessageInput, readPage } from "./inspect";
 import { findQueue, type QueueInput, type Scope, shelfFor } from "./scope";
@@ -33,8 +33,7 @@ export function sendMessages(
 ): { count: number } {
   const { dialect, queue } = findQueue(scope, input);
   const drafts = draftMessages(dialect, input.messages, queue.attributes, "messages");
-  sendDrafts(scope.realm.engine, [{ drafts, openQueue: () => queue }]);
-  return { count: drafts.length };
+  return { count: dialect.send(scope.realm.engine.ledger, queue, drafts) };
 }
 
 export function deleteMessage(scope: Scope, input: MessageInput): void {

@@ -1,12 +1,10 @@
 import type { Schema } from "@cfworker/json-schema";
-import { NoRoomError } from "../../engine/budget";
-import { StoreFailedError } from "../../engine/engine";
-import { ControlError } from "../errors";
 import { checkShape } from "../input";
 import type { OperationName } from "../routes";
 import * as s from "../schemas";
 import { applySeed } from "../seeds/apply";
 import { exportMessages, exportSeed } from "../seeds/export";
+import type { ExportRecord } from "../seeds/export-records";
 import { addFault, getFaultChoices } from "./add-fault";
 import {
   advanceClock,
@@ -29,6 +27,7 @@ import {
 import type { Scope } from "./scope";
 import { createSandbox, deleteSandbox, getInfo } from "./server";
 import { waitForMessage, waitUntilDrained } from "./wait";
+import { whenStored } from "./when-stored";
 
 export interface ControlOperation<Input = never, Output = unknown> {
   run(scope: Scope, input: Input): Output;
@@ -113,10 +112,14 @@ export const OPERATIONS = {
 
   applySeed: define(
     applySeed,
-    { ...s.seedFields, "skipExisting?": s.boolean, "dryRun?": s.boolean },
+    { ...s.seedFields, "skipExisting?": s.boolean, "dryRun?": s.boolean, "import?": s.importStep },
     s.seedResult,
   ),
-  exportSeed: define(exportSeed, { "messages?": s.boolean }, s.object(s.seedFields)),
+  exportSeed: define(
+    exportSeed,
+    { "messages?": s.boolean, "records?": s.exportAsRecords },
+    s.object(s.seedFields),
+  ),
 
   listSandboxes: define(({ realms }) => [...realms.sandboxes.keys()], {}, strings),
   createSandbox: define(createSandbox, {}, s.sandboxInfo),
@@ -129,20 +132,12 @@ export type OutputOf<Name extends OperationName> = Awaited<ReturnType<(typeof OP
 /** Checks the input, runs the operation, and answers in JSON once what it did is stored. */
 export async function perform(scope: Scope, name: OperationName, input: unknown): Promise<string> {
   const operation: ControlOperation = OPERATIONS[name];
-  const { engine } = scope.realm;
   checkShape(input, operation.input);
-  try {
-    await engine.whenReady();
-    if (scope.isAbandoned()) throw new ControlError("Unavailable", "The emulator has stopped.");
-    if (engine.failure) throw engine.failure;
-    try {
-      return JSON.stringify((await operation.run(scope, input as never)) ?? {});
-    } finally {
-      // A refusal too may rest on a change that is not written yet.
-      await engine.written();
-    }
-  } catch (error) {
-    const isPassing = error instanceof NoRoomError || error instanceof StoreFailedError;
-    throw isPassing ? new ControlError("Unavailable", error.message) : error;
-  }
+  return whenStored(scope, async () => JSON.stringify((await operation.run(scope, input as never)) ?? {}));
+}
+
+/** The same for the one operation whose answer comes in pieces. */
+export async function beginExport(scope: Scope, input: object): Promise<AsyncGenerator<ExportRecord>> {
+  checkShape(input, OPERATIONS.exportSeed.input);
+  return whenStored(scope, () => OPERATIONS.exportSeed.run(scope, input));
 }

@@ -1,6 +1,4 @@
-import type { Engine } from "../../engine/engine";
 import type { Draft } from "../../engine/message";
-import type { Queue } from "../../engine/queue";
 import { DAY } from "../../support/units";
 import { firstIllegalCharacter } from "../../xml/text";
 import type { Dialect } from "../dialect";
@@ -8,15 +6,8 @@ import { invalid } from "../errors";
 import { readDuration } from "../input";
 import type { MessageDescription, NewMessage } from "../types";
 
-export interface Shipment {
-  drafts: Draft[];
-  /** The attributes of the queue, if `openQueue` is going to write them. */
-  attributes?: unknown;
-  openQueue(): Queue;
-}
-
 /** Keeps the time of insertion after 1970. */
-const MAX_AGE_MS = 50 * 365 * DAY;
+export const MAX_AGE_MS = 50 * 365 * DAY;
 
 export function draftMessages(
   dialect: Dialect,
@@ -38,18 +29,6 @@ export function draftMessages(
       queueAttributes,
       place,
     );
-  });
-}
-
-/** In one step, so that all of it is stored or none, and only once it is known to fit. */
-export function sendDrafts({ ledger }: Engine, shipments: Shipment[]): void {
-  const messages = shipments.flatMap((shipment) => shipment.drafts);
-  const queues = shipments.flatMap((shipment) => (shipment.attributes ? [shipment.attributes] : []));
-  ledger.allOrNothing({ messages, queues }, () => {
-    for (const shipment of shipments) {
-      const queue = shipment.openQueue();
-      for (const { body, options } of shipment.drafts) queue.send(body, options);
-    }
   });
 }
 

@@ -1,71 +1,149 @@
-import type { Delivery } from "../../engine/message";
+import type { Delivery, Message } from "../../engine/message";
 import type { Queue } from "../../engine/queue";
 import { formatDuration } from "../../support/duration";
+import { nextTurn } from "../../support/real-time";
 import { MIB } from "../../support/units";
 import type { Dialect } from "../dialect";
-import { ControlError } from "../errors";
 import { readPage } from "../operations/inspect";
 import { findQueue, type QueueInput, type Scope, shelvesOf } from "../operations/scope";
-import type { MessageDescription, Page, Seed } from "../types";
+import { whenStored } from "../operations/when-stored";
+import type { ExportedSeed, MessageDescription, Page, SeedQueue } from "../types";
+import { MAX_AGE_MS } from "./drafts";
+import type { ExportPage, ExportRecord } from "./export-records";
+import { entriesOf } from "./sections";
 
-const MAX_EXPORT_MESSAGES = 100_000;
-const MAX_EXPORT_BYTES = 16 * MIB;
+const PAGE_MESSAGES = 1000;
+const PAGE_BODY_BYTES = MIB / 2;
+/** A page's bodies, which may go one message past the limit, and their text on its way out. */
+const PAGE_COST_BYTES = 8 * MIB;
+const LISTED_MESSAGE_BYTES = 32;
+const LISTED_QUEUE_BYTES = 500;
 
-export function exportSeed(scope: Scope, { messages: hasMessages = true }: { messages?: boolean }): Seed {
-  const { totals } = scope.realm.engine.ledger;
-  if (hasMessages && (totals.messages > MAX_EXPORT_MESSAGES || totals.bodyBytes > MAX_EXPORT_BYTES)) {
-    throw new ControlError(
-      "TooLarge",
-      "That is too much for one answer. Use `queuestone export`, or export each queue in pages.",
-    );
-  }
-  const seed: Seed = {};
-  for (const { dialect, account, queues: namespace } of shelvesOf(scope)) {
-    const entries = [...namespace.list()].map((queue) => {
-      const messages = hasMessages
-        ? describeAll(scope, dialect, queue.read([...queue.arrivedAfter(0)]), queue)
-        : [];
-      return [
-        queue.name,
-        { ...dialect.describeQueue(queue), ...(messages.length > 0 && { messages }) },
-      ] as const;
-    });
-    const queues = Object.fromEntries(entries);
-    if (account === scope.realm.azureAccounts[0]!.name) seed.queues = queues;
-    else if (entries.length === 0) continue;
-    else if (dialect.protocol === "sqs") seed.sqs = { queues };
-    else seed.accounts = { ...seed.accounts, [account]: { queues } };
-  }
-  return seed;
+/** What a queue held when the export began. The bodies are read later, a page at a time. */
+interface Listing {
+  dialect: Dialect;
+  /** Looks afresh, since the queue may have been deleted or reloaded. */
+  findQueue: () => Queue | undefined;
+  messages: Readonly<Message>[];
+  delaysMs: number[];
+  damaged: number;
+  listedAt: number;
 }
 
+/** All queues are listed in one step, so that no move or lease can show a message twice or change the order. */
+export function exportSeed(
+  scope: Scope,
+  input: { messages?: boolean; records?: boolean },
+): AsyncGenerator<ExportRecord> {
+  const { clock, ledger } = scope.realm.engine;
+  const { messages: hasMessages = true } = input;
+  scope.hold.take(ledger.totals.queues * LISTED_QUEUE_BYTES);
+  if (hasMessages)
+    scope.hold.take(
+      ledger.totals.messages * LISTED_MESSAGE_BYTES + Math.min(PAGE_COST_BYTES, ledger.totals.bodyBytes * 8),
+    );
+  const listedAt = clock.now();
+  const outline: ExportedSeed = {};
+  const listings = new Map<SeedQueue, Listing>();
+  for (const { dialect, account, queues } of shelvesOf(scope)) {
+    const byName = new Map<string, SeedQueue | SeedQueue[]>();
+    for (const queue of queues.list()) {
+      const description = dialect.describeQueue(queue);
+      const namesakes = byName.get(queue.name);
+      byName.set(queue.name, namesakes ? [namesakes, description].flat() : description);
+      const messages = hasMessages ? queue.inDeliveryOrder() : [];
+      const damaged = hasMessages ? queue.counts().damaged : 0;
+      if (messages.length + damaged === 0) continue;
+      description.messages = [];
+      const delaysMs = messages.map((message) => delayOf(queue, message, listedAt));
+      const findQueue = (): Queue | undefined => queues.get(queue.name, queue.region);
+      listings.set(description, { dialect, findQueue, messages, delaysMs, damaged, listedAt });
+    }
+    // Only SQS has regions, so only its queues can be lists.
+    const section = { queues: Object.fromEntries(byName) as Record<string, SeedQueue> };
+    if (dialect.protocol === "azure" && account === scope.realm.azureAccounts[0]!.name)
+      outline.queues = section.queues;
+    else if (byName.size === 0) continue;
+    else if (dialect.protocol === "sqs") outline.sqs = section;
+    else outline.accounts = { ...outline.accounts, [account]: section };
+  }
+  return recordsOf(
+    scope,
+    outline,
+    entriesOf(outline).flatMap(({ description }) => listings.get(description) ?? []),
+  );
+}
+
+/** One page in order of arrival, for clients that want a single queue. */
 export function exportMessages(
   scope: Scope,
   input: QueueInput & { cursor?: string },
 ): Page<MessageDescription> {
   const { dialect, queue } = findQueue(scope, input);
-  const { messages, nextCursor } = readPage(queue, { cursor: input.cursor, limit: 1000 });
-  return { messages: describeAll(scope, dialect, messages, queue), nextCursor };
+  const now = scope.realm.engine.clock.now();
+  const { messages, nextCursor } = readPage(queue, { cursor: input.cursor, limit: PAGE_MESSAGES });
+  return {
+    messages: messages.map((delivery) =>
+      describe(dialect, delivery, delayOf(queue, delivery.message, now), now),
+    ),
+    nextCursor,
+  };
 }
 
-/** A lease cannot be exported, since nobody would hold it. What is left of it becomes a delay. */
-function describeAll(
-  { realm }: Scope,
-  dialect: Dialect,
-  deliveries: Delivery[],
-  queue: Queue,
-): MessageDescription[] {
-  const now = realm.engine.clock.now();
-  return deliveries
-    .filter(({ message }) => queue.expiryOf(message) > now)
-    .map((delivery) => {
-      const { visibleAt, insertedAt, dequeueCount } = delivery.message;
-      return {
-        text: delivery.body.text,
-        delay: visibleAt > now ? formatDuration(visibleAt - now) : undefined,
-        age: now > insertedAt ? formatDuration(now - insertedAt) : undefined,
-        dequeueCount: dequeueCount || undefined,
-        ...dialect.describeMessage(delivery),
-      };
-    });
+async function* recordsOf(
+  scope: Scope,
+  outline: ExportedSeed,
+  listings: Listing[],
+): AsyncGenerator<ExportRecord> {
+  yield { outline };
+  for (const listing of listings) {
+    const pages = pagesOf(listing);
+    for (let isLast = false; !isLast; await nextTurn()) {
+      const page = await whenStored(scope, () => pages.next().value);
+      isLast = page.end !== undefined;
+      yield page;
+    }
+  }
+}
+
+function* pagesOf({
+  dialect,
+  findQueue,
+  messages,
+  delaysMs,
+  damaged,
+  listedAt,
+}: Listing): Generator<ExportPage, ExportPage> {
+  let page: MessageDescription[] = [];
+  let bytes = 0;
+  for (const [index, listed] of messages.entries()) {
+    const queue = findQueue();
+    const message = queue?.find(listed.id);
+    if (!queue || message?.sequence !== listed.sequence) continue;
+    const [delivery] = queue.read([message]);
+    if (delivery) page.push(describe(dialect, delivery, delaysMs[index]!, listedAt));
+    else damaged++;
+    bytes += message.bodyBytes;
+    if (page.length < PAGE_MESSAGES && bytes < PAGE_BODY_BYTES) continue;
+    yield { messages: page };
+    page = [];
+    bytes = 0;
+  }
+  return { messages: page, end: { damaged } };
+}
+
+/** Nobody would hold an exported lease, so what is left of it becomes a delay, which must end within the life. */
+function delayOf(queue: Queue, message: Message, now: number): number {
+  return Math.min(message.visibleAt, queue.expiryOf(message) - 1) - now;
+}
+
+function describe(dialect: Dialect, delivery: Delivery, delayMs: number, now: number): MessageDescription {
+  const { insertedAt, dequeueCount } = delivery.message;
+  return {
+    text: delivery.body.text,
+    delay: delayMs > 0 ? formatDuration(delayMs) : undefined,
+    age: now > insertedAt ? formatDuration(Math.min(now - insertedAt, MAX_AGE_MS)) : undefined,
+    dequeueCount: dequeueCount || undefined,
+    ...dialect.describeMessage(delivery),
+  };
 }

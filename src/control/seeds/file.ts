@@ -1,37 +1,115 @@
+import { createHash } from "node:crypto";
 import fs from "node:fs";
-import yaml from "js-yaml";
+import { Hold, NoRoomError, processBudget } from "../../engine/budget";
 import { codeOf, messageOf } from "../../support/errors";
-import { invalid } from "../errors";
+import { ControlError, invalid } from "../errors";
+import { InputReader, type PlacedMessage } from "../parsing/input-reader";
+import { JsonScanner } from "../parsing/json-scanner";
+import { decodeUtf8, PIECE_BYTES, piecesOf } from "../parsing/text";
+import { yamlAsJson } from "../parsing/yaml";
 import type { Seed } from "../types";
-import { parseAsTyped } from "./parse";
 
-/** `use` checks the seed's shape. Its complaints get the file's name. */
+/** Its text in pieces and joined, at up to two bytes a character. */
+const YAML_BYTES_PER_BYTE = 4;
+
+export const isYamlName = (file: string): boolean => /\.ya?ml$/i.test(file);
+
+/** Complaints about the seed get the file's name. */
 export async function withSeedFile<Result>(
-  file: string,
-  use: (seed: Seed) => Promise<Result>,
+  name: string,
+  use: (file: SeedFile) => Promise<Result>,
 ): Promise<Result> {
+  let file: SeedFile | undefined;
   try {
-    return await use(readSeedFile(file));
+    file = new SeedFile(name);
+    return await use(file);
   } catch (error) {
-    throw codeOf(error) === "InvalidInput" ? invalid(file, messageOf(error)) : error;
+    if (error instanceof NoRoomError) throw new ControlError("Unavailable", `${name}: ${error.message}`);
+    const isAboutFile = codeOf(error) === "InvalidInput" || (error as NodeJS.ErrnoException).syscall;
+    throw isAboutFile ? invalid(name, messageOf(error)) : error;
+  } finally {
+    file?.close();
   }
 }
 
-function readSeedFile(file: string): Seed {
-  try {
-    return parseAsTyped(new TextDecoder("utf-8", { fatal: true }).decode(fs.readFileSync(file)));
-  } catch (error) {
-    throw invalid("", describe(error));
+/** A seed that can be read many times. JSON in an ordinary file is never in memory as a whole. */
+export class SeedFile {
+  private readonly descriptor: number;
+  private readonly hold = new Hold(processBudget.inFlight);
+  /** A pipe can be read only once. */
+  private piped: Buffer | undefined;
+  private yaml: (() => Generator<string>) | undefined;
+
+  constructor(private readonly name: string) {
+    this.descriptor = fs.openSync(name, "r");
   }
-}
 
-export function toYaml(seed: Seed): string {
-  return yaml.dump(seed, { lineWidth: -1, noRefs: true });
-}
+  /** Whoever applies it pays for it from then on. */
+  readAll(): Seed {
+    const seed = new InputReader(this.json(), this.hold).readAll();
+    this.forget();
+    return seed;
+  }
 
-function describe(error: unknown): string {
-  if (codeOf(error) === "ERR_ENCODING_INVALID_ENCODED_DATA")
-    return "it is not UTF-8. Save it again in that encoding.";
-  if (!(error instanceof yaml.YAMLException) || !error.mark) return messageOf(error);
-  return `line ${error.mark.line + 1}, column ${error.mark.column + 1}: ${error.reason}.`;
+  *stream(): Generator<PlacedMessage, Seed> {
+    const hold = new Hold(processBudget.inFlight);
+    try {
+      return yield* new InputReader(this.json(), hold).stream();
+    } finally {
+      hold.release();
+    }
+  }
+
+  hash(): string {
+    const hash = createHash("sha256");
+    for (const piece of this.bytes()) hash.update(piece);
+    return hash.digest("hex");
+  }
+
+  close(): void {
+    this.forget();
+    fs.closeSync(this.descriptor);
+  }
+
+  private forget(): void {
+    this.yaml = undefined;
+    this.hold.release();
+  }
+
+  private json(): Generator<string> {
+    if (this.isJson()) return decodeUtf8(this.bytes());
+    this.yaml ??= this.parseYaml();
+    return this.yaml();
+  }
+
+  private isJson(): boolean {
+    if (isYamlName(this.name)) return false;
+    return /\.json$/i.test(this.name) || new JsonScanner(decodeUtf8(this.bytes())).peek() === "{";
+  }
+
+  private parseYaml(): () => Generator<string> {
+    try {
+      this.hold.take((this.piped?.length ?? fs.fstatSync(this.descriptor).size) * YAML_BYTES_PER_BYTE);
+      return yamlAsJson([...decodeUtf8(this.bytes())].join(""), this.hold);
+    } catch (error) {
+      if (!(error instanceof NoRoomError)) throw error;
+      throw new NoRoomError(
+        `YAML is read whole, and this is too large. \`queuestone import\` takes JSON of any size. ${error.message}`,
+      );
+    }
+  }
+
+  private *bytes(): Generator<Buffer, void> {
+    if (!fs.fstatSync(this.descriptor).isFile()) {
+      this.piped ??= fs.readFileSync(this.descriptor);
+      return yield* piecesOf(this.piped);
+    }
+    const piece = Buffer.alloc(PIECE_BYTES);
+    for (let position = 0; ;) {
+      const length = fs.readSync(this.descriptor, piece, { position });
+      if (length === 0) return;
+      position += length;
+      yield piece.subarray(0, length);
+    }
+  }
 }

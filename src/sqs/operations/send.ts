@@ -145,7 +145,7 @@ function send(queue: SqsQueue, submission: Submission, complaint: string): Outpu
 }
 
 /** A duplicate gets the identity of the message that it repeats. An id keeps the scope that it was sent under. */
-function storeOnce(
+export function storeOnce(
   queue: SqsQueue,
   { text, attributes, systemAttributes, delayMs, group, deduplicationId }: Submission,
 ): Identity {

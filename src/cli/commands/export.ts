@@ -1,0 +1,66 @@
+import { pipeline } from "node:stream/promises";
+import type { ExportRecord } from "../../control/seeds/export-records";
+import { exportText, JSON_SYNTAX, YAML_SYNTAX } from "../../control/seeds/export-text";
+import { isYamlName } from "../../control/seeds/file";
+import { messageOf, UsageError } from "../../support/errors";
+import { plural } from "../../support/plural";
+import { MIB } from "../../support/units";
+import { Progress } from "../output";
+import { interruptibly } from "./interruption";
+import type { Session } from "./session";
+import { writeWholeFile } from "./whole-file";
+
+const LARGE_YAML_LENGTH = 16 * MIB;
+
+export async function exportTo(
+  { emulator, transport, show }: Session,
+  file: string | undefined,
+): Promise<void> {
+  const total = (await emulator.queues()).reduce((sum, { counts }) => sum + counts.total, 0);
+  const progress = new Progress("Exported", total);
+  let messages = 0;
+  let damaged = 0;
+  async function* countedRecords(): AsyncGenerator<ExportRecord> {
+    for await (const record of transport.export()) {
+      yield record;
+      if ("outline" in record) continue;
+      messages += record.messages.length;
+      damaged += record.end?.damaged ?? 0;
+      progress.update(messages);
+    }
+  }
+  const text = isYamlName(file ?? "")
+    ? warnIfLarge(exportText(countedRecords(), YAML_SYNTAX))
+    : exportText(countedRecords(), JSON_SYNTAX);
+  try {
+    await (file === undefined ? pipeline(text, process.stdout, { end: false }) : save(file, text));
+  } finally {
+    progress.finish();
+  }
+  if (file !== undefined)
+    show({ file, messages }, () => `Exported ${plural(messages, "message")} to ${file}.`);
+  if (damaged > 0)
+    throw new UsageError(
+      `The export lacks ${plural(damaged, "damaged message")}. "damagedMessages" in it shows where.`,
+    );
+}
+
+function save(file: string, text: AsyncIterable<string>): Promise<void> {
+  return interruptibly((signal) =>
+    writeWholeFile(file, text, signal).catch((error: unknown) => {
+      throw new UsageError(`Cannot write the export: ${messageOf(signal.reason ?? error)}`);
+    }),
+  );
+}
+
+async function* warnIfLarge(yaml: AsyncIterable<string>): AsyncGenerator<string> {
+  let length = 0;
+  for await (const piece of yaml) {
+    if (length < LARGE_YAML_LENGTH && length + piece.length >= LARGE_YAML_LENGTH)
+      console.error(
+        "YAML is imported whole, and this may be too large for that. A .json export imports at any size.",
+      );
+    length += piece.length;
+    yield piece;
+  }
+}

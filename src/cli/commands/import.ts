@@ -1,0 +1,231 @@
+import { ControlError } from "../../control/errors";
+import { checkShape } from "../../control/input";
+import { object, seedFields } from "../../control/schemas";
+import { type SeedFile, withSeedFile } from "../../control/seeds/file";
+import type { ImportStep } from "../../control/seeds/import-steps";
+import { entriesOf, type SeedEntry, seedWith } from "../../control/seeds/sections";
+import type { NewMessage, Seed } from "../../control/types";
+import { messageOf, UsageError } from "../../support/errors";
+import { plural } from "../../support/plural";
+import { nextTurn } from "../../support/real-time";
+import { Progress } from "../output";
+import { interruptibly } from "./interruption";
+import { partsOf } from "./parts";
+import type { Session } from "./session";
+
+interface ImportedQueue extends SeedEntry {
+  total: number;
+  /** How many of its messages the server has confirmed, or null if it is left as found. */
+  stored: number | null;
+}
+
+/** Some of one queue's messages. */
+interface Part {
+  queue: ImportedQueue;
+  messages: NewMessage[];
+  /** The position of the first in the queue's whole list. */
+  offset: number;
+}
+
+const MESSAGES_BETWEEN_PAUSES = 5000;
+const QUEUES_SHOWN = 10;
+
+/** A seed of any size. The server checks all of it before it is asked to apply any. */
+export function importFrom(
+  session: Session,
+  name: string,
+  { skipExisting }: { skipExisting?: boolean },
+): Promise<void> {
+  return interruptibly(async (signal) => {
+    const job = new Import(session, signal, skipExisting);
+    try {
+      await withSeedFile(name, (file) => job.run(file));
+    } catch (error) {
+      throw new UsageError(`${messageOf(error).replace(/\.?$/, ".")} ${job.describeState()}`);
+    }
+  });
+}
+
+class Import {
+  private outline: Seed = {};
+  /** By the place of their messages, in the order of the outline. */
+  private readonly queues = new Map<string, ImportedQueue>();
+  /** The places of the lists of messages, in the order of the file. */
+  private readonly totals = new Map<string, number>();
+  private id = "";
+  private hasBegun = false;
+  /** What the server was last asked to store, unless it has answered. */
+  private unanswered: string | undefined;
+
+  constructor(
+    private readonly session: Session,
+    private readonly signal: AbortSignal,
+    private readonly skipExisting: boolean | undefined,
+  ) {}
+
+  async run(file: SeedFile): Promise<void> {
+    await this.readOutline(file);
+    const { transport, show } = this.session;
+    const beginning = { ...this.outline, skipExisting: this.skipExisting, import: this.step("begin") };
+    await transport.call("applySeed", { ...beginning, dryRun: true });
+    await this.forEachPart(file, "Checked", (part) => this.check(part));
+
+    const begun = await this.change("the queues", () => transport.call("applySeed", beginning));
+    this.hasBegun = true;
+    for (const [index, queue] of [...this.queues.values()].entries())
+      queue.stored = begun.stored![index] ?? null;
+    const earlier = this.sum("stored");
+    await this.forEachPart(file, "Imported", (part) => this.store(part));
+
+    const { createdQueues, skippedQueues, isResumed } = begun;
+    const messages = this.sum("stored") - earlier;
+    const resumed = isResumed
+      ? `Finished an interrupted import, which had stored ${plural(earlier, "message")}. `
+      : "";
+    const skipped = skippedQueues > 0 ? `, and left ${plural(skippedQueues, "queue")} as found` : "";
+    show(
+      { createdQueues, skippedQueues, messages, resumedAfter: isResumed ? earlier : undefined },
+      () =>
+        `${resumed}Created ${plural(createdQueues, "queue")} and sent ${plural(messages, "message")}${skipped}.`,
+    );
+    // After the report, so that an import that was killed without one can always be run again.
+    await transport.call("applySeed", { ...this.outline, import: this.step("finish") });
+  }
+
+  describeState(): string {
+    const doubt =
+      this.unanswered && ` The server did not answer for ${this.unanswered}, which it may have stored.`;
+    if (!this.hasBegun) return doubt ? `No message was sent.${doubt}` : "Nothing was applied.";
+    const unfinished = [...this.queues.values()].filter(
+      ({ stored, total }) => stored !== null && stored < total,
+    );
+    const shown = unfinished
+      .slice(0, QUEUES_SHOWN)
+      .map(({ place, stored, total }) => `${place} has ${fraction(stored!, total)}`);
+    if (unfinished.length > shown.length)
+      shown.push(`and ${plural(unfinished.length - shown.length, "more queue")}`);
+    const details = shown.length > 0 ? ` Unfinished: ${shown.join(", ")}.` : "";
+    return (
+      `The queues exist, and ${fraction(this.sum("stored"), this.sum("total"))} are stored.${details}${doubt ?? ""} ` +
+      "Run the same import again to finish it, without duplicates."
+    );
+  }
+
+  private async readOutline(file: SeedFile): Promise<void> {
+    const stream = file.stream();
+    let next = stream.next();
+    for (let count = 1; !next.done; count++) {
+      const { listPlace } = next.value;
+      this.totals.set(listPlace, (this.totals.get(listPlace) ?? 0) + 1);
+      if (count % MESSAGES_BETWEEN_PAUSES === 0) await this.stopIfInterrupted();
+      next = stream.next();
+    }
+    this.outline = next.value;
+    checkShape(this.outline, object(seedFields));
+    for (const entry of entriesOf(this.outline)) {
+      const listPlace = `${entry.place}.messages`;
+      this.queues.set(listPlace, { ...entry, total: this.totals.get(listPlace) ?? 0, stored: 0 });
+    }
+    this.id = file.hash();
+  }
+
+  private async forEachPart(
+    file: SeedFile,
+    verb: string,
+    work: (part: Part) => Promise<void>,
+  ): Promise<void> {
+    const progress = new Progress(verb, this.sum("total"));
+    let done = this.sum("stored");
+    try {
+      for (const part of this.unstoredParts(file)) {
+        await this.stopIfInterrupted();
+        await work(part);
+        done += part.messages.length;
+        progress.update(done);
+      }
+    } finally {
+      progress.finish();
+    }
+  }
+
+  private *unstoredParts(file: SeedFile): Generator<Part> {
+    const stream = file.stream();
+    function* messagesOf(listPlace: string, total: number, skipped: number): Generator<NewMessage> {
+      for (let index = 0; index < total; index++) {
+        const next = stream.next();
+        if (next.done || next.value.listPlace !== listPlace)
+          throw new UsageError("The file has changed meanwhile.");
+        if (index >= skipped) yield next.value.message;
+      }
+    }
+    for (const [listPlace, total] of this.totals) {
+      const queue = this.queues.get(listPlace)!;
+      let offset = queue.stored ?? total;
+      for (const messages of partsOf(messagesOf(listPlace, total, offset))) {
+        yield { queue, messages, offset };
+        offset += messages.length;
+      }
+    }
+    stream.return({});
+  }
+
+  private async check(part: Part): Promise<void> {
+    const { region, attributes } = part.queue.description;
+    // Its dead-letter queue is checked with the outline, and is not in this part.
+    const description = {
+      region,
+      attributes: attributes && { ...attributes, RedrivePolicy: "" },
+      messages: part.messages,
+    };
+    await this.session.transport
+      .call("applySeed", { ...seedWith(part.queue, description), dryRun: true, skipExisting: true })
+      .catch((error: Error) => rethrowAtPlaceInFile(error, part));
+  }
+
+  private async store(part: Part): Promise<void> {
+    const { queue, messages, offset } = part;
+    const seed = seedWith(queue, { region: queue.description.region, messages });
+    await this.change(`the next ${plural(messages.length, "message")}`, () =>
+      this.session.transport.call("applySeed", { ...seed, import: { ...this.step("continue"), offset } }),
+    ).catch((error: Error) => rethrowAtPlaceInFile(error, part));
+    queue.stored = offset + messages.length;
+  }
+
+  private async change<Result>(subject: string, request: () => Promise<Result>): Promise<Result> {
+    await this.stopIfInterrupted();
+    try {
+      return await request();
+    } catch (error) {
+      if (!(error instanceof ControlError)) this.unanswered = subject;
+      throw error;
+    }
+  }
+
+  private async stopIfInterrupted(): Promise<void> {
+    await nextTurn();
+    this.signal.throwIfAborted();
+  }
+
+  private step(step: ImportStep["step"]): ImportStep {
+    return { id: this.id, step };
+  }
+
+  private sum(field: "stored" | "total"): number {
+    return [...this.queues.values()].reduce(
+      (sum, queue) => sum + (queue.stored === null ? 0 : queue[field]!),
+      0,
+    );
+  }
+}
+
+function fraction(stored: number, total: number): string {
+  return `${stored.toLocaleString("en-US")} of ${plural(total, "message")}`;
+}
+
+function rethrowAtPlaceInFile(error: Error, { queue, offset }: Part): never {
+  error.message = error.message.replace(
+    /^\S*?\.messages\[(\d+)\]/,
+    (_, index) => `${queue.place}.messages[${Number(index) + offset}]`,
+  );
+  throw error;
+}

@@ -1,0 +1,69 @@
+// A plain send from the control side, under the rules of SendMessage.
+import { hash } from "node:crypto";
+import type { Ledger } from "../engine/ledger";
+import { type Draft, sizeOf } from "../engine/message";
+import { sizeOfAttributes } from "../sqs/message-attributes";
+import { isFifo, type MessageProperties, type SqsQueue } from "../sqs/model";
+import { storeOnce } from "../sqs/operations/send";
+import { SECOND } from "../support/units";
+import { invalid } from "./errors";
+
+type SqsDraft = Draft<MessageProperties>;
+
+/** An upper estimate, for the longest id and group. */
+const DEDUPLICATION_MEMO_BYTES = 1500;
+
+export function sendToSqs(ledger: Ledger, queue: SqsQueue, drafts: SqsDraft[]): number {
+  let bytes = 0;
+  for (const [index, draft] of drafts.entries()) {
+    applyQueueRules(queue, draft, `messages[${index}]`);
+    bytes += ledger.costOfMessage({ bodyBytes: sizeOf(draft.body), group: draft.options.group });
+    if (draft.body.properties?.deduplicationId) bytes += DEDUPLICATION_MEMO_BYTES;
+  }
+  ledger.requireRoom(bytes);
+  return ledger.allOrNothing(
+    { messages: drafts },
+    () => drafts.filter((draft) => storeUnlessRepeated(queue, draft)).length,
+  );
+}
+
+function applyQueueRules(
+  { name, attributes: { settings } }: SqsQueue,
+  { body, options }: SqsDraft,
+  place: string,
+): void {
+  const bytes = Buffer.byteLength(body.text) + sizeOfAttributes(body.properties?.attributes ?? []);
+  if (bytes > Number(settings.MaximumMessageSize))
+    throw invalid(
+      place,
+      `it has ${bytes} bytes, and the queue's MaximumMessageSize is ${settings.MaximumMessageSize}.`,
+    );
+  if (isFifo(name) && options.delayMs)
+    throw invalid(
+      `${place}.delay`,
+      "a message in a FIFO queue cannot have a delay of its own. Set the queue's DelaySeconds.",
+    );
+  if (isFifo(name) || options.delayMs === undefined) options.delayMs = Number(settings.DelaySeconds) * SECOND;
+  if (settings.ContentBasedDeduplication === "true" && body.properties?.deduplicationId === undefined)
+    body.properties = { ...body.properties, deduplicationId: hash("sha256", body.text) };
+}
+
+function storeUnlessRepeated(queue: SqsQueue, { body, options }: SqsDraft): boolean {
+  let isStored = false;
+  // SendMessage decides whether to store, but it knows nothing of a draft's age, dequeue count or origin.
+  const send: SqsQueue["send"] = () => {
+    isStored = true;
+    return queue.send(body, options);
+  };
+  const deduplicationId = isFifo(queue.name) ? body.properties?.deduplicationId : undefined;
+  if (deduplicationId === undefined) send(body);
+  else {
+    const submission = { text: body.text, attributes: [], systemAttributes: [], bytes: 0, delayMs: 0 };
+    storeOnce(Object.assign(Object.create(queue) as SqsQueue, { send }), {
+      ...submission,
+      group: options.group,
+      deduplicationId,
+    });
+  }
+  return isStored;
+}

@@ -8,7 +8,6 @@ import { addServerFlags, type Flags } from "./server-flags";
 
 const look = (): Promise<typeof import("./commands/look")> => import("./commands/look");
 const steer = (): Promise<typeof import("./commands/steer")> => import("./commands/steer");
-const transfer = (): Promise<typeof import("./commands/transfer")> => import("./commands/transfer");
 
 export function addSubcommands(program: Command): void {
   addServerFlags(program.command("exec"))
@@ -32,13 +31,13 @@ export function addSubcommands(program: Command): void {
     program,
     "export [file]",
     "write everything as a seed: JSON, or YAML for a .yaml file",
-    async (session, [file]) => (await transfer()).exportTo(session, file),
+    async (session, [file]) => (await import("./commands/export")).exportTo(session, file),
   );
   client<{ skipExisting?: boolean }>(
     program,
     "import <file>",
     "apply a JSON or YAML seed",
-    async (session, [file], flags) => (await transfer()).importFrom(session, file!, flags),
+    async (session, [file], flags) => (await import("./commands/import")).importFrom(session, file!, flags),
   ).option("--skip-existing", "leave the queues that exist as they are");
   client(
     program,

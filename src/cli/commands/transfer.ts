@@ -1,2 +1,0 @@
-export { exportTo } from "./export";
-export { importFrom } from "./import";

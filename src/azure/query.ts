@@ -37,6 +37,8 @@ export class Query {
     const text = this.required(name);
     if (!/^-?\d+$/.test(text)) throw invalidParameter(name, text, "The value must be a whole number");
     const value = Number(text);
+    if (value > MAX_INT32 || value < -MAX_INT32 - 1)
+      throw invalidParameter(name, text, "The value must fit in 32 bits");
     if (value >= minimum && value <= maximum) return value;
     throw new AzureError("OutOfRangeQueryParameterValue", {
       details: {

@@ -129,6 +129,15 @@ describe("SAS", () => {
     expect([reply.status, reply.headers["x-ms-version"]]).toEqual([200, sv]);
   });
 
+  test.each(["read", "ar", "rr", "rw"])("a service SAS with sp=%s is malformed", async (sp) => {
+    const { emulator } = await startWithQueue();
+    const [sv, se] = ["2015-02-21", "2090-01-01"];
+    const sig = hmac(DEV_KEY, [sp, "", se, "/queue/devstoreaccount1/orders", "", sv].join("\n"));
+    const reply = await peekWith(emulator, String(new URLSearchParams({ sv, sp, se, sig })));
+    expect(reply.outcome).toBe("403 AuthenticationFailed");
+    expect(reply.element("AuthenticationErrorDetail")).toContain("raup");
+  });
+
   test("a token and its stored policy each give a part, and removing the policy revokes it", async () => {
     const { emulator, queue } = await startWithQueue();
     await queue.setAccessPolicy([{ id: "p", accessPolicy: { permissions: "r" } }]);

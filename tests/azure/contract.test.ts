@@ -153,9 +153,6 @@ describe.each(STORES)("on $store", ({ options }) => {
       await queue.sendMessage("default");
       const forever = await queue.sendMessage("forever", { messageTimeToLive: -1 });
       expect(forever.expiresOn.toISOString()).toBe("9999-12-31T23:59:59.000Z");
-      await expect(queue.updateMessage(messageId, popReceipt, "x", 61)).rejects.toMatchObject({
-        statusCode: 400,
-      });
       await emulator.clock.advance("60s");
       await expect(queue.deleteMessage(messageId, popReceipt)).rejects.toMatchObject(NOT_FOUND);
       await emulator.clock.advance("7d");

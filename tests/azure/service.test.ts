@@ -30,6 +30,17 @@ describe("access policies", () => {
 });
 
 describe("service properties", () => {
+  test("logging has a version 2.0, and metrics do not", async () => {
+    const { service } = await start();
+    const off = { version: "2.0", retentionPolicy: { enabled: false } };
+    await service.setProperties({
+      queueAnalyticsLogging: { ...off, read: false, write: false, deleteProperty: false },
+    });
+    await expect(service.setProperties({ hourMetrics: { ...off, enabled: false } })).rejects.toMatchObject({
+      code: "InvalidXmlDocument",
+    });
+  });
+
   test("sections that a request leaves out are kept", async () => {
     const { service } = await start();
     const hourMetrics = {
@@ -163,5 +174,21 @@ describe("--strict", () => {
     expect(() => throttle.admit("b", "q0")).not.toThrow();
     now = 1000;
     expect(() => throttle.admit("a", "q0")).not.toThrow();
+  });
+});
+
+test("an update may hide a message past its expiry, which still ends it", async () => {
+  const { emulator, queue } = await startWithQueue();
+  const { messageId, popReceipt } = await queue.sendMessage("a", { messageTimeToLive: 60 });
+  await queue.updateMessage(messageId, popReceipt, "b", 80);
+  await emulator.clock.advance("61s");
+  expect((await queue.getProperties()).approximateMessagesCount).toBe(0);
+});
+
+test("a time to live beyond 32 bits is invalid rather than out of range", async () => {
+  const { queue } = await startWithQueue();
+  await queue.sendMessage("a", { messageTimeToLive: 2 ** 31 - 1 });
+  await expect(queue.sendMessage("a", { messageTimeToLive: 2 ** 31 })).rejects.toMatchObject({
+    code: "InvalidQueryParameterValue",
   });
 });

@@ -70,6 +70,7 @@ function checkServiceSas({ request, address, operation }: SasCheck): void {
     account.keys,
     serviceSasString(request.query, version, account.name, segments[0] ?? ""),
   );
+  checkQueueLetters(request);
   const permissions = checkTerms(request, withStoredPolicy(request, address));
   checkPermission(operation, operation.serviceSas, permissions, "a service SAS");
 }
@@ -86,6 +87,7 @@ function checkDelegationSas({
   const description = DELEGATION_KEY_FIELDS.map((name) => query.get(name));
   const keys = account.keys.map((key) => delegationKey(key, account.name, description));
   checkSignature(request, keys, delegationSasString(query, account.name, segments[0] ?? ""));
+  checkQueueLetters(request);
   checkPeriod("key time frame: Key", query.get("skt"), query.get("ske") ?? "");
   const permissions = checkTerms(request, termsOf(request));
   const user = query.get("sduoid");
@@ -114,6 +116,11 @@ function checkSignature({ query }: AzureRequest, keys: Buffer[], text: string): 
     `Signature did not match. String to sign used was ${text}`,
     "The SAS signature does not match.",
   );
+}
+
+function checkQueueLetters({ query }: AzureRequest): void {
+  if (!/^r?a?u?p?$/.test(query.get("sp") ?? ""))
+    throw malformed("sp must be letters from raup, in that order, once each");
 }
 
 function termsOf({ query }: AzureRequest): Terms {

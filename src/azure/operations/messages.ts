@@ -48,10 +48,6 @@ export function updateMessage(call: Call): Result {
   const body = call.body.length > 0 ? readMessageBody(call.body) : undefined;
   const queue = queueOf(call);
   const message = heldMessage(call, queue, token);
-  if (call.clock.now() + leaseMs > message.expiresAt) {
-    const reason = "The message would stay invisible past its expiry time";
-    throw invalidParameter("visibilitytimeout", String(leaseMs / SECOND), reason);
-  }
   queue.update(message, leaseMs, body);
   const receipt = ["x-ms-popreceipt", encodeReceipt(message.token)];
   return {

@@ -11,10 +11,12 @@ import type { Result } from "../response";
 import { supports } from "../versions";
 import type { Call } from "./call";
 
+/** Logging has a version 2.0, but metrics do not. */
+const METRICS_VERSION = "1.0";
 const DEFAULTS: ServiceProperties = {
   logging: { version: "1.0", read: false, write: false, delete: false },
-  hourMetrics: { version: "1.0", enabled: false },
-  minuteMetrics: { version: "1.0", enabled: false },
+  hourMetrics: { version: METRICS_VERSION, enabled: false },
+  minuteMetrics: { version: METRICS_VERSION, enabled: false },
   cors: [],
 };
 const MAX_RETENTION_DAYS = 365;
@@ -106,9 +108,11 @@ function readLogging(element: XmlElement): Logging {
 /** SDKs let a caller leave out all but Enabled when metrics are off. */
 function readMetrics(element: XmlElement): Metrics {
   const fields = fieldsOf(element, ["Version", "Enabled", "IncludeAPIs", "RetentionPolicy"]);
+  if (fields.Version && readVersion(fields.Version) !== METRICS_VERSION)
+    throw invalidXml("unexpected value for Version", fields.Version);
   const enabled = readBoolean(required(fields.Enabled, "Enabled", element));
   return {
-    version: fields.Version ? readVersion(fields.Version) : DEFAULTS.hourMetrics.version,
+    version: METRICS_VERSION,
     enabled,
     includeApis: enabled ? readBoolean(required(fields.IncludeAPIs, "IncludeAPIs", element)) : undefined,
     retentionDays: fields.RetentionPolicy && readRetention(fields.RetentionPolicy),

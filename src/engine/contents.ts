@@ -6,7 +6,7 @@ import type { Ledger } from "./ledger";
 import { type Memo, MemoIndex } from "./memos";
 import { type Body, type Delivery, isHidden, type Message, type MessageState, sizeOf } from "./message";
 import { MessageIndex } from "./message-index";
-import { GroupOrdering, VisibilityOrdering } from "./ordering";
+import { byToken, byVisibility, GroupOrdering, LineOrdering } from "./ordering";
 import type { HeldQueue, QueueLoader, QueueRecord, Store, Totals } from "./store";
 
 export interface ContentsContext {
@@ -41,7 +41,9 @@ export class Contents {
     private readonly announce: (type: MessageEventType, message: Message) => void,
   ) {
     this.groups = policy.ordering === "group" ? new GroupOrdering() : undefined;
-    this.index = new MessageIndex(this.groups ?? new VisibilityOrdering());
+    this.index = new MessageIndex(
+      this.groups ?? new LineOrdering(policy.ordering === "turn" ? byToken : byVisibility),
+    );
     this.generation = generation;
     this.name = name;
     this.retentionMs = policy.retentionMs ?? Infinity;
@@ -118,9 +120,9 @@ export class Contents {
   }
 
   /** Also stores whatever else has been changed in the message. */
-  schedule(message: Message, state: MessageState, visibleAt: number): void {
+  schedule(message: Message, state: MessageState, visibleAt: number, token = message.token): void {
     const previousVisibleAt = message.visibleAt;
-    this.index.change(message, { visibleAt, state });
+    this.index.change(message, { visibleAt, state, token });
     this.context.store.saveMessage(this.generation, message, previousVisibleAt);
     if (isHidden(message)) this.wakeBy(visibleAt);
   }

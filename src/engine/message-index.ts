@@ -42,7 +42,10 @@ export class MessageIndex {
     this.arrived?.delete(message);
   }
 
-  change(message: Message, changes: Partial<Pick<Message, "state" | "visibleAt" | "bodyBytes">>): void {
+  change(
+    message: Message,
+    changes: Partial<Pick<Message, "state" | "visibleAt" | "bodyBytes" | "token">>,
+  ): void {
     this.unschedule(message);
     Object.assign(message, changes);
     this.schedule(message);

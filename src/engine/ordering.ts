@@ -14,10 +14,16 @@ export interface Ordering {
 export const bySequence = (a: Message, b: Message): number => a.sequence - b.sequence;
 export const byVisibility = (a: Message, b: Message): number => a.visibleAt - b.visibleAt || bySequence(a, b);
 
-/** In the order in which they became ready. */
-export class VisibilityOrdering implements Ordering {
-  readonly compare = byVisibility;
-  private readonly messages = sortedSet(byVisibility);
+/** A message's token dates from its arrival or its latest receive, so one that fails goes behind those that wait. */
+export const byToken = (a: Message, b: Message): number => a.token - b.token || bySequence(a, b);
+
+/** All ready messages in one line. */
+export class LineOrdering implements Ordering {
+  private readonly messages: SortedSet<Message>;
+
+  constructor(readonly compare: Ordering["compare"]) {
+    this.messages = sortedSet(compare);
+  }
 
   add(message: Message): void {
     if (message.state === "ready") this.messages.set(message, undefined);

@@ -167,7 +167,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
   receive(count: number, leaseMs: number, receiver?: Receiver): Delivery<Properties>[] {
     const { clock, ledger, duplicates } = this.context;
     // A queue that keeps groups in order promises that neither fault happens.
-    const faults = this.policy.ordering ? undefined : receiver;
+    const faults = this.policy.ordering === "group" ? undefined : receiver;
     const reorders = this.current.index.counts.ready > 1 && faults?.wantsFault("reorder");
     const deliveries = this.nextDeliveries(count, reorders ? REORDER_WINDOW : undefined, receiver?.hold);
     const repeats =
@@ -175,11 +175,10 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     const token = ledger.nextSerial();
     for (const delivery of deliveries) {
       const message: Message = delivery.message;
-      message.token = token;
       message.dequeueCount++;
       message.firstReceivedAt ??= clock.now();
       this.contents.serveGroup(message, token);
-      this.hide(message, leaseMs);
+      this.hide(message, leaseMs, token);
       duplicates.noteDelivered(message);
       this.announce("received", message, { body: delivery.body });
       delivery.message = { ...message };
@@ -203,7 +202,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
   /** Starts a new lease under a new token, and replaces the body if one is given. */
   update(message: Message, leaseMs: number, body?: Body<Properties>): void {
     if (body) this.contents.replaceBody(message, body);
-    message.token = this.context.ledger.nextSerial();
+    this.contents.index.change(message, { token: this.context.ledger.nextSerial() });
     this.lease(message, leaseMs, body);
   }
 
@@ -321,8 +320,13 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     return true;
   }
 
-  private hide(message: Message, leaseMs: number): void {
-    this.contents.schedule(message, leaseMs > 0 ? "leased" : "ready", this.context.clock.now() + leaseMs);
+  private hide(message: Message, leaseMs: number, token?: number): void {
+    this.contents.schedule(
+      message,
+      leaseMs > 0 ? "leased" : "ready",
+      this.context.clock.now() + leaseMs,
+      token,
+    );
   }
 
   private insert(body: Body<Properties>, options: SendOptions, now = this.context.clock.now()): Message {

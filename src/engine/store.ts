@@ -12,7 +12,7 @@ export interface NamespaceRecord {
 
 export interface QueuePolicy {
   /** By default messages go in the order in which they became ready. */
-  ordering?: "group";
+  ordering?: "group" | "turn";
   /** How long messages last, those already there included. */
   retentionMs?: number;
   /** Where a message goes when it comes up for one receive more than `maxReceives`. */

@@ -38,6 +38,7 @@ export const SQS_ERRORS = {
   SignatureDoesNotMatch: [403, "SignatureDoesNotMatch", "The request signature we calculated does not match the signature you provided. Check your AWS Secret Access Key and signing method. Consult the service documentation for details."],
   ThrottlingException: [400, "ThrottlingException", "Rate exceeded"],
   TooManyEntriesInBatchRequest: [400, `${OLD}TooManyEntriesInBatchRequest`, "The batch request contains more entries than permissible."],
+  UnknownOperationException: [404, "UnknownOperationException", "The request names no action."],
   UnsupportedOperation: [400, `${OLD}UnsupportedOperation`, "The operation is not supported."],
 } as const satisfies Record<string, readonly [number, string, string]>;
 
@@ -70,6 +71,14 @@ export function invalidValue(parameter: string, value: string | number, reason: 
   return invalid(
     `Value ${String(value).slice(0, 1024)} for parameter ${parameter} is invalid. Reason: ${reason}`,
   );
+}
+
+export function invalidAction(action: string): SqsError {
+  return new SqsError("InvalidAction", `The action ${action.slice(0, 100)} is not valid for this endpoint.`);
+}
+
+export function invalidSetting(name: string, reason = ""): SqsError {
+  return new SqsError("InvalidAttributeValue", `Invalid value for the parameter ${name}.${reason}`);
 }
 
 export function missing(parameter: string): SqsError {

@@ -3,10 +3,10 @@ import { firstIllegalCharacter } from "../xml/text";
 import { invalid } from "./errors";
 import type { Input } from "./input";
 import type { AttributeValue, MessageAttributes, MessageProperties } from "./model";
+import { faultOfNumber, trimNumber } from "./numbers";
 
 const MAX_ATTRIBUTES = 10;
 const MAX_NAME_LENGTH = 256;
-const NUMBER = /^[+-]?(\d{1,200}(\.\d{0,200})?|\.\d{1,200})(e[+-]?\d{1,3})?$/i;
 const [TEXT_MARK, BINARY_MARK] = [1, 2];
 
 export function readMessageAttributes(input: Input): MessageAttributes {
@@ -38,16 +38,25 @@ export function propertiesOf(
   traceHeader?: string,
   deduplicationId?: string,
 ): MessageProperties | undefined {
-  if (attributes.length > 0) return { attributes, traceHeader, deduplicationId };
+  if (attributes.length > 0)
+    return {
+      attributes: attributes.map(([name, value]) => [name, asStored(value)]),
+      traceHeader,
+      deduplicationId,
+    };
   return (traceHeader ?? deduplicationId) === undefined ? undefined : { traceHeader, deduplicationId };
 }
 
 /** What they add to a message's size. */
 export function sizeOfAttributes(attributes: MessageAttributes): number {
   return attributes.reduce(
-    (total, [name, value]) => total + name.length + Buffer.byteLength(value.DataType) + bytesOf(value).length,
+    (total, [name, value]) => total + Buffer.byteLength(name + value.DataType) + bytesOf(value).length,
     0,
   );
+}
+
+export function sizeOfMessage(text: string, attributes: MessageAttributes): number {
+  return Buffer.byteLength(text) + sizeOfAttributes(attributes);
 }
 
 export function md5OfAttributes(attributes: MessageAttributes): string | undefined {
@@ -76,6 +85,12 @@ export function selectAttributes(attributes: MessageAttributes, patterns: string
   return attributes.filter(([name]) => patterns.some((pattern) => fits(name, pattern)));
 }
 
+function asStored(value: AttributeValue): AttributeValue {
+  return value.DataType.startsWith("Number")
+    ? { ...value, StringValue: trimNumber(value.StringValue!) }
+    : value;
+}
+
 function bytesOf({ StringValue, BinaryValue }: AttributeValue): Buffer {
   return BinaryValue === undefined ? Buffer.from(StringValue!) : Buffer.from(BinaryValue, "base64");
 }
@@ -88,7 +103,8 @@ function checkName(name: string): string {
       "You can't use message attribute names beginning with 'AWS.' or 'Amazon.'. These strings are reserved for internal use.",
     );
   }
-  if (/^[\w-]+(\.[\w-]+)*$/.test(name)) return name;
+  // AWS takes letters of any script, though its guide lists only A to Z.
+  if (name.split(".").every((part) => /^[\p{L}\p{Nd}_-]+$/u.test(part))) return name;
   throw invalid(
     `Message (user) attribute name '${name}' is invalid. It can contain only alphanumeric characters, hyphens, ` +
       "underscores and single periods, and can't start or end with a period.",
@@ -111,8 +127,8 @@ function readValue(subject: string, input: Input): AttributeValue {
       throw invalid(`${subject} is not valid base64.`);
     return { DataType, BinaryValue: value };
   }
-  if (type === "Number" && !NUMBER.test(value))
-    throw invalid(`${subject} has a value that can't be cast to a number.`);
+  const fault = type === "Number" && faultOfNumber(value);
+  if (fault) throw invalid(`${subject} has a value that ${fault}.`);
   if (firstIllegalCharacter(value))
     throw invalid(`${subject} contains the invalid character ${firstIllegalCharacter(value)}.`);
   return { DataType, StringValue: value };

@@ -49,6 +49,13 @@ export interface QueueName {
   region?: string;
 }
 
+/** The queue whose settings are being checked. */
+export interface SettingsContext extends QueueName {
+  queues: SqsQueues;
+  /** A queue that exists, or is about to. */
+  find(name: QueueName): QueueName | undefined;
+}
+
 export type SqsQueue = Queue<QueueAttributes, MessageProperties>;
 export type SqsQueues = Namespace<QueueAttributes, MessageProperties, undefined>;
 export type SqsDelivery = Delivery<MessageProperties>;
@@ -77,7 +84,12 @@ export function isFifo(queueName: string): boolean {
 
 /** A queue that has no region is shown as being in the `caller`'s. */
 export function arnOf(queues: SqsQueues, { name, region }: QueueName, caller = DEFAULT_REGION): string {
-  return `arn:aws:sqs:${region ?? caller}:${accountIdOf(queues)}:${name}`;
+  return `arn:${partitionOf(region ?? caller)}:sqs:${region ?? caller}:${accountIdOf(queues)}:${name}`;
+}
+
+function partitionOf(region: string): string {
+  if (region.startsWith("cn-")) return "aws-cn";
+  return region.startsWith("us-gov-") ? "aws-us-gov" : "aws";
 }
 
 /** Undefined unless it is the ARN of a queue in this account. */

@@ -10,7 +10,8 @@ import { authenticate, type SqsAccounts } from "./auth";
 import type { Codec } from "./codecs/codec";
 import { jsonCodec } from "./codecs/json";
 import { queryCodec } from "./codecs/query";
-import { invalid, SQS_ERRORS, SqsError, type SqsErrorName } from "./errors";
+import { queryJsonCodec } from "./codecs/query-json";
+import { invalid, invalidAction, SQS_ERRORS, SqsError, type SqsErrorName } from "./errors";
 import { Input } from "./input";
 import { queuesOf } from "./model";
 import { resumeMoveTasks } from "./mover";
@@ -38,7 +39,7 @@ export class SqsService {
 
   handle(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const exchange = new Exchange(incoming, response, this.options, "sqs");
-    const codec = incoming.headers["x-amz-target"] === undefined ? queryCodec : jsonCodec;
+    const codec = codecFor(incoming);
     const requestId = uuid();
     exchange.subject.callId = (incoming.headers["amz-sdk-invocation-id"] as string | undefined) ?? "";
     return exchange.respond(
@@ -76,13 +77,9 @@ export class SqsService {
     exchange.subject.account = account.id;
 
     const { action, fields } = codec.decode(incoming, body);
-    if (!action) throw new SqsError("MissingAction");
+    if (!action) throw new SqsError("UnknownOperationException");
     const operation = OPERATIONS.get(action);
-    if (!operation)
-      throw new SqsError(
-        "InvalidAction",
-        `The action ${action.slice(0, 100)} is not valid for this endpoint.`,
-      );
+    if (!operation) throw invalidAction(action);
     exchange.subject.operation = action;
     if (incoming.method !== "POST" && incoming.method !== "GET")
       throw new SqsError("UnsupportedOperation", "Use POST or GET.");
@@ -95,6 +92,7 @@ export class SqsService {
       splitQueueUrl(queueUrl ?? "").name;
 
     const { engine } = account.realm;
+    const payload = { bytes: 0 };
     const output = await exchange.perform(() =>
       operation({
         exchange,
@@ -105,13 +103,20 @@ export class SqsService {
         origin: originOf(incoming),
         region,
         strict: this.options.strict,
+        traceHeader: incoming.headers["x-amzn-trace-id"] as string | undefined,
+        payload,
       }),
     );
     return {
       reply: codec.success(action, output ?? undefined, requestId),
-      outcome: outcomeOf(action, output ?? {}),
+      outcome: outcomeOf(action, output ?? {}, payload.bytes),
     };
   }
+}
+
+function codecFor({ headers }: IncomingMessage): Codec {
+  if (headers["x-amz-target"] !== undefined) return jsonCodec;
+  return headers.accept?.startsWith("application/json") ? queryJsonCodec : queryCodec;
 }
 
 function toSqsError({ kind, message }: Trouble): SqsError {

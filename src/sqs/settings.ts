@@ -2,7 +2,7 @@ import type { QueuePolicy } from "../engine/store";
 import { measureJson } from "../support/json";
 import { KIB, SECOND } from "../support/units";
 import { firstIllegalCharacter } from "../xml/text";
-import { invalid, invalidValue, SqsError } from "./errors";
+import { invalid, invalidSetting, SqsError } from "./errors";
 import { parseObject } from "./input";
 import {
   arnOf,
@@ -12,26 +12,18 @@ import {
   MAX_VISIBILITY_SECONDS,
   MAX_WAIT_SECONDS,
   parseArn,
-  type QueueName,
+  type SettingsContext,
   type Settings,
   type SqsQueue,
   type SqsQueues,
 } from "./model";
+import { checkRedriveAllowPolicy, normalizeRedrivePolicy } from "./redrive";
 
 /** Gives the value as it is stored, or undefined if it is not acceptable. */
 type Normalize = (value: string) => string | undefined;
 
-/** The queue whose settings they are. */
-export interface SettingsContext extends QueueName {
-  queues: SqsQueues;
-  /** A queue that exists, or is about to. */
-  find(name: QueueName): QueueName | undefined;
-}
-
 const MAX_POLICY_BYTES = 20 * KIB;
 const MAX_POLICY_DEPTH = 32;
-const MAX_RECEIVE_COUNT = 1000;
-const DEFAULT_RECEIVE_COUNT = 10;
 
 const range =
   (minimum: number, maximum: number): Normalize =>
@@ -137,7 +129,7 @@ export function policyOf(settings: Settings, queues: SqsQueues): QueuePolicy {
   const redrive = parseObject(settings.RedrivePolicy ?? "");
   const target = redrive && parseArn(queues, redrive.deadLetterTargetArn as string)!;
   return {
-    ordering: fifo ? "group" : undefined,
+    ordering: fifo ? "group" : "turn",
     retentionMs: Number(settings.MessageRetentionPeriod) * SECOND,
     deadLetter: target && {
       queue: target.name,
@@ -177,38 +169,6 @@ function normalize(name: string, value: string, context: SettingsContext): strin
   if (normalized === undefined) throw invalidSetting(name);
   if (name === "FifoQueue" && normalized !== "true")
     throw invalidSetting(name, " Reason: Modifying queue type is not supported.");
-  return name === "RedrivePolicy" && value !== "" ? normalizeRedrive(value, context) : normalized;
-}
-
-function normalizeRedrive(value: string, context: SettingsContext): string {
-  const refuse = (reason: string): SqsError => invalidValue("RedrivePolicy", value, reason);
-  const policy = parseObject(value);
-  if (!policy) throw refuse("Redrive policy is not a valid JSON map.");
-  const { deadLetterTargetArn: arn, maxReceiveCount: given = DEFAULT_RECEIVE_COUNT } = policy;
-  if (typeof arn !== "string")
-    throw refuse("Redrive policy does not contain mandatory attribute: deadLetterTargetArn.");
-  const count =
-    typeof given === "string" || typeof given === "number"
-      ? range(1, MAX_RECEIVE_COUNT)(String(given))
-      : undefined;
-  if (!count)
-    throw refuse(
-      `Invalid value for maxReceiveCount, valid values are from 1 to ${MAX_RECEIVE_COUNT} both inclusive.`,
-    );
-  const named = parseArn(context.queues, arn);
-  const target = named && context.find(named);
-  if (!target) throw refuse("Dead letter target does not exist.");
-  if (target.region && target.region !== (context.region ?? target.region))
-    throw refuse("Dead-letter target must be in same region and account as the source.");
-  if (target.name === context.name) throw refuse("A queue cannot be its own dead-letter queue.");
-  if (isFifo(target.name) !== isFifo(context.name))
-    throw refuse("Dead-letter queue must be same type of queue as the source.");
-  return JSON.stringify({
-    deadLetterTargetArn: arnOf(context.queues, target, named.region),
-    maxReceiveCount: Number(count),
-  });
-}
-
-function invalidSetting(name: string, reason = ""): SqsError {
-  return new SqsError("InvalidAttributeValue", `Invalid value for the parameter ${name}.${reason}`);
+  if (name === "RedriveAllowPolicy" && value !== "") checkRedriveAllowPolicy(value);
+  return name === "RedrivePolicy" && value !== "" ? normalizeRedrivePolicy(value, context) : normalized;
 }

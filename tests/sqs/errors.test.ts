@@ -133,7 +133,7 @@ test.each([
   ],
   ["setQueueAttributes", { Attributes: { Policy: "{" } }, "InvalidAttributeValue"],
   ["setQueueAttributes", { Attributes: { constructor: "a" } }, "InvalidAttributeName"],
-  ...["missing", "orders", "q.fifo"].map((name) => [
+  ...["missing", "q.fifo"].map((name) => [
     "setQueueAttributes",
     { Attributes: { RedrivePolicy: redriveTo(name) } },
     INVALID,

@@ -88,6 +88,14 @@ test("the two kinds of encryption replace each other", async () => {
   expect(Object.keys(await attributes("orders")).filter((name) => name.startsWith("Kms"))).toEqual([]);
 });
 
+test("creating a queue again with other tags is refused", async () => {
+  const { sqs } = await startSqs();
+  const create = (tags?) => sqs.createQueue({ QueueName: "orders", tags });
+  for (const tags of [{ a: "1" }, { a: "1" }, undefined]) await create(tags);
+  for (const tags of [{ a: "2" }, { b: "1" }])
+    await expect(create(tags)).rejects.toMatchObject({ name: "QueueNameExists" });
+});
+
 test("tags and permissions are kept, across a restart too", async () => {
   const location = temporaryFolder();
   const first = await startSqs({ location });

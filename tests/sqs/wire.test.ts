@@ -46,6 +46,39 @@ describe("the Query protocol", () => {
     );
   });
 
+  const acceptJson = { headers: { accept: "application/json" } };
+
+  test("a caller that accepts JSON gets it", async () => {
+    const { emulator, url, create, send } = await startSqs();
+    const ask = async (form: string, to = url("orders")) =>
+      JSON.parse((await query(to, form, acceptJson)).body);
+    const receive = async () =>
+      (await ask("Action=ReceiveMessage")).ReceiveMessageResponse.ReceiveMessageResult;
+    await create("orders");
+    await send("orders", '"a\r');
+    expect(await receive()).toMatchObject({ messages: [{ Body: '"a\r' }] });
+    expect(await receive()).toEqual({ messages: null });
+    expect(await ask("Action=ListQueues", emulator.sqs.url)).toMatchObject({
+      ListQueuesResponse: { ListQueuesResult: { queueUrls: [url("orders")] } },
+    });
+    expect(await ask("Action=GetQueueAttributes&AttributeName.1=DelaySeconds")).toMatchObject({
+      GetQueueAttributesResponse: {
+        GetQueueAttributesResult: { Attributes: [{ Name: "DelaySeconds", Value: "0" }] },
+      },
+    });
+    expect(await ask("Action=Nope")).toMatchObject({ Error: { Code: "InvalidAction", Type: "Sender" } });
+  });
+
+  test.each(["CreateQueue", "ListQueues"])("%s is refused at a queue's URL", async (Action) => {
+    const { status, all } = await query((await startSqs()).url("orders"), { Action, QueueName: "new" });
+    expect([status, all("Message")]).toEqual([400, [`The action ${Action} is not valid for this endpoint.`]]);
+  });
+
+  test.each([{}, acceptJson])("no action is an unknown operation, in XML, with %j", async (init) => {
+    const response = await fetch((await startSqs()).url("orders"), init);
+    expect([response.status, await response.text()]).toEqual([404, "<UnknownOperationException/>"]);
+  });
+
   test.each([
     [
       "Action=GetQueueUrl&QueueName=missing",
@@ -53,7 +86,6 @@ describe("the Query protocol", () => {
       "AWS.SimpleQueueService.NonExistentQueue",
       "The specified queue does not exist for this wsdl version.",
     ],
-    ["Version=2012-11-05", {}, "MissingAction", "Action"],
     ["Action=constructor", {}, "InvalidAction", "constructor"],
     ["Action=CreateQueue&QueueName=%ff", {}, "MalformedQueryString", "UTF-8"],
     [

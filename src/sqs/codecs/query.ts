@@ -1,7 +1,8 @@
 // The Query protocol flattens lists and maps into numbered parameters, and names them in the singular.
 import { writeXml, type XmlContent, type XmlNode } from "../../xml/write";
-import { SqsError } from "../errors";
+import { invalidAction, SqsError } from "../errors";
 import { type Fields, isFields } from "../input";
+import { splitQueueUrl } from "../operations/call";
 import { type Codec, replyWith, textOf } from "./codec";
 
 /** Parameters as a tree of their dotted names. */
@@ -33,9 +34,12 @@ const MAPS = new Map([
 
 export const queryCodec: Codec = {
   decode({ url = "" }, body) {
-    const search = url.includes("?") ? url.slice(url.indexOf("?") + 1) : "";
-    const fields = toFields(toTree(`${search}&${textOf(body)}`));
-    return { action: typeof fields.Action === "string" ? fields.Action : undefined, fields };
+    const [path = ""] = url.split("?", 1);
+    const fields = toFields(toTree(`${url.slice(path.length + 1)}&${textOf(body)}`));
+    const action = typeof fields.Action === "string" ? fields.Action : undefined;
+    const isToQueue = splitQueueUrl(path).accountId !== undefined;
+    if (isToQueue && (action === "CreateQueue" || action === "ListQueues")) throw invalidAction(action);
+    return { action, fields };
   },
 
   success(action, output, requestId) {
@@ -46,16 +50,27 @@ export const queryCodec: Codec = {
     return replyWith(200, "text/xml", toDocument([`${action}Response`, children, NAMESPACE]), requestId);
   },
 
-  failure({ name, message, status, queryCode, fault }, requestId) {
-    const text =
-      name === "QueueDoesNotExist" ? "The specified queue does not exist for this wsdl version." : message;
+  failure(error, requestId) {
+    if (error.name === "UnknownOperationException")
+      return replyWith(error.status, "text/xml", `<${error.name}/>`, requestId);
     const children = Object.entries({
-      Error: Object.entries({ Type: fault, Code: queryCode, Message: text, Detail: "" }),
+      Error: Object.entries({ ...describeError(error), Detail: "" }),
       RequestId: requestId,
     });
-    return replyWith(status, "text/xml", toDocument(["ErrorResponse", children, NAMESPACE]), requestId);
+    return replyWith(error.status, "text/xml", toDocument(["ErrorResponse", children, NAMESPACE]), requestId);
   },
 };
+
+export function describeError({ name, message, queryCode, fault }: SqsError): Record<string, string> {
+  const text =
+    name === "QueueDoesNotExist" ? "The specified queue does not exist for this wsdl version." : message;
+  return { Type: fault, Code: queryCode, Message: text };
+}
+
+/** Undefined unless `name` is that of a map. */
+export function keyNameOf(name: string): string | undefined {
+  return MAPS.get(name.slice(0, -1));
+}
 
 function toTree(form: string): Tree {
   const pairs = form.split("&", MAX_PARAMETERS + 1);
@@ -122,12 +137,12 @@ function toNodes(action: string, output: Fields): XmlNode[] {
     isFields(value) ? toNodes(action, value) : (value as XmlContent | undefined);
   return Object.entries(output).flatMap(([name, value]): XmlNode[] => {
     if (Array.isArray(value)) return value.map((item) => [itemName(action, name), content(item)]);
-    const entryName = name.slice(0, -1);
-    if (!isFields(value) || !MAPS.has(entryName)) return [[name, content(value)]];
+    const keyName = keyNameOf(name);
+    if (!isFields(value) || !keyName) return [[name, content(value)]];
     return Object.entries(value).map(([key, item]) => [
-      entryName,
+      name.slice(0, -1),
       [
-        [MAPS.get(entryName)!, key],
+        [keyName, key],
         ["Value", content(item)],
       ],
     ]);

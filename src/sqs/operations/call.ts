@@ -17,6 +17,10 @@ export interface Call {
   /** From its signature. An unsigned request has none. */
   region: string | undefined;
   strict: boolean;
+  /** The X-Amzn-Trace-Id header. */
+  traceHeader: string | undefined;
+  /** An operation adds the size of each message that it takes or gives, for the bill. */
+  payload: { bytes: number };
 }
 
 /** An operation's answer, under the JSON protocol's names. A field that is undefined is left out. */

@@ -1,7 +1,17 @@
 import { take } from "../../engine/sorted";
 import { MINUTE, SECOND } from "../../support/units";
+import { prolongScope } from "../deduplication-scope";
 import { invalid, missing, SqsError } from "../errors";
-import { arnOf, DEFAULT_REGION, type QueueName, type Settings, type SqsQueue } from "../model";
+import {
+  arnOf,
+  DEFAULT_REGION,
+  isFifo,
+  type QueueName,
+  type Settings,
+  type SettingsContext,
+  type SqsQueue,
+} from "../model";
+import { checkTargetAllows } from "../redrive";
 import {
   changeSettings,
   checkQueueName,
@@ -38,15 +48,13 @@ export function createQueue(call: Call): Output {
   const tags = withTags([], [...input.textMap("tags"), ...input.textMap("Tags")]);
 
   const queue = queues.get(name, region);
-  const existing = queue && settingsSeenFrom(region, queue, queues);
-  const conflict = existing && changes.find(([key]) => existing[key] !== settings[key]);
-  if (conflict) {
-    throw new SqsError(
-      "QueueNameExists",
-      `A queue already exists with the same name and a different value for attribute ${conflict[0]}`,
-    );
-  }
-  if (!existing) {
+  if (queue) {
+    const existing = settingsSeenFrom(region, queue, queues);
+    const conflict = changes.find(([key]) => existing[key] !== settings[key]);
+    if (conflict) throw nameTaken(`a different value for attribute ${conflict[0]}`);
+    const existingTags = new Map(queue.attributes.tags);
+    if (tags.some(([key, value]) => existingTags.get(key) !== value)) throw nameTaken("different tags");
+  } else {
     if (strict && queues.wasDeletedWithin(name, COOL_DOWN_MS, region))
       throw new SqsError("QueueDeletedRecently");
     queues.create(name, { settings, tags, moveTasks: [] }, policyOf(settings, queues), region);
@@ -117,7 +125,12 @@ export function setQueueAttributes(call: Call): void {
 }
 
 export function saveSettings(call: Call, queue: SqsQueue, changes: [string, string][]): void {
-  const settings = changed(call, queue, queue.attributes.settings, changes);
+  const current = queue.attributes.settings;
+  const settings = changed(call, queue, current, changes);
+  // First, since it may be refused for lack of room.
+  if (isFifo(queue.name) && settings.DelaySeconds !== current.DelaySeconds)
+    queue.redelay(Number(settings.DelaySeconds) * SECOND);
+  if (settings.DeduplicationScope !== current.DeduplicationScope) prolongScope(queue);
   queue.setAttributes(
     { ...queue.attributes, settings, modifiedAt: call.engine.clock.now() },
     policyOf(settings, call.queues),
@@ -143,12 +156,20 @@ function changed(
   current: Settings,
   changes: [string, string][],
 ): Settings {
-  return changeSettings(current, changes, {
+  const context: SettingsContext = {
     queues,
     name,
     region,
     find: (other) => queues.get(other.name, other.region),
-  });
+  };
+  const settings = changeSettings(current, changes, context);
+  const { RedrivePolicy } = Object.fromEntries(changes);
+  if (RedrivePolicy) checkTargetAllows(RedrivePolicy, context);
+  return settings;
+}
+
+function nameTaken(difference: string): SqsError {
+  return new SqsError("QueueNameExists", `A queue already exists with the same name and ${difference}`);
 }
 
 /** As on AWS, there is a next page only for a caller that gives MaxResults. */

@@ -3,6 +3,7 @@ import type { Message } from "../../engine/message";
 import { detach } from "../../support/log";
 import { SECOND } from "../../support/units";
 import { firstIllegalCharacter } from "../../xml/text";
+import { scopeInForce } from "../deduplication-scope";
 import { invalid, invalidValue, missing, SqsError } from "../errors";
 import type { Input } from "../input";
 import {
@@ -10,7 +11,7 @@ import {
   propertiesOf,
   readMessageAttributes,
   readSystemAttributes,
-  sizeOfAttributes,
+  sizeOfMessage,
 } from "../message-attributes";
 import {
   DEDUPLICATION_WINDOW_MS,
@@ -41,7 +42,7 @@ export function sendMessage(call: Call): Output {
   const queue = queueOf(call);
   const submission = readSubmission(call.input, queue);
   checkFifoFields(call.input, queue, missing);
-  return send(queue, submission, "are invalid");
+  return send(call, queue, submission, "are invalid");
 }
 
 export function sendMessageBatch(call: Call): Output {
@@ -65,7 +66,7 @@ export function sendMessageBatch(call: Call): Output {
   // A retry of a batch that was half stored would send that half twice.
   return call.engine.ledger.allOrNothing({ messages }, () =>
     forEachEntry(entries, (entry) =>
-      send(queue, submissions.get(entry) ?? readSubmission(entry, queue), "cannot be validated"),
+      send(call, queue, submissions.get(entry) ?? readSubmission(entry, queue), "cannot be validated"),
     ),
   );
 }
@@ -73,6 +74,15 @@ export function sendMessageBatch(call: Call): Output {
 /** Twenty digits, as AWS's have. */
 export function sequenceNumberOf({ sequence }: Identity): string {
   return `1${String(sequence).padStart(19, "0")}`;
+}
+
+/** The request's trace header stands in for a message that has none of its own. */
+function traced(submission: Submission, traceHeader: string | undefined): Submission {
+  if (!traceHeader || submission.systemAttributes.length > 0) return submission;
+  return {
+    ...submission,
+    systemAttributes: [["AWSTraceHeader", { DataType: "String", StringValue: traceHeader }]],
+  };
 }
 
 function checkFifoFields(
@@ -120,7 +130,7 @@ function readSubmission(input: Input, queue: SqsQueue): Submission {
     text,
     attributes,
     systemAttributes: readSystemAttributes(input),
-    bytes: Buffer.byteLength(text) + sizeOfAttributes(attributes),
+    bytes: sizeOfMessage(text, attributes),
     delayMs: ((fifo ? undefined : delay) ?? Number(queue.attributes.settings.DelaySeconds)) * SECOND,
     group: group && detach(group),
     deduplicationId: fifo ? (deduplicationId ?? hash("sha256", text)) : undefined,
@@ -128,13 +138,19 @@ function readSubmission(input: Input, queue: SqsQueue): Submission {
 }
 
 /** `complaint` is how AWS words the size error, which differs in a batch. */
-function send(queue: SqsQueue, submission: Submission, complaint: string): Output {
+function send(
+  { payload, traceHeader }: Call,
+  queue: SqsQueue,
+  submission: Submission,
+  complaint: string,
+): Output {
   const limit = Number(queue.attributes.settings.MaximumMessageSize);
   if (submission.bytes > limit)
     throw invalid(
       `One or more parameters ${complaint}. Reason: Message must be shorter than ${limit} bytes.`,
     );
-  const identity = storeOnce(queue, submission);
+  payload.bytes += submission.bytes;
+  const identity = storeOnce(queue, traced(submission, traceHeader));
   return {
     MessageId: identity.id,
     MD5OfMessageBody: hash("md5", submission.text),
@@ -145,7 +161,7 @@ function send(queue: SqsQueue, submission: Submission, complaint: string): Outpu
 }
 
 /** A duplicate gets the identity of the message that it repeats. An id keeps the scope that it was sent under. */
-function storeOnce(
+export function storeOnce(
   queue: SqsQueue,
   { text, attributes, systemAttributes, delayMs, group, deduplicationId }: Submission,
 ): Identity {
@@ -157,7 +173,7 @@ function storeOnce(
   const earlier = (queue.recall(queueKey) ?? queue.recall(groupKey)) as Identity | undefined;
   if (earlier) return earlier;
   const { id, sequence } = store();
-  const key = queue.attributes.settings.DeduplicationScope === "messageGroup" ? groupKey : queueKey;
+  const key = scopeInForce(queue) === "messageGroup" ? groupKey : queueKey;
   queue.remember(detach(key), { id, sequence }, DEDUPLICATION_WINDOW_MS);
   return { id, sequence };
 }

@@ -6,7 +6,7 @@ import { isFifo, MAX_VISIBILITY_SECONDS, type SqsQueue } from "../model";
 import { decodeReceipt } from "../receipts";
 import { entriesOf, forEachEntry } from "./batch";
 import { type Call, type Output, queueOf } from "./call";
-import { readVisibilitySeconds } from "./receive";
+import { readVisibilitySeconds } from "./receive-request";
 
 export function deleteMessage(call: Call): void {
   remove(queueOf(call), call.input);
@@ -38,11 +38,12 @@ function remove(queue: SqsQueue, input: Input): void {
 
 function changeLease({ engine }: Call, queue: SqsQueue, input: Input): void {
   const handle = input.required("ReceiptHandle");
-  const seconds = readVisibilitySeconds({ input });
+  const seconds = readVisibilitySeconds(input);
   if (seconds === undefined) throw missing("VisibilityTimeout");
   const { messageId, token, receivedAt } = decodeReceipt(queue.name, handle);
   const message = queue.find(messageId);
-  if (message?.token !== token) {
+  // A standard queue takes the handle of any receive, not only the latest.
+  if (!message || (isFifo(queue.name) && message.token !== token)) {
     throw invalidValue(
       "ReceiptHandle",
       handle,

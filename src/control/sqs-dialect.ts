@@ -21,6 +21,7 @@ import {
   type SqsQueues,
 } from "../sqs/model";
 import { mapUnlessEmpty, readId } from "../sqs/operations/call";
+import { replaceAttributes } from "../sqs/operations/queues";
 import { OPERATIONS } from "../sqs/operations/table";
 import { withTags } from "../sqs/operations/tags";
 import { changeSettings, checkQueueName, defaultSettings, policyOf } from "../sqs/settings";
@@ -86,7 +87,7 @@ export const sqsDialect: Dialect = {
     return {
       attributes,
       apply: () => (
-        existing?.setAttributes(attributes, policy),
+        existing && replaceAttributes(queues, existing, attributes),
         existing ?? queues.create(name, attributes, policy, region)
       ),
     };

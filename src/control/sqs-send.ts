@@ -1,14 +1,12 @@
 // A plain send from the control side, under the rules of SendMessage.
 import { hash } from "node:crypto";
 import type { Ledger } from "../engine/ledger";
-import { type Draft, sizeOf } from "../engine/message";
+import { sizeOf } from "../engine/message";
 import { sizeOfAttributes } from "../sqs/message-attributes";
-import { isFifo, type MessageProperties, type SqsQueue } from "../sqs/model";
-import { storeOnce } from "../sqs/operations/send";
+import { isFifo, type SqsDraft, type SqsQueue } from "../sqs/model";
+import { storeOnce } from "../sqs/deduplication";
 import { SECOND } from "../support/units";
 import { invalid } from "./errors";
-
-type SqsDraft = Draft<MessageProperties>;
 
 /** An upper estimate, for the longest id and group. */
 const DEDUPLICATION_MEMO_BYTES = 1500;
@@ -23,7 +21,7 @@ export function sendToSqs(ledger: Ledger, queue: SqsQueue, drafts: SqsDraft[]): 
   ledger.requireRoom(bytes);
   return ledger.allOrNothing(
     { messages: drafts },
-    () => drafts.filter((draft) => storeUnlessRepeated(queue, draft)).length,
+    () => drafts.filter((draft) => storeOnce(queue, draft).isNew).length,
   );
 }
 
@@ -46,24 +44,4 @@ function applyQueueRules(
   if (isFifo(name) || options.delayMs === undefined) options.delayMs = Number(settings.DelaySeconds) * SECOND;
   if (settings.ContentBasedDeduplication === "true" && body.properties?.deduplicationId === undefined)
     body.properties = { ...body.properties, deduplicationId: hash("sha256", body.text) };
-}
-
-function storeUnlessRepeated(queue: SqsQueue, { body, options }: SqsDraft): boolean {
-  let isStored = false;
-  // SendMessage decides whether to store, but it knows nothing of a draft's age, dequeue count or origin.
-  const send: SqsQueue["send"] = () => {
-    isStored = true;
-    return queue.send(body, options);
-  };
-  const deduplicationId = isFifo(queue.name) ? body.properties?.deduplicationId : undefined;
-  if (deduplicationId === undefined) send(body);
-  else {
-    const submission = { text: body.text, attributes: [], systemAttributes: [], bytes: 0, delayMs: 0 };
-    storeOnce(Object.assign(Object.create(queue) as SqsQueue, { send }), {
-      ...submission,
-      group: options.group,
-      deduplicationId,
-    });
-  }
-  return isStored;
 }

@@ -63,7 +63,8 @@ export class Ledger {
 
   /** For a step that changes the state of so many messages. */
   requireRoomToRewrite(messages: number): void {
-    if (!this.bodiesInMemory) this.budget.inFlight.require(messages * UNWRITTEN_MESSAGE_BYTES);
+    if (!this.bodiesInMemory && !this.isRoomGranted)
+      this.budget.inFlight.require(messages * UNWRITTEN_MESSAGE_BYTES);
   }
 
   /** For a step that stores a little on the way to deleting more. It may go somewhat past the limit. */

@@ -11,7 +11,7 @@ export interface NamespaceRecord {
 }
 
 export interface QueuePolicy {
-  /** By default messages go in the order in which they became ready. */
+  /** By default messages go in the order in which they became ready; by "turn", of their arrival or latest receive. */
   ordering?: "group" | "turn";
   /** How long messages last, those already there included. */
   retentionMs?: number;

@@ -1,6 +1,6 @@
 // What the SQS front keeps in the engine. These shapes are stored, so they are part of the data format.
 import type { Engine } from "../engine/engine";
-import type { Delivery } from "../engine/message";
+import type { Delivery, Draft } from "../engine/message";
 import type { Namespace } from "../engine/namespace";
 import type { Queue } from "../engine/queue";
 import { MIB, MINUTE } from "../support/units";
@@ -58,6 +58,7 @@ export interface SettingsContext extends QueueName {
 
 export type SqsQueue = Queue<QueueAttributes, MessageProperties>;
 export type SqsQueues = Namespace<QueueAttributes, MessageProperties, undefined>;
+export type SqsDraft = Draft<MessageProperties>;
 export type SqsDelivery = Delivery<MessageProperties>;
 
 export const DEFAULT_REGION = "us-east-1";

@@ -24,6 +24,7 @@ export function format1(database: Database): Format {
       );
       policy.deadLetter.region = target ? (JSON.parse(target) as Queue).attributes.region : region;
     }
+    if (region) policy.ordering ??= "turn";
     return { ...record, region, policy, attributes };
   };
   const upgrades: Record<string, (value: never) => unknown> = {

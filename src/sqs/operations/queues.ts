@@ -1,15 +1,17 @@
 import { take } from "../../engine/sorted";
 import { MINUTE, SECOND } from "../../support/units";
-import { prolongScope } from "../deduplication-scope";
+import { prolongScope } from "../deduplication";
 import { invalid, missing, SqsError } from "../errors";
 import {
   arnOf,
   DEFAULT_REGION,
   isFifo,
+  type QueueAttributes,
   type QueueName,
   type Settings,
   type SettingsContext,
   type SqsQueue,
+  type SqsQueues,
 } from "../model";
 import { checkTargetAllows } from "../redrive";
 import {
@@ -125,16 +127,23 @@ export function setQueueAttributes(call: Call): void {
 }
 
 export function saveSettings(call: Call, queue: SqsQueue, changes: [string, string][]): void {
+  const settings = changed(call, queue, queue.attributes.settings, changes);
+  replaceAttributes(call.queues, queue, {
+    ...queue.attributes,
+    settings,
+    modifiedAt: call.engine.clock.now(),
+  });
+}
+
+/** With all that follows from new settings for the messages that are there. */
+export function replaceAttributes(queues: SqsQueues, queue: SqsQueue, attributes: QueueAttributes): void {
   const current = queue.attributes.settings;
-  const settings = changed(call, queue, current, changes);
+  const { settings } = attributes;
   // First, since it may be refused for lack of room.
   if (isFifo(queue.name) && settings.DelaySeconds !== current.DelaySeconds)
     queue.redelay(Number(settings.DelaySeconds) * SECOND);
   if (settings.DeduplicationScope !== current.DeduplicationScope) prolongScope(queue);
-  queue.setAttributes(
-    { ...queue.attributes, settings, modifiedAt: call.engine.clock.now() },
-    policyOf(settings, call.queues),
-  );
+  queue.setAttributes(attributes, policyOf(settings, queues));
 }
 
 export function purgeQueue(call: Call): void {

@@ -1,9 +1,8 @@
 import { hash } from "node:crypto";
-import type { Message } from "../../engine/message";
 import { detach } from "../../support/log";
 import { SECOND } from "../../support/units";
 import { firstIllegalCharacter } from "../../xml/text";
-import { scopeInForce } from "../deduplication-scope";
+import { type Identity, storeOnce } from "../deduplication";
 import { invalid, invalidValue, missing, SqsError } from "../errors";
 import type { Input } from "../input";
 import {
@@ -14,11 +13,11 @@ import {
   sizeOfMessage,
 } from "../message-attributes";
 import {
-  DEDUPLICATION_WINDOW_MS,
   isFifo,
   MAX_DELAY_SECONDS,
   MAX_MESSAGE_BYTES,
   type MessageAttributes,
+  type SqsDraft,
   type SqsQueue,
 } from "../model";
 import { entriesOf, forEachEntry } from "./batch";
@@ -33,8 +32,6 @@ interface Submission {
   group: string | undefined;
   deduplicationId: string | undefined;
 }
-
-type Identity = Pick<Message, "id" | "sequence">;
 
 const NOT_FOR_THIS_TYPE = "The request include parameter that is not valid for this queue type.";
 
@@ -59,10 +56,7 @@ export function sendMessageBatch(call: Call): Output {
       `Batch requests cannot be longer than ${MAX_MESSAGE_BYTES} bytes. You have sent ${bodyBytes} bytes.`,
     );
   }
-  const messages = [...submissions.values()].map(({ text, group }) => ({
-    body: { text },
-    options: { group },
-  }));
+  const messages = [...submissions.values()].map(draftOf);
   // A retry of a batch that was half stored would send that half twice.
   return call.engine.ledger.allOrNothing({ messages }, () =>
     forEachEntry(entries, (entry) =>
@@ -150,7 +144,7 @@ function send(
       `One or more parameters ${complaint}. Reason: Message must be shorter than ${limit} bytes.`,
     );
   payload.bytes += submission.bytes;
-  const identity = storeOnce(queue, traced(submission, traceHeader));
+  const { identity } = storeOnce(queue, draftOf(traced(submission, traceHeader)));
   return {
     MessageId: identity.id,
     MD5OfMessageBody: hash("md5", submission.text),
@@ -160,20 +154,14 @@ function send(
   };
 }
 
-/** A duplicate gets the identity of the message that it repeats. An id keeps the scope that it was sent under. */
-export function storeOnce(
-  queue: SqsQueue,
-  { text, attributes, systemAttributes, delayMs, group, deduplicationId }: Submission,
-): Identity {
+function draftOf({
+  text,
+  attributes,
+  systemAttributes,
+  delayMs,
+  group,
+  deduplicationId,
+}: Submission): SqsDraft {
   const properties = propertiesOf(attributes, systemAttributes[0]?.[1].StringValue, deduplicationId);
-  const store = (): Identity => queue.send({ text, properties }, { delayMs, group });
-  if (deduplicationId === undefined) return store();
-
-  const [queueKey, groupKey] = [`sent ${deduplicationId}`, `sent ${deduplicationId} ${group}`];
-  const earlier = (queue.recall(queueKey) ?? queue.recall(groupKey)) as Identity | undefined;
-  if (earlier) return earlier;
-  const { id, sequence } = store();
-  const key = scopeInForce(queue) === "messageGroup" ? groupKey : queueKey;
-  queue.remember(detach(key), { id, sequence }, DEDUPLICATION_WINDOW_MS);
-  return { id, sequence };
+  return { body: { text, properties }, options: { delayMs, group } };
 }

@@ -1,3 +1,4 @@
+const fs = require("node:fs");
 const js = require("@eslint/js");
 const { defineConfig } = require("eslint/config");
 const globals = require("globals");
@@ -9,25 +10,57 @@ const LAYERS = {
   xml: ["support"],
   engine: ["support"],
   store: ["engine", "support"],
-  http: ["engine", "support"],
-  azure: ["engine", "http", "xml", "support"],
-  sqs: ["engine", "http", "xml", "support"],
-  dashboard: ["control", "azure", "support"],
-  control: ["engine", "http", "xml", "azure", "sqs", "support"],
+  shapes: ["engine", "xml", "support"],
+  realm: ["engine", "shapes", "support"],
+  net: ["engine", "realm", "support"],
+  protocols: ["engine", "realm", "net", "shapes", "xml", "support"],
+  control: ["engine", "realm", "net", "shapes", "protocols", "support"],
+  dashboard: ["control", "shapes", "support"],
+  cli: ["control", "shapes", "protocols", "store", "support"],
 };
-const FOLDERS = [...Object.keys(LAYERS), "cli"];
+const PROTOCOLS = fs
+  .readdirSync(`${__dirname}/src/protocols`, { withFileTypes: true })
+  .filter((entry) => entry.isDirectory())
+  .map(({ name }) => name);
 
 const layerRules = Object.entries(LAYERS).map(([folder, allowed]) => {
-  const banned = FOLDERS.filter((other) => other !== folder && !allowed.includes(other));
-  const pattern = {
-    regex: `^(\\.\\./)+(${banned.join("|")})/`,
-    message: `src/${folder} may import only: ${allowed.join(", ") || "nothing else in src"}.`,
-  };
-  return {
-    files: [`src/${folder}/**`],
-    rules: { "no-restricted-imports": ["error", { patterns: [pattern] }] },
-  };
+  const banned = Object.keys(LAYERS).filter((other) => other !== folder && !allowed.includes(other));
+  const patterns = [
+    {
+      regex: `^(\\.\\./)+(${banned.join("|")})/`,
+      message: `src/${folder} may import only: ${allowed.join(", ") || "nothing else in src"}.`,
+    },
+  ];
+  if (folder === "realm")
+    patterns.push({ regex: "^node:(https?|net)$", message: "A realm knows no sockets." });
+  return { files: [`src/${folder}/**`], rules: { "no-restricted-imports": ["error", { patterns }] } };
 });
+
+/** Refuses these protocols' names in identifiers, strings and so imports. */
+function forbidNames(names) {
+  const pattern = `/${names.join("|")}/i`;
+  const places = [
+    "Identifier[name=P]",
+    "Literal[value=P]",
+    "TemplateElement[value.raw=P]",
+    "JSXText[value=P]",
+  ];
+  const selector = places.map((place) => place.replace("=P", `=${pattern}`)).join(", ");
+  const message = "Only its own folder, the list and the package's exports may name a protocol.";
+  return { "no-restricted-syntax": ["error", { selector, message }] };
+}
+
+const namingRules = [
+  {
+    files: ["src/**/*.{ts,tsx}"],
+    ignores: ["src/index.ts", "src/protocols/index.ts"],
+    rules: forbidNames(PROTOCOLS),
+  },
+  ...PROTOCOLS.map((name) => ({
+    files: [`src/protocols/${name}/**`],
+    rules: forbidNames(PROTOCOLS.filter((other) => other !== name)),
+  })),
+];
 
 const FAKEABLE = "A user's test may fake this. Use src/support/real-time.ts.";
 
@@ -68,4 +101,5 @@ module.exports = defineConfig(
     },
   },
   layerRules,
+  namingRules,
 );

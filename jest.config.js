@@ -5,5 +5,7 @@ module.exports = {
   roots: ["<rootDir>/tests"],
   testMatch: ["**/*.test.ts"],
   transform: { "\\.ts$": ["ts-jest", { diagnostics: false }] },
+  // Most tests wait on sockets or child processes, so one worker for each core is not too many.
+  maxWorkers: "100%",
   testTimeout: 60_000,
 };

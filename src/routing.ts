@@ -1,23 +1,20 @@
 import type { IncomingMessage } from "node:http";
-import type { Express, RequestHandler } from "express";
-import type { AzureService } from "./azure/service";
+import express, { type Express, type RequestHandler } from "express";
 import type { Engine } from "./engine/engine";
-import { createApp } from "./http/server";
+import { createApp, type MainFront } from "./net/http-server";
 import { messageOf } from "./support/errors";
 
-export interface MainParts {
-  azure: AzureService;
-  engine: Engine;
-  /** Called at the first request for it, so that a server that is only used as a queue never loads it. */
-  loadControlApi(): Promise<RequestHandler>;
-}
-
-/** The main port. Whatever is not ours is Azure's, and no account or queue can be named like one of our paths. */
-export function mainApp(parts: MainParts): Express {
-  const { azure, engine } = parts;
-  const app = createApp();
-  app.use((request, response, next) => (isOurs(request) ? next() : azure.handle(request, response)));
-  app.get("/health", async (_, response) => {
+/**
+ * The main port. Whatever is not ours is the first protocol's, and none of its accounts or queues can be named like
+ * one of our paths. The control API loads at the first request for it.
+ */
+export function mainApp(
+  front: MainFront,
+  engine: Engine,
+  loadControlApi: () => Promise<RequestHandler>,
+): Express {
+  const ours = express.Router();
+  ours.get("/health", async (_, response) => {
     try {
       await engine.written();
       const damage = engine.damage.describe();
@@ -27,22 +24,20 @@ export function mainApp(parts: MainParts): Express {
       response.status(503).json({ status: "failing", reason: messageOf(error) });
     }
   });
-  app.use(
-    "/_api",
-    lazily(() => parts.loadControlApi()),
-  );
-  app.use(lazily(async () => (await import("./control/api/pages")).dashboardPages()));
+  ours.use("/_api", lazily(loadControlApi));
+  ours.use(lazily(async () => (await import("./control/api/pages")).dashboardPages()));
+
+  const app = createApp();
+  app.use((request, response, next) => (isOurs(request, front) ? ours(request, response, next) : next()));
+  front.addRoutes(app);
   return app;
 }
 
-function isOurs({ method, url = "", headers }: IncomingMessage): boolean {
+function isOurs(request: IncomingMessage, front: MainFront): boolean {
+  const { method, url = "", headers } = request;
   if (/^\/_(api|dashboard)([/?]|$)/.test(url)) return true;
-  // With the account in the host name, /health is also a queue, but every use of a queue is signed.
-  const isUnsignedRead =
-    (method === "GET" || method === "HEAD") && !headers.authorization && !url.includes("sig=");
-  if (!isUnsignedRead) return false;
-  const isBrowserAtRoot =
-    /^\/(\?|$)/.test(url) && !url.includes("comp=") && (headers.accept ?? "").includes("text/html");
+  if ((method !== "GET" && method !== "HEAD") || front.claims(request)) return false;
+  const isBrowserAtRoot = /^\/(\?|$)/.test(url) && (headers.accept ?? "").includes("text/html");
   return isBrowserAtRoot || /^\/health\/?(\?|$)/.test(url);
 }
 

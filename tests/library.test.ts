@@ -41,9 +41,9 @@ test("a failed start releases its folder", async () => {
 
 test.each([
   [{ locaton: "x" }, 'There is no option "locaton"'],
-  [{ port: "80" }, 'The option "port" must be of type number'],
+  [{ port: "80" }, 'The option "port" must be a whole number'],
   [{ port: 70_000 }, "from 0 to 65535"],
-  [{ host: "" }, 'The option "host" is empty'],
+  [{ host: "" }, 'The option "host" must be text that is not empty'],
   [{ accounts: [{ name: "No", key: "AAAA" }] }, "The name of account 1"],
 ])("the options %j are refused", async (options, message) => {
   await expect(startEmulator(options)).rejects.toThrow(message);

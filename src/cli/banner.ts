@@ -1,32 +1,27 @@
 import path from "node:path";
-import { connectionString, DEVELOPMENT_ACCOUNT } from "../azure/accounts";
 import type { EmulatorOptions } from "../options";
 import type { Server } from "../server";
 import { describeShift } from "../support/duration";
 import { plural } from "../support/plural";
-import { withPort } from "../support/urls";
+import { waysToConnect } from "./connecting";
 import { scratchFile } from "./scratch-file";
 import type { ServerSettings } from "./server-flags";
 
 /** What the command says once it serves. */
 export function announce(server: Server, { options, silent }: ServerSettings): void {
-  const lines = [`Azure Queue service is successfully listening at ${server.origin}`];
-  if (server.info.sqs)
-    lines.push(`SQS service is successfully listening at ${withPort(server.origin, server.info.sqs.port)}`);
-  if (!silent) lines.push(...describe(server, options));
-  console.log([...lines, ...essentials(server, options)].join("\n"));
-  for (const warning of warningsAbout(server, options)) console.error(`Warning: ${warning}`);
+  const ways = waysToConnect(server, false);
+  const details = silent ? [] : [...ways.flatMap(({ banner }) => banner), ...describe(server, options)];
+  console.log(
+    [...ways.map(({ readyLine }) => readyLine), ...details, ...essentials(server, options)].join("\n"),
+  );
+  for (const warning of server.warnings) console.error(`Warning: ${warning}`);
 }
 
-function describe({ info, origin, seeded }: Server, { location }: EmulatorOptions): string[] {
-  const lines = info.accounts.map(({ name, key }) => {
-    const shown = key === DEVELOPMENT_ACCOUNT.key ? key : "<key>";
-    return `Connection string: ${connectionString({ name, key: shown }, origin)}`;
-  });
-  lines.push(
+function describe({ origin, seeded }: Server, { location }: EmulatorOptions): string[] {
+  const lines = [
     `Dashboard: ${origin}/`,
     `Data: ${location === undefined ? "in memory" : path.resolve(location)}`,
-  );
+  ];
   if (seeded) {
     const { createdQueues, messages, skippedQueues } = seeded;
     lines.push(
@@ -37,7 +32,7 @@ function describe({ info, origin, seeded }: Server, { location }: EmulatorOption
 }
 
 /** What a user cannot do without, and so is told even under --silent. */
-function essentials({ certificate, token, engine }: Server, options: EmulatorOptions): string[] {
+function essentials({ certificate, token, main }: Server, options: EmulatorOptions): string[] {
   const lines: string[] = [];
   if (certificate && options.cert === undefined) {
     lines.push(
@@ -51,18 +46,7 @@ function essentials({ certificate, token, engine }: Server, options: EmulatorOpt
       `The control API's token is in ${token.file ?? scratchFile("control-token", `${token.value}\n`)}`,
     );
   }
-  const shift = describeShift(engine.clock.snapshot());
+  const shift = describeShift(main.engine.clock.snapshot());
   if (shift) lines.push(`The clock is shifted: it is ${shift}. \`queuestone clock real\` sets it right.`);
   return lines;
-}
-
-function warningsAbout({ info, certificate }: Server, { oauth }: EmulatorOptions): string[] {
-  const warnings: string[] = [];
-  if (oauth && !certificate) warnings.push("bearer tokens are refused over HTTP, as on Azure. Add --https.");
-  if (oauth && info.accounts.some(({ key }) => key !== DEVELOPMENT_ACCOUNT.key)) {
-    warnings.push(
-      "--oauth does not check token signatures, so whoever can reach the port needs no account key.",
-    );
-  }
-  return warnings;
 }

@@ -1,28 +1,30 @@
 import { once } from "node:events";
 import { constants } from "node:os";
 import spawn from "cross-spawn";
-import { connectionString } from "../azure/accounts";
+import type { Command } from "commander";
 import { type Server, startServer } from "../server";
 import { codeOf, messageOf } from "../support/errors";
 import { printable } from "../support/log";
-import { withPort } from "../support/urls";
+import { waysToConnect } from "./connecting";
 import { consoleLog } from "./console-log";
 import { removeScratchFiles, scratchFile } from "./scratch-file";
-import { type Flags, readServerSettings } from "./server-flags";
+import { readServerSettings } from "./server-flags";
 
 const FORWARDED_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 /** As a shell reports them. */
 const [CANNOT_RUN, NOT_FOUND, SIGNALLED] = [126, 127, 128];
 
-export async function exec([command, ...args]: string[], flags: Flags): Promise<void> {
-  // The variables that place a lasting server must not make this one share its port or its data.
-  const defaults = {
-    QUEUESTONE_PORT: "0",
-    QUEUESTONE_IN_MEMORY: "true",
-    QUEUESTONE_HOST: "",
-    QUEUESTONE_SQS_PORT: process.env.QUEUESTONE_SQS_PORT && "0",
-  };
-  const settings = readServerSettings(flags, { ...process.env, ...defaults });
+export async function exec([command, ...args]: string[], flags: Command): Promise<void> {
+  // The variables that place a lasting server must not make this one share its ports or its data.
+  const settings = readServerSettings(flags, (inherited) => {
+    const ports = Object.keys(inherited).filter((name) => name.endsWith("Port"));
+    return {
+      port: "0",
+      inMemory: true,
+      host: undefined,
+      ...Object.fromEntries(ports.map((name) => [name, "0"])),
+    };
+  });
   const log = consoleLog({ ...settings, silent: !settings.verbose }, process.stderr);
   const server = await startServer({ ...settings.options, log });
 
@@ -65,24 +67,13 @@ async function run(
   }
 }
 
-function environmentFor({ info, origin, token, certificate }: Server): NodeJS.ProcessEnv {
-  const { name, key } = info.accounts[0]!;
-  const region = process.env.AWS_REGION ?? process.env.AWS_DEFAULT_REGION ?? "us-east-1";
+function environmentFor(server: Server): NodeJS.ProcessEnv {
+  const { origin, token, certificate } = server;
   const certificateFile = certificate && scratchFile("certificate.pem", certificate.pem);
   return {
-    AZURE_STORAGE_CONNECTION_STRING: connectionString({ name, key: key! }, origin),
+    ...Object.fromEntries(waysToConnect(server, true).flatMap(({ env }) => Object.entries(env))),
     QUEUESTONE_URL: origin,
     QUEUESTONE_TOKEN: token?.value,
-    ...(info.sqs && {
-      AWS_ENDPOINT_URL_SQS: withPort(origin, info.sqs.port),
-      AWS_ACCESS_KEY_ID: info.sqs.credentials!.accessKeyId,
-      AWS_SECRET_ACCESS_KEY: info.sqs.credentials!.secretAccessKey,
-      // The user's own session must not be mixed with these keys.
-      AWS_SESSION_TOKEN: undefined,
-      AWS_PROFILE: undefined,
-      AWS_REGION: region,
-      AWS_DEFAULT_REGION: region,
-    }),
     ...(certificateFile && {
       QUEUESTONE_CA_FILE: certificateFile,
       NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS ?? certificateFile,

@@ -1,15 +1,11 @@
 import { repair as repairFolder, type RepairReport } from "../store/repair";
 import { printable } from "../support/log";
 import { plural } from "../support/plural";
-import { type Flags, readServerSettings } from "./server-flags";
 
 const IDS_SHOWN = 20;
 
-export async function repair({ json, ...flags }: Flags): Promise<void> {
-  const { location } = readServerSettings(flags, {
-    QUEUESTONE_LOCATION: process.env.QUEUESTONE_LOCATION,
-  }).options;
-  const report = await repairFolder(location!);
+export async function repair({ location, json }: { location?: string; json?: boolean }): Promise<void> {
+  const report = await repairFolder(location || ".queuestone");
   console.log((json ? [JSON.stringify(report)] : describe(report)).map(printable).join("\n"));
 }
 

@@ -1,9 +1,10 @@
+import type { Command } from "commander";
 import { announce } from "./banner";
 import { consoleLog } from "./console-log";
-import { type Flags, readServerSettings } from "./server-flags";
+import { readServerSettings } from "./server-flags";
 
-export async function serve(flags: Flags): Promise<void> {
-  const settings = readServerSettings(flags, process.env);
+export async function serve(command: Command): Promise<void> {
+  const settings = readServerSettings(command);
   // A second signal finds no listener, and so ends the process at once.
   const stopRequested = new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));
   const { startServer } = await import("../server");

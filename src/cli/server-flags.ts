@@ -1,9 +1,8 @@
 import { type Command, Option } from "commander";
-import { parseAccounts } from "../azure/accounts";
-import type { EmulatorOptions, SqsOptions } from "../options";
+import type { EmulatorOptions } from "../options";
+import { MAIN, otherProtocols, PROTOCOLS, wholeOf } from "../protocols/parts";
+import type { Flag, Flags, Protocol } from "../protocols/protocol";
 import { UsageError } from "../support/errors";
-
-export type Flags = Record<string, string | string[] | boolean | undefined>;
 
 export interface ServerSettings {
   options: EmulatorOptions;
@@ -12,136 +11,122 @@ export interface ServerSettings {
   debugFile: string | undefined;
 }
 
-const FLAGS = [
-  ["--host <address>", "address to listen on (default: 127.0.0.1)"],
-  ["--port <number>", "port to listen on, or 0 for a free one (default: 10001)"],
-  ["--allow-host <name>", "also serve requests for this host name; repeatable"],
-  ["-l, --location <folder>", "where to keep data (default: ./.queuestone)"],
-  ["--in-memory", "keep nothing on disk"],
-  ["--fsync", "wait for the disk before each answer (the default)"],
-  ["--no-fsync", "do not wait for the disk, so that a power cut may lose the last writes"],
-  ["--strict", "add Azure's inconveniences: blocked names, the date check, throttling"],
-  ["--account <name:key[:key2]>", "serve this account in place of devstoreaccount1; repeatable"],
-  ["--https", "serve HTTPS with a self-signed certificate"],
-  ["--cert <file>", "serve HTTPS with this PEM certificate or PFX file"],
-  ["--key <file>", "the PEM certificate's private key"],
-  ["--pwd <password>", "the password of the PFX file or key"],
-  ["--oauth [basic]", "accept bearer tokens over HTTPS, without checking signatures"],
-  ["--path-style-only", "never take the account from the host name"],
-  ["--sqs-port <number>", "also serve Amazon SQS, on this port"],
-  ["--sqs-credentials <id:secret>", "verify SQS signatures with this key pair"],
-  ["--seed <file>", "create the missing queues of this JSON or YAML file, with their messages"],
-  ["--token <token>", "what the control API asks for (default: none, unless an account has its own key)"],
-  ["-s, --silent", "log no requests"],
-  ["--verbose", "log every request, not only refused ones"],
-  ["-d, --debug <file>", "also log every request to this file"],
-] as const;
+// prettier-ignore
+const COMMON_FLAGS: Flag[] = [
+  { spelling: "--host <address>", description: "address to listen on (default: 127.0.0.1)" },
+  { spelling: "--port <number>", description: "port to listen on, or 0 for a free one (default: 10001)" },
+  { spelling: "--allow-host <name>", description: "also serve requests for this host name; repeatable", repeats: true },
+  { spelling: "-l, --location <folder>", description: "where to keep data (default: ./.queuestone)" },
+  { spelling: "--in-memory", description: "keep nothing on disk" },
+  { spelling: "--fsync", description: "wait for the disk before each answer (the default)" },
+  { spelling: "--no-fsync", description: "do not wait for the disk, so that a power cut may lose the last writes" },
+  { spelling: "--strict", description: "add the real services' inconveniences, such as blocked names and throttling" },
+  { spelling: "--https", description: "serve HTTPS with a self-signed certificate" },
+  { spelling: "--cert <file>", description: "serve HTTPS with this PEM certificate or PFX file" },
+  { spelling: "--key <file>", description: "the PEM certificate's private key" },
+  { spelling: "--pwd <password>", description: "the password of the PFX file or key" },
+  { spelling: "--seed <file>", description: "create the missing queues of this JSON or YAML file, with their messages" },
+  { spelling: "--token <token>", description: "what the control API asks for (default: none, unless another credential is private)" },
+  { spelling: "-s, --silent", description: "log no requests" },
+  { spelling: "--verbose", description: "log every request, not only refused ones" },
+  { spelling: "-d, --debug <file>", description: "also log every request to this file" },
+];
 
-/** Azurite's spellings, and our name for each. Those without one switch off things that we do not have. */
-const AZURITE_FLAGS: Record<string, string | undefined> = {
-  "--queueHost <address>": "host",
-  "--queuePort <number>": "port",
-  "--inMemoryPersistence": "inMemory",
-  "--skipApiVersionCheck": undefined,
-  "--disableProductStyleUrl": "pathStyleOnly",
-  "--disableTelemetry": undefined,
-  "-L, --loose": undefined,
-  "--extentMemoryLimit <megabytes>": undefined,
-  "--queueKeepAliveTimeout <seconds>": undefined,
-};
-
-const HELP = `
-Each option is also an environment variable: QUEUESTONE_PORT=0, QUEUESTONE_IN_MEMORY=true and so on.
-AZURITE_ACCOUNTS and the options of azurite-queue, such as --queueHost and --queuePort, work too.`;
-
-export function addServerFlags(command: Command): Command {
-  for (const [flags, description] of FLAGS) {
-    const option = plainOption(flags, description);
-    if (["account", "allow-host"].includes(option.name()))
-      option.argParser((value, earlier: string[] = []) => [...earlier, value]);
-    command.addOption(option);
-  }
-  for (const flags of Object.keys(AZURITE_FLAGS)) command.addOption(new Option(flags).hideHelp());
-  return command.addHelpText("after", HELP);
+function flagsOf(protocol: Protocol): Flag[] {
+  const { name, fullTitle, flags } = protocol;
+  return protocol === MAIN
+    ? flags
+    : [
+        { spelling: `--${name}-port <number>`, description: `also serve ${fullTitle}, on this port` },
+        ...flags,
+      ];
 }
 
-export function readServerSettings(typed: Flags, env: NodeJS.ProcessEnv): ServerSettings {
-  const given = { ...fromAzuriteSpellings(typed), ...typed };
-  if (given.inMemory && given.location !== undefined) {
-    throw new UsageError("--in-memory keeps nothing on disk, so it cannot go with --location.");
+export function addServerFlags(command: Command): Command {
+  for (const { spelling, description, aliasOf, repeats } of [
+    ...COMMON_FLAGS,
+    ...PROTOCOLS.flatMap(flagsOf),
+  ]) {
+    const option = new Option(spelling, description).hideHelp(!description);
+    // A "--no-" flag is a switch like any other, so that it is unset until it is given.
+    option.negate = false;
+    if (description) option.env(`QUEUESTONE_${option.name().toUpperCase().replaceAll("-", "_")}`);
+    if (repeats) option.argParser((value, earlier: string[] = []) => [...earlier, value]);
+    if (aliasOf)
+      command.on(`option:${option.name()}`, (value = true) =>
+        command.setOptionValueWithSource(aliasOf, value, "cli"),
+      );
+    command.addOption(option);
   }
-  const flags = { ...fromEnvironment(env), ...given };
+  return command.addHelpText(
+    "after",
+    "\nAZURITE_ACCOUNTS and the options of azurite-queue, such as --queueHost, work too.",
+  );
+}
+
+/** `overrides` come before the environment, and after what was typed. */
+export function readServerSettings(
+  command: Command,
+  overrides: (flags: Flags) => Flags = () => ({}),
+): ServerSettings {
+  const { typed, inherited } = splitBySource(command);
+  if (typed.inMemory && typed.location !== undefined)
+    throw new UsageError("--in-memory keeps nothing on disk, so it cannot go with --location.");
+  const flags = { ...inherited, ...overrides(inherited), ...typed };
   const text = (name: string): string | undefined => flags[name] as string | undefined;
   const isOn = (name: string): boolean => flags[name] === true;
-  if (typeof flags.oauth === "string" && flags.oauth.toLowerCase() !== "basic") {
-    throw new UsageError(`--oauth takes no value but "basic", not "${flags.oauth}".`);
-  }
-
-  const accounts = [flags.account ?? env.AZURITE_ACCOUNTS ?? ""].flat().join(";");
-  const isInMemory = isOn("inMemory") && given.location === undefined;
   const options: EmulatorOptions = {
     host: text("host"),
-    allowHosts: String(flags.allowHost ?? "")
-      .split(/[,\s]+/)
-      .filter(Boolean),
     port: readPort("--port", text("port")) ?? 10001,
-    location: isInMemory ? undefined : (text("location") ?? ".queuestone"),
-    fsync: given.fsync === true || (flags.fsync !== false && !isOn("noFsync")),
+    allowHosts: String(flags.allowHost ?? "").match(/[^,\s]+/g) ?? [],
+    location:
+      isOn("inMemory") && typed.location === undefined ? undefined : (text("location") ?? ".queuestone"),
+    fsync: typed.fsync === true || (flags.fsync !== false && !isOn("noFsync")),
     strict: isOn("strict"),
-    accounts: accounts.trim() === "" && flags.account === undefined ? undefined : parseAccounts(accounts),
     https: isOn("https"),
     cert: text("cert"),
     key: text("key"),
     password: text("pwd"),
-    oauth: Boolean(flags.oauth),
-    pathStyleOnly: isOn("pathStyleOnly"),
-    sqs: readSqs(text("sqsPort"), text("sqsCredentials")),
     seed: text("seed"),
     token: text("token"),
+    ...MAIN.readFlags(flags, process.env),
+    ...wholeOf<object>(otherProtocols().map((protocol) => [protocol, readProtocol(protocol, flags)])),
   };
   return { options, silent: isOn("silent"), verbose: isOn("verbose"), debugFile: text("debug") };
 }
 
-/** A "--no-" flag is a switch like any other, so that it is unset until it is given. */
-function plainOption(flags: string, description?: string): Option {
-  return Object.assign(new Option(flags, description), { negate: false });
-}
-
-function fromAzuriteSpellings(typed: Flags): Flags {
-  const flags: Flags = {};
-  for (const [spelling, name] of Object.entries(AZURITE_FLAGS)) {
-    const value = typed[new Option(spelling).attributeName()];
-    if (name && value !== undefined) flags[name] = value;
-  }
-  return flags;
-}
-
-function fromEnvironment(env: NodeJS.ProcessEnv): Flags {
-  const flags: Flags = {};
-  for (const option of FLAGS.map(([spelling]) => plainOption(spelling))) {
-    const variable = `QUEUESTONE_${option.name().toUpperCase().replaceAll("-", "_")}`;
-    const value = env[variable];
+function splitBySource(command: Command): { typed: Flags; inherited: Flags } {
+  const typed: Flags = {};
+  const inherited: Flags = {};
+  for (const option of command.options) {
+    const name = option.attributeName();
+    const source = command.getOptionValueSource(name);
+    const value = command.getOptionValue(name) as Flags[string];
+    const variable = process.env[option.envVar ?? ""];
+    if (source === "cli") typed[name] = value;
     // Kubernetes sets QUEUESTONE_PORT=tcp://... in every pod near a service named queuestone.
-    if (!value || value.startsWith("tcp://")) continue;
-    flags[option.attributeName()] = option.required ? value : readSwitch(variable, value);
+    else if (variable && !variable.startsWith("tcp://"))
+      inherited[name] = option.required ? value : readSwitch(option.envVar!, variable);
   }
-  return flags;
+  return { typed, inherited };
 }
 
+/** Commander takes any value for true. */
 function readSwitch(variable: string, value: string): boolean {
   if (/^(1|true|yes|on|basic)$/i.test(value)) return true;
   if (/^(0|false|no|off)$/i.test(value)) return false;
   throw new UsageError(`${variable} must be true or false, not "${value}".`);
 }
 
-function readSqs(portText: string | undefined, pair: string | undefined): SqsOptions | undefined {
-  const port = readPort("--sqs-port", portText);
-  if (pair === undefined) return port === undefined ? undefined : { port };
-  const [, accessKeyId, secretAccessKey] = /^([^:]+):(.+)$/.exec(pair) ?? [];
-  if (port === undefined) throw new UsageError("--sqs-credentials needs --sqs-port.");
-  if (!accessKeyId || !secretAccessKey)
-    throw new UsageError("--sqs-credentials must be ACCESS_KEY_ID:SECRET_ACCESS_KEY.");
-  return { port, credentials: { accessKeyId, secretAccessKey } };
+function readProtocol(protocol: Protocol, flags: Flags): object | undefined {
+  const portFlag = `--${protocol.name}-port`;
+  const port = readPort(portFlag, flags[`${protocol.name}Port`] as string | undefined);
+  if (port !== undefined) return { port, ...protocol.readFlags(flags, process.env) };
+  const stray = protocol.flags
+    .map(({ spelling }) => new Option(spelling))
+    .find((option) => option.attributeName() in flags);
+  if (stray) throw new UsageError(`${stray.long} needs ${portFlag}.`);
+  return undefined;
 }
 
 function readPort(flag: string, text: string | undefined): number | undefined {

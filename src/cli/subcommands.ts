@@ -1,28 +1,32 @@
 // What each subcommand takes. The code behind it loads only when it runs, which keeps the server's start quick.
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { ClockControls } from "../control/client/controls";
-import type { ClockInfo, FaultRule, MessageFilter } from "../control/types";
+import type { ClockInfo, MessageFilter } from "../control/shapes";
+import { otherProtocols, PROTOCOLS } from "../protocols/parts";
+import type { FaultRule } from "../shapes/requests";
 import type { SendFlags } from "./commands/send";
 import type { ClientFlags, Session } from "./commands/session";
-import { addServerFlags, type Flags } from "./server-flags";
+import { addServerFlags } from "./server-flags";
 
 const look = (): Promise<typeof import("./commands/look")> => import("./commands/look");
 const steer = (): Promise<typeof import("./commands/steer")> => import("./commands/steer");
 
 export function addSubcommands(program: Command): void {
   addServerFlags(program.command("exec"))
-    .description("run a command against a throwaway server, with AZURE_STORAGE_CONNECTION_STRING set")
+    .description("run a command against a throwaway server, with the variables set that SDKs read")
     .usage("[options] -- <command...>")
     .argument("<command...>")
     .passThroughOptions()
-    .action(async (command: string[], flags: Flags) => (await import("./exec")).exec(command, flags));
+    .action(async (command: string[], _, flags: Command) => (await import("./exec")).exec(command, flags));
   program
     .command("repair")
     .description("keep what is sound in a damaged data folder, and say what is missing")
-    .option("-l, --location <folder>", "the folder (default: QUEUESTONE_LOCATION, or ./.queuestone)")
+    .addOption(
+      new Option("-l, --location <folder>", "the folder (default: ./.queuestone)").env("QUEUESTONE_LOCATION"),
+    )
     .option("--json", "answer in JSON")
     .allowExcessArguments(false)
-    .action(async (flags: Flags) => (await import("./repair")).repair(flags));
+    .action(async (flags: object) => (await import("./repair")).repair(flags));
   addQueueCommands(program);
   addClockCommands(program.command("clock").description("show or change message time"));
   addFaultCommands(program.command("fault").description("list, add or remove fault rules"));
@@ -66,7 +70,7 @@ function addQueueCommands(program: Command): void {
     )
     .option("--search <text>", "only those that contain this")
     .option("-n, --limit <count>", "how many", wholeNumber, 20);
-  located(
+  const send = located(
     client<SendFlags>(
       program,
       "send <queue> [text...]",
@@ -77,9 +81,9 @@ function addQueueCommands(program: Command): void {
   )
     .option("--base64", "encode the text")
     .option("--delay <duration>", "hide it at first, such as 30s")
-    .option("--ttl <duration>", 'its time to live, or "never" (Azure)')
-    .option("--group <id>", "its message group (SQS)")
     .option("--count <times>", "send it this many times", wholeNumber, 1);
+  for (const { title, sendFlags } of PROTOCOLS)
+    for (const { spelling, description } of sendFlags) send.option(spelling, `${description} (${title})`);
   located(
     client(
       program,
@@ -153,10 +157,14 @@ function client<OwnFlags>(
     .option("--token <token>", "the control API's token (default: QUEUESTONE_TOKEN)")
     .option("--json", "answer in JSON");
   return command.action(async () => {
-    const { url, token, json, sqs, account, region, ...flags } = command.opts<ClientFlags>();
+    const { url, token, json, account, region, ...flags } = command.opts<
+      ClientFlags & Record<string, unknown>
+    >();
+    const protocol = otherProtocols().find(({ name }) => flags[name])?.name as ClientFlags["protocol"];
+    delete flags[protocol ?? ""];
     const session = await (
       await import("./commands/session")
-    ).openSession({ url, token, json, sqs, account, region });
+    ).openSession({ url, token, json, protocol, account, region });
     await run(session, command.args, flags as OwnFlags);
   });
 }
@@ -164,9 +172,8 @@ function client<OwnFlags>(
 function located(command: Command): Command {
   if (command.name() !== "add")
     command.option("--region <name>", "where two regions have a queue of that name");
-  return command
-    .option("--account <name>", "an Azure account other than the first")
-    .option("--sqs", "SQS and not Azure");
+  for (const { name, title } of otherProtocols()) command.option(`--${name}`, `in ${title}`);
+  return command.option("--account <name>", "an account other than the first");
 }
 
 function wholeNumber(text: string): number {

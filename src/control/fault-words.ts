@@ -1,6 +1,6 @@
 // A fault rule in words, for the command and the dashboard.
 import { plural } from "../support/plural";
-import type { FaultInfo, FaultRule } from "./types";
+import type { FaultInfo, FaultRule } from "../shapes/requests";
 
 export function describeEffect({
   latency,

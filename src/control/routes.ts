@@ -1,4 +1,4 @@
-import { ControlError } from "./errors";
+import { ControlError } from "../shapes/errors";
 
 /** Where each control operation is under /_api, and what it does. Servers and clients both read this. */
 export const ROUTES = {

@@ -1,21 +1,31 @@
 // Waiting works the same inside the server and in a client, so it is written against what both have.
+import { deferred } from "../support/deferred";
 import { formatDuration } from "../support/duration";
 import { codeOf } from "../support/errors";
 import { printable, shorten } from "../support/log";
-import { realNow, sleep } from "../support/real-time";
-import { SECOND } from "../support/units";
-import { ControlError } from "./errors";
-import type { MessageFilter, MessageInfo, Page, PageRequest, QueueInfo } from "./types";
+import { clearTimeout, setTimeout } from "../support/real-time";
+import { DAY, SECOND } from "../support/units";
+import { ControlError } from "../shapes/errors";
+import type {
+  MessageFilter,
+  MessageInfo,
+  Page,
+  PageRequest,
+  QueueInfo,
+  ServerEvent,
+  WatchOptions,
+} from "./shapes";
+import type { Watcher } from "./client/transport";
 
 export interface QueueView {
   name: string;
   info(): Promise<QueueInfo>;
   page(request: PageRequest): Promise<Page>;
+  watch(options: WatchOptions, listener: (event: ServerEvent) => void): Promise<Watcher>;
 }
 
 /** Less than Jest's 5 seconds, so that a test fails with the queue's content and not with Jest's timeout. */
 export const DEFAULT_WAIT_MS = 4 * SECOND;
-const POLL_MS = 5;
 const MESSAGES_SHOWN = 10;
 
 export async function* pagesOf<Item>(
@@ -30,49 +40,63 @@ export async function* pagesOf<Item>(
 }
 
 /** The queue need not exist yet: a worker often creates its poison queue on first use. */
-export function waitForMessage(
+export async function waitForMessage(
   view: QueueView,
   filter: MessageFilter,
   predicate: (message: MessageInfo) => unknown,
   timeoutMs: number,
 ): Promise<MessageInfo> {
-  let seenRevision: string | undefined;
-  const look = async (): Promise<MessageInfo | undefined> => {
-    const { revision } = await view.info();
-    if (revision === seenRevision) return undefined;
-    seenRevision = revision;
-    for await (const messages of pagesOf((cursor) => view.page({ ...filter, cursor, limit: 1000 }))) {
-      for (const message of messages) if (await predicate(message)) return message;
-    }
-    return undefined;
+  const found = deferred<MessageInfo>();
+  let isFound = false;
+  const consider = async (message: MessageInfo): Promise<void> => {
+    isFound ||= Boolean(await predicate(message));
+    if (isFound) found.resolve(message);
   };
-  return poll(view, "had no such message", timeoutMs, () => look().catch(ignoreMissing));
-}
-
-export async function waitUntilDrained(view: QueueView, timeoutMs: number): Promise<void> {
-  await poll(
-    view,
-    "was not drained",
-    timeoutMs,
-    async () => (await view.info()).counts.total === 0 || undefined,
+  const lookThrough = async (): Promise<void> => {
+    for await (const messages of pagesOf((cursor) => view.page({ ...filter, cursor, limit: 1000 }))) {
+      for (const message of messages) await consider(message);
+      if (isFound) return;
+    }
+  };
+  // Changes are heard from before the look begins, so that none falls between the two, and are considered after it.
+  const looked = deferred();
+  let turn = looked.promise;
+  const watcher = await view.watch({ ...filter, changes: true }, ({ data }) => {
+    turn = turn.then(() => consider(data as MessageInfo)).catch(found.reject);
+  });
+  watcher.ended.then(
+    () => found.reject(new ControlError("Unavailable", "The emulator has stopped.")),
+    found.reject,
   );
+  try {
+    await lookThrough().catch(ignoreMissing);
+    looked.resolve();
+    return await within(view, "had no such message", timeoutMs, found.promise);
+  } finally {
+    watcher.stop();
+  }
 }
 
-async function poll<Found>(
+/** On a timeout, the error shows what the queue holds. */
+export async function within<Result>(
   view: QueueView,
   failure: string,
   timeoutMs: number,
-  look: () => Promise<Found | undefined>,
-): Promise<Found> {
-  for (const deadline = realNow() + timeoutMs; ; await sleep(POLL_MS)) {
-    const found = await look();
-    if (found !== undefined) return found;
-    if (realNow() < deadline) continue;
+  waiting: Promise<Result>,
+): Promise<Result> {
+  const timeout = deferred<never>();
+  const timer = setTimeout(() => timeout.reject(timeout), Math.min(timeoutMs, DAY));
+  try {
+    return await Promise.race([waiting, timeout.promise]);
+  } catch (error) {
+    if (error !== timeout) throw error;
     const content = (await describeContent(view).catch(ignoreMissing)) ?? "It does not exist.";
     throw new ControlError(
       "Timeout",
       `The queue "${view.name}" ${failure} after ${formatDuration(timeoutMs)}. ${content}`,
     );
+  } finally {
+    clearTimeout(timer);
   }
 }
 

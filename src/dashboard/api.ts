@@ -1,8 +1,8 @@
 import { eventReader } from "../control/client/event-reader";
-import { ControlError, type ControlErrorCode } from "../control/errors";
+import { ControlError, type ControlErrorCode } from "../shapes/errors";
 import type { InputOf, OutputOf } from "../control/operations/table";
 import { type OperationName, requestFor } from "../control/routes";
-import type { ServerEvent } from "../control/types";
+import type { ServerEvent } from "../control/shapes";
 
 const TOKEN_KEY = "queuestone-token";
 

@@ -1,6 +1,7 @@
 // The server's state, kept current from its event stream.
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { ClockInfo, FaultInfo, QueueInfo, ServerEvent, ServerInfo } from "../control/types";
+import type { ClockInfo, QueueInfo, QueueName, ServerEvent, ServerInfo } from "../control/shapes";
+import type { FaultInfo } from "../shapes/requests";
 import { codeOf, messageOf } from "../support/errors";
 import { call, follow } from "./api";
 
@@ -21,7 +22,7 @@ export interface Live {
 
 export interface Link {
   live?: Live;
-  trouble?: { needsToken: boolean; message: string };
+  problem?: { needsToken: boolean; message: string };
 }
 
 export interface Sample {
@@ -32,8 +33,12 @@ export interface Sample {
 const SAMPLES_KEPT = 121;
 const RECONNECT_MS = 1000;
 
-export function keyOf(queue: Pick<QueueInfo, "protocol" | "account" | "name" | "region">): string {
+export function keyOf(queue: QueueName): string {
   return [queue.protocol, queue.account, queue.name, queue.region].filter(Boolean).join("/");
+}
+
+export function protocolOf({ protocols }: ServerInfo, name: string): ServerInfo["protocols"][0] {
+  return protocols.find((protocol) => protocol.name === name)!;
 }
 
 /** Connects, and connects again whenever the stream ends or `attempt` changes. */
@@ -46,7 +51,7 @@ export function useLink(attempt: number): Link {
     const stop = new AbortController();
     const connect = async (): Promise<void> => {
       if (stop.signal.aborted) return;
-      let trouble = { needsToken: false, message: "The server has closed the connection." };
+      let problem = { needsToken: false, message: "The server has closed the connection." };
       try {
         const [info, clock] = await Promise.all([call("getInfo", {}), call("getClock", {})]);
         let live: Live = {
@@ -64,11 +69,11 @@ export function useLink(attempt: number): Link {
           if ((hasQueues ||= event.type === "queues")) setLink({ live });
         }, stop.signal);
       } catch (error) {
-        trouble = { needsToken: codeOf(error) === "Unauthorized", message: messageOf(error) };
+        problem = { needsToken: codeOf(error) === "Unauthorized", message: messageOf(error) };
       }
       if (stop.signal.aborted) return;
-      setLink(({ live }) => ({ live, trouble }));
-      if (!trouble.needsToken) setTimeout(() => void connect(), RECONNECT_MS);
+      setLink(({ live }) => ({ live, problem }));
+      if (!problem.needsToken) setTimeout(() => void connect(), RECONNECT_MS);
     };
     void connect();
     return () => stop.abort();

@@ -1,3 +1,4 @@
+// The dashboard: a browser client of the control API.
 /*! Includes Preact. Its licence is in THIRD-PARTY.txt beside this file. */
 import { type JSX, render } from "preact";
 import { useState } from "preact/hooks";
@@ -12,19 +13,19 @@ import { TokenScreen } from "./screens/token";
 
 function App(): JSX.Element {
   const [attempt, setAttempt] = useState(0);
-  const { live, trouble } = useLink(attempt);
-  if (trouble?.needsToken) return <TokenScreen onEntered={() => setAttempt(attempt + 1)} />;
-  if (live) return <Connected live={live} trouble={trouble?.message} />;
+  const { live, problem } = useLink(attempt);
+  if (problem?.needsToken) return <TokenScreen onEntered={() => setAttempt(attempt + 1)} />;
+  if (live) return <Connected live={live} problem={problem?.message} />;
   return (
     <main>
       <p class="empty" role="status">
-        {trouble ? `${trouble.message} Trying again…` : "Connecting…"}
+        {problem ? `${problem.message} Trying again…` : "Connecting…"}
       </p>
     </main>
   );
 }
 
-function Connected({ live, trouble }: { live: Live; trouble: string | undefined }): JSX.Element {
+function Connected({ live, problem }: { live: Live; problem: string | undefined }): JSX.Element {
   const { path, params } = useRoute();
   const history = useHistory(live.queues);
   const named = /^\/queues\/(.+)/.exec(path)?.[1];
@@ -41,8 +42,8 @@ function Connected({ live, trouble }: { live: Live; trouble: string | undefined 
   return (
     <>
       <Header live={live} path={path} />
-      <Notices live={live} trouble={trouble} />
-      <main class={trouble ? "stale" : undefined}>{screen()}</main>
+      <Notices live={live} problem={problem} />
+      <main class={problem ? "stale" : undefined}>{screen()}</main>
     </>
   );
 }

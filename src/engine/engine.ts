@@ -1,3 +1,4 @@
+// Queues, messages, leases, ordering and time. It knows no socket, no database and no protocol.
 import { messageOf, rootCause } from "../support/errors";
 import { type LogSink, printable } from "../support/log";
 import { clearTimeout, setTimeout } from "../support/real-time";

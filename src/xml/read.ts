@@ -1,3 +1,4 @@
+// XML for the protocols that speak it: a strict reader, a writer, and which characters it can hold.
 import { SaxesParser } from "saxes";
 import { escapeText } from "./text";
 
@@ -8,7 +9,7 @@ export interface XmlElement {
   /** Where its name starts, counting from 1. */
   line: number;
   column: number;
-  /** Where the name of the next tag after its end starts, which is the place that Azure blames it at. */
+  /** Where the name of the next tag after its end starts, which is the place that .NET blames it at. */
   next?: { line: number; column: number };
 }
 

@@ -2,7 +2,7 @@
 import { newPipeline, QueueServiceClient, StorageSharedKeyCredential } from "@azure/storage-queue";
 import * as sdk from "storage-queue-newest";
 import { startEmulator } from "../../src";
-import { OPERATIONS as SERVED } from "../../src/azure/operations/table";
+import { OPERATIONS as SERVED } from "../../src/protocols/azure/operations/table";
 import { serviceOf } from "../support/emulator";
 import { OTHER_KEY, signedHeaders } from "../support/raw";
 

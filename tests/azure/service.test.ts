@@ -1,5 +1,5 @@
 import { QueueServiceClient } from "@azure/storage-queue";
-import { Throttle } from "../../src/azure/throttle";
+import { Throttle } from "../../src/protocols/azure/throttle";
 import { peekTexts, start, startWithQueue } from "../support/emulator";
 import { raw } from "../support/raw";
 

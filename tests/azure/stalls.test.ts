@@ -2,8 +2,8 @@ import { countOf, startWithQueue } from "../support/emulator";
 import { messageXml, openSocket, requestHead } from "../support/raw";
 
 // Socket timeouts run on real time, so they are shortened rather than waited for.
-jest.mock("../../src/http/limits", () => ({
-  ...jest.requireActual("../../src/http/limits"),
+jest.mock("../../src/net/limits", () => ({
+  ...jest.requireActual("../../src/net/limits"),
   STALL_TIMEOUT_MS: 600,
 }));
 

@@ -1,4 +1,4 @@
-import { AZURE_ERRORS } from "../../src/azure/errors";
+import { AZURE_ERRORS } from "../../src/protocols/azure/errors";
 import { countOf, eventually, peekTexts, receiveOne, startWithQueue } from "../support/emulator";
 import { messageXml, raw } from "../support/raw";
 import { redriveTo, startSqs } from "../support/sqs";

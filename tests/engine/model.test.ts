@@ -1,16 +1,19 @@
 // Random operations, clock jumps and restarts, on the engine and on a model too simple to be wrong.
 import fc from "fast-check";
+import { Hold, processBudget } from "../../src/engine/budget";
 import { Clock } from "../../src/engine/clock";
 import { Engine } from "../../src/engine/engine";
 import { Folder } from "../../src/store/folder";
 import { LevelStore } from "../../src/store/level-store";
 import { memoryStore } from "../../src/store/memory-store";
+import { nextTurn } from "../../src/support/real-time";
 import { temporaryFolder } from "../support/emulator";
+import { ModelQueue } from "./model-queue";
 
 const MEMO_MS = 20_000;
 const POLICIES = {
   a: {},
-  b: { deadLetter: { queue: "a", maxReceives: 2, restartsAge: false } },
+  b: { ordering: "turn", deadLetter: { queue: "a", maxReceives: 2, restartsAge: false } },
   fifo: {
     ordering: "group",
     retentionMs: 90_000,
@@ -18,47 +21,6 @@ const POLICIES = {
   },
   dead: { ordering: "group", retentionMs: 90_000 },
 };
-
-/** Its messages are in order of arrival. */
-class ModelQueue {
-  messages = [];
-  memos = new Map();
-  /** When each group was last served, counted as arrivals are. */
-  servedAt = new Map();
-
-  constructor(readonly policy) {}
-
-  live(now) {
-    const isRetained = (message) => message.insertedAt + (this.policy.retentionMs ?? Infinity) > now;
-    return (this.messages = this.messages.filter(
-      (message) => message.expiresAt > now && isRetained(message),
-    ));
-  }
-
-  /** In the order of delivery. */
-  ready(now) {
-    const isReady = (message) => message.visibleAt <= now;
-    if (!this.policy.ordering)
-      return this.live(now)
-        .filter(isReady)
-        .sort((a, b) => a.visibleAt - b.visibleAt);
-    const turnOf = ([first]) => Math.max(first.arrivedAt, this.servedAt.get(first.group) ?? 0);
-    return [...new Set(this.live(now).map(({ group }) => group))]
-      .map((group) => this.messages.filter((message) => message.group === group))
-      .sort((a, b) => turnOf(a) - turnOf(b))
-      .flatMap((members) => members.filter((_, index) => members.slice(0, index + 1).every(isReady)));
-  }
-
-  counts(now) {
-    const counts = { ready: 0, delayed: 0, leased: 0 };
-    for (const message of this.live(now)) counts[message.visibleAt <= now ? "ready" : message.hiddenAs]++;
-    return counts;
-  }
-
-  remove(message) {
-    this.messages.splice(this.messages.indexOf(message), 1);
-  }
-}
 
 const seconds = (max: number) => fc.nat(max).map((count) => count * 1000);
 const op = (kind: string, weight: number, fields = {}) => ({
@@ -79,9 +41,12 @@ const operations = fc.oneof(
   op("receive", 12, {
     count: fc.integer({ min: 1, max: 4 }),
     leaseMs: fc.oneof(fc.constant(0), seconds(20)),
+    faults: fc.oneof(fc.constant([]), fc.subarray(["duplicate", "reorder"])),
   }),
+  op("wait", 2),
+  op("acknowledge", 6, { pick: fc.nat() }),
   op("update", 3, { pick: fc.nat(), leaseMs: seconds(9), text: fc.option(fc.string(), { nil: undefined }) }),
-  op("delete", 4, { pick: fc.nat() }),
+  op("delete", 1, { pick: fc.nat() }),
   op("advance", 3, { ms: seconds(12) }),
   op("tick", 2, { ms: seconds(12) }),
   op("restart", 2, { ms: seconds(12) }),
@@ -89,14 +54,27 @@ const operations = fc.oneof(
   op("recreate", 1),
 );
 
-let deadLettersSeen = 0;
+const seen = { deadLetters: 0, duplicates: 0, wakings: 0 };
 
 async function run(store, steps) {
   let systemTime = 1_700_000_000_000;
   let now = systemTime;
   let happenings = 0;
   const open = () => Engine.open(store, { clock: new Clock(() => systemTime) });
-  let engine = await open();
+  /** The ids that the events so far say each queue holds. */
+  const told = Object.fromEntries(Object.keys(POLICIES).map((name) => [name, new Set()]));
+  const listen = (opened) => {
+    opened.events.listen(({ type, queue, message, from }) => {
+      if (type === "cleared" || type === "queue-deleted") told[queue.name].clear();
+      if (from) told[from.name].delete(message.id);
+      if (type === "sent" || from) told[queue.name].add(message.id);
+      if (type === "deleted" || type === "expired") told[queue.name].delete(message.id);
+    });
+    return opened;
+  };
+  /** The waiter on queue "a", which takes one message, and what it was given. */
+  let waiting;
+  let engine = listen(await open());
   const queues = () => engine.namespace("test");
   const models = Object.fromEntries(
     Object.entries(POLICIES).map(([name, policy]) => [name, new ModelQueue(policy)]),
@@ -117,9 +95,49 @@ async function run(store, steps) {
     if (expected) action(found, expected);
   };
 
+  /** Returns the messages, each with how it looked when it was delivered. */
+  function receiveInModel(model, count, leaseMs, faults) {
+    const { queue: target, maxReceives = Infinity, restartsAge } = model.policy.deadLetter ?? {};
+    const next = () =>
+      (faults.includes("reorder") ? model.ready(now).slice(0, 32).reverse() : model.ready(now)).slice(
+        0,
+        count,
+      );
+    const isSpent = (message) => message.dequeueCount >= maxReceives && !message.isOwed;
+    for (let spent; (spent = next().filter(isSpent)).length > 0;) {
+      for (const message of spent) {
+        model.remove(message);
+        const arrival = {
+          arrivedAt: ++happenings,
+          tokenAt: happenings,
+          visibleAt: now,
+          ...(restartsAge && { insertedAt: now }),
+        };
+        models[target].messages.push({ ...message, ...arrival, receipt: undefined, isOwed: undefined });
+        seen.deadLetters++;
+      }
+    }
+    happenings++;
+    return next().map((message) => {
+      model.servedAt.set(message.group, happenings);
+      message.dequeueCount++;
+      Object.assign(message, { visibleAt: now + leaseMs, hiddenAs: "leased", tokenAt: happenings });
+      const delivered = shownInModel(message);
+      if (message.isOwed) seen.duplicates++;
+      if (message.isOwed !== undefined) message.isOwed = false;
+      else if (faults.includes("duplicate")) Object.assign(message, { isOwed: true, visibleAt: now });
+      return { message, delivered };
+    });
+  }
+
+  function compareReception(deliveries, expected) {
+    expect(deliveries.map(shown)).toEqual(expected.map(({ delivered }) => delivered));
+    deliveries.forEach(({ message }, index) => remember(expected[index].message, message));
+  }
+
   const actions = {
     send(queue, model, { delayMs, ttlMs, group, key }) {
-      if (model.policy.ordering) {
+      if (model.policy.ordering === "group") {
         const memo = model.memos.get(key);
         expect(queue.recall(key)).toBe(memo?.expiresAt > now ? memo.id : undefined);
         if (queue.recall(key)) return;
@@ -130,6 +148,7 @@ async function run(store, steps) {
       queue.remember(key, message.id, MEMO_MS);
       model.memos.set(key, { id: message.id, expiresAt: now + MEMO_MS });
       const times = {
+        tokenAt: ++happenings,
         arrivedAt: ++happenings,
         insertedAt: now,
         visibleAt: now + delayMs,
@@ -138,36 +157,31 @@ async function run(store, steps) {
       model.messages.push({ id: message.id, text, group, dequeueCount: 0, hiddenAs: "delayed", ...times });
       remember(model.messages.at(-1), message);
     },
-    receive(queue, model, { count, leaseMs }) {
-      const { queue: target, maxReceives = Infinity, restartsAge } = model.policy.deadLetter ?? {};
-      const next = () => model.ready(now).slice(0, count);
-      for (let spent; (spent = next().filter((message) => message.dequeueCount >= maxReceives)).length > 0;) {
-        for (const message of spent) {
-          model.remove(message);
-          models[target].messages.push({
-            ...message,
-            receipt: undefined,
-            arrivedAt: ++happenings,
-            visibleAt: now,
-            ...(restartsAge && { insertedAt: now }),
-          });
-          deadLettersSeen++;
-        }
-      }
-      const expected = next();
-      happenings++;
-      for (const message of expected) {
-        model.servedAt.set(message.group, happenings);
-        Object.assign(message, {
-          visibleAt: now + leaseMs,
-          hiddenAs: "leased",
-          dequeueCount: message.dequeueCount + 1,
-        });
-      }
-      const deliveries = queue.receive(count, leaseMs);
-      expect(deliveries.map(shown)).toEqual(expected.map(shownInModel));
-      deliveries.forEach(({ message }, index) => remember(expected[index], message));
+    receive(queue, model, { count, leaseMs, faults }) {
+      const receiver = {
+        hold: new Hold(processBudget.inFlight),
+        wantsFault: (fault) => faults.includes(fault),
+      };
+      const expected = receiveInModel(model, count, leaseMs, model.policy.ordering === "group" ? [] : faults);
+      compareReception(queue.receive(count, leaseMs, receiver), expected);
+      receiver.hold.release();
     },
+    wait() {
+      if (waiting) return;
+      const queue = queues().get("a");
+      const waiter = {
+        deliveries: undefined,
+        stop: queue.waiters.add(() => (waiter.deliveries = queue.receive(1, 5000)).length > 0),
+      };
+      waiting = waiter;
+      queue.waiters.signal();
+    },
+    acknowledge: (queue, model, { pick }) =>
+      withReceipt(queue, model, pick, (found, expected) => {
+        queue.acknowledge(found);
+        if (!expected.isOwed) model.remove(expected);
+        else Object.assign(expected, { isAcknowledged: true, visibleAt: Math.min(now, expected.visibleAt) });
+      }),
     update: (queue, model, { pick, leaseMs, text }) =>
       withReceipt(queue, model, pick, (found, expected) => {
         queue.update(found, leaseMs, text === undefined ? undefined : { text });
@@ -175,6 +189,7 @@ async function run(store, steps) {
           Object.assign(expected, {
             visibleAt: now + leaseMs,
             hiddenAs: "leased",
+            tokenAt: ++happenings,
             text: text ?? expected.text,
           }),
           found,
@@ -196,28 +211,63 @@ async function run(store, steps) {
     },
     async restart(_, __, step) {
       if (store.inMemory) return actions.tick(_, __, step);
+      waiting?.stop();
+      waiting = undefined;
       await engine.close();
+      // Faults are not stored.
+      for (const model of Object.values(models)) {
+        for (const message of model.live(now))
+          Object.assign(message, { isOwed: undefined, isAcknowledged: false });
+      }
       actions.tick(_, __, step);
-      engine = await open();
+      engine = listen(await open());
+      for (const name in told) told[name] = new Set(models[name].live(now).map(({ id }) => id));
     },
     clear(queue, model) {
       queue.clear();
       models[queue.name] = new ModelQueue(model.policy);
     },
     recreate(queue, model) {
+      if (queue.name === "a" && waiting) return;
       queues().delete(queue);
       queues().create(queue.name, {}, model.policy);
       models[queue.name] = new ModelQueue(model.policy);
     },
   };
 
+  async function checkWaiter() {
+    queues().get("a").counts();
+    await nextTurn();
+    const expected = receiveInModel(models.a, 1, 5000, []);
+    compareReception(waiting.deliveries ?? [], expected);
+    if (expected.length === 0) return;
+    waiting = undefined;
+    seen.wakings++;
+  }
+
+  async function checkEvents() {
+    for (const name in models) queues().get(name).counts();
+    await engine.written();
+    for (const name in models)
+      expect([...told[name]].sort()).toEqual(
+        models[name]
+          .live(now)
+          .map(({ id }) => id)
+          .sort(),
+      );
+  }
+
   try {
     for (const name in models) queues().create(name, {}, POLICIES[name]);
     for (const [index, step] of steps.entries()) {
       await actions[step.kind](queues().get(step.name), models[step.name], step);
       // Some changes share a batch, and some are read back from the database.
-      if (index % 3 === 0) await engine.written();
-      if (step.kind === "tick") continue;
+      if (step.kind === "tick" || (step.kind === "restart" && store.inMemory)) {
+        if (!waiting) continue;
+        queues().get("a").counts();
+      }
+      if (waiting) await checkWaiter();
+      if (index % 3 === 0) await checkEvents();
       for (const [name, model] of Object.entries(models)) {
         expect(queues().get(name).counts()).toMatchObject(model.counts(now));
         expect(queues().get(name).peek(100).map(shown)).toEqual(model.ready(now).map(shownInModel));
@@ -228,14 +278,17 @@ async function run(store, steps) {
   }
 }
 
-test.each([
-  ["memory", memoryStore, 150],
-  ["disk", () => new LevelStore(new Folder(temporaryFolder()), false), 40],
-])("the engine agrees with the model on %s", async (_, newStore, numRuns) => {
-  const property = fc.asyncProperty(fc.array(operations, { maxLength: 150, size: "max" }), (steps) =>
-    run(newStore(), steps),
-  );
-  deadLettersSeen = 0;
-  await fc.assert(property, { seed: 20_260_101, numRuns });
-  expect(deadLettersSeen).toBeGreaterThan(10);
+describe.each([1, 2, 3])("with seed %i", (seed) => {
+  test.each([
+    ["memory", memoryStore, 60],
+    ["disk", () => new LevelStore(new Folder(temporaryFolder()), false), 15],
+  ])("the engine agrees with the model on %s", async (_, newStore, numRuns) => {
+    const steps = fc.array(operations, { minLength: 50, maxLength: 150, size: "max" });
+    Object.assign(seen, { deadLetters: 0, duplicates: 0, wakings: 0 });
+    await fc.assert(
+      fc.asyncProperty(steps, (chosen) => run(newStore(), chosen)),
+      { seed, numRuns },
+    );
+    expect(Math.min(...Object.values(seen))).toBeGreaterThan(3);
+  });
 });

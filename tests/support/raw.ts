@@ -1,5 +1,6 @@
 // A client for requests that no SDK would send. It signs by Azure's documentation, not by the server's code.
 import { createHmac } from "node:crypto";
+import { once } from "node:events";
 import http from "node:http";
 import net from "node:net";
 import { afterThisTest } from "./emulator";
@@ -89,6 +90,8 @@ export async function raw(url: string, method: string, path: string, options: Ra
   const headers = signedHeaders(method, target, options);
   const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
     const request = http.request(origin, { method, path: target, headers }, resolve);
+    // A refusal can come while the body is still being sent.
+    request.on("socket", (socket) => socket.listenerCount("error") < 3 && socket.on("error", () => {}));
     request.on("error", reject).end(Buffer.from(options.body ?? ""));
   });
   const body = Buffer.concat(await response.toArray()).toString();
@@ -108,7 +111,7 @@ export async function openSocket(url: string) {
   const socket = net.connect(Number(new URL(url).port), "127.0.0.1").setNoDelay();
   afterThisTest(() => socket.destroy());
   socket.on("error", () => {});
-  await new Promise((resolve) => socket.once("connect", resolve));
+  await once(socket, "connect");
   const nextData = () =>
     new Promise<string>((resolve) => socket.once("data", (data) => resolve(String(data))));
   return { socket, nextData };

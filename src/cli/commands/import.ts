@@ -1,10 +1,14 @@
-import { ControlError } from "../../control/errors";
-import { checkShape } from "../../control/input";
-import { object, seedFields } from "../../control/schemas";
+import { ControlError } from "../../shapes/errors";
+import { checkShape } from "../../shapes/mismatch";
 import { type SeedFile, withSeedFile } from "../../control/seeds/file";
-import type { ImportStep } from "../../control/seeds/import-steps";
-import { entriesOf, type SeedEntry, seedWith } from "../../control/seeds/sections";
-import type { NewMessage, Seed } from "../../control/types";
+import { entriesOf, type SeedEntry, withSection } from "../../control/seeds/sections";
+import {
+  type ImportStep,
+  type NewMessage,
+  type Seed,
+  seed as seedShape,
+  type SeedQueue,
+} from "../../control/shapes";
 import { messageOf, UsageError } from "../../support/errors";
 import { plural } from "../../support/plural";
 import { nextTurn } from "../../support/real-time";
@@ -121,7 +125,7 @@ class Import {
       next = stream.next();
     }
     this.outline = next.value;
-    checkShape(this.outline, object(seedFields));
+    checkShape(this.outline, seedShape);
     for (const entry of entriesOf(this.outline)) {
       const listPlace = `${entry.place}.messages`;
       this.queues.set(listPlace, { ...entry, total: this.totals.get(listPlace) ?? 0, stored: 0 });
@@ -216,6 +220,10 @@ class Import {
       0,
     );
   }
+}
+
+function seedWith({ location, name }: SeedEntry, description: SeedQueue): Seed {
+  return withSection({}, location, { [name]: description });
 }
 
 function fraction(stored: number, total: number): string {

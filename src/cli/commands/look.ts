@@ -1,4 +1,5 @@
-import type { MessageFilter, MessageInfo, RequestInfo } from "../../control/types";
+import type { MessageFilter, MessageInfo } from "../../control/shapes";
+import type { RequestInfo } from "../../shapes/requests";
 import { roughDuration } from "../../support/duration";
 import { UsageError } from "../../support/errors";
 import { printable, shorten } from "../../support/log";

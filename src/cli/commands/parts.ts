@@ -1,4 +1,4 @@
-import type { NewMessage } from "../../control/types";
+import type { NewMessage } from "../../control/shapes";
 import { MIB } from "../../support/units";
 
 const MAX_MESSAGES = 5000;

@@ -1,12 +1,13 @@
 import { buffer } from "node:stream/consumers";
-import type { MessageDescription } from "../../control/types";
+import type { MessageDescription } from "../../control/shapes";
 import { UsageError } from "../../support/errors";
 import { plural } from "../../support/plural";
+import { utf8Of } from "../../support/utf8";
 import { Progress } from "../output";
 import { partsOf } from "./parts";
 import type { Session } from "./session";
 
-export type SendFlags = Pick<MessageDescription, "base64" | "delay" | "ttl" | "group"> & { count: number };
+export type SendFlags = MessageDescription & { count: number };
 
 export async function send(
   { emulator, location, show }: Session,
@@ -14,15 +15,12 @@ export async function send(
   texts: string[],
   flags: SendFlags,
 ): Promise<void> {
-  const { base64, delay, ttl, group, count } = flags;
+  const { count, ...fields } = flags;
   const queue = emulator.queue(name, location);
   await queue.info();
   const messages = (texts.length > 0 ? texts : await linesOfInput()).map((text) => ({
     text,
-    base64,
-    delay,
-    ttl,
-    group,
+    ...fields,
   }));
   const progress = new Progress("Sent", messages.length * count);
   let sent = 0;
@@ -45,12 +43,9 @@ export async function send(
 async function linesOfInput(): Promise<string[]> {
   if (process.stdin.isTTY)
     throw new UsageError("Give the text after the queue's name, or pipe in one message a line.");
-  const bytes = await buffer(process.stdin);
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes).split(/\r?\n/).filter(Boolean);
-  } catch {
-    throw new UsageError("The input is not UTF-8.");
-  }
+  const text = utf8Of(await buffer(process.stdin));
+  if (text === undefined) throw new UsageError("The input is not UTF-8.");
+  return text.split(/\r?\n/).filter(Boolean);
 }
 
 function* repeated<Item>(items: Item[], times: number): Generator<Item> {

@@ -2,17 +2,14 @@ import fs from "node:fs";
 import { connect, transportTo } from "../../control/client/connect";
 import type { Emulator } from "../../control/client/handle";
 import type { Transport } from "../../control/client/transport";
-import type { QueueLocation } from "../../control/types";
+import type { QueueLocation } from "../../control/shapes";
 import { codeOf, messageOf } from "../../support/errors";
 import { printable } from "../../support/log";
 
-export interface ClientFlags {
+export interface ClientFlags extends QueueLocation {
   url?: string;
   token?: string;
   json?: boolean;
-  sqs?: boolean;
-  account?: string;
-  region?: string;
 }
 
 /** A subcommand's connection to a running server, and its way of answering. */
@@ -41,7 +38,7 @@ export async function openSession(flags: ClientFlags): Promise<Session> {
   return {
     emulator: await connect(url, options),
     transport: transportTo(url, options),
-    location: { protocol: flags.sqs ? "sqs" : undefined, account: flags.account, region: flags.region },
+    location: { protocol: flags.protocol, account: flags.account, region: flags.region },
     show: (data, text) => console.log(flags.json ? printable(JSON.stringify(data)) : text()),
   };
 }

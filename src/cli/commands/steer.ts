@@ -1,6 +1,7 @@
 import type { ClockControls } from "../../control/client/controls";
 import { describeEffect, describeExtent } from "../../control/fault-words";
-import type { ClockInfo, FaultInfo, FaultRule } from "../../control/types";
+import type { ClockInfo } from "../../control/shapes";
+import type { FaultInfo, FaultRule } from "../../shapes/requests";
 import { describeShift } from "../../support/duration";
 import { table } from "../output";
 import type { Session } from "./session";

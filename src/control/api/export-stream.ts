@@ -14,10 +14,9 @@ export async function streamExport(
   const records = await beginExport(scope, input);
   response.type(input.records ? "application/jsonl" : "json");
   const text = input.records ? linesOf(records) : exportText(records, JSON_SYNTAX);
-  const stopListening = scope.realm.onClosing(() => response.destroy());
+  const stopListening = scope.realm.closing.listen(() => response.destroy());
   await pipeline(text, response).catch(() => response.destroy());
   stopListening();
-  scope.hold.release();
 }
 
 async function* linesOf(records: AsyncIterable<ExportRecord>): AsyncGenerator<string> {

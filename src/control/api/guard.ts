@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
-import type { HostRule } from "../../http/hosts";
+import type { HostRule } from "../../net/hosts";
 import { secretsMatch } from "../../support/secrets";
-import { ControlError } from "../errors";
+import { ControlError } from "../../shapes/errors";
 
 export interface GuardOptions {
   hosts: HostRule;

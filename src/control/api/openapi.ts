@@ -1,11 +1,11 @@
 import type { Schema } from "@cfworker/json-schema";
+import { object, string } from "../../shapes/shape";
 import { VERSION } from "../../support/version";
 import { OPERATIONS } from "../operations/table";
 import { hasBody, type OperationName, ROUTES } from "../routes";
-import { failure, object, queueFields } from "../schemas";
+import { watchOptions } from "../shapes";
 
-export const EVENTS_INPUT: Schema = { ...object(queueFields), required: [] };
-
+const failure = object({ error: object({ code: string, message: string }) });
 const json = (schema: Schema): object => ({ "application/json": { schema } });
 
 export function openApi(): object {
@@ -31,7 +31,7 @@ export function openApi(): object {
   for (const [name, { input, output }] of Object.entries(OPERATIONS))
     add(name, ROUTES[name as OperationName], input, json(output));
   const summary = "Server-sent events: clock, faults, queues, requests and, for the given queue, message";
-  add("watch", ["GET", "/events", summary], EVENTS_INPUT, {
+  add("watch", ["GET", "/events", summary], watchOptions, {
     "text/event-stream": { schema: { type: "string" } },
   });
 

@@ -1,10 +1,10 @@
 import type { Schema } from "@cfworker/json-schema";
 import type { Request } from "express";
 import type { Hold } from "../../engine/budget";
-import { readBody } from "../../http/body";
+import type { Exchange } from "../../net/exchange";
 import { measureJson } from "../../support/json";
 import { MIB } from "../../support/units";
-import { ControlError, invalid } from "../errors";
+import { ControlError, invalid } from "../../shapes/errors";
 import { MAX_DEPTH } from "../parsing/json-scanner";
 import { InputReader } from "../parsing/input-reader";
 import { decodeUtf8, piecesOf } from "../parsing/text";
@@ -14,15 +14,15 @@ const MAX_BODY_BYTES = 16 * MIB;
 const MAX_CONTAINERS = 500_000;
 
 /** The fields of the path, the query and the JSON body, as one object. */
-export async function inputOf(request: Request, hold: Hold, schema: Schema): Promise<object> {
-  const body = await readBody(request, MAX_BODY_BYTES, hold);
+export async function inputOf(request: Request, exchange: Exchange, schema: Schema): Promise<object> {
+  const body = await exchange.readBody(MAX_BODY_BYTES);
   const fromQuery = Object.entries(request.query).map(([name, value]) => [
     name,
     typed(value, schema.properties?.[name]),
   ]);
   const fromPath = Object.entries(request.params).filter(([name]) => name !== "sandbox");
   return {
-    ...(body.length > 0 && parse(body, hold, schema)),
+    ...(body.length > 0 && parse(body, exchange.hold, schema)),
     ...Object.fromEntries([...fromQuery, ...fromPath]),
   } as object;
 }

@@ -1,22 +1,20 @@
 import type { Duration } from "../../support/duration";
-import type { SeedOptions } from "../seeds/apply";
+import type { FaultInfo, FaultRule, RequestInfo, Transactions } from "../../shapes/requests";
 import { collectExport } from "../seeds/export-records";
 import type {
   ClockInfo,
   ExportedSeed,
-  FaultInfo,
-  FaultRule,
   QueueInfo,
   QueueLocation,
   RequestFilter,
-  RequestInfo,
   Seed,
+  SeedOptions,
   SeedResult,
   ServerEvent,
-  Transactions,
-} from "../types";
+  WatchOptions,
+} from "../shapes";
 import { QueueHandle } from "./queue-handle";
-import type { Transport, Watcher, WatchOptions } from "./transport";
+import type { Transport, Watcher } from "./transport";
 
 /** Message time. Signatures, tokens and sockets stay on real time. */
 export interface ClockControls {

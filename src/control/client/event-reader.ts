@@ -1,4 +1,4 @@
-import type { ServerEvent } from "../types";
+import type { ServerEvent } from "../shapes";
 
 /** Returns a function to feed the event stream's text to, in pieces of any size. */
 export function eventReader(listener: (event: ServerEvent) => void): (text: string) => void {

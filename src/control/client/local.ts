@@ -1,11 +1,13 @@
 import { Hold, processBudget } from "../../engine/budget";
 import { deferred } from "../../support/deferred";
 import { nextTurn } from "../../support/real-time";
-import { ControlError } from "../errors";
-import type { ControlledServer, Scope } from "../operations/scope";
-import { asUnavailable } from "../operations/when-stored";
+import { Passage, type Wire } from "../../realm/passage";
+import { toControlError } from "../failures";
+import { type ControlledServer, hasStopped, type Scope } from "../operations/scope";
 import { InputReader } from "../parsing/input-reader";
 import type { Transport } from "./transport";
+
+const IN_PROCESS: Wire = { client: "", isGone: false, onGone: () => () => {}, expectSilence() {}, cut() {} };
 
 /** Text of up to two bytes a character, and its punctuation. */
 const textBytesOf = (value: unknown): number => (typeof value === "string" ? value.length * 2 : 0) + 8;
@@ -24,28 +26,30 @@ export function localTransport(
   origin: string,
   sandboxId?: string,
 ): Transport {
-  const scopeOf = async (hold = new Hold(processBudget.inFlight)): Promise<Scope> => {
+  const scopeOf = async (): Promise<Scope> => {
     const server = await loadServer();
     // A loop of calls must not starve the sockets that it is waiting on.
     await nextTurn();
-    if (server.realms.main.isClosing) throw new ControlError("Unavailable", "The emulator has stopped.");
+    if (server.realms.main.closing.isHeld) throw hasStopped();
     const realm = server.realms.find(sandboxId);
-    return { ...server, realm, origin, hold, isAbandoned: () => realm.isClosing };
+    return { ...server, realm, origin, passage: new Passage(realm, IN_PROCESS) };
   };
   return {
     async call(name, input) {
       const hold = new Hold(processBudget.inFlight);
+      let scope: Scope | undefined;
       try {
         // Before any wait, since the caller may go on to change its objects.
         const json = stringifyWithin(hold, input);
         const { perform } = await import("../operations/table");
-        const scope = await scopeOf(hold);
+        scope = await scopeOf();
         const copy = new InputReader([json].values(), hold, false).readAll();
         return JSON.parse(await perform(scope, name, copy)) as never;
       } catch (error) {
-        throw asUnavailable(error);
+        throw toControlError(error);
       } finally {
         hold.release();
+        scope?.passage.hold.release();
       }
     },
     async *export() {
@@ -54,17 +58,20 @@ export function localTransport(
       try {
         for await (const record of await beginExport(scope, {}))
           yield JSON.parse(JSON.stringify(record)) as never;
+      } catch (error) {
+        throw toControlError(error);
       } finally {
-        scope.hold.release();
+        scope.passage.hold.release();
       }
     },
     async watch(options, listener) {
-      const { watch } = await import("../events");
+      const { watch } = await import("../watch");
       const scope = await scopeOf();
+      scope.passage.hold.release();
       const { promise: ended, resolve } = deferred();
-      // Not at once: an event may come from the middle of an engine step, which a listener must not break.
+      // In a step of its own, so that an error of the listener is its owner's to see.
       const stopWatching = watch(scope, options, (event) => void Promise.resolve(event).then(listener));
-      const stopWaiting = scope.realm.onClosing(stop);
+      const stopWaiting = scope.realm.closing.listen(stop);
       function stop(): void {
         stopWatching();
         stopWaiting();

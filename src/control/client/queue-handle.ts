@@ -1,5 +1,5 @@
 import { type Duration, toMilliseconds } from "../../support/duration";
-import { invalid } from "../errors";
+import { invalid } from "../../shapes/errors";
 import type {
   Counts,
   MessageFilter,
@@ -11,8 +11,8 @@ import type {
   QueueInfo,
   QueueLocation,
   SeedQueue,
-} from "../types";
-import { DEFAULT_WAIT_MS, pagesOf, waitForMessage, waitUntilDrained } from "../waiting";
+} from "../shapes";
+import { DEFAULT_WAIT_MS, pagesOf, type QueueView, waitForMessage } from "../waiting";
 import type { Transport } from "./transport";
 
 export interface WaitOptions {
@@ -68,14 +68,19 @@ export class QueueHandle {
     wanted: ((message: MessageInfo) => unknown) | MessageFilter = {},
     options: WaitOptions = {},
   ): Promise<MessageInfo> {
-    const timeoutMs = timeoutOf(options);
-    if (typeof wanted === "function") return waitForMessage(this, {}, wanted, timeoutMs);
-    return waitForMessage(this, wanted, () => true, timeoutMs);
+    const view: QueueView = {
+      name: this.name,
+      info: () => this.info(),
+      page: (request) => this.page(request),
+      watch: (given, listener) => this.#transport.watch({ ...this.#address, ...given }, listener),
+    };
+    if (typeof wanted === "function") return waitForMessage(view, {}, wanted, timeoutOf(options));
+    return waitForMessage(view, wanted, () => true, timeoutOf(options));
   }
 
   /** Resolves when no message is left, hidden ones included. */
   async waitUntilDrained(options: WaitOptions = {}): Promise<void> {
-    return waitUntilDrained(this, timeoutOf(options));
+    await this.#transport.call("waitUntilDrained", { ...this.#address, timeout: `${timeoutOf(options)}ms` });
   }
 
   async create(settings: Omit<SeedQueue, "messages"> = {}): Promise<void> {

@@ -2,7 +2,7 @@ import http from "node:http";
 import https from "node:https";
 import { text } from "node:stream/consumers";
 import { codeOf, messageOf, UsageError } from "../../support/errors";
-import { ControlError, type ControlErrorCode } from "../errors";
+import { ControlError, type ControlErrorCode } from "../../shapes/errors";
 import { requestFor } from "../routes";
 import type { ExportRecord } from "../seeds/export-records";
 import { eventReader } from "./event-reader";
@@ -70,7 +70,9 @@ export function remoteTransport(origin: string, options: RemoteOptions, basePath
     },
     async watch(watchOptions, listener) {
       const query = new URLSearchParams(
-        Object.entries(watchOptions).filter(([, value]) => value !== undefined),
+        Object.entries(watchOptions).flatMap(([name, value]): [string, string][] =>
+          value === undefined ? [] : [[name, String(value)]],
+        ),
       );
       const response = await open("GET", `/events?${query.toString()}`);
       response

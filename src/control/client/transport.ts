@@ -1,12 +1,7 @@
 import type { InputOf, OutputOf } from "../operations/table";
 import type { OperationName } from "../routes";
 import type { ExportRecord } from "../seeds/export-records";
-import type { QueueLocation, ServerEvent } from "../types";
-
-export type WatchOptions = QueueLocation & {
-  /** Also reports each message that arrives in this queue. */
-  queue?: string;
-};
+import type { ServerEvent, WatchOptions } from "../shapes";
 
 export interface Watcher {
   stop(): void;

@@ -1,15 +1,15 @@
 import { MINUTE } from "../../support/units";
-import type { Dialect } from "../dialect";
-import { invalid } from "../errors";
-import { checkAt, readDuration } from "../input";
-import type { FaultInfo, FaultRule } from "../types";
-import { type Scope, shelfFor } from "./scope";
+import type { Dialect } from "../../protocols/dialect";
+import { invalid } from "../../shapes/errors";
+import { checkAt, readDuration } from "../../shapes/checks";
+import type { FaultInfo, FaultRule } from "../../shapes/requests";
+import { accountFor, type Scope, type Served } from "./scope";
 
 const MAX_LATENCY_MS = 5 * MINUTE;
 
 /** A rule that could never fire is refused, because a test that relies on it would pass without a fault. */
 export function addFault(scope: Scope, rule: FaultRule): FaultInfo {
-  const { operation, error, duplicate, reorder } = rule;
+  const { operation, queue, error, duplicate, reorder } = rule;
   const endings = [error, rule.reset, rule.dropResponse].filter(Boolean).length;
   const isAboutRequest = endings > 0 || readDuration(rule.latency, "latency", MAX_LATENCY_MS) !== undefined;
   const isAboutDelivery = Boolean(duplicate || reorder);
@@ -17,47 +17,53 @@ export function addFault(scope: Scope, rule: FaultRule): FaultInfo {
     throw invalid("", "A rule needs one of error, latency, reset, dropResponse, duplicate or reorder.");
   if (endings > 1) throw invalid("", "A rule can have only one of error, reset and dropResponse.");
   if (isAboutRequest && isAboutDelivery) throw invalid("", "duplicate and reorder need a rule of their own.");
-  if (isAboutDelivery && rule.queue?.endsWith(".fifo"))
-    throw invalid("queue", "a FIFO queue neither duplicates nor reorders.");
   if (rule.attempts !== undefined && rule.calls !== undefined)
     throw invalid("", "A rule can have attempts or calls, not both.");
   if (rule.seed !== undefined && rule.probability === undefined)
     throw invalid("seed", "it needs a probability.");
 
-  let dialects =
-    rule.protocol || rule.account !== undefined ? [shelfFor(scope, rule).dialect] : scope.dialects;
-  if (operation !== undefined) {
-    dialects = offering(dialects, "operation", operation, (dialect) =>
-      isAboutDelivery ? [dialect.receiveOperation] : dialect.operations,
+  let served: Served[] =
+    rule.protocol || rule.account !== undefined ? [accountFor(scope, rule)] : scope.served;
+  const narrow = (check: (dialect: Dialect) => void): void => void (served = passing(served, check));
+  if (operation !== undefined)
+    served = offering(served, "operation", operation, (dialect) =>
+      isAboutDelivery ? dialect.receiveOperations : dialect.operations,
     );
-  }
   if (error !== undefined)
-    dialects = offering(dialects, "error", error, (dialect) => Object.keys(dialect.errors));
-  if (rule.queue !== undefined) dialects = ableToHave(dialects, rule.queue);
-  const isNarrowed = dialects.length < scope.dialects.length;
-  const causesRetry = error === undefined ? endings > 0 : dialects[0]!.errors[error]![0] >= 500;
-  return scope.realm.faults.add(
-    isNarrowed ? { ...rule, protocol: dialects[0]!.protocol } : rule,
+    served = offering(served, "error", error, (dialect) => Object.keys(dialect.errors));
+  if (queue !== undefined) narrow((dialect) => checkAt("queue", () => dialect.checkQueueName(queue)));
+  if (isAboutDelivery) {
+    narrow((dialect) => {
+      const reason = dialect.whyNeverOutOfOrder?.(queue);
+      if (reason) throw invalid("queue", reason);
+    });
+  }
+  const protocols = served.map(({ protocol }) => protocol.name);
+  const causesRetry = error === undefined ? endings > 0 : served[0]!.dialect.errors[error]![0] >= 500;
+  const isForOne = served.length === 1 && scope.served.length > 1;
+  return scope.realm.faults.add(isForOne ? { ...rule, protocol: protocols[0] } : rule, {
+    protocols,
     causesRetry,
-  );
+  });
 }
 
 /** What a rule may name, for tools that offer a choice. */
 export function getFaultChoices({
-  dialects,
-}: Scope): (Pick<Dialect, "protocol" | "operations"> & { errorCodes: string[] })[] {
-  return dialects.map(({ protocol, operations, errors }) => ({
-    protocol,
+  served,
+}: Scope): { protocol: string; operations: string[]; errorCodes: string[] }[] {
+  return served.map(({ protocol, dialect: { operations, errors } }) => ({
+    protocol: protocol.name,
     operations,
     errorCodes: Object.keys(errors),
   }));
 }
 
-function ableToHave(dialects: Dialect[], queue: string): Dialect[] {
+/** If none passes, the first refusal is thrown. */
+function passing(served: Served[], check: (dialect: Dialect) => void): Served[] {
   let refusal: unknown;
-  const found = dialects.filter((dialect) => {
+  const found = served.filter(({ dialect }) => {
     try {
-      checkAt("queue", () => dialect.checkQueueName(queue));
+      check(dialect);
       return true;
     } catch (error) {
       refusal ??= error;
@@ -69,12 +75,13 @@ function ableToHave(dialects: Dialect[], queue: string): Dialect[] {
 }
 
 function offering(
-  dialects: Dialect[],
+  served: Served[],
   place: string,
   name: string,
   namesOf: (dialect: Dialect) => string[],
-): Dialect[] {
-  const found = dialects.filter((dialect) => namesOf(dialect).includes(name));
+): Served[] {
+  const found = served.filter(({ dialect }) => namesOf(dialect).includes(name));
   if (found.length > 0) return found;
-  throw invalid(place, `"${name}" is not one of ${[...new Set(dialects.flatMap(namesOf))].join(", ")}.`);
+  const names = new Set(served.flatMap(({ dialect }) => namesOf(dialect)));
+  throw invalid(place, `"${name}" is not one of ${[...names].join(", ")}.`);
 }

@@ -1,10 +1,10 @@
 import type { Clock } from "../../engine/clock";
-import { ControlError, invalid } from "../errors";
-import { readDuration } from "../input";
-import type { ClockInfo, DurationText } from "../types";
+import { ControlError, invalid } from "../../shapes/errors";
+import { readDuration } from "../../shapes/checks";
+import type { ClockInfo, DurationText } from "../shapes";
 import type { Scope } from "./scope";
 
-/** Leaves room for a time to live before the year 9999, which is the last that Azure's dates can show. */
+/** Leaves room for a time to live before the year 9999, which is the last that most dates can show. */
 const LATEST_TIME = Date.UTC(9000, 0);
 
 export function getClock({ realm }: Scope): ClockInfo {
@@ -25,18 +25,6 @@ export async function advanceToNextEvent(scope: Scope): Promise<ClockInfo> {
   return advanceBy(scope, Math.max(0, time - engine.clock.now()));
 }
 
-export function freezeClock(scope: Scope): Promise<ClockInfo> {
-  return changeClock(scope, (clock) => clock.freeze());
-}
-
-export function resumeClock(scope: Scope): Promise<ClockInfo> {
-  return changeClock(scope, (clock) => clock.resume());
-}
-
-export function returnToRealTime(scope: Scope): Promise<ClockInfo> {
-  return changeClock(scope, (clock) => clock.toRealTime());
-}
-
 function advanceBy(scope: Scope, durationMs: number): Promise<ClockInfo> {
   return changeClock(scope, (clock) => {
     if (clock.now() + durationMs > LATEST_TIME)
@@ -45,7 +33,10 @@ function advanceBy(scope: Scope, durationMs: number): Promise<ClockInfo> {
   });
 }
 
-async function changeClock(scope: Scope, change: (clock: Clock) => void | Promise<void>): Promise<ClockInfo> {
+export async function changeClock(
+  scope: Scope,
+  change: (clock: Clock) => void | Promise<void>,
+): Promise<ClockInfo> {
   const { clock, store } = scope.realm.engine;
   // Before as well as after, so that a request which sees the new time waits until that time is stored.
   store.saveCheckpoint();

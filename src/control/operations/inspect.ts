@@ -1,10 +1,19 @@
 import type { Delivery, Message } from "../../engine/message";
 import type { Queue } from "../../engine/queue";
-import { MIB } from "../../support/units";
-import type { Dialect } from "../dialect";
-import { ControlError, invalid } from "../errors";
-import type { MessageInfo, Page, PageRequest, QueueInfo, RequestFilter, RequestInfo } from "../types";
-import { findQueue, type QueueInput, type Scope, type Shelf, shelvesOf } from "./scope";
+import { END_OF_TIME, MIB } from "../../support/units";
+import type { ProtocolName } from "../../protocols/parts";
+import type { RequestInfo } from "../../shapes/requests";
+import { ControlError, invalid } from "../../shapes/errors";
+import type {
+  MessageFilter,
+  MessageInfo,
+  Page,
+  PageRequest,
+  QueueInfo,
+  QueueName,
+  RequestFilter,
+} from "../shapes";
+import { findQueue, type QueueInput, type Scope, type Account, accountsOf } from "./scope";
 
 export interface MessageInput extends QueueInput {
   id: string;
@@ -15,33 +24,32 @@ const DEFAULT_PAGE_MESSAGES = 100;
 const MAX_ENTRIES_SCANNED = 100_000;
 const MAX_BODIES_READ = 5000;
 const MAX_BYTES_READ = 4 * MIB;
-const LAST_TIME = Date.UTC(9999, 11, 31, 23, 59, 59);
 
 export function listQueues(scope: Scope): QueueInfo[] {
-  return shelvesOf(scope).flatMap((shelf) =>
-    [...shelf.queues.list()].map((queue) => queueInfo(scope, shelf, queue)),
+  return accountsOf(scope).flatMap((account) =>
+    [...account.queues.list()].map((queue) => queueInfo(scope, account, queue)),
   );
 }
 
 export function getQueue(scope: Scope, input: QueueInput): QueueInfo {
-  const found = findQueue(scope, input);
-  return queueInfo(scope, found, found.queue);
+  const { account, queue } = findQueue(scope, input);
+  return queueInfo(scope, account, queue);
 }
 
 export function listMessages(scope: Scope, input: QueueInput & PageRequest): Page {
-  const { dialect, queue } = findQueue(scope, input);
+  const { account, queue } = findQueue(scope, input);
   const { messages, nextCursor } = readPage(queue, input);
   return {
-    messages: messages.map((delivery) => messageInfo(scope, dialect, queue, delivery, input.maxTextLength)),
+    messages: messages.map((delivery) => messageInfo(scope, account, queue, delivery, input.maxTextLength)),
     nextCursor,
   };
 }
 
 export function getMessage(scope: Scope, input: MessageInput): MessageInfo {
-  const { dialect, queue } = findQueue(scope, input);
+  const { account, queue } = findQueue(scope, input);
   const [delivery] = queue.read([findMessage(queue, input.id)]);
   if (!delivery) throw new ControlError("NotFound", `Message ${input.id} is damaged, and is set aside.`);
-  return messageInfo(scope, dialect, queue, delivery);
+  return messageInfo(scope, account, queue, delivery);
 }
 
 export function listRequests({ realm }: Scope, { queue, operation, refused }: RequestFilter): RequestInfo[] {
@@ -66,31 +74,37 @@ export function readPage(
 ): Page<Delivery> {
   if (!/^\d{1,15}$/.test(cursor)) throw invalid("cursor", "it must be the nextCursor of a page.");
   const candidates: Message[] = [];
-  let [last, scanned, bytes, isCutShort] = [0, 0, 0, false];
+  let last = 0;
+  let scanned = 0;
+  let bytes = 0;
+  let isCutShort = false;
   for (const message of queue.arrivedAfter(Number(cursor))) {
     const isFull = candidates.length >= (search ? MAX_BODIES_READ : limit) || bytes >= MAX_BYTES_READ;
     const isWanted = state === undefined || message.state === state;
-    if ((isCutShort = (isFull && isWanted) || ++scanned > MAX_ENTRIES_SCANNED)) break;
+    isCutShort = (isFull && isWanted) || ++scanned > MAX_ENTRIES_SCANNED;
+    if (isCutShort) break;
     last = message.sequence;
     if (!isWanted) continue;
     candidates.push(message);
     bytes += message.bodyBytes;
   }
-  const needle = search?.toLowerCase();
-  const found = queue.read(candidates).filter((delivery) => !needle || contains(delivery, needle));
-  if (found.length > limit) [last, isCutShort] = [found[limit - 1]!.message.sequence, true];
-  return { messages: found.slice(0, limit), nextCursor: isCutShort ? String(last) : undefined };
+  const found = queue.read(candidates).filter((delivery) => fits(delivery, { search }));
+  if (found.length > limit)
+    return { messages: found.slice(0, limit), nextCursor: String(found[limit - 1]!.message.sequence) };
+  return { messages: found, nextCursor: isCutShort ? String(last) : undefined };
 }
 
 export function messageInfo(
   { realm }: Scope,
-  dialect: Dialect,
+  { protocol, dialect }: Account,
   queue: Queue,
   delivery: Delivery,
   maxTextLength = Infinity,
 ): MessageInfo {
   const { message, body } = delivery;
-  const { group, attributes } = dialect.describeMessage(delivery);
+  const own = Object.entries(dialect.describeMessage(delivery)).filter(
+    ([field]) => field in protocol.shownFields,
+  );
   const { clock } = realm.engine;
   const expiresAt = clock.toCalendar(queue.expiryOf(message));
   return {
@@ -101,26 +115,29 @@ export function messageInfo(
     dequeueCount: message.dequeueCount,
     insertedAt: new Date(clock.toCalendar(message.insertedAt)).toISOString(),
     visibleAt: new Date(clock.toCalendar(message.visibleAt)).toISOString(),
-    expiresAt: expiresAt > LAST_TIME ? null : new Date(expiresAt).toISOString(),
-    group,
-    attributes: attributes as MessageInfo["attributes"],
+    expiresAt: expiresAt > END_OF_TIME ? null : new Date(expiresAt).toISOString(),
+    ...Object.fromEntries(own),
   };
 }
 
-function queueInfo({ realm }: Scope, { dialect, account }: Shelf, queue: Queue): QueueInfo {
+export function nameOf({ protocol, name }: Account, queue: Queue): QueueName {
+  return { protocol: protocol.name as ProtocolName, account: name, name: queue.name, region: queue.region };
+}
+
+export function queueInfo({ realm }: Scope, account: Account, queue: Queue): QueueInfo {
   const { ready, delayed, leased } = queue.counts();
   return {
-    protocol: dialect.protocol,
-    account,
-    name: queue.name,
-    region: queue.region,
+    ...nameOf(account, queue),
     counts: { ready, delayed, leased, total: ready + delayed + leased },
     activity: { ...realm.activityOf(queue) },
     revision: queue.revision,
   };
 }
 
-function contains({ message, body: { text } }: Delivery, needle: string): boolean {
+export function fits({ message, body: { text } }: Delivery, { state, search }: MessageFilter): boolean {
+  if (message.state !== (state ?? message.state)) return false;
+  if (!search) return true;
+  const needle = search.toLowerCase();
   if (message.id.includes(needle) || text.toLowerCase().includes(needle)) return true;
   return (
     /^[A-Za-z0-9+/]+={0,2}$/.test(text) &&

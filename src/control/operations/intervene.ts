@@ -1,26 +1,30 @@
 import { type Delivery, isHidden } from "../../engine/message";
 import { take } from "../../engine/sorted";
-import { ControlError, invalid } from "../errors";
+import { MAIN, type ProtocolName } from "../../protocols/parts";
+import { ControlError, invalid } from "../../shapes/errors";
 import { draftMessages } from "../seeds/drafts";
-import type { MoveOptions, NewMessage, Page, QueueInfo, SeedQueue } from "../types";
-import { findMessage, getQueue, type MessageInput, readPage } from "./inspect";
-import { findQueue, type QueueInput, type Scope, shelfFor } from "./scope";
+import type { MoveOptions, NewMessage, Page, QueueInfo, SeedQueue } from "../shapes";
+import { findMessage, getQueue, nameOf, type MessageInput, readPage } from "./inspect";
+import { accountFor, findQueue, type QueueInput, refuseOthersFields, type Scope } from "./scope";
 
 const MESSAGES_PER_MOVE = 1000;
 
 export function createQueue(scope: Scope, input: QueueInput & SeedQueue): QueueInfo {
-  const { dialect, queues } = shelfFor(scope, { ...input, protocol: input.protocol ?? "azure" });
+  const { protocol = MAIN.name as ProtocolName } = input;
+  const account = accountFor(scope, { ...input, protocol });
+  const { dialect, queues } = account;
+  refuseOthersFields(account, "queue", input, "queue");
   if (
     input.region === undefined ? queues.named(input.queue).length > 0 : queues.get(input.queue, input.region)
   )
     throw new ControlError("Conflict", `The queue "${input.queue}" exists already.`);
   dialect.planQueue(queues, input.queue, input, "queue", []).apply();
-  return getQueue(scope, { ...input, protocol: dialect.protocol });
+  return getQueue(scope, { ...input, protocol });
 }
 
 export function deleteQueue(scope: Scope, input: QueueInput): void {
-  const { queues, queue } = findQueue(scope, input);
-  queues.delete(queue);
+  const { account, queue } = findQueue(scope, input);
+  account.queues.delete(queue);
 }
 
 export function clearQueue(scope: Scope, input: QueueInput): void {
@@ -31,9 +35,14 @@ export function sendMessages(
   scope: Scope,
   input: QueueInput & { messages: NewMessage[] },
 ): { count: number } {
-  const { dialect, queue } = findQueue(scope, input);
-  const drafts = draftMessages(dialect, input.messages, queue.attributes, "messages");
-  return { count: dialect.send(scope.realm.engine.ledger, queue, drafts) };
+  const { account, queue } = findQueue(scope, input);
+  const drafts = draftMessages(account, input.messages, queue.attributes, "messages");
+  const { ledger } = scope.realm.engine;
+  if (account.dialect.send) return { count: account.dialect.send(ledger, queue, drafts) };
+  ledger.allOrNothing({ messages: drafts }, () =>
+    drafts.forEach(({ body, options }) => queue.send(body, options)),
+  );
+  return { count: drafts.length };
 }
 
 export function deleteMessage(scope: Scope, input: MessageInput): void {
@@ -63,11 +72,10 @@ export async function moveMessages(
   let cursor: string | undefined = "0";
   for (let count = 0; ; await engine.written()) {
     if (ids ? ids.size === 0 : cursor === undefined || Number(cursor) > newest) return { count };
-    const { dialect, account, queue: source } = findQueue(scope, input);
+    const { account, queue: source } = findQueue(scope, input);
     const { queue: target } = findQueue(scope, {
       queue: input.to,
-      protocol: dialect.protocol,
-      account,
+      ...nameOf(account, source),
       region: source.region ?? input.region,
     });
     const chosen = ids && take(ids, MESSAGES_PER_MOVE / 100);
@@ -78,7 +86,9 @@ export async function moveMessages(
     cursor = page.nextCursor;
     const deliveries = page.messages.filter(({ message }) => message.sequence <= newest);
     for (const delivery of deliveries) {
-      const { body, options } = dialect.prepareMove(delivery, source, target);
+      const { body, options } = account.dialect.prepareMove?.(delivery, source, target) ?? {
+        body: delivery.body,
+      };
       source.moveTo(
         target,
         { ...delivery, body },

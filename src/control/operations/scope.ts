@@ -1,75 +1,117 @@
-import type { Hold } from "../../engine/budget";
 import type { Namespace } from "../../engine/namespace";
 import type { Queue } from "../../engine/queue";
-import type { Dialect } from "../dialect";
-import { ControlError, invalid } from "../errors";
-import type { ControlledRealm } from "../controlled-realm";
-import type { Realms } from "../realms";
-import type { QueueLocation, SqsInfo } from "../types";
+import type { Dialect } from "../../protocols/dialect";
+import { offMessage, PROTOCOLS } from "../../protocols/parts";
+import type { Protocol } from "../../protocols/protocol";
+import type { Passage } from "../../realm/passage";
+import type { Realm } from "../../realm/realm";
+import type { Realms } from "../../realm/realms";
+import { ControlError, invalid } from "../../shapes/errors";
+import type { QueueLocation } from "../shapes";
+
+/** A protocol that is on. */
+export interface Served {
+  protocol: Protocol;
+  dialect: Dialect;
+}
 
 /** The server, as the control side sees it. */
 export interface ControlledServer {
   realms: Realms;
   strict: boolean;
-  dialects: Dialect[];
-  sqsInfo(realm: ControlledRealm, mayHaveSecret: boolean): SqsInfo | undefined;
+  served: Served[];
 }
 
 /** What one control operation acts on. */
 export interface Scope extends ControlledServer {
-  realm: ControlledRealm;
+  realm: Realm;
+  passage: Passage;
   /** How the caller reaches the server. */
   origin: string;
-  /** The memory that the operation holds until it is answered. */
-  hold: Hold;
-  /** True once nobody is waiting for the answer. */
-  isAbandoned(): boolean;
 }
 
 export interface QueueInput extends QueueLocation {
   queue: string;
 }
 
-/** One account's queues. */
-export interface Shelf {
-  dialect: Dialect;
-  account: string;
+export interface Account extends Served {
+  name: string;
+  /** Whether it is the one that is meant when none is named. */
+  isFirst: boolean;
   queues: Namespace;
 }
 
-export function shelvesOf({ dialects, realm }: Scope): Shelf[] {
-  return dialects.flatMap((dialect) =>
-    dialect
-      .accountsOf(realm)
-      .map((account) => ({ dialect, account, queues: dialect.queuesOf(realm.engine, account) })),
+export function accountsOf({ served, realm }: Scope): Account[] {
+  return served.flatMap((one) =>
+    realm.attachments
+      .get(one.protocol.name)!
+      .accounts()
+      .map((name, index) => ({
+        ...one,
+        name,
+        isFirst: index === 0,
+        queues: one.dialect.queuesOf(realm.engine, name),
+      })),
   );
 }
 
 /** The account that has the queue, or that would get it. */
-export function shelfFor(scope: Scope, { queue, protocol, account }: Partial<QueueInput>): Shelf {
-  const candidates = shelvesOf(scope).filter(
-    (shelf) =>
-      shelf.dialect.protocol === (protocol ?? shelf.dialect.protocol) &&
-      shelf.account === (account ?? shelf.dialect.accountsOf(scope.realm)[0]),
+export function accountFor(
+  scope: Scope,
+  input: { queue?: string; protocol?: string; account?: string },
+): Account {
+  const { queue = "", protocol, account } = input;
+  const candidates = accountsOf(scope).filter(
+    (one) =>
+      one.protocol.name === (protocol ?? one.protocol.name) &&
+      (account === undefined ? one.isFirst : one.name === account),
   );
-  const shelf = candidates.find(({ queues }) => queues.named(queue ?? "").length > 0) ?? candidates[0];
-  if (shelf) return shelf;
+  const found = candidates.find(({ queues }) => queues.named(queue).length > 0) ?? candidates[0];
+  if (found) return found;
   if (account !== undefined) throw new ControlError("NotFound", `There is no account named "${account}".`);
-  throw new ControlError("NotFound", "SQS is off. Turn it on with --sqs-port, or with the option sqs.");
+  throw new ControlError("NotFound", offMessage(PROTOCOLS.find(({ name }) => name === protocol)!));
 }
 
-export function findQueue(scope: Scope, input: QueueInput): Shelf & { queue: Queue } {
-  const shelf = shelfFor(scope, input);
-  const queue = shelf.queues.find(input.queue, input.region);
-  if (queue) return { ...shelf, queue };
-  const regions = shelf.queues.named(input.queue).map(({ region }) => region);
+export function findQueue(scope: Scope, input: QueueInput): { account: Account; queue: Queue } {
+  const account = accountFor(scope, input);
+  const queue = account.queues.find(input.queue, input.region);
+  if (queue) return { account, queue };
+  const regions = account.queues.named(input.queue).map(({ region }) => region);
   if (input.region === undefined && regions.length > 0)
     throw invalid(
       "region",
       `there is a queue named "${input.queue}" in ${regions.join(" and in ")}. Name one.`,
     );
-  throw new ControlError(
-    "NotFound",
-    `There is no queue named "${input.queue}"${input.region ? ` in ${input.region}` : ""}.`,
-  );
+  const where = input.region ? ` in ${input.region}` : "";
+  throw new ControlError("NotFound", `There is no queue named "${input.queue}"${where}.`);
+}
+
+/** Refuses the fields that only other protocols have, which would otherwise be passed over. */
+export function refuseOthersFields(
+  { protocol }: Served,
+  kind: "queue" | "message",
+  description: object,
+  place: string,
+): void {
+  for (const field of Object.keys(description)) {
+    if (field in protocol[`${kind}Fields`]) continue;
+    const owners = PROTOCOLS.filter((other) => field in other[`${kind}Fields`]).map(({ title }) => title);
+    if (owners.length > 0) throw invalid(`${place}.${field}`, `it is for ${owners.join(" and ")} ${kind}s.`);
+  }
+}
+
+/** Does `work` when the engine is ready, and settles once all that it did or saw is stored. */
+export function whenStored<Result>(
+  { passage, realm }: Scope,
+  work: () => Result | Promise<Result>,
+): Promise<Result> {
+  const unlessStopped = (): Result | Promise<Result> => {
+    if (realm.closing.isHeld) throw hasStopped();
+    return work();
+  };
+  return passage.whenStored(() => passage.perform(unlessStopped));
+}
+
+export function hasStopped(): ControlError {
+  return new ControlError("Unavailable", "The emulator has stopped.");
 }

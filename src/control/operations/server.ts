@@ -1,27 +1,26 @@
-import { connectionString, DEVELOPMENT_ACCOUNT, isPrivate } from "../../azure/accounts";
+import { MAIN, type ProtocolName } from "../../protocols/parts";
 import { VERSION } from "../../support/version";
-import type { SandboxInfo, ServerInfo } from "../types";
+import { protocolInfoOf } from "../protocol-info";
+import type { SandboxInfo, ServerInfo } from "../shapes";
 import type { Scope } from "./scope";
 
-export function getInfo(scope: Scope): ServerInfo {
-  const accounts = scope.realm.azureAccounts.map((account) => ({
-    name: account.name,
-    key: isPrivate(account) ? undefined : DEVELOPMENT_ACCOUNT.key,
-  }));
-  return { version: VERSION, strict: scope.strict, accounts, sqs: scope.sqsInfo(scope.realm, false) };
+export function getInfo({ realm, served, strict, origin }: Scope, withSecrets: boolean): ServerInfo {
+  const protocols = served.map(({ protocol }) => {
+    const attachment = realm.attachments.get(protocol.name)!;
+    const { snippets, namingHint } = protocol.connecting(attachment.info(false), { origin });
+    const sendFields = protocol.sendFlags.map(({ spelling }) => /\w+/.exec(spelling)![0]);
+    const name = protocol.name as ProtocolName;
+    return { name, title: protocol.title, accounts: attachment.accounts(), snippets, sendFields, namingHint };
+  });
+  return { version: VERSION, strict, protocols, ...protocolInfoOf(realm, withSecrets) };
 }
 
-/** The only time that a sandbox's key is given out. */
+/** The only time that a sandbox's keys are given out. */
 export async function createSandbox(scope: Scope): Promise<SandboxInfo> {
   const realm = await scope.realms.createSandbox();
-  const account = realm.azureAccounts[0]!;
-  return {
-    ...getInfo({ ...scope, realm }),
-    id: account.name,
-    connectionString: connectionString(account, scope.origin),
-    accounts: [account],
-    sqs: scope.sqsInfo(realm, true),
-  };
+  const info = getInfo({ ...scope, realm }, true);
+  const { connectionString } = MAIN.handle(info, scope) as { connectionString: string };
+  return { ...info, id: realm.sandboxId!, connectionString };
 }
 
 export async function deleteSandbox({ realms }: Scope, { id }: { id: string }): Promise<void> {

@@ -1,143 +1,141 @@
-import type { Schema } from "@cfworker/json-schema";
-import { checkShape } from "../input";
+// The test kit: one table of operations, behind the library's handle and the HTTP API.
+import { allFields, MAIN } from "../../protocols/parts";
+import { checkShape } from "../../shapes/mismatch";
+import { faultFields, faultInfo, requestInfo, transactions } from "../../shapes/requests";
+import * as s from "../../shapes/shape";
 import type { OperationName } from "../routes";
-import * as s from "../schemas";
 import { applySeed } from "../seeds/apply";
 import { exportMessages, exportSeed } from "../seeds/export";
 import type { ExportRecord } from "../seeds/export-records";
+import * as c from "../shapes";
 import { addFault, getFaultChoices } from "./add-fault";
-import {
-  advanceClock,
-  advanceToNextEvent,
-  freezeClock,
-  getClock,
-  resumeClock,
-  returnToRealTime,
-} from "./clock";
+import * as clock from "./clock";
 import { getMessage, getQueue, listMessages, listQueues, listRequests } from "./inspect";
-import {
-  clearQueue,
-  createQueue,
-  deleteMessage,
-  deleteQueue,
-  endLease,
-  moveMessages,
-  sendMessages,
-} from "./intervene";
-import type { Scope } from "./scope";
+import * as intervene from "./intervene";
+import { type Scope, whenStored } from "./scope";
 import { createSandbox, deleteSandbox, getInfo } from "./server";
 import { waitForMessage, waitUntilDrained } from "./wait";
-import { whenStored } from "./when-stored";
 
 export interface ControlOperation<Input = never, Output = unknown> {
-  run(scope: Scope, input: Input): Output;
-  input: Schema;
-  output: Schema;
+  input: s.Shape<Input>;
+  output: s.Shape<Output>;
+  run(scope: Scope, input: Input): unknown;
 }
 
-function define<Input = object, Output = unknown>(
-  run: (scope: Scope, input: Input) => Output,
-  fields: s.Fields,
-  output: Schema,
-): ControlOperation<NoInfer<Input>, NoInfer<Output>> {
-  return { run, input: s.object(fields), output };
+function define<Input, Output>(
+  input: s.Shape<Input>,
+  output: s.Shape<Output>,
+  run: (scope: Scope, input: NoInfer<Input>) => NoInfer<Output> | Promise<NoInfer<Output>>,
+): ControlOperation<Input, Output> {
+  return { input, output, run };
 }
 
-const queue = s.queueFields;
-const message = { ...queue, id: s.string };
-const wait = { ...queue, "timeout?": s.duration };
+const none = s.object({});
+const done = none as s.Shape<unknown> as s.Shape<void>;
+const id = s.object({ id: s.string });
 const strings = s.listOf(s.string);
+const counted = s.object({ count: s.count });
+const queue = { queue: s.string };
+const location = c.locationFields;
+const aQueue = s.object(queue, location);
+const aMessage = s.object({ ...queue, id: s.string }, location);
+const waitFields = { ...location, timeout: s.duration };
+const faultChoices = s.listOf(s.object({ protocol: s.string, operations: strings, errorCodes: strings }));
+const records = s.refined(s.boolean, {
+  description: "Gives JSON Lines instead: an outline, and then pages of messages",
+});
 
-/** The one implementation behind the library, the HTTP API, the subcommands and the dashboard. */
 export const OPERATIONS = {
-  getInfo: define(getInfo, {}, s.serverInfo),
-  reset: define(({ realm }) => realm.reset(), {}, s.nothing),
+  getInfo: define(none, c.serverInfo, (scope) => getInfo(scope, false)),
+  reset: define(none, done, ({ realm }) => realm.reset()),
 
-  getClock: define(getClock, {}, s.clockInfo),
-  advanceClock: define(advanceClock, { duration: s.duration }, s.clockInfo),
-  advanceToNextEvent: define(advanceToNextEvent, {}, s.clockInfo),
-  freezeClock: define(freezeClock, {}, s.clockInfo),
-  resumeClock: define(resumeClock, {}, s.clockInfo),
-  returnToRealTime: define(returnToRealTime, {}, s.clockInfo),
+  getClock: define(none, c.clockInfo, clock.getClock),
+  advanceClock: define(s.object({ duration: s.duration }), c.clockInfo, clock.advanceClock),
+  advanceToNextEvent: define(none, c.clockInfo, clock.advanceToNextEvent),
+  freezeClock: define(none, c.clockInfo, (scope) => clock.changeClock(scope, (it) => it.freeze())),
+  resumeClock: define(none, c.clockInfo, (scope) => clock.changeClock(scope, (it) => it.resume())),
+  returnToRealTime: define(none, c.clockInfo, (scope) => clock.changeClock(scope, (it) => it.toRealTime())),
 
-  listFaults: define(({ realm }) => realm.faults.list(), {}, s.listOf(s.faultInfo)),
-  addFault: define(addFault, s.faultFields, s.faultInfo),
-  clearFaults: define(({ realm }) => realm.faults.clear(), {}, s.nothing),
-  removeFault: define(
-    ({ realm }, { id }: { id: string }) => realm.faults.remove(id),
-    { id: s.string },
-    s.nothing,
+  listFaults: define(none, s.listOf(faultInfo), ({ realm }) => realm.faults.list()),
+  addFault: define(
+    s.object({}, { ...faultFields, protocol: location.protocol as s.Shape<string> }),
+    faultInfo,
+    addFault,
   ),
-  getFaultChoices: define(
-    getFaultChoices,
-    {},
-    s.listOf(s.object({ protocol: s.string, operations: strings, errorCodes: strings })),
-  ),
+  clearFaults: define(none, done, ({ realm }) => realm.faults.clear()),
+  removeFault: define(id, done, ({ realm }, input) => realm.faults.remove(input.id)),
+  getFaultChoices: define(none, faultChoices, getFaultChoices),
 
-  listQueues: define(listQueues, {}, s.listOf(s.queueInfo)),
-  getQueue: define(getQueue, queue, s.queueInfo),
-  createQueue: define(createQueue, { ...queue, ...s.queueDescriptionFields }, s.queueInfo),
-  deleteQueue: define(deleteQueue, queue, s.nothing),
+  listQueues: define(none, s.listOf(c.queueInfo), listQueues),
+  getQueue: define(aQueue, c.queueInfo, getQueue),
+  createQueue: define(
+    s.object(queue, { ...location, ...allFields("queueFields") }),
+    c.queueInfo,
+    intervene.createQueue,
+  ),
+  deleteQueue: define(aQueue, done, intervene.deleteQueue),
   listMessages: define(
+    s.object(queue, { ...location, ...c.pageFields }),
+    c.pageOf(c.messageInfo),
     listMessages,
-    {
-      ...queue,
-      ...s.filterFields,
-      "cursor?": s.string,
-      "limit?": s.integer(1, 1000),
-      "maxTextLength?": s.integer(0),
-    },
-    s.pageOf(s.messageInfo),
   ),
-  sendMessages: define(sendMessages, { ...queue, messages: s.listOf(s.newMessage) }, s.counted),
-  clearQueue: define(clearQueue, queue, s.nothing),
-  getMessage: define(getMessage, message, s.messageInfo),
-  deleteMessage: define(deleteMessage, message, s.nothing),
-  endLease: define(endLease, message, s.nothing),
+  sendMessages: define(
+    s.object({ ...queue, messages: s.listOf(c.newMessage) }, location),
+    counted,
+    intervene.sendMessages,
+  ),
+  clearQueue: define(aQueue, done, intervene.clearQueue),
+  getMessage: define(aMessage, c.messageInfo, getMessage),
+  deleteMessage: define(aMessage, done, intervene.deleteMessage),
+  endLease: define(aMessage, done, intervene.endLease),
   moveMessages: define(
-    moveMessages,
-    { ...queue, to: s.string, "ids?": strings, "keepDequeueCount?": s.boolean },
-    s.counted,
+    s.object({ ...queue, to: s.string }, { ...location, ...c.moveFields }),
+    counted,
+    intervene.moveMessages,
   ),
-  waitForMessage: define(waitForMessage, { ...wait, ...s.filterFields }, s.messageInfo),
-  waitUntilDrained: define(waitUntilDrained, wait, s.nothing),
-  exportMessages: define(exportMessages, { ...queue, "cursor?": s.string }, s.pageOf(s.newMessage)),
+  waitForMessage: define(
+    s.object(queue, { ...waitFields, ...c.filterFields }),
+    c.messageInfo,
+    waitForMessage,
+  ),
+  waitUntilDrained: define(s.object(queue, waitFields), done, waitUntilDrained),
+  exportMessages: define(
+    s.object(queue, { ...location, cursor: s.string }),
+    c.pageOf(c.messageDescription),
+    exportMessages,
+  ),
 
-  listRequests: define(
-    listRequests,
-    { "queue?": s.string, "operation?": s.string, "refused?": s.boolean },
-    s.listOf(s.requestInfo),
-  ),
-  getTransactions: define(({ realm }) => realm.journal.transactions(), {}, s.transactions),
+  listRequests: define(c.requestFilter, s.listOf(requestInfo), listRequests),
+  getTransactions: define(none, transactions, ({ realm }) => realm.journal.transactions(MAIN.name)),
 
   applySeed: define(
+    s.object({}, { ...c.seedFields, ...c.seedOptionFields, import: c.importStep }),
+    c.seedResult,
     applySeed,
-    { ...s.seedFields, "skipExisting?": s.boolean, "dryRun?": s.boolean, "import?": s.importStep },
-    s.seedResult,
   ),
-  exportSeed: define(
-    exportSeed,
-    { "messages?": s.boolean, "records?": s.exportAsRecords },
-    s.object(s.seedFields),
-  ),
+  exportSeed: { input: s.object({}, { messages: s.boolean, records }), output: c.seed, run: exportSeed },
 
-  listSandboxes: define(({ realms }) => [...realms.sandboxes.keys()], {}, strings),
-  createSandbox: define(createSandbox, {}, s.sandboxInfo),
-  deleteSandbox: define(deleteSandbox, { id: s.string }, s.nothing),
-} satisfies Record<OperationName, ControlOperation>;
+  listSandboxes: define(none, strings, ({ realms }) => [...realms.sandboxes.keys()]),
+  createSandbox: define(none, c.sandboxInfo, createSandbox),
+  deleteSandbox: define(id, done, deleteSandbox),
+} satisfies Record<OperationName, object>;
 
-export type InputOf<Name extends OperationName> = Parameters<(typeof OPERATIONS)[Name]["run"]>[1];
-export type OutputOf<Name extends OperationName> = Awaited<ReturnType<(typeof OPERATIONS)[Name]["run"]>>;
+export type InputOf<Name extends OperationName> = s.Infer<(typeof OPERATIONS)[Name]["input"]>;
+export type OutputOf<Name extends OperationName> = s.Infer<(typeof OPERATIONS)[Name]["output"]>;
 
 /** Checks the input, runs the operation, and answers in JSON once what it did is stored. */
 export async function perform(scope: Scope, name: OperationName, input: unknown): Promise<string> {
-  const operation: ControlOperation = OPERATIONS[name];
+  const operation = OPERATIONS[name] as ControlOperation;
   checkShape(input, operation.input);
-  return whenStored(scope, async () => JSON.stringify((await operation.run(scope, input as never)) ?? {}));
+  const answer = await whenStored(scope, async () =>
+    JSON.stringify((await operation.run(scope, input as never)) ?? {}),
+  );
+  scope.realm.changed.raise();
+  return answer;
 }
 
 /** The same for the one operation whose answer comes in pieces. */
 export async function beginExport(scope: Scope, input: object): Promise<AsyncGenerator<ExportRecord>> {
   checkShape(input, OPERATIONS.exportSeed.input);
-  return whenStored(scope, () => OPERATIONS.exportSeed.run(scope, input));
+  return whenStored(scope, () => exportSeed(scope, input));
 }

@@ -1,42 +1,64 @@
+import { readDuration } from "../../shapes/checks";
+import { ControlError } from "../../shapes/errors";
+import { deferred } from "../../support/deferred";
 import { nextTurn } from "../../support/real-time";
-import { MINUTE } from "../../support/units";
-import { ControlError } from "../errors";
-import { readDuration } from "../input";
-import type { DurationText, MessageFilter, MessageInfo } from "../types";
+import { DAY } from "../../support/units";
+import type { DurationText, MessageFilter, MessageInfo } from "../shapes";
 import * as waiting from "../waiting";
+import { onEventIn, watch } from "../watch";
 import { getQueue, listMessages } from "./inspect";
-import type { QueueInput, Scope } from "./scope";
+import { hasStopped, type QueueInput, type Scope } from "./scope";
 
 type WaitInput = QueueInput & { timeout?: DurationText };
 
-export const MAX_WAIT_MS = 10 * MINUTE;
-
 export function waitForMessage(scope: Scope, input: WaitInput & MessageFilter): Promise<MessageInfo> {
   const { state, search } = input;
-  return waiting.waitForMessage(viewOf(scope, input), { state, search }, () => true, timeoutOf(input));
+  return whileWanted(scope, input, (view, timeoutMs) =>
+    waiting.waitForMessage(view, { state, search }, () => true, timeoutMs),
+  );
 }
 
 export function waitUntilDrained(scope: Scope, input: WaitInput): Promise<void> {
-  return waiting.waitUntilDrained(viewOf(scope, input), timeoutOf(input));
+  return whileWanted(scope, input, (view, timeoutMs) => {
+    const drained = deferred();
+    const look = (): void =>
+      void view.info().then(({ counts }) => counts.total === 0 && drained.resolve(), drained.reject);
+    const stopListening = onEventIn(
+      scope,
+      input,
+      ({ type }) => type === "sent" || type === "received" || look(),
+    );
+    look();
+    return waiting
+      .within(view, "was not drained", timeoutMs, Promise.race([drained.promise, view.interrupted]))
+      .finally(stopListening);
+  });
 }
 
-function timeoutOf({ timeout }: WaitInput): number {
-  return readDuration(timeout, "timeout", MAX_WAIT_MS) ?? waiting.DEFAULT_WAIT_MS;
-}
-
-function viewOf(scope: Scope, { queue, protocol, account, region }: QueueInput): waiting.QueueView {
-  const { resets } = scope.realm;
-  const unlessAbandoned = async <Result>(look: () => Result): Promise<Result> => {
-    await nextTurn();
-    if (scope.isAbandoned()) throw new ControlError("Unavailable", "The emulator has stopped.");
-    if (scope.realm.resets !== resets)
-      throw new ControlError("Conflict", "The emulator was reset during the wait.");
-    return look();
-  };
-  return {
+async function whileWanted<Result>(
+  scope: Scope,
+  { queue, protocol, account, region, timeout }: WaitInput,
+  wait: (view: waiting.QueueView & { interrupted: Promise<void> }, timeoutMs: number) => Promise<Result>,
+): Promise<Result> {
+  const { realm, passage } = scope;
+  const timeoutMs = readDuration(timeout, "timeout", DAY) ?? waiting.DEFAULT_WAIT_MS;
+  const address = { queue, protocol, account, region };
+  const { promise: interrupted, reject } = deferred();
+  const interrupt = (): void =>
+    reject(
+      realm.closing.isHeld
+        ? hasStopped()
+        : new ControlError("Conflict", "The emulator was reset during the wait."),
+    );
+  const undos = [realm.hurry.listen(interrupt), passage.wire.onGone(interrupt)];
+  passage.wire.expectSilence(timeoutMs);
+  const view: Parameters<typeof wait>[0] = {
     name: queue,
-    info: () => unlessAbandoned(() => getQueue(scope, { queue, protocol, account, region })),
-    page: (request) =>
-      unlessAbandoned(() => listMessages(scope, { queue, protocol, account, region, ...request })),
+    interrupted,
+    info: () => Promise.resolve().then(() => getQueue(scope, address)),
+    page: (request) => nextTurn().then(() => listMessages(scope, { ...address, ...request })),
+    watch: (options, listener) =>
+      Promise.resolve({ stop: watch(scope, { ...address, ...options }, listener), ended: interrupted }),
   };
+  return wait(view, timeoutMs).finally(() => undos.forEach((undo) => undo()));
 }

@@ -1,7 +1,8 @@
 import type { Hold } from "../../engine/budget";
 import { MIB } from "../../support/units";
-import { invalid } from "../errors";
-import type { NewMessage } from "../types";
+import { invalid } from "../../shapes/errors";
+import { QUEUE_PLACE } from "../seeds/sections";
+import type { NewMessage } from "../shapes";
 import { JsonScanner } from "./json-scanner";
 
 // Upper estimates of what each thing takes from parsing to the answer, besides what is stored.
@@ -13,7 +14,7 @@ const MESSAGE_BYTES = 600;
 
 /** No protocol takes a longer message. */
 const MAX_JSON_LENGTH = MIB;
-const MESSAGES_PLACE = /^((sqs\.|accounts\.[^.]+\.)?queues\.[^.]+(\.fifo)?(\[\d+\])?\.)?messages$/;
+const MESSAGES_PLACE = new RegExp(String.raw`^(${QUEUE_PLACE}(\[\d+\])?\.)?messages$`);
 
 export interface PlacedMessage {
   /** The place of its list, such as queues.orders.messages. */

@@ -1,6 +1,6 @@
 import { shorten } from "../../support/log";
 import { MIB } from "../../support/units";
-import { type ControlError, invalid } from "../errors";
+import { type ControlError, invalid } from "../../shapes/errors";
 
 export const MAX_DEPTH = 100;
 export const JSON_LITERAL = /^(true|false|null|-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?)$/;

@@ -1,5 +1,5 @@
 import { MIB } from "../../support/units";
-import { invalid } from "../errors";
+import { invalid } from "../../shapes/errors";
 
 export const PIECE_BYTES = MIB;
 

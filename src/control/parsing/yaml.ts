@@ -1,7 +1,8 @@
 // YAML is turned into JSON text, so that one reader serves both and an alias is never expanded in memory.
 import yaml from "js-yaml";
 import type { Hold } from "../../engine/budget";
-import { invalid } from "../errors";
+import { invalid } from "../../shapes/errors";
+import { QUEUE_PLACE } from "../seeds/sections";
 import { JSON_LITERAL, MAX_DEPTH } from "./json-scanner";
 
 const MAX_ALIASED_VALUES = 1_000_000;
@@ -12,10 +13,9 @@ const TEXT_PIECE_BYTES = 64;
 const BOOLEAN = /^(true|True|TRUE|false|False|FALSE)$/;
 const NULL = /^(null|Null|NULL|~)$/;
 const OLD_BOOLEAN = /^(yes|no|on|off)$/i;
-const QUEUE_PLACE = /^(sqs\.|accounts\.[^.]+\.)?queues\.[^.[]+(\.fifo)?$/;
+const QUEUE = new RegExp(`^${QUEUE_PLACE}$`);
 /** Where true, false and null are values. Anywhere else they are text. */
-const TYPED_PLACE =
-  /\.messages\[\d+\]\.(base64$|json($|[.[]))|^sqs\.queues\.[^.]+(\.fifo)?(\[\d+\])?\.attributes\.(FifoQueue|ContentBasedDeduplication|SqsManagedSseEnabled)$/;
+const TYPED_PLACE = /\.messages\[\d+\]\.(base64$|json($|[.[]))/;
 
 /** An unquoted scalar whose meaning depends on its place. */
 class Unquoted {
@@ -91,7 +91,7 @@ class JsonWriter {
 
 function meaningOf(word: string, place: string): string {
   const isTyped = TYPED_PLACE.test(place);
-  if (NULL.test(word)) return isTyped || QUEUE_PLACE.test(place) ? "null" : JSON.stringify(word);
+  if (NULL.test(word)) return isTyped || QUEUE.test(place) ? "null" : JSON.stringify(word);
   if (isTyped && BOOLEAN.test(word)) return word.toLowerCase();
   if (isTyped && OLD_BOOLEAN.test(word))
     throw invalid(

@@ -3,14 +3,14 @@ import type { Queue } from "../../engine/queue";
 import { formatDuration } from "../../support/duration";
 import { nextTurn } from "../../support/real-time";
 import { MIB } from "../../support/units";
-import type { Dialect } from "../dialect";
+import type { Dialect } from "../../protocols/dialect";
+import { MAIN, type ProtocolName } from "../../protocols/parts";
 import { readPage } from "../operations/inspect";
-import { findQueue, type QueueInput, type Scope, shelvesOf } from "../operations/scope";
-import { whenStored } from "../operations/when-stored";
-import type { ExportedSeed, MessageDescription, Page, SeedQueue } from "../types";
+import { findQueue, type QueueInput, type Scope, accountsOf, whenStored } from "../operations/scope";
+import type { ExportedSeed, MessageDescription, Page, SeedQueue } from "../shapes";
 import { MAX_AGE_MS } from "./drafts";
 import type { ExportPage, ExportRecord } from "./export-records";
-import { entriesOf } from "./sections";
+import { entriesOf, withSection } from "./sections";
 
 const PAGE_MESSAGES = 1000;
 const PAGE_BODY_BYTES = MIB / 2;
@@ -37,18 +37,18 @@ export function exportSeed(
 ): AsyncGenerator<ExportRecord> {
   const { clock, ledger } = scope.realm.engine;
   const { messages: hasMessages = true } = input;
-  scope.hold.take(ledger.totals.queues * LISTED_QUEUE_BYTES);
+  scope.passage.hold.take(ledger.totals.queues * LISTED_QUEUE_BYTES);
   if (hasMessages)
-    scope.hold.take(
+    scope.passage.hold.take(
       ledger.totals.messages * LISTED_MESSAGE_BYTES + Math.min(PAGE_COST_BYTES, ledger.totals.bodyBytes * 8),
     );
   const listedAt = clock.now();
   const outline: ExportedSeed = {};
   const listings = new Map<SeedQueue, Listing>();
-  for (const { dialect, account, queues } of shelvesOf(scope)) {
+  for (const { protocol, dialect, name, isFirst, queues } of accountsOf(scope)) {
     const byName = new Map<string, SeedQueue | SeedQueue[]>();
     for (const queue of queues.list()) {
-      const description = dialect.describeQueue(queue);
+      const description: SeedQueue = dialect.describeQueue(queue);
       const namesakes = byName.get(queue.name);
       byName.set(queue.name, namesakes ? [namesakes, description].flat() : description);
       const messages = hasMessages ? queue.inDeliveryOrder() : [];
@@ -59,13 +59,9 @@ export function exportSeed(
       const findQueue = (): Queue | undefined => queues.get(queue.name, queue.region);
       listings.set(description, { dialect, findQueue, messages, delaysMs, damaged, listedAt });
     }
-    // Only SQS has regions, so only its queues can be lists.
-    const section = { queues: Object.fromEntries(byName) as Record<string, SeedQueue> };
-    if (dialect.protocol === "azure" && account === scope.realm.azureAccounts[0]!.name)
-      outline.queues = section.queues;
-    else if (byName.size === 0) continue;
-    else if (dialect.protocol === "sqs") outline.sqs = section;
-    else outline.accounts = { ...outline.accounts, [account]: section };
+    const location = { protocol: protocol.name as ProtocolName, account: isFirst ? undefined : name };
+    if (byName.size > 0 || (isFirst && protocol === MAIN))
+      withSection(outline, location, Object.fromEntries(byName));
   }
   return recordsOf(
     scope,
@@ -79,12 +75,12 @@ export function exportMessages(
   scope: Scope,
   input: QueueInput & { cursor?: string },
 ): Page<MessageDescription> {
-  const { dialect, queue } = findQueue(scope, input);
+  const { account, queue } = findQueue(scope, input);
   const now = scope.realm.engine.clock.now();
   const { messages, nextCursor } = readPage(queue, { cursor: input.cursor, limit: PAGE_MESSAGES });
   return {
     messages: messages.map((delivery) =>
-      describe(dialect, delivery, delayOf(queue, delivery.message, now), now),
+      describe(account.dialect, delivery, delayOf(queue, delivery.message, now), now),
     ),
     nextCursor,
   };

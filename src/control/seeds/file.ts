@@ -2,12 +2,12 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { Hold, NoRoomError, processBudget } from "../../engine/budget";
 import { codeOf, messageOf } from "../../support/errors";
-import { ControlError, invalid } from "../errors";
+import { ControlError, invalid } from "../../shapes/errors";
 import { InputReader, type PlacedMessage } from "../parsing/input-reader";
 import { JsonScanner } from "../parsing/json-scanner";
 import { decodeUtf8, PIECE_BYTES, piecesOf } from "../parsing/text";
 import { yamlAsJson } from "../parsing/yaml";
-import type { Seed } from "../types";
+import type { Seed } from "../shapes";
 
 /** Its text in pieces and joined, at up to two bytes a character. */
 const YAML_BYTES_PER_BYTE = 4;

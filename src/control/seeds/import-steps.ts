@@ -3,25 +3,10 @@
 import type { Queue } from "../../engine/queue";
 import { plural } from "../../support/plural";
 import { DAY } from "../../support/units";
-import { ControlError } from "../errors";
+import { ControlError } from "../../shapes/errors";
 import type { Scope } from "../operations/scope";
-import type { SeedResult } from "../types";
-import type { SeedOptions } from "./apply";
+import type { ImportStep, SeedOptions, SeedResult } from "../shapes";
 import { type PlannedQueue, storePlanned } from "./plan";
-
-export interface ImportStep {
-  /** A hash of the file. */
-  id: string;
-  step: "begin" | "continue" | "finish";
-  /** For "continue": how many of the queue's messages come before these. */
-  offset?: number;
-}
-
-export interface ImportProgress {
-  /** For each queue of the seed, how many of its messages are stored already, or null if it is skipped. */
-  stored: (number | null)[];
-  isResumed: boolean;
-}
 
 interface Mark {
   id: string;
@@ -37,7 +22,7 @@ export function takeImportStep(
   planned: PlannedQueue[],
   { id, step, offset = 0 }: ImportStep,
   options: SeedOptions,
-): SeedResult & Partial<ImportProgress> {
+): SeedResult {
   if (step === "begin") return begin(scope, planned, id, options);
   if (step === "continue") return storePart(scope, planned, { id, stored: offset }, options);
   for (const { existing } of planned)
@@ -50,7 +35,7 @@ function begin(
   planned: PlannedQueue[],
   id: string,
   { skipExisting, dryRun }: SeedOptions,
-): SeedResult & ImportProgress {
+): SeedResult {
   const marks = planned.map(({ existing }) => markOf(existing));
   const stored = planned.map(({ existing, place }, index) => {
     const mark = marks[index];

@@ -1,9 +1,9 @@
 import type { Draft } from "../../engine/message";
 import type { Queue } from "../../engine/queue";
-import type { QueuePlan } from "../dialect";
-import { ControlError, invalid } from "../errors";
-import { type Scope, shelfFor } from "../operations/scope";
-import type { Seed, SeedResult } from "../types";
+import type { QueuePlan } from "../../protocols/dialect";
+import { ControlError, invalid } from "../../shapes/errors";
+import { type Account, accountFor, refuseOthersFields, type Scope } from "../operations/scope";
+import type { Seed, SeedResult } from "../shapes";
 import { draftMessages } from "./drafts";
 import { type Section, sectionsOf } from "./sections";
 
@@ -22,16 +22,18 @@ export interface PlannedQueue extends QueuePlan {
 export function planSeed(scope: Scope, seed: Seed): PlannedQueue[] {
   const seen = new Set<string>();
   return sectionsOf(seed).flatMap((section) => {
-    scope.hold.take(section.entries.length * PLANNED_QUEUE_BYTES);
-    const { dialect, queues } = accountOf(scope, section);
+    scope.passage.hold.take(section.entries.length * PLANNED_QUEUE_BYTES);
+    const account = accountOf(scope, section);
+    const { dialect, queues } = account;
     const alongside = section.entries.map(({ name, description }) => ({ name, region: description.region }));
     return section.entries.map(({ name, place, description }) => {
       const { region, messages = [] } = description;
       const key = `${queues.id}/${name}/${region ?? ""}`;
       if (seen.has(key)) throw invalid(place, "the seed has this queue twice.");
       seen.add(key);
+      refuseOthersFields(account, "queue", description, place);
       const plan = dialect.planQueue(queues, name, description, place, alongside);
-      const drafts = draftMessages(dialect, messages, plan.attributes, `${place}.messages`);
+      const drafts = draftMessages(account, messages, plan.attributes, `${place}.messages`);
       const existing =
         queues.find(name, region) ?? (region === undefined ? queues.named(name)[0] : undefined);
       const isAmbiguous = existing !== undefined && queues.find(name, region) === undefined;
@@ -79,9 +81,9 @@ function checkTargets(wanted: PlannedQueue[]): void {
   }
 }
 
-function accountOf(scope: Scope, { location, place }: Section): ReturnType<typeof shelfFor> {
+function accountOf(scope: Scope, { location, place }: Section): Account {
   try {
-    return shelfFor(scope, location);
+    return accountFor(scope, location);
   } catch (error) {
     throw error instanceof ControlError ? invalid(place, error.message) : error;
   }

@@ -1,4 +1,8 @@
-import type { QueueLocation, Seed, SeedQueue, SeedQueues } from "../types";
+import { MAIN, partOf, PROTOCOLS, type ProtocolName } from "../../protocols/parts";
+import type { QueueLocation, Seed, SeedQueue, SeedQueues } from "../shapes";
+
+/** The start of a pattern for the place of a queue. A name may end in a suffix of its protocol's, after a dot. */
+export const QUEUE_PLACE = String.raw`(\w+\.)?(accounts\.[^.]+\.)?queues\.[^.[]+(\.(?!messages|attributes|metadata|tags)[^.[]+)*`;
 
 export interface SeedEntry {
   location: QueueLocation;
@@ -15,25 +19,34 @@ export interface Section {
 }
 
 /** The parts of a seed, one for each account, whichever way their queues are written. */
-export function sectionsOf({ queues, accounts = {}, sqs }: Seed): Section[] {
-  return [
-    ...sectionOf({ protocol: "azure" }, "queues", queues),
-    ...Object.entries(accounts).flatMap(([account, content]) =>
-      sectionOf({ protocol: "azure", account }, `accounts.${account}.queues`, content.queues),
-    ),
-    ...sectionOf({ protocol: "sqs" }, "sqs.queues", sqs?.queues),
-  ];
+export function sectionsOf(seed: Seed): Section[] {
+  return PROTOCOLS.flatMap((one) => {
+    const { queues, accounts = {} } = (partOf(one, seed) ?? {}) as Seed;
+    const protocol = one.name as ProtocolName;
+    const prefix = one === MAIN ? "" : `${protocol}.`;
+    return [
+      ...sectionOf({ protocol }, `${prefix}queues`, queues),
+      ...Object.entries(accounts).flatMap(([account, content]) =>
+        sectionOf({ protocol, account }, `${prefix}accounts.${account}.queues`, content.queues),
+      ),
+    ];
+  });
 }
 
 export function entriesOf(seed: Seed): SeedEntry[] {
   return sectionsOf(seed).flatMap(({ entries }) => entries);
 }
 
-/** A seed of one queue. */
-export function seedWith({ location: { protocol, account }, name }: SeedEntry, description: SeedQueue): Seed {
-  const queues = { [name]: description };
-  if (protocol === "sqs") return { sqs: { queues } };
-  return account === undefined ? { queues } : { accounts: { [account]: { queues } } };
+/** Puts a section into `seed`, and returns that. */
+export function withSection<Whole extends Seed>(
+  seed: Whole,
+  { protocol, account }: QueueLocation,
+  queues: SeedQueues,
+): Whole {
+  const part: Seed = protocol === MAIN.name ? seed : ((seed as Record<string, Seed>)[protocol!] ??= {});
+  if (account === undefined) part.queues = queues;
+  else part.accounts = { ...part.accounts, [account]: { queues } };
+  return seed;
 }
 
 function sectionOf(location: QueueLocation, place: string, queues: SeedQueues | undefined): Section[] {

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { QueueInfo } from "../../control/types";
+import type { QueueInfo } from "../../control/shapes";
 import type { Queues, Sample } from "../live";
 import { number } from "../text";
 

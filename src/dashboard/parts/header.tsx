@@ -53,12 +53,12 @@ export function Header({ live, path }: { live: Live; path: string }): JSX.Elemen
 }
 
 /** What would make a newcomer misread any screen. */
-export function Notices({ live, trouble }: { live: Live; trouble: string | undefined }): JSX.Element {
+export function Notices({ live, problem }: { live: Live; problem: string | undefined }): JSX.Element {
   const shift = describeShift(live.clock);
   const faults = live.faults.filter((fault) => fault.active);
   return (
-    <div class={trouble ? "notices lost" : "notices"} role="status">
-      {trouble && <p>{trouble} Reconnecting…</p>}
+    <div class={problem ? "notices lost" : "notices"} role="status">
+      {problem && <p>{problem} Reconnecting…</p>}
       {shift && <p>The clock is {shift}.</p>}
       {faults.length > 0 && (
         <p>

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { MessageInfo, QueueInfo } from "../../control/types";
+import type { MessageInfo, QueueInfo } from "../../control/shapes";
 import { roughDuration } from "../../support/duration";
 import { call } from "../api";
 import { type Live, messageTime } from "../live";

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import type { QueueInput } from "../../control/operations/scope";
-import type { QueueInfo } from "../../control/types";
+import type { QueueInfo } from "../../control/shapes";
 import { plural } from "../../support/plural";
 import { call } from "../api";
-import type { Live } from "../live";
+import { type Live, protocolOf } from "../live";
 import { Action, Field, Options, Tick, type Values } from "./forms";
 
 const MAX_COPIES = 1000;
@@ -21,7 +21,7 @@ export function QueueActions({ live, queue }: { live: Live; queue: QueueInfo }):
   };
   return (
     <div class="buttons">
-      <Send queue={queue} />
+      <Send queue={queue} fields={protocolOf(live.info, queue.protocol).sendFields} />
       <Move live={live} queue={queue} label="Move all" title={`Move ${messages}`} />
       <Action
         label="Clear"
@@ -91,13 +91,13 @@ export function Move({
   );
 }
 
-function Send({ queue }: { queue: QueueInfo }): JSX.Element {
+function Send({ queue, fields }: { queue: QueueInfo; fields: string[] }): JSX.Element {
   const send = (values: Values): Promise<unknown> => {
     const message = {
       text: values("text") ?? "",
       base64: Boolean(values("base64")),
       delay: values("delay"),
-      group: values("group"),
+      ...Object.fromEntries(fields.map((field) => [field, values(field)])),
     };
     return call("sendMessages", {
       ...addressOf(queue),
@@ -116,11 +116,11 @@ function Send({ queue }: { queue: QueueInfo }): JSX.Element {
         <Field label="Copies">
           <input name="copies" type="number" min={1} max={MAX_COPIES} placeholder="1" />
         </Field>
-        {queue.protocol === "sqs" && (
-          <Field label="Group">
-            <input name="group" required={queue.name.endsWith(".fifo")} />
+        {fields.map((field) => (
+          <Field label={field[0]!.toUpperCase() + field.slice(1)}>
+            <input name={field} />
           </Field>
-        )}
+        ))}
       </div>
       <Tick name="base64" label="Encode in base64" />
     </Action>

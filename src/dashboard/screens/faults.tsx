@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { describeEffect, describeExtent } from "../../control/fault-words";
-import type { FaultRule } from "../../control/types";
+import type { FaultRule } from "../../shapes/requests";
 import { call } from "../api";
 import { type Live } from "../live";
 import { useLoaded } from "../loading";
@@ -76,7 +76,12 @@ export function FaultsScreen({ live }: { live: Live }): JSX.Element {
 }
 
 function RuleFields({ live }: { live: Live }): JSX.Element {
-  const [chosen, setChosen] = useState({ protocol: "azure", effect: "error", extent: "" });
+  const { protocols } = live.info;
+  const [chosen, setChosen] = useState({
+    protocol: protocols[0]!.name as string,
+    effect: "error",
+    extent: "",
+  });
   const choices = useLoaded("choices", 0, () => call("getFaultChoices", {})).data?.find(
     ({ protocol }) => protocol === chosen.protocol,
   );
@@ -100,7 +105,11 @@ function RuleFields({ live }: { live: Live }): JSX.Element {
   );
   return (
     <>
-      {live.info.sqs && <Field label="Service">{select("protocol", { azure: "Azure", sqs: "SQS" })}</Field>}
+      {protocols.length > 1 && (
+        <Field label="Service">
+          {select("protocol", Object.fromEntries(protocols.map(({ name, title }) => [name, title])))}
+        </Field>
+      )}
       <div class="inline">
         <Field label="Operation">
           <select name="operation">

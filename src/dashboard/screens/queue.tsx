@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
-import type { MessageInfo, MessageState, Page, PageRequest, QueueInfo } from "../../control/types";
+import type { MessageInfo, MessageState, Page, PageRequest, QueueInfo } from "../../control/shapes";
 import { call } from "../api";
 import { type Live, type Sample } from "../live";
 import { useLoaded } from "../loading";
@@ -42,7 +42,7 @@ export function QueueScreen({
     <>
       <div class="title-row">
         <h1>
-          {queue.name} <small class="muted whole">{serviceOf(queue)}</small>
+          {queue.name} <small class="muted whole">{serviceOf(live.info, queue)}</small>
         </h1>
         <QueueActions live={live} queue={queue} />
       </div>

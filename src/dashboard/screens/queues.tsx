@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
-import type { Protocol, QueueInfo, ServerInfo } from "../../control/types";
+import type { QueueName, ServerInfo } from "../../control/shapes";
 import { plural } from "../../support/plural";
 import { call } from "../api";
-import { keyOf, type Live, type Sample } from "../live";
+import { keyOf, type Live, protocolOf, type Sample } from "../live";
 import { Charts } from "../parts/charts";
 import { Connecting } from "../parts/connecting";
 import { Action, Field, SearchBox, type Values } from "../parts/forms";
@@ -12,12 +12,8 @@ import { number } from "../text";
 
 const MAX_ROWS = 200;
 
-export function serviceOf({
-  protocol,
-  account,
-  region,
-}: Pick<QueueInfo, "protocol" | "account" | "region">): string {
-  return [protocol === "sqs" ? "SQS" : "Azure", account, region].filter(Boolean).join(" · ");
+export function serviceOf(info: ServerInfo, { protocol, account, region }: Omit<QueueName, "name">): string {
+  return [protocolOf(info, protocol).title, account, region].filter(Boolean).join(" · ");
 }
 
 export function QueuesScreen({
@@ -70,7 +66,7 @@ export function QueuesScreen({
                 {[queue.counts.ready, queue.counts.delayed, queue.counts.leased].map((count) => (
                   <td class={count > 0 ? "number" : "number muted"}>{number(count)}</td>
                 ))}
-                <td class="muted whole">{serviceOf(queue)}</td>
+                <td class="muted whole">{serviceOf(live.info, queue)}</td>
               </tr>
             ))}
           </Table>
@@ -89,12 +85,10 @@ export function QueuesScreen({
   );
 }
 
-function CreateQueue({ info: { accounts, sqs } }: { info: ServerInfo }): JSX.Element {
-  const places: { protocol: Protocol; account: string }[] = accounts.map(({ name }) => ({
-    protocol: "azure",
-    account: name,
-  }));
-  if (sqs) places.push({ protocol: "sqs", account: sqs.accountId });
+function CreateQueue({ info }: { info: ServerInfo }): JSX.Element {
+  const places = info.protocols.flatMap(({ name, accounts }) =>
+    accounts.map((account) => ({ protocol: name, account })),
+  );
   const create = (values: Values): Promise<unknown> =>
     call("createQueue", { queue: values("name")!.trim(), ...places[Number(values("place") ?? 0)] });
   return (
@@ -106,12 +100,12 @@ function CreateQueue({ info: { accounts, sqs } }: { info: ServerInfo }): JSX.Ele
         <Field label="Service">
           <select name="place">
             {places.map((place, index) => (
-              <option value={index}>{serviceOf(place)}</option>
+              <option value={index}>{serviceOf(info, place)}</option>
             ))}
           </select>
         </Field>
       )}
-      {sqs && <p class="muted">An SQS name that ends in .fifo makes a FIFO queue.</p>}
+      {info.protocols.map(({ namingHint }) => namingHint && <p class="muted">{namingHint}</p>)}
     </Action>
   );
 }

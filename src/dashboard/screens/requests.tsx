@@ -1,9 +1,10 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { RequestInfo, Transactions } from "../../control/types";
+import type { ServerInfo } from "../../control/shapes";
+import type { RequestInfo, Transactions } from "../../shapes/requests";
 import { plural } from "../../support/plural";
 import { call } from "../api";
-import { type Live } from "../live";
+import { type Live, protocolOf } from "../live";
 import { useLoaded } from "../loading";
 import { Problem, Tick } from "../parts/forms";
 import { Table } from "../parts/table";
@@ -50,7 +51,7 @@ export function RequestsScreen({ live, params }: { live: Live; params: URLSearch
             }
           >
             {calls.slice(0, MAX_ROWS).map((attempts) => (
-              <CallRow key={attempts[0]!.id} attempts={attempts} />
+              <CallRow info={live.info} key={attempts[0]!.id} attempts={attempts} />
             ))}
           </Table>
           {calls.length > MAX_ROWS && <p class="muted">These are the latest {MAX_ROWS} calls.</p>}
@@ -61,13 +62,13 @@ export function RequestsScreen({ live, params }: { live: Live; params: URLSearch
   );
 }
 
-function CallRow({ attempts }: { attempts: RequestInfo[] }): JSX.Element {
+function CallRow({ info, attempts }: { info: ServerInfo; attempts: RequestInfo[] }): JSX.Element {
   const { time, protocol, operation, queue, client } = attempts[0]!;
   return (
     <tr>
       <td class="figure muted whole">{time.slice(11, 23)}</td>
       <td class="whole">
-        {protocol === "sqs" && <span class="tag">SQS</span>}
+        {protocol !== info.protocols[0]!.name && <span class="tag">{protocolOf(info, protocol).title}</span>}
         {operation}
       </td>
       <td class="name">{queue}</td>

@@ -1,0 +1,11 @@
+import { PROTOCOLS } from "../protocols/parts";
+import type { Connecting } from "../protocols/protocol";
+import type { Server } from "../server";
+
+/** For each protocol that is on. */
+export function waysToConnect({ main, origin }: Server, withSecrets: boolean): Connecting[] {
+  return PROTOCOLS.flatMap((protocol) => {
+    const info = main.attachments.get(protocol.name)?.info(withSecrets);
+    return info ? protocol.connecting(info, { origin }) : [];
+  });
+}

@@ -1,0 +1,274 @@
+// What goes into and comes out of the control API. All of it is JSON.
+import {
+  allFields,
+  MAIN,
+  type MainProtocol,
+  type OtherProtocol,
+  otherProtocols,
+  PROTOCOLS,
+  type ProtocolName,
+} from "../protocols/parts";
+import type { FaultInfo, RequestInfo } from "../shapes/requests";
+import * as s from "../shapes/shape";
+
+/** A field for each protocol but the first, by its name. */
+function byProtocol(shapeOf: (protocol: (typeof PROTOCOLS)[number]) => s.Shape): never {
+  return Object.fromEntries(otherProtocols().map((protocol) => [protocol.name, shapeOf(protocol)])) as never;
+}
+
+const protocol = s.oneOf(PROTOCOLS.map(({ name }) => name as ProtocolName));
+const state = s.oneOf(["ready", "delayed", "leased"]);
+export type MessageState = s.Infer<typeof state>;
+/** Such as "500ms", "31s", "1h30m" or "7d". */
+export type DurationText = string;
+
+const serverFields = {
+  version: s.string,
+  strict: s.boolean,
+  /** Those that are on, for tools that know none of them. */
+  protocols: s.listOf(
+    s.object(
+      {
+        name: protocol,
+        title: s.string,
+        accounts: s.listOf(s.string),
+        snippets: s.listOf(s.object({ label: s.string, text: s.string })),
+        /** The fields that a person may want to give a message. */
+        sendFields: s.listOf(s.string),
+      },
+      { namingHint: s.string },
+    ),
+  ),
+  ...(MAIN.info.properties as { [Name in keyof MainInfo]: s.Shape<MainInfo[Name]> }),
+};
+type MainInfo = s.Infer<MainProtocol["info"]>;
+const otherInfo: { [Other in OtherProtocol as Other["name"]]: Other["info"] } = byProtocol(
+  ({ info }) => info,
+);
+export const serverInfo = s.object(serverFields, otherInfo);
+export type ServerInfo = s.Infer<typeof serverInfo>;
+export const sandboxInfo = s.object({ ...serverFields, id: s.string, connectionString: s.string }, otherInfo);
+export type SandboxInfo = s.Infer<typeof sandboxInfo>;
+
+export const clockInfo = s.object({
+  /** Message time. */
+  now: s.time,
+  /** How far it is ahead of real time. */
+  offsetMs: s.integer(),
+  frozen: s.boolean,
+});
+export type ClockInfo = s.Infer<typeof clockInfo>;
+
+export const locationFields = {
+  /** By default the first that has a queue of that name. */
+  protocol,
+  /** By default the first account. */
+  account: s.string,
+  /** Needed only where two regions have a queue of that name. */
+  region: s.string,
+};
+export type QueueLocation = Partial<s.Values<typeof locationFields>>;
+
+const counts = s.object({ ready: s.count, delayed: s.count, leased: s.count, total: s.count });
+export type Counts = s.Infer<typeof counts>;
+
+export const queueInfo = s.object(
+  {
+    protocol,
+    account: s.string,
+    name: s.string,
+    counts,
+    /** Messages since the server started. */
+    activity: s.object({ sent: s.count, received: s.count, deleted: s.count }),
+    /** Differs after any change to the messages. */
+    revision: s.string,
+  },
+  {
+    /** One without a region answers in all of them. */
+    region: s.string,
+  },
+);
+export type QueueInfo = s.Infer<typeof queueInfo>;
+
+export const messageInfo = s.object(
+  {
+    id: s.string,
+    text: s.string,
+    state,
+    dequeueCount: s.count,
+    insertedAt: s.time,
+    /** When its delay or lease ends, or ended. */
+    visibleAt: s.time,
+    expiresAt: s.either(s.time, s.nothing),
+  },
+  {
+    /** Set when `text` has been cut to `maxTextLength`. */
+    truncated: s.boolean,
+    ...allFields("shownFields"),
+  },
+);
+export type MessageInfo = s.Infer<typeof messageInfo>;
+
+export const filterFields = {
+  state,
+  /** Found, in any case, in the id, the text, or the text decoded from base64. */
+  search: s.string,
+};
+export type MessageFilter = Partial<s.Values<typeof filterFields>>;
+
+export const pageFields = {
+  ...filterFields,
+  cursor: s.string,
+  /** At most 1,000. The default is 100. */
+  limit: s.integer(1, 1000),
+  maxTextLength: s.count,
+};
+export type PageRequest = Partial<s.Values<typeof pageFields>>;
+
+/** A page may be short, or even empty, and still have a next one. */
+export function pageOf<Item>(item: s.Shape<Item>): s.Shape<{ messages: Item[]; nextCursor?: string }> {
+  return s.object({ messages: s.listOf(item) }, { nextCursor: s.string });
+}
+export type Page<Item = MessageInfo> = s.Infer<ReturnType<typeof pageOf<Item>>>;
+
+export const moveFields = {
+  /** By default all the messages. */
+  ids: s.listOf(s.string),
+  /** By default counts start again, so that a poison message gets new attempts. */
+  keepDequeueCount: s.boolean,
+};
+export type MoveOptions = Partial<s.Values<typeof moveFields>>;
+
+export const requestFilter = s.object(
+  {},
+  {
+    queue: s.string,
+    operation: s.string,
+    /** Only those that did not succeed. */
+    refused: s.boolean,
+  },
+);
+export type RequestFilter = s.Infer<typeof requestFilter>;
+
+export const messageDescription = s.object(
+  {},
+  {
+    /** Exactly one of `text` and `json`. */
+    text: s.refined(s.text, { title: 'text. Put it in quotes, or use "json" for an object' }),
+    json: s.anything,
+    /** Encodes the text in base64, as many consumers expect. */
+    base64: s.boolean,
+    delay: s.duration,
+    /** How long ago it was inserted. */
+    age: s.duration,
+    dequeueCount: s.integer(0, 2 ** 30),
+    ...allFields("messageFields"),
+  },
+);
+export type MessageDescription = s.Infer<typeof messageDescription>;
+/** A string is short for `{ text }`. */
+export const newMessage = s.either(messageDescription, s.text, 'text, or an object with "text" or "json"');
+export type NewMessage = s.Infer<typeof newMessage>;
+
+const seedQueue = s.object(
+  {},
+  {
+    ...allFields("queueFields"),
+    messages: s.listOf(newMessage),
+    /** How many an export had to leave out. A seed passes over it. */
+    damagedMessages: s.count,
+  },
+);
+export type SeedQueue = s.Infer<typeof seedQueue>;
+
+const perRegion = s.refined(
+  s.listOf(s.refined(seedQueue, { title: 'a queue\'s description. Messages go under "messages"' })),
+  { minItems: 1 },
+);
+const described = s.either(
+  s.either(seedQueue, s.nothing),
+  perRegion,
+  "a queue's description, or a list of one for each region",
+);
+/** Their names alone, or descriptions by name. A list of descriptions has one for each region. */
+const seedQueues = s.either(
+  s.mapOf(described),
+  s.listOf(s.refined(s.text, { title: "a queue's name" })),
+  "queues by name, or a list of names",
+);
+export type SeedQueues = s.Infer<typeof seedQueues>;
+
+const sectionFields = {
+  /** The first account's queues. */
+  queues: seedQueues,
+  /** Other accounts' queues. */
+  accounts: s.mapOf(s.object({}, { queues: seedQueues })),
+};
+const section = s.object({}, sectionFields);
+const otherSections: Record<OtherProtocol["name"], typeof section> = byProtocol(() => section);
+export const seedFields = { ...sectionFields, ...otherSections };
+export const seed = s.object({}, seedFields);
+export type Seed = s.Infer<typeof seed>;
+
+type ExportedSection<Queue> = {
+  queues: Record<string, Queue>;
+  accounts?: Record<string, { queues: Record<string, Queue> }>;
+};
+/** The forms of a seed that an export uses. */
+export type ExportedSeed = Partial<
+  ExportedSection<SeedQueue> & Record<OtherProtocol["name"], ExportedSection<SeedQueue | SeedQueue[]>>
+>;
+
+export const seedOptionFields = {
+  /** Leaves a queue that exists as it is. Otherwise it gets the seed's settings and messages too. */
+  skipExisting: s.boolean,
+  /** Only checks it. */
+  dryRun: s.boolean,
+};
+export type SeedOptions = Partial<s.Values<typeof seedOptionFields>>;
+
+/** How `queuestone import` applies a file in parts that it can resume. */
+export const importStep = s.object(
+  {
+    /** A hash of the file. */
+    id: s.refined(s.string, { maxLength: 64 }),
+    step: s.oneOf(["begin", "continue", "finish"]),
+  },
+  {
+    /** For "continue": how many of the queue's messages come before these. */
+    offset: s.count,
+  },
+);
+export type ImportStep = s.Infer<typeof importStep>;
+
+export const seedResult = s.object(
+  { createdQueues: s.count, skippedQueues: s.count, messages: s.count },
+  {
+    /** For an import: how many of each queue's messages are stored already, or null if it is skipped. */
+    stored: s.listOf(s.either(s.count, s.nothing)),
+    isResumed: s.boolean,
+  },
+);
+export type SeedResult = s.Infer<typeof seedResult>;
+
+export const watchOptions = s.object(
+  {},
+  {
+    ...locationFields,
+    /** Also reports each message that arrives in this queue. */
+    queue: s.string,
+    /** Reports nothing but that queue's messages, after each change that leaves them fitting the filter. */
+    changes: s.boolean,
+    ...filterFields,
+  },
+);
+export type WatchOptions = s.Infer<typeof watchOptions>;
+
+export type QueueName = Pick<QueueInfo, "protocol" | "account" | "name" | "region">;
+
+export type ServerEvent =
+  | { type: "clock"; data: ClockInfo }
+  | { type: "faults"; data: FaultInfo[] }
+  | { type: "queues"; data: { changed: QueueInfo[]; deleted: QueueName[] } }
+  | { type: "requests"; data: RequestInfo[] }
+  | { type: "message"; data: MessageInfo };

@@ -1,0 +1,102 @@
+import http from "node:http";
+import type { SecureContextOptions } from "node:tls";
+import express, { type Express, type Request, type Response } from "express";
+import { codeOf } from "../support/errors";
+import { KEEP_ALIVE_MS, MAX_HEADER_BYTES, STALL_TIMEOUT_MS } from "./limits";
+import { listen, type Listener, type ListenOptions } from "./listen";
+import { type Reply, send, toWire } from "./reply";
+
+export interface Front {
+  /** The answer to bytes that are not an acceptable HTTP request. */
+  refuseMalformed(reason: string): Reply;
+}
+
+/** A protocol that shares its port with the control API and the dashboard. */
+export interface MainFront extends Front {
+  addRoutes(app: Express): void;
+  /** Whether a read of / or /health is one of its own. */
+  claims(request: http.IncomingMessage): boolean;
+}
+
+export interface HttpListener extends Listener {
+  origin: string;
+}
+
+export function createApp(): Express {
+  return express().disable("x-powered-by").disable("etag");
+}
+
+export async function listenHttp(
+  app: Express,
+  front: Front,
+  options: ListenOptions & { tls: SecureContextOptions | undefined },
+): Promise<HttpListener> {
+  const { tls } = options;
+  const serverOptions: http.ServerOptions = {
+    ...messageClassesOf(app),
+    requireHostHeader: false,
+    maxHeaderSize: MAX_HEADER_BYTES,
+    headersTimeout: STALL_TIMEOUT_MS,
+    requestTimeout: STALL_TIMEOUT_MS,
+    keepAliveTimeout: KEEP_ALIVE_MS,
+    connectionsCheckingInterval: STALL_TIMEOUT_MS / 6,
+  };
+  const refuse = (response: http.ServerResponse, reason: string): void =>
+    send(response, front.refuseMalformed(reason));
+  // Express passes a request on only if it cannot parse its URL.
+  const handle: http.RequestListener = (request, response) =>
+    void app(request as Request, response as Response, () => refuse(response, "The URL is malformed."));
+  const server = tls
+    ? (await import("node:https")).createServer(
+        { ...serverOptions, ...tls, handshakeTimeout: STALL_TIMEOUT_MS },
+        handle,
+      )
+    : http.createServer(serverOptions, handle);
+  server.on("checkExpectation", (_, response: http.ServerResponse) =>
+    refuse(response, "The Expect header is not supported."),
+  );
+  server.timeout = STALL_TIMEOUT_MS;
+  // Past the default count Node drops headers without a word. Their total size is limit enough.
+  server.maxHeadersCount = 0;
+
+  server.on("clientError", (error, socket) => {
+    const reason = describeMalformed(error);
+    if (!reason || !socket.writable) socket.destroy();
+    else socket.end(toWire(front.refuseMalformed(reason)), () => socket.destroy());
+  });
+
+  const listener = await listen(server, options, (sockets) => {
+    // Node counts a connection that has sent nothing yet as busy, and closes idle ones only once.
+    server.closeIdleConnections();
+    for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
+  });
+  const close = (): Promise<void> => {
+    server.prependListener(
+      "request",
+      (_, response: http.ServerResponse) => (response.shouldKeepAlive = false),
+    );
+    return listener.close();
+  };
+  return { ...listener, origin: `${tls ? "https" : "http"}://${listener.authority}`, close };
+}
+
+/**
+ * Express gives every request and response its own prototype, which doubles the cost of a request.
+ * It is free for objects that are born with that prototype.
+ */
+function messageClassesOf(app: Express): Pick<http.ServerOptions, "IncomingMessage" | "ServerResponse"> {
+  class AppRequest extends http.IncomingMessage {}
+  class AppResponse extends http.ServerResponse {}
+  Object.assign(app, {
+    request: Object.setPrototypeOf(AppRequest.prototype, app.request) as object,
+    response: Object.setPrototypeOf(AppResponse.prototype, app.response) as object,
+  });
+  return { IncomingMessage: AppRequest, ServerResponse: AppResponse as typeof http.ServerResponse };
+}
+
+function describeMalformed(error: Error): string | undefined {
+  const code = codeOf(error) ?? "";
+  if (code === "HPE_HEADER_OVERFLOW") return `The URL and headers are larger than ${MAX_HEADER_BYTES} bytes.`;
+  if (code === "ERR_HTTP_REQUEST_TIMEOUT") return `The request did not arrive within ${STALL_TIMEOUT_MS} ms.`;
+  return code.startsWith("HPE_") ? `The request is not valid HTTP (${error.message}).` : undefined;
+}

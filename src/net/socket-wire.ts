@@ -1,0 +1,31 @@
+import type { Socket } from "node:net";
+import type { Wire } from "../realm/passage";
+import { STALL_TIMEOUT_MS } from "./limits";
+
+export class SocketWire implements Wire {
+  /** Read at once, since a closed socket forgets it. */
+  readonly client: string;
+
+  constructor(private readonly socket: Socket) {
+    this.client = (socket.remoteAddress ?? "").replace(/^::ffff:/, "");
+  }
+
+  get isGone(): boolean {
+    return !this.socket.readable;
+  }
+
+  onGone(listener: () => void): () => void {
+    this.socket.setMaxListeners(0).once("end", listener).once("close", listener);
+    return () => this.socket.off("end", listener).off("close", listener);
+  }
+
+  expectSilence(durationMs: number): void {
+    if (this.socket.timeout) this.socket.setTimeout(durationMs + STALL_TIMEOUT_MS);
+  }
+
+  cut(): void {
+    // Only a plain TCP socket can send a reset.
+    if ("encrypted" in this.socket || this.socket.destroyed) this.socket.destroy();
+    else this.socket.resetAndDestroy();
+  }
+}

@@ -1,0 +1,70 @@
+import type { Realm } from "../../realm/realm";
+import { UsageError } from "../../support/errors";
+import type { AccountOptions } from "./shapes";
+
+/** The account that `UseDevelopmentStorage=true` means. Its key is public. */
+export const DEVELOPMENT_ACCOUNT = {
+  name: "devstoreaccount1",
+  key: "Eby8vdM02xNOcqFlqUwJPLlmEtlCDXJ1OUzFT50uSRZ6IFsuFq2UVErCz4I6tq/K1SZFPTOtr/KBHBeksoGMGw==",
+};
+
+export interface Account {
+  name: string;
+  keys: Buffer[];
+  /** Whether it has a key other than the public one. */
+  isPrivate: boolean;
+  realm: Realm;
+}
+
+const BASE64 = /^(?=.)(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}(?:==)?|[A-Za-z0-9+/]{3}=?)?$/;
+
+/** Reads `name:key[:key2]`, several separated by semicolons, which is the form of AZURITE_ACCOUNTS. */
+export function parseAccounts(text: string): AccountOptions[] {
+  const entries = text.split(";").filter((entry) => entry.trim() !== "");
+  return entries.map((entry, index) => {
+    const [name = "", key, secondaryKey, ...rest] = entry.split(":").map((part) => part.trim());
+    if (!key || rest.length > 0)
+      throw new UsageError(`Account ${index + 1} is not in the form name:key[:key2].`);
+    return { name, key, secondaryKey: secondaryKey || undefined };
+  });
+}
+
+/** Errors give an account's position until its name is known to be a name, because it may be a misplaced key. */
+export function checkAccounts(accounts: AccountOptions[]): void {
+  if (accounts.length === 0) throw new UsageError("The list of accounts is empty.");
+  accounts.forEach((account, index) => {
+    if (!/^[a-z0-9]{3,24}$/.test(account.name ?? "")) {
+      throw new UsageError(`The name of account ${index + 1} must be 3 to 24 lower-case letters and digits.`);
+    }
+    if (!keysOf(account).every((key) => BASE64.test(key ?? ""))) {
+      throw new UsageError(`A key of account ${account.name} is not base64.`);
+    }
+    if (accounts.findIndex((other) => other.name === account.name) < index) {
+      throw new UsageError(`Account ${account.name} is given twice.`);
+    }
+  });
+}
+
+export function isPrivate(account: AccountOptions): boolean {
+  return keysOf(account).some((key) => key !== DEVELOPMENT_ACCOUNT.key);
+}
+
+export function createAccount(options: AccountOptions, realm: Realm): Account {
+  const keys = keysOf(options).map((key) => Buffer.from(key, "base64"));
+  return { name: options.name, keys, isPrivate: isPrivate(options), realm };
+}
+
+export function connectionString(
+  { name, key = "<key>" }: { name: string; key?: string },
+  origin: string,
+): string {
+  const protocol = origin.slice(0, origin.indexOf(":"));
+  return (
+    `DefaultEndpointsProtocol=${protocol};AccountName=${name};AccountKey=${key};` +
+    `QueueEndpoint=${origin}/${name};`
+  );
+}
+
+export function keysOf({ key, secondaryKey }: AccountOptions): string[] {
+  return secondaryKey === undefined ? [key] : [key, secondaryKey];
+}

@@ -1,0 +1,73 @@
+import type { Account } from "./accounts";
+import { explained } from "./errors";
+import type { AzureRequest } from "./request";
+
+export type Resource = "service" | "queue" | "messages" | "message";
+
+/** What a URL points at. */
+export interface Address {
+  account: Account;
+  isSecondary: boolean;
+  /** The account's part of the path: empty when the host names the account. */
+  basePath: string;
+  /** The same as it was sent, with any escapes. */
+  basePathLength: number;
+  /** The path after that, decoded, without a trailing slash. */
+  segments: string[];
+}
+
+const SECONDARY = "-secondary";
+
+export function addressOf(
+  request: AzureRequest,
+  accounts: ReadonlyMap<string, Account>,
+  pathStyleOnly: boolean,
+): Address {
+  const segments = request.path.split("/").slice(1).map(decodeSegment);
+  if (segments.at(-1) === "") segments.pop();
+
+  const host = request.header("host") ?? "";
+  const label = host.split(/[.:]/, 1)[0]!.toLowerCase();
+  const inHost = pathStyleOnly ? undefined : accounts.get(primaryName(label));
+  const inPath = accounts.get(primaryName(segments[0] ?? ""));
+  // A container that is simply named after its account is still addressed path style.
+  const isNamesake = inHost === inPath && !host.includes(".");
+  if (inHost && !isNamesake)
+    return { account: inHost, isSecondary: label !== inHost.name, basePath: "", basePathLength: 0, segments };
+  if (inPath) {
+    const first = segments.shift()!;
+    return {
+      account: inPath,
+      isSecondary: first !== inPath.name,
+      basePath: `/${first}`,
+      basePathLength: `${request.path}/`.indexOf("/", 1),
+      segments,
+    };
+  }
+  throw explained(
+    "InvalidUri",
+    "The URL names no account that this server has. Put the account first in the path, as in " +
+      "http://127.0.0.1:10001/devstoreaccount1/myqueue, or first in the host name, as in " +
+      "http://devstoreaccount1.queue.localhost:10001/myqueue. Some SDKs drop the account from the path unless " +
+      "the host is an IP address or localhost, or the port is 10001.",
+  );
+}
+
+export function resourceOf({ segments }: Address): Resource {
+  const resource = (["service", "queue", "messages", "message"] as const)[segments.length];
+  const isMessagePath = segments.length < 2 || segments[1]!.toLowerCase() === "messages";
+  if (resource && isMessagePath && !segments.includes("")) return resource;
+  throw explained("InvalidUri", "After the account come at most QUEUE, QUEUE/messages or QUEUE/messages/ID.");
+}
+
+function primaryName(name: string): string {
+  return name.endsWith(SECONDARY) ? name.slice(0, -SECONDARY.length) : name;
+}
+
+function decodeSegment(segment: string): string {
+  try {
+    return segment.includes("%") ? decodeURIComponent(segment) : segment;
+  } catch {
+    throw explained("InvalidUri", "The path has a malformed percent escape.");
+  }
+}

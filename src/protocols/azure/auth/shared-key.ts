@@ -1,0 +1,139 @@
+import { realNow } from "../../../support/real-time";
+import { MINUTE } from "../../../support/units";
+import type { Address } from "../address";
+import { authenticationFailed } from "../errors";
+import type { AzureRequest } from "../request";
+import { supports } from "../versions";
+import { isSignedBy } from "./signature";
+
+export type KeyScheme = "SharedKey" | "SharedKeyLite";
+
+const MAX_SKEW_MS = 15 * MINUTE;
+
+/** The ways in which official SDKs depart from the documented string to sign. Each is a bit in a mask. */
+const Habit = {
+  CultureOrder: 1,
+  KeepsWhiteSpace: 2,
+  DropsEmptyParameters: 4,
+  SignsBothDates: 8,
+  SignsPrimaryPath: 16,
+  OtherZeroLength: 32,
+};
+const HABIT_COMBINATIONS = 64;
+
+export function checkSharedKey(
+  request: AzureRequest,
+  address: Address,
+  scheme: KeyScheme,
+  credentials: string,
+): void {
+  const { account } = address;
+  const colon = credentials.indexOf(":");
+  const signature = credentials.slice(colon + 1);
+  if (credentials.slice(0, colon) !== account.name) {
+    throw authenticationFailed(
+      `The Authorization header is not for the account in the URL, '${account.name}'.`,
+    );
+  }
+
+  const documented = stringToSign(request, address, scheme, 0);
+  if (isSignedBy(account.keys, documented, signature)) return;
+  const possible = possibleHabits(request, address, scheme, documented);
+  for (let habits = 1; habits < HABIT_COMBINATIONS; habits++) {
+    if ((habits & possible) !== habits) continue;
+    if (isSignedBy(account.keys, stringToSign(request, address, scheme, habits), signature)) return;
+  }
+  throw authenticationFailed(
+    `The MAC signature found in the HTTP request '${signature}' is not the same as any computed signature. ` +
+      `Server used following string to sign: '${documented}'.`,
+    `The signature matches no key of account ${account.name}.`,
+  );
+}
+
+export function checkDate(request: AzureRequest, mustBeRecent: boolean): void {
+  const date = request.header("x-ms-date") ?? request.header("date");
+  if (!date) throw authenticationFailed("Request date header not specified");
+  if (!mustBeRecent) return;
+  const age = realNow() - Date.parse(date);
+  if (Number.isNaN(age)) throw authenticationFailed("The Date header in the request is incorrect.");
+  if (age > MAX_SKEW_MS) throw authenticationFailed(`Request date header too old: '${date}'`);
+  if (age < -MAX_SKEW_MS) throw authenticationFailed(`Request date header too far in the future: '${date}'`);
+}
+
+/** Those that make a difference to this request. */
+function possibleHabits(
+  request: AzureRequest,
+  address: Address,
+  scheme: KeyScheme,
+  documented: string,
+): number {
+  let possible = 0;
+  for (let habit = 1; habit < HABIT_COMBINATIONS; habit *= 2) {
+    if (stringToSign(request, address, scheme, habit) !== documented) possible |= habit;
+  }
+  return possible;
+}
+
+function stringToSign(request: AzureRequest, address: Address, scheme: KeyScheme, habits: number): string {
+  const value = (name: string): string => request.header(name) ?? "";
+  const date =
+    request.header("x-ms-date") === undefined || habits & Habit.SignsBothDates ? value("date") : "";
+  const content = `${value("content-md5")}\n${value("content-type")}\n${date}`;
+  const isSecondaryInPath = address.isSecondary && address.basePath !== "";
+  const path =
+    isSecondaryInPath && habits & Habit.SignsPrimaryPath
+      ? request.path.replace("-secondary", "")
+      : request.path;
+  const resource = `${canonicalHeaders(request, habits)}/${address.account.name}${path}`;
+
+  if (scheme === "SharedKeyLite") {
+    const comp = request.query.get("comp");
+    return `${request.method}\n${content}\n${resource}${comp === undefined ? "" : `?comp=${comp}`}`;
+  }
+  return (
+    `${request.method}\n${value("content-encoding")}\n${value("content-language")}\n` +
+    `${signedLength(request, habits)}\n${content}\n${value("if-modified-since")}\n${value("if-match")}\n` +
+    `${value("if-none-match")}\n${value("if-unmodified-since")}\n${value("range")}\n` +
+    `${resource}${canonicalQuery(request, habits)}`
+  );
+}
+
+function signedLength(request: AzureRequest, habits: number): string {
+  const length = request.header("content-length") ?? "";
+  if (length !== "0" && length !== "") return length;
+  if (supports(request.version!, "zeroLengthSignedAsEmpty")) return "";
+  // Old clients and their HTTP stacks disagree about whether an empty body has a length.
+  return habits & Habit.OtherZeroLength ? (length === "0" ? "" : "0") : length;
+}
+
+function canonicalHeaders(request: AzureRequest, habits: number): string {
+  const names = Object.keys(request.incoming.headers).filter((name) => name.startsWith("x-ms-"));
+  let text = "";
+  for (const name of names.sort(habits & Habit.CultureOrder ? compareInCulture : undefined)) {
+    const value = request.header(name)!;
+    const isVerbatim = habits & Habit.KeepsWhiteSpace;
+    if (value === "" && !isVerbatim && !supports(request.version!, "emptyHeadersSigned")) continue;
+    text += `${name}:${isVerbatim ? value : foldWhiteSpace(value)}\n`;
+  }
+  return text;
+}
+
+function foldWhiteSpace(value: string): string {
+  if (!value.includes("  ") && !value.includes("\t")) return value;
+  return value.replace(/("[^"]*")|[ \t]+/g, (_, quoted?: string) => quoted ?? " ");
+}
+
+/** .NET's invariant culture passes over hyphens, and puts an underscore before the digits. */
+function compareInCulture(a: string, b: string): number {
+  const [keyA, keyB] = [a, b].map((name) => `${name.replaceAll("-", "").replaceAll("_", "/")} ${name}`);
+  return keyA! < keyB! ? -1 : 1;
+}
+
+function canonicalQuery({ query }: AzureRequest, habits: number): string {
+  let text = "";
+  for (const name of [...query.values.keys()].sort()) {
+    const value = query.values.get(name)!.toSorted().join();
+    if (value !== "" || !(habits & Habit.DropsEmptyParameters)) text += `\n${name}:${value}`;
+  }
+  return text;
+}

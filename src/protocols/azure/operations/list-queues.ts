@@ -1,0 +1,60 @@
+import { writeXml, type XmlNode } from "../../../xml/write";
+import { AzureError, invalidParameter } from "../errors";
+import { MAX_INT32 } from "../query";
+import type { Result } from "../response";
+import { supports } from "../versions";
+import type { Call } from "./call";
+
+const MAX_PAGE_QUEUES = 5000;
+/** A page ends early, as Azure's may, when its metadata would make the document huge. */
+const MAX_PAGE_METADATA_ENTRIES = 20_000;
+const MAX_PAGE_METADATA_BYTES = 4_000_000;
+
+export function listQueues(call: Call): Result {
+  const { query, queues, version } = call;
+  const maxResults = query.integer("maxresults", 1, MAX_INT32, MAX_PAGE_QUEUES);
+  const includesMetadata = wantsMetadata(call);
+  const markerPrefix = `/${call.address.account.name}/`;
+  const endpoint = `${call.exchange.origin}${call.address.basePath}/`;
+  const isModern = supports(version, "serviceEndpointInListing");
+
+  const items: XmlNode[] = [];
+  let nextMarker = "";
+  let [entries, bytes] = [0, 0];
+  for (const { name, attributes } of queues.list(query.get("prefix"), firstNameOf(call, markerPrefix))) {
+    const isFull = items.length >= Math.min(maxResults, MAX_PAGE_QUEUES);
+    if (isFull || entries > MAX_PAGE_METADATA_ENTRIES || bytes > MAX_PAGE_METADATA_BYTES) {
+      nextMarker = markerPrefix + name;
+      break;
+    }
+    const metadata = includesMetadata ? attributes.metadata : undefined;
+    entries += metadata?.length ?? 0;
+    bytes += metadata?.join().length ?? 0;
+    const url = isModern ? undefined : endpoint + name;
+    items.push(["Queue", Object.entries({ Name: name, Url: url, Metadata: metadata })]);
+  }
+
+  const children = Object.entries({
+    Prefix: query.get("prefix"),
+    Marker: query.get("marker"),
+    MaxResults: query.get("maxresults"),
+    Queues: items,
+    NextMarker: nextMarker,
+  });
+  const attributes = { [isModern ? "ServiceEndpoint" : "AccountName"]: endpoint };
+  return { status: 200, xml: writeXml(["EnumerationResults", children, attributes]) };
+}
+
+function wantsMetadata({ query }: Call): boolean {
+  const include = query.get("include") ?? "";
+  const parts = include.toLowerCase().split(",").filter(Boolean);
+  if (parts.some((part) => part !== "metadata"))
+    throw invalidParameter("include", include, "Only metadata can be included");
+  return parts.length > 0;
+}
+
+function firstNameOf({ query }: Call, markerPrefix: string): string | undefined {
+  const marker = query.get("marker");
+  if (marker === undefined || marker.startsWith(markerPrefix)) return marker?.slice(markerPrefix.length);
+  throw new AzureError("OutOfRangeInput", { reason: "The marker is not a NextMarker of this account." });
+}

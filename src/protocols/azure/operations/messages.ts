@@ -1,0 +1,95 @@
+import type { Message } from "../../../engine/message";
+import { httpDate } from "../../../net/dates";
+import { SECOND } from "../../../support/units";
+import { AzureError, invalidParameter } from "../errors";
+import { type AzureQueue, DEFAULT_TTL_MS, MAX_VISIBILITY_MS } from "../model";
+import { MAX_INT32 } from "../query";
+import { decodeReceipt, encodeReceipt } from "../receipts";
+import type { Result } from "../response";
+import { supports } from "../versions";
+import { type Call, queueOf } from "./call";
+import { peekedXml, readMessageBody, receivedXml, sentXml } from "./message-xml";
+
+const MAX_MESSAGES_PER_CALL = 32;
+const DEFAULT_LEASE_SECONDS = 30;
+
+export function putMessage(call: Call): Result {
+  const delayMs = visibilityMs(call, 0, 0);
+  const ttlMs = timeToLiveMs(call);
+  if (delayMs >= ttlMs) {
+    const delay = String(delayMs / SECOND);
+    throw invalidParameter("visibilitytimeout", delay, "messagettl must be greater than visibilitytimeout");
+  }
+  const body = readMessageBody(call.body);
+  const message = queueOf(call).send(body, { delayMs, ttlMs });
+  return {
+    status: 201,
+    xml: supports(call.version, "putMessageBody") ? sentXml(call.clock, message) : undefined,
+  };
+}
+
+export function getMessages(call: Call): Result {
+  const count = messageCount(call);
+  const leaseMs = visibilityMs(call, 1, DEFAULT_LEASE_SECONDS);
+  const queue = queueOf(call);
+  const deliveries = queue.receive(count, leaseMs, call.exchange);
+  return { status: 200, xml: receivedXml(call.clock, deliveries, call.version), messages: deliveries.length };
+}
+
+export function peekMessages(call: Call): Result {
+  const count = messageCount(call);
+  const deliveries = queueOf(call).peek(count);
+  return { status: 200, xml: peekedXml(call.clock, deliveries), messages: deliveries.length };
+}
+
+export function updateMessage(call: Call): Result {
+  const token = decodeReceipt(call.query.required("popreceipt"));
+  const leaseMs = visibilityMs(call, 0);
+  const body = call.body.length > 0 ? readMessageBody(call.body) : undefined;
+  const queue = queueOf(call);
+  const message = heldMessage(call, queue, token);
+  queue.update(message, leaseMs, body);
+  const receipt = ["x-ms-popreceipt", encodeReceipt(message.token)];
+  return {
+    status: 204,
+    headers: [...receipt, "x-ms-time-next-visible", httpDate(call.clock.toCalendar(message.visibleAt))],
+  };
+}
+
+export function deleteMessage(call: Call): Result {
+  const token = decodeReceipt(call.query.required("popreceipt"));
+  const queue = queueOf(call);
+  queue.acknowledge(heldMessage(call, queue, token));
+  return { status: 204 };
+}
+
+export function clearMessages(call: Call): Result {
+  queueOf(call).clear();
+  return { status: 204 };
+}
+
+function heldMessage({ address }: Call, queue: AzureQueue, token: number | undefined): Readonly<Message> {
+  const message = queue.find(address.segments[2]!.toLowerCase());
+  if (message && message.token === token) return message;
+  const reason = message
+    ? "The pop receipt is stale: the message has been received or updated since."
+    : "No message has this id. It may have been deleted or have expired.";
+  throw new AzureError("MessageNotFound", { reason });
+}
+
+function messageCount({ query }: Call): number {
+  return query.integer("numofmessages", 1, MAX_MESSAGES_PER_CALL, 1);
+}
+
+function visibilityMs({ query }: Call, minimumSeconds: number, defaultSeconds?: number): number {
+  return (
+    query.integer("visibilitytimeout", minimumSeconds, MAX_VISIBILITY_MS / SECOND, defaultSeconds) * SECOND
+  );
+}
+
+function timeToLiveMs({ query, version }: Call): number {
+  const isUnlimited = supports(version, "unlimitedTimeToLive");
+  if (isUnlimited && query.get("messagettl") === "-1") return Infinity;
+  const defaultSeconds = DEFAULT_TTL_MS / SECOND;
+  return query.integer("messagettl", 1, isUnlimited ? MAX_INT32 : defaultSeconds, defaultSeconds) * SECOND;
+}

@@ -1,0 +1,101 @@
+import { type Address, type Resource, resourceOf } from "../address";
+import { AzureError, explained, invalidParameter } from "../errors";
+import type { AzureRequest } from "../request";
+import type { Result } from "../response";
+import type { Feature } from "../versions";
+import { getQueueAcl, setQueueAcl } from "./acl";
+import type { Call } from "./call";
+import { getUserDelegationKey } from "./delegation-key";
+import { listQueues } from "./list-queues";
+import {
+  clearMessages,
+  deleteMessage,
+  getMessages,
+  peekMessages,
+  putMessage,
+  updateMessage,
+} from "./messages";
+import { createQueue, deleteQueue, getQueueMetadata, setQueueMetadata } from "./queues";
+import { getServiceProperties, getServiceStats, setServiceProperties } from "./service-properties";
+
+export interface Operation {
+  name: string;
+  /** Methods, resource, and the value of `comp` or "peekonly". */
+  route: [methods: string[], resource: Resource, selector?: string];
+  run(call: Call): Result;
+  /** Any one of these letters allows it. Without letters, that kind of SAS never does. */
+  accountSas?: string;
+  serviceSas?: string;
+  bearerOnly?: true;
+  /** Offered by the secondary endpoint too. */
+  readOnly?: true;
+  since?: Feature;
+}
+
+/** The one place that says what a request is. Routing, authorization, faults and logs all read it. */
+// prettier-ignore
+export const OPERATIONS: readonly Operation[] = [
+  { name: "PutMessage", route: [["POST"], "messages"], run: putMessage, accountSas: "a", serviceSas: "a" },
+  { name: "GetMessages", route: [["GET"], "messages"], run: getMessages, accountSas: "p", serviceSas: "p" },
+  { name: "PeekMessages", route: [["GET"], "messages", "peekonly"], run: peekMessages, accountSas: "r", serviceSas: "r", readOnly: true },
+  { name: "ClearMessages", route: [["DELETE"], "messages"], run: clearMessages, accountSas: "d" },
+  { name: "UpdateMessage", route: [["PUT"], "message"], run: updateMessage, accountSas: "u", serviceSas: "u" },
+  { name: "DeleteMessage", route: [["DELETE"], "message"], run: deleteMessage, accountSas: "p", serviceSas: "p" },
+  { name: "CreateQueue", route: [["PUT"], "queue"], run: createQueue, accountSas: "cw" },
+  { name: "DeleteQueue", route: [["DELETE"], "queue"], run: deleteQueue, accountSas: "d" },
+  { name: "GetQueueMetadata", route: [["GET", "HEAD"], "queue", "metadata"], run: getQueueMetadata, accountSas: "r", serviceSas: "r", readOnly: true },
+  { name: "SetQueueMetadata", route: [["PUT"], "queue", "metadata"], run: setQueueMetadata, accountSas: "w" },
+  { name: "GetQueueAcl", route: [["GET", "HEAD"], "queue", "acl"], run: getQueueAcl, readOnly: true, since: "accessPolicies" },
+  { name: "SetQueueAcl", route: [["PUT"], "queue", "acl"], run: setQueueAcl, since: "accessPolicies" },
+  { name: "ListQueues", route: [["GET"], "service", "list"], run: listQueues, accountSas: "l", readOnly: true },
+  { name: "GetServiceProperties", route: [["GET"], "service", "properties"], run: getServiceProperties, accountSas: "r", readOnly: true },
+  { name: "SetServiceProperties", route: [["PUT"], "service", "properties"], run: setServiceProperties, accountSas: "w" },
+  { name: "GetServiceStats", route: [["GET"], "service", "stats"], run: getServiceStats, accountSas: "r", readOnly: true, since: "serviceStats" },
+  { name: "GetUserDelegationKey", route: [["POST"], "service", "userdelegationkey"], run: getUserDelegationKey, bearerOnly: true, since: "userDelegation" },
+];
+
+export const PATHS: Record<Resource, string> = {
+  service: "/",
+  queue: "/:queue",
+  messages: "/:queue/messages",
+  message: "/:queue/messages/:id",
+};
+
+/** What tells the operations on one resource apart. Null fits none. */
+export function selectorOf({ query }: AzureRequest, resource: Resource): string | undefined | null {
+  const comp = query.get("comp")?.toLowerCase();
+  if (comp !== undefined) return comp === "peekonly" ? null : comp;
+  const peekOnly = (resource === "messages" && query.get("peekonly")?.toLowerCase()) || "false";
+  return peekOnly === "true" ? "peekonly" : peekOnly === "false" ? undefined : null;
+}
+
+/** Says why no route took the request. */
+export function refuseUnrouted(request: AzureRequest, address: Address): never {
+  const resource = resourceOf(address);
+  const comp = request.query.get("comp") ?? "";
+  if (resource === "messages" && !comp) request.query.boolean("peekonly");
+  const selector = selectorOf(request, resource);
+  const allowed = OPERATIONS.flatMap(({ route }) =>
+    route[1] === resource && route[2] === selector ? route[0] : [],
+  ).join();
+  if (!allowed) throw invalidParameter("comp", comp, "", `no operation on this resource has comp=${comp}`);
+  throw new AzureError("UnsupportedHttpVerb", {
+    headers: ["Allow", allowed],
+    reason: `Allowed here: ${allowed}.`,
+  });
+}
+
+export function checkRoute(
+  { method, query }: AzureRequest,
+  { route: [, resource, selector] }: Operation,
+): void {
+  const restype = query.get("restype");
+  if (restype !== undefined && (resource !== "service" || restype.toLowerCase() !== "service")) {
+    throw invalidParameter("restype", restype, "", `restype=${restype} is not part of the Queue service.`);
+  }
+  if (restype === undefined && resource === "service" && selector !== "list") query.required("restype");
+  // Delete Message with an empty id must not clear the queue.
+  if (method === "DELETE" && resource !== "message" && query.values.has("popreceipt")) {
+    throw explained("InvalidUri", "The request has a pop receipt but no message id.");
+  }
+}

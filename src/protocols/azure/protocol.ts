@@ -1,0 +1,132 @@
+// Azure Queue Storage.
+import * as s from "../../shapes/shape";
+import { UsageError } from "../../support/errors";
+import type { Dialect } from "../dialect";
+import type { Connecting, Flag, Link, Protocol, Service } from "../protocol";
+import {
+  checkAccounts,
+  connectionString,
+  DEVELOPMENT_ACCOUNT,
+  isPrivate,
+  keysOf,
+  parseAccounts,
+} from "./accounts";
+import { azureHandle } from "./handle";
+import { account, type AzureInfo, info } from "./shapes";
+
+const options = s.object(
+  {},
+  {
+    /** These replace the development account. The first is the one that `connectionString` is for. */
+    accounts: s.listOf(account),
+    /** Accepts bearer tokens, without checking their signature. It turns `https` on unless that is given. */
+    oauth: s.boolean,
+    /** Never takes the account from the host name, even if that starts with an account's name. */
+    pathStyleOnly: s.boolean,
+  },
+);
+export type AzureOptions = s.Infer<typeof options>;
+
+/** Azurite's spellings. Those that stand for nothing switch off things that we do not have. */
+const AZURITE_FLAGS: Flag[] = [
+  { spelling: "--queueHost <address>", aliasOf: "host" },
+  { spelling: "--queuePort <number>", aliasOf: "port" },
+  { spelling: "--inMemoryPersistence", aliasOf: "inMemory" },
+  { spelling: "--disableProductStyleUrl", aliasOf: "pathStyleOnly" },
+  { spelling: "--skipApiVersionCheck" },
+  { spelling: "--disableTelemetry" },
+  { spelling: "-L, --loose" },
+  { spelling: "--extentMemoryLimit <megabytes>" },
+  { spelling: "--queueKeepAliveTimeout <seconds>" },
+];
+
+export const azure = {
+  name: "azure" as const,
+  title: "Azure",
+  fullTitle: "Azure Queue Storage",
+  options,
+  flags: [
+    {
+      spelling: "--account <name:key[:key2]>",
+      description: "serve this account in place of devstoreaccount1; repeatable",
+      repeats: true,
+    },
+    {
+      spelling: "--oauth [basic]",
+      description: "accept bearer tokens over HTTPS, without checking signatures",
+    },
+    { spelling: "--path-style-only", description: "never take the account from the host name" },
+    ...AZURITE_FLAGS,
+  ] as Flag[],
+
+  readFlags({ account: typed, oauth, pathStyleOnly }, env): AzureOptions {
+    if (typeof oauth === "string" && oauth.toLowerCase() !== "basic")
+      throw new UsageError(`--oauth takes no value but "basic", not "${oauth}".`);
+    const list = [typed ?? env.AZURITE_ACCOUNTS ?? ""].flat().join(";");
+    const accounts = list.trim() === "" && typed === undefined ? undefined : parseAccounts(list);
+    return { accounts, oauth: Boolean(oauth), pathStyleOnly: pathStyleOnly === true };
+  },
+
+  access({
+    accounts = [DEVELOPMENT_ACCOUNT],
+    oauth,
+    https,
+    cert,
+  }: AzureOptions & { https?: boolean; cert?: string }) {
+    checkAccounts(accounts);
+    const hasSecret = accounts.some(isPrivate);
+    const open = accounts.find((candidate) => keysOf(candidate).includes(DEVELOPMENT_ACCOUNT.key));
+    const warnings = [];
+    if (oauth && https === false && !cert)
+      warnings.push("bearer tokens are refused over HTTP, as on Azure. Add --https.");
+    if (oauth && hasSecret)
+      warnings.push(
+        "--oauth does not check token signatures, so whoever can reach the port needs no account key.",
+      );
+    return {
+      hasSecret,
+      warnings,
+      lacks: open && `--account NAME:KEY in place of ${open.name}, which has the public development key`,
+    };
+  },
+
+  queueFields: {
+    /** Azure only. */
+    metadata: s.mapOf(s.text),
+    policies: s.listOf(
+      s.object({ id: s.text }, { start: s.string, expiry: s.string, permissions: s.string }),
+    ),
+  },
+  messageFields: {
+    /** Azure only. From its insertion; "never", or by default 7 days. */
+    ttl: s.duration,
+  },
+  shownFields: {},
+  sendFlags: [{ spelling: "--ttl <duration>", description: 'its time to live, or "never"' }],
+
+  info,
+  handle: azureHandle,
+  connecting,
+  start: async (host, given): Promise<Service<AzureInfo>> =>
+    new (await import("./service")).AzureService(host, given),
+  loadDialect: async (): Promise<Dialect> => (await import("./dialect")).azureDialect,
+} satisfies Protocol<AzureOptions, AzureInfo>;
+
+function connecting({ accounts }: AzureInfo, { origin }: Link): Connecting {
+  const strings = accounts.map((one) => connectionString(one, origin));
+  const snippet = `import { QueueClient } from "@azure/storage-queue";
+
+const connectionString = "${strings[0]}";
+const queue = new QueueClient(connectionString, "orders");
+await queue.createIfNotExists();
+await queue.sendMessage("hello");`;
+  return {
+    readyLine: `Azure Queue service is successfully listening at ${origin}`,
+    banner: strings.map((text) => `Connection string: ${text}`),
+    env: { AZURE_STORAGE_CONNECTION_STRING: strings[0] },
+    snippets: [
+      { label: "Connection string", text: strings.join("\n") },
+      { label: "Azure snippet", text: snippet },
+    ],
+  };
+}

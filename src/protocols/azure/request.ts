@@ -1,0 +1,58 @@
+import type { IncomingMessage } from "node:http";
+import type { TLSSocket } from "node:tls";
+import { v4 as uuid } from "uuid";
+import { SocketWire } from "../../net/socket-wire";
+import { splitUrl } from "../../support/urls";
+import { Query } from "./query";
+import { isVersion, NEWEST_KNOWN_VERSION } from "./versions";
+
+/** What a request says, before anything is checked. */
+export class AzureRequest {
+  readonly id = uuid();
+  readonly method: string;
+  /** As it was sent. Routing changes the one in `incoming`. */
+  readonly url: string;
+  /** Still percent-encoded, as it is signed. */
+  readonly path: string;
+  readonly query: Query;
+  /** The version that the client names, in the header or through its SAS. */
+  readonly statedVersion: string | undefined;
+  /** The version to answer in. Undefined if the stated one is not a version. */
+  readonly version: string | undefined;
+
+  constructor(readonly incoming: IncomingMessage) {
+    // A client that takes us for its proxy sends the whole URL.
+    this.url = incoming.url!.startsWith("/") ? incoming.url! : incoming.url!.replace(/^\w+:\/\/[^/?]*/, "");
+    const { path, query } = splitUrl(this.url);
+    this.method = incoming.method!;
+    this.path = path || "/";
+    this.query = new Query(query);
+    const stated = this.header("x-ms-version") ?? this.query.get("api-version") ?? this.sasVersion();
+    this.statedVersion = stated;
+    this.version = stated === undefined ? NEWEST_KNOWN_VERSION : isVersion(stated) ? stated : undefined;
+  }
+
+  header(lowerCaseName: string): string | undefined {
+    return this.incoming.headers[lowerCaseName] as string | undefined;
+  }
+
+  get isHttps(): boolean {
+    return (this.incoming.socket as TLSSocket).encrypted === true;
+  }
+
+  /** Whether a browser sent it for a page at the same address, which CORS rules have no say over. */
+  get isFromPageAtItsHost(): boolean {
+    const origin = this.header("origin");
+    if (origin !== undefined) return origin.replace(/^https?:\/\//, "") === this.header("host");
+    return this.header("user-agent")?.startsWith("Mozilla/") ?? false;
+  }
+
+  get clientAddress(): string {
+    return new SocketWire(this.incoming.socket).client;
+  }
+
+  private sasVersion(): string | undefined {
+    const version = this.query.get("sv");
+    return version !== undefined && isVersion(version) ? version : undefined;
+  }
+}

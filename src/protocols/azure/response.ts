@@ -1,0 +1,70 @@
+import { httpDate } from "../../net/dates";
+import type { Reply } from "../../net/reply";
+import { realNow } from "../../support/real-time";
+import { writeXml, type XmlNode } from "../../xml/write";
+import type { AzureError } from "./errors";
+import type { AzureRequest } from "./request";
+import { supports } from "./versions";
+
+/** What an operation answers, without the parts that every answer has. */
+export interface Result {
+  status: number;
+  headers?: string[];
+  /** The root element. */
+  xml?: string;
+  /** How many messages it returns. */
+  messages?: number;
+}
+
+/** As much of a request as shapes the answer. */
+export type Asker = Pick<AzureRequest, "id" | "method" | "version" | "statedVersion" | "header">;
+
+/** As bytes, because joining the BOM to a text would widen all of it to two bytes a character. */
+const PROLOG = Buffer.from('\ufeff<?xml version="1.0" encoding="utf-8"?>');
+const ECHOABLE_ID = /^[\x20-\x7e]{1,1024}$/;
+
+export function successReply(request: Asker, { status, headers: own, xml }: Result): Reply {
+  const headers = commonHeaders(request, request.version);
+  const isRead = request.method === "GET" || request.method === "HEAD";
+  if (isRead && supports(request.version!, "cacheControl")) headers.push("Cache-Control", "no-cache");
+  if (own) headers.push(...own);
+  if (xml !== undefined) {
+    headers.push("Content-Type", "application/xml");
+    return { status, headers, body: toDocument(xml) };
+  }
+  if (status !== 204) headers.push("Content-Length", "0");
+  return { status, headers };
+}
+
+export function errorReply(request: Asker, error: AzureError): Reply {
+  const { details = {}, headers: own = [], beforeVersion } = error.options;
+  const time = new Date(realNow()).toISOString().replace("Z", "0000Z");
+  const children: XmlNode[] = [
+    ["Code", error.code],
+    ["Message", `${error.message}\nRequestId:${request.id}\nTime:${time}`],
+    ...Object.entries(details),
+  ];
+  const body = toDocument(writeXml(["Error", children]));
+  const headers = [...commonHeaders(request, beforeVersion ? undefined : request.version), ...own];
+  if (request.version && supports(request.version, "errorCodeHeader"))
+    headers.push("x-ms-error-code", error.code);
+  const head = { status: error.status, statusText: error.message.split("\n")[0], headers };
+  if (request.method === "HEAD") return head;
+  headers.push("Content-Type", "application/xml", "Content-Length", String(body.length));
+  return { ...head, body };
+}
+
+function commonHeaders(request: Asker, version: string | undefined): string[] {
+  const headers = ["Server", "Windows-Azure-Queue/1.0 Microsoft-HTTPAPI/2.0", "x-ms-request-id", request.id];
+  const clientId = request.header("x-ms-client-request-id");
+  if (version && clientId && supports(version, "clientRequestIdEcho") && ECHOABLE_ID.test(clientId)) {
+    headers.push("x-ms-client-request-id", clientId);
+  }
+  if (version && request.statedVersion) headers.push("x-ms-version", version);
+  headers.push("Date", httpDate(realNow()));
+  return headers;
+}
+
+function toDocument(xml: string): Buffer {
+  return Buffer.concat([PROLOG, Buffer.from(xml)]);
+}

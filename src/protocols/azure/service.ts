@@ -1,0 +1,229 @@
+import { hash, randomBytes } from "node:crypto";
+import type { Request, Response } from "express";
+import { v4 as uuid } from "uuid";
+import { Exchange } from "../../net/exchange";
+import type { MainFront } from "../../net/http-server";
+import type { Reply } from "../../net/reply";
+import type { Answer, Failure } from "../../realm/passage";
+import type { Attachment, Realm } from "../../realm/realm";
+import { KIB } from "../../support/units";
+import type { Host, Service } from "../protocol";
+import { type Account, createAccount, DEVELOPMENT_ACCOUNT, isPrivate } from "./accounts";
+import { type Address, addressOf } from "./address";
+import { authorize } from "./auth/authorize";
+import type { Principal } from "./auth/bearer";
+import { corsHeaders, preflight } from "./cors";
+import { AZURE_ERRORS, AzureError, type AzureErrorCode, explained } from "./errors";
+import { checkQueueName, type CorsRule, queuesOf } from "./model";
+import { messageTooLarge } from "./operations/message-xml";
+import { checkRoute, type Operation, refuseUnrouted } from "./operations/table";
+import type { AzureOptions } from "./protocol";
+import { AzureRequest } from "./request";
+import { type Asker, errorReply, type Result, successReply } from "./response";
+import { addRoutes, isForAzure, type Visit } from "./routes";
+import type { AzureInfo } from "./shapes";
+import { Throttle } from "./throttle";
+import { FIRST_VERSION, invalidVersion, NEWEST_KNOWN_VERSION, supports } from "./versions";
+
+/** Room for a 64 KiB text in which every character is a ten-byte character reference. */
+const MAX_BODY_BYTES = 1024 * KIB;
+/** The SDKs that send one request id with all the attempts of a call. Python's makes a new one each time. */
+const KEEPS_ITS_ID = /azsdk-(js|net|java|go|cpp)-/i;
+const FAILURE_CODES = { malformed: "InvalidInput", busy: "ServerBusy" } as Record<string, AzureErrorCode>;
+
+/** The Azure Queue Storage endpoint. A sandbox is one more account on it. */
+export class AzureService implements Service<AzureInfo> {
+  readonly front: MainFront = {
+    claims: isForAzure,
+    addRoutes: (app) => addRoutes(app, this),
+    refuseMalformed: (reason) => this.refuseMalformed(reason),
+  };
+  private readonly accounts = new Map<string, Account>();
+  private readonly throttle: Throttle | undefined;
+
+  constructor(
+    private readonly host: Host,
+    private readonly options: AzureOptions,
+  ) {
+    this.throttle = host.strict ? new Throttle() : undefined;
+  }
+
+  attach(realm: Realm): Attachment<AzureInfo> {
+    const { sandboxId } = realm;
+    const sandboxKey = (): string =>
+      this.host.hasSecret ? randomBytes(64).toString("base64") : DEVELOPMENT_ACCOUNT.key;
+    const accounts = sandboxId
+      ? [{ name: sandboxId, key: sandboxKey() }]
+      : (this.options.accounts ?? [DEVELOPMENT_ACCOUNT]);
+    for (const account of accounts) this.accounts.set(account.name, createAccount(account, realm));
+    return {
+      accounts: () => accounts.map(({ name }) => name),
+      info: (withSecrets) => ({
+        accounts: accounts.map((one) => ({
+          name: one.name,
+          key: withSecrets || !isPrivate(one) ? one.key : undefined,
+        })),
+      }),
+      close: () => void this.accounts.delete(sandboxId ?? ""),
+    };
+  }
+
+  arrive(incoming: Request, response: Response): Visit | undefined {
+    const request = new AzureRequest(incoming);
+    try {
+      if (request.version === undefined) throw invalidVersion(request.statedVersion!);
+      return { request, address: addressOf(request, this.accounts, this.options.pathStyleOnly ?? false) };
+    } catch (error) {
+      void this.respond(request, undefined, response, () => Promise.reject(error as AzureError));
+      return undefined;
+    }
+  }
+
+  serve({ request, address }: Visit, response: Response, operation?: Operation): Promise<void> {
+    return this.respond(request, address, response, (exchange) => {
+      if (operation) return this.answer(exchange, request, address, operation);
+      if (request.method !== "OPTIONS") return refuseUnrouted(request, address);
+      exchange.subject.operation = "Preflight";
+      exchange.isAuthorized = true;
+      return preflight(request, corsRulesOf(address));
+    });
+  }
+
+  private respond(
+    request: AzureRequest,
+    address: Address | undefined,
+    response: Response,
+    work: (exchange: Exchange) => Result | Promise<Result>,
+  ): Promise<void> {
+    const exchange = new Exchange(
+      address?.account.realm ?? this.host.main,
+      request.incoming,
+      response,
+      "azure",
+    );
+    const { subject } = exchange;
+    subject.account = address?.account.name ?? "";
+    subject.queue = withoutSignature(address?.segments[0] ?? "");
+    subject.place = withoutSignature(request.path);
+    subject.callId = request.header("x-ms-client-request-id") ?? "";
+    // Read before the work, so that the wait for the store covers them.
+    const corsRules = address ? corsRulesOf(address) : [];
+    const withCors = (reply: Reply): Reply => {
+      reply.headers.push(...corsHeaders(request, corsRules, reply.headers));
+      return reply;
+    };
+    return exchange.serve(
+      async (): Promise<Answer<Reply>> => {
+        const result = await work(exchange);
+        return {
+          reply: withCors(successReply(request, result)),
+          status: result.status,
+          outcome: "OK",
+          messages: result.messages,
+        };
+      },
+      (error) => {
+        const refusal = error instanceof AzureError ? error : toAzureError(exchange.failureOf(error));
+        const { status, code, reason } = refusal;
+        return {
+          reply: withCors(errorReply(request, refusal)),
+          status,
+          outcome: code,
+          reason: withoutSignature(reason),
+        };
+      },
+    );
+  }
+
+  private refuseMalformed(reason: string): Reply {
+    this.host.main.engine.log?.("refusal", `400 InvalidInput: ${reason}`);
+    const asker: Asker = {
+      id: uuid(),
+      method: "",
+      version: NEWEST_KNOWN_VERSION,
+      statedVersion: undefined,
+      header: () => undefined,
+    };
+    return errorReply(asker, explained("InvalidInput", reason));
+  }
+
+  private async answer(
+    exchange: Exchange,
+    request: AzureRequest,
+    address: Address,
+    operation: Operation,
+  ): Promise<Result> {
+    checkRoute(request, operation);
+    exchange.subject.operation = operation.name;
+    const reading = exchange.readBody(MAX_BODY_BYTES);
+    const body = Buffer.isBuffer(reading) ? reading : await reading;
+    const principal = this.admit(request, address, operation);
+    exchange.isAuthorized = true;
+    exchange.subject.fingerprint = () => fingerprintOf(request, body);
+
+    const { account, segments } = address;
+    const { engine } = account.realm;
+    const [queueName = ""] = segments;
+    if (segments.length > 0) checkQueueName(queueName);
+    const throttledQueue = segments.length > 1 ? queueName : "";
+    return await exchange.perform(() => {
+      this.throttle?.admit(account.name, throttledQueue);
+      const result = operation.run({
+        exchange,
+        clock: engine.clock,
+        request,
+        address,
+        version: request.version!,
+        query: request.query,
+        body,
+        queues: queuesOf(engine, account.name),
+        queueName,
+        principal,
+        strict: this.host.strict,
+      });
+      if (result.messages) this.throttle?.count(account.name, throttledQueue, result.messages - 1);
+      return result;
+    });
+  }
+
+  /** The checks that come before any operation. */
+  private admit(request: AzureRequest, address: Address, operation: Operation): Principal | undefined {
+    const version = request.version!;
+    const { since, name, readOnly } = operation;
+    if (since && !supports(version, since))
+      throw invalidVersion(version, `${name} needs x-ms-version ${FIRST_VERSION[since]} or later.`);
+    const { hosts, strict } = this.host;
+    const stranger =
+      !address.account.isPrivate && request.isFromPageAtItsHost && hosts.refusalOf(request.header("host"));
+    if (stranger) throw explained("AuthorizationFailure", stranger);
+    const principal = authorize(request, address, operation, { strict, oauth: this.options.oauth ?? false });
+    if (address.isSecondary && !readOnly)
+      throw new AzureError("InsufficientAccountPermissions", {
+        reason: "The secondary endpoint is read-only.",
+      });
+    return principal;
+  }
+}
+
+/** Empty for a client whose request ids can be relied on. */
+function fingerprintOf(request: AzureRequest, body: Buffer): string {
+  const agent = `${request.header("user-agent")} ${request.header("x-ms-useragent")}`;
+  if (KEEPS_ITS_ID.test(agent)) return "";
+  return hash("sha256", [request.clientAddress, agent, request.method, request.url, body].join("\n"));
+}
+
+function toAzureError({ kind, message }: Failure): AzureError {
+  if (kind === "tooLarge") return messageTooLarge();
+  if (kind === "injected" && message in AZURE_ERRORS) return new AzureError(message as AzureErrorCode);
+  return explained(FAILURE_CODES[kind] ?? "InternalError", message);
+}
+
+function corsRulesOf({ account }: Address): readonly CorsRule[] {
+  const { engine } = account.realm;
+  return engine.failure ? [] : (queuesOf(engine, account.name).settings?.cors ?? []);
+}
+
+/** A SAS that was joined to its URL wrongly ends up in the path, or in another parameter's value. */
+function withoutSignature(text: string): string {
+  return text.includes("sig") ? text.replace(/sig(=|%3D)[^&]*/gi, "sig=…") : text;
+}

@@ -1,0 +1,11 @@
+import * as s from "../../shapes/shape";
+
+/** The keys are in base64. */
+export const account = s.object({ name: s.string, key: s.string }, { secondaryKey: s.string });
+export type AccountOptions = s.Infer<typeof account>;
+
+export const info = s.object({
+  /** The Azure accounts. A private key is given only to whoever made the server or the sandbox. */
+  accounts: s.listOf(s.object({ name: s.string }, { key: s.string })),
+});
+export type AzureInfo = s.Infer<typeof info>;

@@ -1,0 +1,48 @@
+// Each protocol's part of a whole: of the options, the server's info, a handle or a seed.
+import { UsageError } from "../support/errors";
+import { LIST } from "./index";
+import type { Protocol } from "./protocol";
+
+export const PROTOCOLS: readonly Protocol[] = LIST;
+export const MAIN = PROTOCOLS[0]!;
+
+export type AnyProtocol = (typeof LIST)[number];
+export type MainProtocol = (typeof LIST)[0];
+export type OtherProtocol = Exclude<AnyProtocol, MainProtocol>;
+export type ProtocolName = AnyProtocol["name"];
+
+type Intersection<Union> = (Union extends unknown ? (value: Union) => void : never) extends (
+  value: infer All,
+) => void
+  ? All
+  : never;
+type FieldKind = "queueFields" | "messageFields" | "shownFields";
+
+export function otherProtocols(): Protocol[] {
+  return PROTOCOLS.slice(1);
+}
+
+/** Undefined if the protocol is off. */
+export function partOf(protocol: Protocol, whole: object): object | undefined {
+  if (protocol === MAIN) return whole;
+  const part = (whole as Record<string, object | boolean | undefined>)[protocol.name];
+  return part === true ? {} : part || undefined;
+}
+
+export function wholeOf<Whole>(parts: [Protocol, unknown][]): Whole {
+  const placed = parts.map(([protocol, part]) => (protocol === MAIN ? part : { [protocol.name]: part }));
+  return Object.assign({}, ...placed) as Whole;
+}
+
+/** Those of all protocols. Two that share a field's name must share its shape. */
+export function allFields<Kind extends FieldKind>(kind: Kind): Intersection<AnyProtocol[Kind]> {
+  return Object.assign({}, ...PROTOCOLS.map((protocol) => protocol[kind])) as never;
+}
+
+export function offMessage({ name, title }: Protocol): string {
+  return `${title} is off. Turn it on with the option ${name}, or with --${name}-port.`;
+}
+
+export function refuseAsOff(protocol: Protocol): never {
+  throw new UsageError(offMessage(protocol));
+}

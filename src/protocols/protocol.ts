@@ -1,0 +1,91 @@
+// Each folder here is one protocol. All else in the product knows them only by this interface and by the list.
+import type { SecureContextOptions } from "node:tls";
+import type { HostRule } from "../net/hosts";
+import type { MainFront } from "../net/http-server";
+import type { Attachment, Realm } from "../realm/realm";
+import type { Fields, Shape } from "../shapes/shape";
+import type { Dialect } from "./dialect";
+
+/** As they were typed, by their names in camel case. */
+export type Flags = Record<string, string | string[] | boolean | undefined>;
+
+export interface Flag {
+  spelling: string;
+  /** One without a description is not in the help, and has no environment variable. */
+  description?: string;
+  /** The name of the flag that it stands for. */
+  aliasOf?: string;
+  repeats?: boolean;
+}
+
+/** How a client reaches the server's main port. */
+export interface Link {
+  origin: string;
+  /** The certificate to trust, in PEM. */
+  ca?: string;
+}
+
+/** What the server gives a protocol to start with. */
+export interface Host {
+  address: string;
+  tls: SecureContextOptions | undefined;
+  hosts: HostRule;
+  strict: boolean;
+  /** Whether any credential is private, and so whether sandboxes need private ones too. */
+  hasSecret: boolean;
+  main: Realm;
+}
+
+export interface Service<Info = object> {
+  /** The first protocol's answers on the main port. */
+  front?: MainFront;
+  /** To the main realm, and to each sandbox. */
+  attach(realm: Realm): Attachment<Info>;
+}
+
+/** All that is known of a protocol while it is off, so it imports little. */
+export interface Protocol<Options = object, Info = object> {
+  /** The name of its option, its handle, its part of a seed, and the start of its flags. */
+  name: string;
+  title: string;
+  /** As the real service is called in full. */
+  fullTitle: string;
+
+  options: Shape<Options>;
+  /** All but the first protocol also get --NAME-port, which turns them on. */
+  flags: Flag[];
+  readFlags(flags: Flags, env: Record<string, string | undefined>): Options;
+  /** Throws if the options are wrong in a way that their shape cannot tell. */
+  access(options: Options): {
+    hasSecret: boolean;
+    /** The flag that it needs, and why, if anyone who reaches its port can use it. */
+    lacks?: string;
+    warnings?: string[];
+  };
+
+  /** What a seed may say of its queues and messages, and which of the latter are shown when looking at one. */
+  queueFields: Fields;
+  messageFields: Fields;
+  shownFields: Fields;
+  /** Those of `messageFields` that the command and the dashboard offer. */
+  sendFlags: Flag[];
+
+  info: Shape<Info>;
+  /** `given` is its part of the options of `connect`: what the server cannot know or does not tell. */
+  handle(info: Info, link: Link, given?: object): object;
+  connecting(info: Info, link: Link): Connecting;
+
+  start(host: Host, options: Options): Promise<Service<Info>>;
+  loadDialect(): Promise<Dialect>;
+}
+
+/** How to reach it, for people and for programs. */
+export interface Connecting {
+  readyLine: string;
+  banner: string[];
+  /** For `queuestone exec`. An undefined value removes a variable. */
+  env: Record<string, string | undefined>;
+  snippets: { label: string; text: string }[];
+  /** For whoever is about to name a queue. */
+  namingHint?: string;
+}

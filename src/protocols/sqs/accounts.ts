@@ -1,0 +1,43 @@
+import { randomBytes, randomInt } from "node:crypto";
+import type { Realm } from "../../realm/realm";
+import type { SqsCredentials } from "./protocol";
+
+export interface SqsAccount {
+  id: string;
+  realm: Realm;
+  credentials: SqsCredentials;
+}
+
+const MAIN_ACCOUNT_ID = "000000000000";
+/** Marks a key as a sandbox's, so that the client of one that has gone is not taken for a client of the server. */
+const SANDBOX_KEY_PREFIX = "QUEUESTONESANDBOX";
+
+/** One for each realm, found by its access key id. */
+export class SqsAccounts {
+  private readonly byKey = new Map<string, SqsAccount>();
+
+  /** Without `given` credentials, signatures are not verified and any key is the main account's. */
+  constructor(private readonly given: SqsCredentials | undefined) {}
+
+  get areVerified(): boolean {
+    return this.given !== undefined;
+  }
+
+  add(realm: Realm): SqsAccount {
+    const id = realm.sandboxId ? String(randomInt(1e11, 1e12)) : MAIN_ACCOUNT_ID;
+    const secretAccessKey = this.given ? randomBytes(30).toString("base64") : "queuestone";
+    const own = { accessKeyId: (realm.sandboxId ? SANDBOX_KEY_PREFIX : "") + id, secretAccessKey };
+    const account = { id, realm, credentials: realm.sandboxId ? own : (this.given ?? own) };
+    this.byKey.set(account.credentials.accessKeyId, account);
+    return account;
+  }
+
+  remove({ credentials }: SqsAccount): void {
+    this.byKey.delete(credentials.accessKeyId);
+  }
+
+  find(accessKeyId: string): SqsAccount | undefined {
+    const mustBeKnown = this.areVerified || accessKeyId.startsWith(SANDBOX_KEY_PREFIX);
+    return this.byKey.get(mustBeKnown ? accessKeyId : MAIN_ACCOUNT_ID);
+  }
+}

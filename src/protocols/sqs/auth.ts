@@ -1,0 +1,125 @@
+// AWS Signature Version 4, in the Authorization header or in a presigned URL.
+import { createHmac, hash } from "node:crypto";
+import type { IncomingMessage } from "node:http";
+import type { HostRule } from "../../net/hosts";
+import { realNow } from "../../support/real-time";
+import { secretsMatch } from "../../support/secrets";
+import { MINUTE, SECOND } from "../../support/units";
+import { splitUrl } from "../../support/urls";
+import type { SqsAccount, SqsAccounts } from "./accounts";
+import { SqsError } from "./errors";
+import { isRegion } from "./model";
+
+interface Claim {
+  accessKeyId: string;
+  /** Date, region, service and terminator. */
+  scope: string[];
+  signedHeaders: string;
+  signature: string;
+  date: string;
+  lifetimeMs: number;
+}
+
+const MAX_SKEW_MS = 15 * MINUTE;
+
+export function authenticate(
+  incoming: IncomingMessage,
+  body: Buffer,
+  accounts: SqsAccounts,
+  hosts: HostRule,
+): { account: SqsAccount; region: string | undefined } {
+  const claim = claimOf(incoming);
+  const account = accounts.find(claim?.accessKeyId ?? "");
+  // Any web page can send a form to this port, but cannot add a header to it.
+  const isFromPage =
+    incoming.headers.origin !== undefined || /site$/.test(incoming.headers["sec-fetch-site"] ?? "");
+  const isVouchedFor = incoming.headers.authorization !== undefined || accounts.areVerified;
+  if ((!claim && !account) || (isFromPage && !isVouchedFor)) throw new SqsError("MissingAuthenticationToken");
+  if (!account) throw new SqsError("InvalidClientTokenId");
+  const stranger = !accounts.areVerified && hosts.refusalOf(incoming.headers.host);
+  if (stranger) throw new SqsError("AccessDenied", stranger);
+  if (accounts.areVerified) verify(incoming, body, claim!, account.credentials.secretAccessKey);
+  const region = claim?.scope[1] ?? "";
+  return { account, region: isRegion(region) ? region : undefined };
+}
+
+function claimOf({ headers, url = "" }: IncomingMessage): Claim | undefined {
+  const { authorization } = headers;
+  if (!authorization && !url.includes("X-Amz-Credential=")) return undefined;
+  const query = authorization ? undefined : parametersOf(url);
+  const part = (name: string, pattern: RegExp): string =>
+    (query ? query.get(`X-Amz-${name}`) : pattern.exec(authorization!)?.[1]) ?? "";
+  const [accessKeyId = "", ...scope] = part("Credential", /Credential=([^,\s]*)/).split("/");
+  return {
+    accessKeyId,
+    scope,
+    signedHeaders: part("SignedHeaders", /SignedHeaders=([^,\s]*)/),
+    signature: part("Signature", /Signature=([^,\s]*)/),
+    date: query?.get("X-Amz-Date") ?? (headers["x-amz-date"] as string | undefined) ?? "",
+    lifetimeMs: query ? (Number(query.get("X-Amz-Expires")) || 0) * SECOND : MAX_SKEW_MS,
+  };
+}
+
+function verify(incoming: IncomingMessage, body: Buffer, claim: Claim, secret: string): void {
+  const { scope, date, signature, signedHeaders } = claim;
+  const time = Date.parse(date.replace(/^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z$/, "$1-$2-$3T$4:$5:$6Z"));
+  if (scope.length !== 4 || !signature || Number.isNaN(time) || !signedHeaders.split(";").includes("host")) {
+    throw new SqsError(
+      "IncompleteSignature",
+      "The signature needs Credential, SignedHeaders with host, Signature and X-Amz-Date.",
+    );
+  }
+  if (scope[2] !== "sqs")
+    throw new SqsError("SignatureDoesNotMatch", "Credential should be scoped to correct service: 'sqs'.");
+  const toSign = [
+    "AWS4-HMAC-SHA256",
+    date,
+    scope.join("/"),
+    hash("sha256", canonicalRequest(incoming, body, signedHeaders)),
+  ].join("\n");
+  const digest = [...scope, toSign].reduce(
+    (key, text) => createHmac("sha256", key).update(text).digest(),
+    Buffer.from(`AWS4${secret}`),
+  );
+  if (!secretsMatch(signature, digest.toString("hex")) || !date.startsWith(scope[0]!))
+    throw new SqsError("SignatureDoesNotMatch");
+  if (realNow() > time + claim.lifetimeMs)
+    throw new SqsError("SignatureDoesNotMatch", `Signature expired: ${date} is too long ago.`);
+  if (realNow() < time - MAX_SKEW_MS)
+    throw new SqsError("SignatureDoesNotMatch", `Signature not yet current: ${date} is in the future.`);
+}
+
+function canonicalRequest(
+  { method, url = "", headersDistinct }: IncomingMessage,
+  body: Buffer,
+  signedHeaders: string,
+): string {
+  const path = splitUrl(url).path.split("/").map(encode).join("/");
+  const query = [...parametersOf(url)]
+    .filter(([name]) => name !== "X-Amz-Signature")
+    .map(([name, value]) => `${encode(name)} ${encode(value)}`)
+    .sort();
+  const headers = [...new Set(signedHeaders.split(";"))].map((name) => {
+    const values = Object.hasOwn(headersDistinct, name) ? headersDistinct[name]! : [];
+    return `${name}:${values.map((value) => value.replace(/\s+/g, " ")).join()}\n`;
+  });
+  return [
+    method,
+    path,
+    query.join("&").replaceAll(" ", "="),
+    headers.join(""),
+    signedHeaders,
+    hash("sha256", body),
+  ].join("\n");
+}
+
+function parametersOf(url: string): URLSearchParams {
+  return new URLSearchParams(splitUrl(url).query);
+}
+
+function encode(text: string): string {
+  return encodeURIComponent(text).replace(
+    /[!'()*]/g,
+    (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`,
+  );
+}

@@ -1,0 +1,42 @@
+import type { IncomingMessage } from "node:http";
+import type { Reply } from "../../../net/reply";
+import { utf8Of } from "../../../support/utf8";
+import { SqsError } from "../errors";
+import type { Fields } from "../input";
+import type { Output } from "../operations/call";
+
+/** One of SQS's two wire protocols. */
+export interface Codec {
+  decode(incoming: IncomingMessage, body: Buffer): { action: string | undefined; fields: Fields };
+  success(action: string, output: Output | undefined, requestId: string): Reply;
+  failure(error: SqsError, requestId: string): Reply;
+}
+
+export function textOf(body: Buffer): string {
+  const text = utf8Of(body);
+  if (text === undefined) throw new SqsError("SerializationException", "The request body is not UTF-8.");
+  return text;
+}
+
+export function replyWith(
+  status: number,
+  contentType: string,
+  text: string,
+  requestId: string,
+  more: string[] = [],
+): Reply {
+  const body = Buffer.from(text);
+  return {
+    status,
+    headers: [
+      "x-amzn-RequestId",
+      requestId,
+      "Content-Type",
+      contentType,
+      "Content-Length",
+      String(body.length),
+      ...more,
+    ],
+    body,
+  };
+}

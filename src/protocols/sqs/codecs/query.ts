@@ -1,0 +1,165 @@
+// The Query protocol flattens lists and maps into numbered parameters, and names them in the singular.
+import { splitUrl } from "../../../support/urls";
+import { writeXml, type XmlContent, type XmlNode } from "../../../xml/write";
+import { invalidAction, SqsError } from "../errors";
+import { type Fields, isFields } from "../input";
+import { splitQueueUrl } from "../operations/call";
+import { type Codec, replyWith, textOf } from "./codec";
+
+/** Parameters as a tree of their dotted names. */
+type Tree = Map<string, Tree | string>;
+
+const NAMESPACE = { xmlns: "http://queue.amazonaws.com/doc/2012-11-05/" };
+const MAX_PARAMETERS = 2000;
+const MAX_NAME_STEPS = 8;
+
+/** By the name of an item: the name of the whole. */
+const LISTS = new Map([
+  ["AttributeName", "AttributeNames"],
+  ["MessageAttributeName", "MessageAttributeNames"],
+  ["MessageSystemAttributeName", "MessageSystemAttributeNames"],
+  ["TagKey", "TagKeys"],
+  ["AWSAccountId", "AWSAccountIds"],
+  ["ActionName", "Actions"],
+  ["SendMessageBatchRequestEntry", "Entries"],
+  ["DeleteMessageBatchRequestEntry", "Entries"],
+  ["ChangeMessageVisibilityBatchRequestEntry", "Entries"],
+]);
+/** By the name of an entry: the name of its key. The whole is the entry's name with an "s". */
+const MAPS = new Map([
+  ["Attribute", "Name"],
+  ["MessageAttribute", "Name"],
+  ["MessageSystemAttribute", "Name"],
+  ["Tag", "Key"],
+]);
+
+export const queryCodec: Codec = {
+  decode({ url = "" }, body) {
+    const { path, query } = splitUrl(url);
+    const fields = toFields(toTree(`${query}&${textOf(body)}`));
+    const action = typeof fields.Action === "string" ? fields.Action : undefined;
+    const isToQueue = splitQueueUrl(path).accountId !== undefined;
+    if (isToQueue && (action === "CreateQueue" || action === "ListQueues")) throw invalidAction(action);
+    return { action, fields };
+  },
+
+  success(action, output, requestId) {
+    const children: XmlNode[] = [
+      [`${action}Result`, output && toNodes(action, output)],
+      ["ResponseMetadata", [["RequestId", requestId]]],
+    ];
+    return replyWith(200, "text/xml", toDocument([`${action}Response`, children, NAMESPACE]), requestId);
+  },
+
+  failure(error, requestId) {
+    if (error.name === "UnknownOperationException")
+      return replyWith(error.status, "text/xml", `<${error.name}/>`, requestId);
+    const children = Object.entries({
+      Error: Object.entries({ ...describeError(error), Detail: "" }),
+      RequestId: requestId,
+    });
+    return replyWith(error.status, "text/xml", toDocument(["ErrorResponse", children, NAMESPACE]), requestId);
+  },
+};
+
+export function describeError({ name, message, queryCode, fault }: SqsError): Record<string, string> {
+  const text =
+    name === "QueueDoesNotExist" ? "The specified queue does not exist for this wsdl version." : message;
+  return { Type: fault, Code: queryCode, Message: text };
+}
+
+/** Undefined unless `name` is that of a map. */
+export function keyNameOf(name: string): string | undefined {
+  return MAPS.get(name.slice(0, -1));
+}
+
+function toTree(form: string): Tree {
+  const pairs = form.split("&", MAX_PARAMETERS + 1);
+  if (pairs.length > MAX_PARAMETERS) throw malformed(`It has more than ${MAX_PARAMETERS} parameters.`);
+  const root: Tree = new Map();
+  for (const pair of pairs.filter(Boolean)) {
+    const equals = pair.includes("=") ? pair.indexOf("=") : pair.length;
+    const steps = unescape(pair.slice(0, equals)).split(".", MAX_NAME_STEPS);
+    let tree = root;
+    for (const step of steps.slice(0, -1)) {
+      if (!(tree.get(step) instanceof Map)) tree.set(step, new Map());
+      tree = tree.get(step) as Tree;
+    }
+    tree.set(steps.at(-1)!, unescape(pair.slice(equals + 1)));
+  }
+  return root;
+}
+
+/** URLSearchParams would put U+FFFD in place of a bad escape, and so store a text that was never sent. */
+function unescape(text: string): string {
+  try {
+    return decodeURIComponent(text.replaceAll("+", " "));
+  } catch {
+    throw malformed("A percent escape is not valid UTF-8.");
+  }
+}
+
+function toFields(tree: Tree): Fields {
+  const entries: [string, unknown][] = [];
+  for (const [name, node] of tree) {
+    const keyName = MAPS.get(name);
+    if (LISTS.has(name)) entries.push([LISTS.get(name)!, itemsOf(node)]);
+    else if (keyName)
+      entries.push([`${name}s`, Object.fromEntries(itemsOf(node).map((item) => toEntry(item, keyName)))]);
+    // Clients write an empty list or map as its plural name with no value.
+    else if (
+      node !== "" ||
+      !/^(.*(Names|Attributes)|Entries|Tags|TagKeys|Actions|AWSAccountIds|tags)$/.test(name)
+    )
+      entries.push([name, toValue(node)]);
+  }
+  return Object.fromEntries(entries);
+}
+
+function toValue(node: Tree | string): unknown {
+  return typeof node === "string" ? node : toFields(node);
+}
+
+/** In the order of their numbers. A single item may have none. */
+function itemsOf(node: Tree | string): unknown[] {
+  if (node === "") return [];
+  if (typeof node === "string" || ![...node.keys()].every((key) => /^\d+$/.test(key))) return [toValue(node)];
+  return [...node].sort(([a], [b]) => Number(a) - Number(b)).map(([, item]) => toValue(item));
+}
+
+function toEntry(item: unknown, keyName: string): [string, unknown] {
+  if (!isFields(item) || typeof item[keyName] !== "string")
+    throw malformed(`An attribute or tag has no ${keyName}.`);
+  return [item[keyName], item.Value];
+}
+
+function toNodes(action: string, output: Fields): XmlNode[] {
+  const content = (value: unknown): XmlContent | undefined =>
+    isFields(value) ? toNodes(action, value) : (value as XmlContent | undefined);
+  return Object.entries(output).flatMap(([name, value]): XmlNode[] => {
+    if (Array.isArray(value)) return value.map((item) => [itemName(action, name), content(item)]);
+    const keyName = keyNameOf(name);
+    if (!isFields(value) || !keyName) return [[name, content(value)]];
+    return Object.entries(value).map(([key, item]) => [
+      name.slice(0, -1),
+      [
+        [keyName, key],
+        ["Value", content(item)],
+      ],
+    ]);
+  });
+}
+
+function itemName(action: string, listName: string): string {
+  if (listName === "Failed") return "BatchResultErrorEntry";
+  if (listName === "Successful" || listName === "Results") return `${action}ResultEntry`;
+  return listName === "Messages" ? "Message" : "QueueUrl";
+}
+
+function toDocument(root: XmlNode): string {
+  return `<?xml version="1.0"?>${writeXml(root)}`;
+}
+
+function malformed(reason: string): SqsError {
+  return new SqsError("MalformedQueryString", `The query string contains a syntax error. ${reason}`);
+}

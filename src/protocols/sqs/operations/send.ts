@@ -1,0 +1,167 @@
+import { hash } from "node:crypto";
+import { detach } from "../../../support/log";
+import { SECOND } from "../../../support/units";
+import { firstIllegalCharacter } from "../../../xml/text";
+import { type Identity, storeOnce } from "../deduplication";
+import { invalid, invalidValue, missing, SqsError } from "../errors";
+import type { Input } from "../input";
+import {
+  md5OfAttributes,
+  propertiesOf,
+  readMessageAttributes,
+  readSystemAttributes,
+  sizeOfMessage,
+} from "../message-attributes";
+import {
+  isFifo,
+  MAX_DELAY_SECONDS,
+  MAX_MESSAGE_BYTES,
+  type MessageAttributes,
+  type SqsDraft,
+  type SqsQueue,
+} from "../model";
+import { entriesOf, forEachEntry } from "./batch";
+import { type Call, type Output, queueOf, readId } from "./call";
+
+interface Submission {
+  text: string;
+  attributes: MessageAttributes;
+  systemAttributes: MessageAttributes;
+  bytes: number;
+  delayMs: number;
+  group: string | undefined;
+  deduplicationId: string | undefined;
+}
+
+const NOT_FOR_THIS_TYPE = "The request include parameter that is not valid for this queue type.";
+
+export function sendMessage(call: Call): Output {
+  const queue = queueOf(call);
+  const submission = readSubmission(call.input, queue);
+  checkFifoFields(call.input, queue, missing);
+  return send(call, queue, submission, "are invalid");
+}
+
+export function sendMessageBatch(call: Call): Output {
+  const queue = queueOf(call);
+  const entries = entriesOf(call);
+  // AWS refuses the whole batch for these, and calls a missing group id an invalid value here.
+  for (const entry of entries) checkFifoFields(entry, queue, (name) => invalid(missing(name).message));
+  const submissions = new Map<Input, Submission>();
+  forEachEntry(entries, (entry) => void submissions.set(entry, readSubmission(entry, queue)));
+  const bodyBytes = [...submissions.values()].reduce((total, { bytes }) => total + bytes, 0);
+  if (bodyBytes > MAX_MESSAGE_BYTES) {
+    throw new SqsError(
+      "BatchRequestTooLong",
+      `Batch requests cannot be longer than ${MAX_MESSAGE_BYTES} bytes. You have sent ${bodyBytes} bytes.`,
+    );
+  }
+  const messages = [...submissions.values()].map(draftOf);
+  // A retry of a batch that was half stored would send that half twice.
+  return call.engine.ledger.allOrNothing({ messages }, () =>
+    forEachEntry(entries, (entry) =>
+      send(call, queue, submissions.get(entry) ?? readSubmission(entry, queue), "cannot be validated"),
+    ),
+  );
+}
+
+/** Twenty digits, as AWS's have. */
+export function sequenceNumberOf({ sequence }: Identity): string {
+  return `1${String(sequence).padStart(19, "0")}`;
+}
+
+/** The request's trace header stands in for a message that has none of its own. */
+function traced(submission: Submission, traceHeader: string | undefined): Submission {
+  if (!traceHeader || submission.systemAttributes.length > 0) return submission;
+  return {
+    ...submission,
+    systemAttributes: [["AWSTraceHeader", { DataType: "String", StringValue: traceHeader }]],
+  };
+}
+
+function checkFifoFields(
+  input: Input,
+  { name, attributes }: SqsQueue,
+  lacking: (name: string) => SqsError,
+): void {
+  if (!isFifo(name)) return;
+  if (input.text("MessageGroupId") === undefined) throw lacking("MessageGroupId");
+  if (
+    input.text("MessageDeduplicationId") !== undefined ||
+    attributes.settings.ContentBasedDeduplication === "true"
+  )
+    return;
+  throw invalid(
+    "The queue should either have ContentBasedDeduplication enabled or MessageDeduplicationId provided explicitly",
+  );
+}
+
+function readSubmission(input: Input, queue: SqsQueue): Submission {
+  const text = input.required("MessageBody");
+  const illegal = firstIllegalCharacter(text);
+  if (illegal) {
+    const allowed = "#x9 | #xA | #xD | #x20 to #xD7FF | #xE000 to #xFFFD | #x10000 to #x10FFFF";
+    const found = `#x${illegal.replace(/^U\+0{0,3}/, "")}`;
+    throw new SqsError(
+      "InvalidMessageContents",
+      `Invalid binary character '${found}' was found in the message body, the set of allowed characters is ${allowed}`,
+    );
+  }
+  const fifo = isFifo(queue.name);
+  const delay = input.integer(
+    "DelaySeconds",
+    0,
+    MAX_DELAY_SECONDS,
+    `DelaySeconds must be >= 0 and <= ${MAX_DELAY_SECONDS}.`,
+  );
+  const [group, deduplicationId] = [readId(input, "MessageGroupId"), readId(input, "MessageDeduplicationId")];
+  if (fifo && delay) throw invalidValue("DelaySeconds", delay, NOT_FOR_THIS_TYPE);
+  if (!fifo && deduplicationId)
+    throw invalidValue("MessageDeduplicationId", deduplicationId, NOT_FOR_THIS_TYPE);
+
+  const attributes = readMessageAttributes(input);
+  return {
+    text,
+    attributes,
+    systemAttributes: readSystemAttributes(input),
+    bytes: sizeOfMessage(text, attributes),
+    delayMs: ((fifo ? undefined : delay) ?? Number(queue.attributes.settings.DelaySeconds)) * SECOND,
+    group: group && detach(group),
+    deduplicationId: fifo ? (deduplicationId ?? hash("sha256", text)) : undefined,
+  };
+}
+
+/** `complaint` is how AWS words the size error, which differs in a batch. */
+function send(
+  { payload, traceHeader }: Call,
+  queue: SqsQueue,
+  submission: Submission,
+  complaint: string,
+): Output {
+  const limit = Number(queue.attributes.settings.MaximumMessageSize);
+  if (submission.bytes > limit)
+    throw invalid(
+      `One or more parameters ${complaint}. Reason: Message must be shorter than ${limit} bytes.`,
+    );
+  payload.bytes += submission.bytes;
+  const { identity } = storeOnce(queue, draftOf(traced(submission, traceHeader)));
+  return {
+    MessageId: identity.id,
+    MD5OfMessageBody: hash("md5", submission.text),
+    MD5OfMessageAttributes: md5OfAttributes(submission.attributes),
+    MD5OfMessageSystemAttributes: md5OfAttributes(submission.systemAttributes),
+    SequenceNumber: isFifo(queue.name) ? sequenceNumberOf(identity) : undefined,
+  };
+}
+
+function draftOf({
+  text,
+  attributes,
+  systemAttributes,
+  delayMs,
+  group,
+  deduplicationId,
+}: Submission): SqsDraft {
+  const properties = propertiesOf(attributes, systemAttributes[0]?.[1].StringValue, deduplicationId);
+  return { body: { text, properties }, options: { delayMs, group } };
+}

@@ -1,0 +1,139 @@
+// Amazon SQS.
+import * as s from "../../shapes/shape";
+import { UsageError } from "../../support/errors";
+import { withPort } from "../../support/urls";
+import type { Dialect } from "../dialect";
+import type { Connecting, Link, Protocol, Service } from "../protocol";
+
+const credentials = s.object({
+  accessKeyId: s.refined(s.string, { pattern: "^[\\w-]+$", title: "letters and digits" }),
+  secretAccessKey: s.filled,
+});
+export type SqsCredentials = s.Infer<typeof credentials>;
+
+const options = s.object(
+  {},
+  {
+    /** The default, 0, takes a free port. */
+    port: s.port,
+    /** Requests must then be signed with this pair. By default any credentials are accepted. */
+    credentials,
+  },
+);
+export type SqsOptions = s.Infer<typeof options>;
+
+const info = s.object(
+  { port: s.port, accountId: s.string },
+  {
+    /** Only when the server takes any credentials, or to whoever made the server or the sandbox. */
+    credentials,
+  },
+);
+export type SqsInfo = s.Infer<typeof info>;
+
+/** A binary value is in base64. */
+const attribute = s.object({ DataType: s.string }, { StringValue: s.text, BinaryValue: s.string });
+export type MessageAttribute = s.Infer<typeof attribute>;
+
+export interface SqsHandle {
+  url: string;
+  accountId: string;
+  /** For `new SQSClient()`. */
+  clientConfig: {
+    endpoint: string;
+    region: string;
+    credentials: SqsCredentials;
+    requestHandler?: { httpsAgent: { ca: string } };
+  };
+}
+
+export const sqs = {
+  name: "sqs" as const,
+  title: "SQS",
+  fullTitle: "Amazon SQS",
+  options,
+  flags: [
+    { spelling: "--sqs-credentials <id:secret>", description: "verify SQS signatures with this key pair" },
+  ],
+
+  readFlags({ sqsCredentials: pair }): SqsOptions {
+    if (pair === undefined) return {};
+    const [, accessKeyId, secretAccessKey] = /^([^:]+):(.+)$/.exec(pair as string) ?? [];
+    if (accessKeyId && secretAccessKey) return { credentials: { accessKeyId, secretAccessKey } };
+    throw new UsageError("--sqs-credentials must be ACCESS_KEY_ID:SECRET_ACCESS_KEY.");
+  },
+
+  access: ({ credentials: given }) =>
+    given
+      ? { hasSecret: true }
+      : { hasSecret: false, lacks: "--sqs-credentials ID:SECRET, without which SQS takes any request" },
+
+  queueFields: {
+    /** SQS only. Without one, it answers in every region. */
+    region: s.string,
+    /** SQS only, as CreateQueue takes them. */
+    attributes: s.mapOf(s.anything),
+    tags: s.mapOf(s.text),
+  },
+  messageFields: {
+    /** SQS only. */
+    group: s.text,
+    /** A string is short for a String attribute. */
+    attributes: s.mapOf(s.either(attribute, s.text, 'text, or an object with "DataType"')),
+    /** A send to a FIFO queue drops duplicates by it. A seed does not. */
+    deduplicationId: s.text,
+    traceHeader: s.string,
+    /** The queue that a move task sends it back to. */
+    deadLetteredFrom: s.string,
+    deadLetteredFromRegion: s.string,
+  },
+  shownFields: { group: s.string, attributes: s.mapOf(attribute) },
+  sendFlags: [{ spelling: "--group <id>", description: "its message group" }],
+
+  info,
+  handle,
+  connecting,
+  start: async (host, given): Promise<Service<SqsInfo>> =>
+    new (await import("./service")).SqsService(host, given),
+  loadDialect: async (): Promise<Dialect> => (await import("./dialect")).sqsDialect,
+} satisfies Protocol<SqsOptions, SqsInfo>;
+
+/** `given` has the port, if a container maps it to another, and the key pair, if there is one. */
+function handle(
+  known: SqsInfo,
+  { origin, ca }: Link,
+  given: Partial<Omit<SqsInfo, "accountId">> = {},
+): SqsHandle {
+  const endpoint = withPort(origin, given.port ?? known.port);
+  const pair = known.credentials ?? given.credentials ?? { accessKeyId: "<id>", secretAccessKey: "<secret>" };
+  const trust = ca && { requestHandler: { httpsAgent: { ca } } };
+  const clientConfig = { endpoint, region: "us-east-1", credentials: { ...pair }, ...trust };
+  return { url: endpoint, accountId: known.accountId, clientConfig };
+}
+
+function connecting(known: SqsInfo, link: Link): Connecting {
+  const { endpoint, region, credentials: pair } = handle(known, link).clientConfig;
+  const usersRegion = process.env.AWS_REGION ?? process.env.AWS_DEFAULT_REGION ?? region;
+  const snippet = `import { SQS } from "@aws-sdk/client-sqs";
+
+const credentials = { accessKeyId: "${pair.accessKeyId}", secretAccessKey: "${pair.secretAccessKey}" };
+const sqs = new SQS({ endpoint: "${endpoint}", region: "${region}", credentials });
+const { QueueUrl } = await sqs.createQueue({ QueueName: "orders" });
+await sqs.sendMessage({ QueueUrl, MessageBody: "hello" });`;
+  return {
+    readyLine: `SQS service is successfully listening at ${endpoint}`,
+    banner: [],
+    env: {
+      AWS_ENDPOINT_URL_SQS: endpoint,
+      AWS_ACCESS_KEY_ID: pair.accessKeyId,
+      AWS_SECRET_ACCESS_KEY: pair.secretAccessKey,
+      // The user's own session must not be mixed with these keys.
+      AWS_SESSION_TOKEN: undefined,
+      AWS_PROFILE: undefined,
+      AWS_REGION: usersRegion,
+      AWS_DEFAULT_REGION: usersRegion,
+    },
+    snippets: [{ label: "SQS snippet", text: snippet }],
+    namingHint: "An SQS name that ends in .fifo makes a FIFO queue.",
+  };
+}

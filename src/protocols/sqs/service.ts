@@ -1,0 +1,152 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { v4 as uuid } from "uuid";
+import { Exchange } from "../../net/exchange";
+import { createApp, type HttpListener, listenHttp } from "../../net/http-server";
+import type { Reply } from "../../net/reply";
+import type { Answer, Failure } from "../../realm/passage";
+import type { Attachment, Realm } from "../../realm/realm";
+import { MIB } from "../../support/units";
+import { splitUrl } from "../../support/urls";
+import type { Host, Service } from "../protocol";
+import { SqsAccounts } from "./accounts";
+import { authenticate } from "./auth";
+import type { Codec } from "./codecs/codec";
+import { jsonCodec } from "./codecs/json";
+import { queryCodec } from "./codecs/query";
+import { queryJsonCodec } from "./codecs/query-json";
+import { invalid, invalidAction, SQS_ERRORS, SqsError, type SqsErrorName } from "./errors";
+import { Input } from "./input";
+import { queuesOf } from "./model";
+import { resumeMoveTasks } from "./mover";
+import { outcomeOf } from "./outcome";
+import { splitQueueUrl } from "./operations/call";
+import { OPERATIONS } from "./operations/table";
+import type { SqsInfo, SqsOptions } from "./protocol";
+
+/** Room for a 1 MiB message in which every character is a six-byte escape. */
+const MAX_BODY_BYTES = 7 * MIB;
+const FAILURE_NAMES = { malformed: "SerializationException", busy: "ServiceUnavailable" } as Record<
+  string,
+  SqsErrorName
+>;
+
+/** The Amazon SQS endpoint. A sandbox is one more account on it. */
+export class SqsService implements Service<SqsInfo> {
+  private readonly accounts: SqsAccounts;
+  private listener: HttpListener | undefined;
+
+  constructor(
+    private readonly host: Host,
+    private readonly options: SqsOptions,
+  ) {
+    this.accounts = new SqsAccounts(options.credentials);
+  }
+
+  attach(realm: Realm): Attachment<SqsInfo> {
+    const account = this.accounts.add(realm);
+    resumeMoveTasks(realm.engine, account.id);
+    return {
+      accounts: () => [account.id],
+      info: (withSecrets) => ({
+        port: this.listener!.port,
+        accountId: account.id,
+        credentials: withSecrets || !this.accounts.areVerified ? account.credentials : undefined,
+      }),
+      listen: realm.sandboxId ? undefined : () => this.listen(),
+      close: () => (realm.sandboxId ? this.accounts.remove(account) : this.listener?.close()),
+    };
+  }
+
+  private async listen(): Promise<void> {
+    const app = createApp().use((incoming, response) => this.handle(incoming, response));
+    const { address: host, tls } = this.host;
+    this.listener = await listenHttp(app, this, {
+      host,
+      port: this.options.port ?? 0,
+      portFlag: "--sqs-port",
+      tls,
+    });
+  }
+
+  private handle(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    const exchange = new Exchange(this.host.main, incoming, response, "sqs");
+    const codec = codecFor(incoming);
+    const requestId = uuid();
+    exchange.subject.callId = (incoming.headers["amz-sdk-invocation-id"] as string | undefined) ?? "";
+    return exchange.serve(
+      () => this.answer(exchange, incoming, codec, requestId),
+      (error) => {
+        const refusal = error instanceof SqsError ? error : toSqsError(exchange.failureOf(error));
+        const { status, name, reason } = refusal;
+        const transactions = name.includes("Throttl") ? 0 : 1;
+        return { reply: codec.failure(refusal, requestId), status, outcome: name, reason, transactions };
+      },
+    );
+  }
+
+  refuseMalformed(reason: string): Reply {
+    this.host.main.engine.log?.("refusal", `400 SerializationException: ${reason}`);
+    return queryCodec.failure(new SqsError("SerializationException", reason), uuid());
+  }
+
+  private async answer(
+    exchange: Exchange,
+    incoming: IncomingMessage,
+    codec: Codec,
+    requestId: string,
+  ): Promise<Answer<Reply>> {
+    const body = await exchange.readBody(MAX_BODY_BYTES);
+    const { account, region } = authenticate(incoming, body, this.accounts, this.host.hosts);
+    exchange.isAuthorized = true;
+    exchange.realm = account.realm;
+    exchange.subject.account = account.id;
+
+    const { action, fields } = codec.decode(incoming, body);
+    if (!action) throw new SqsError("UnknownOperationException");
+    const operation = OPERATIONS.get(action);
+    if (!operation) throw invalidAction(action);
+    exchange.subject.operation = action;
+    if (incoming.method !== "POST" && incoming.method !== "GET")
+      throw new SqsError("UnsupportedOperation", "Use POST or GET.");
+    const input = new Input(fields);
+    const { path } = splitUrl(incoming.url!);
+    const queueUrl = input.text("QueueUrl") ?? (path === "/" ? undefined : path);
+    exchange.subject.queue =
+      input.text("QueueName") ??
+      input.text("SourceArn")?.split(":").pop() ??
+      splitQueueUrl(queueUrl ?? "").name;
+    exchange.subject.place = `sqs:${exchange.subject.queue}`;
+
+    const { engine } = account.realm;
+    const payload = { bytes: 0 };
+    const output = await exchange.perform(() =>
+      operation({
+        exchange,
+        engine,
+        queues: queuesOf(engine, account.id),
+        input,
+        queueUrl,
+        origin: exchange.origin,
+        region,
+        strict: this.host.strict,
+        traceHeader: incoming.headers["x-amzn-trace-id"] as string | undefined,
+        payload,
+      }),
+    );
+    return {
+      reply: codec.success(action, output ?? undefined, requestId),
+      ...outcomeOf(action, output ?? {}, payload.bytes),
+    };
+  }
+}
+
+function codecFor({ headers }: IncomingMessage): Codec {
+  if (headers["x-amz-target"] !== undefined) return jsonCodec;
+  return headers.accept?.startsWith("application/json") ? queryJsonCodec : queryCodec;
+}
+
+function toSqsError({ kind, message }: Failure): SqsError {
+  if (kind === "injected" && message in SQS_ERRORS) return new SqsError(message as SqsErrorName);
+  if (kind === "tooLarge") return invalid(`One or more parameters are invalid. Reason: ${message}`);
+  return new SqsError(FAILURE_NAMES[kind] ?? "InternalFailure", message);
+}

@@ -1,0 +1,80 @@
+// For each protocol: the names that the test kit knows it by, and a client that does not retry.
+import { openSocket } from "../support/raw";
+import { receiveOne, serviceOf } from "../support/emulator";
+import { sqsClient } from "../support/sqs";
+
+export interface Client {
+  send(queue: string, text: string): Promise<unknown>;
+  /** Leases one for a minute. */
+  receive(queue: string): Promise<{ text: string; remove(): Promise<unknown> } | undefined>;
+}
+
+export interface Driver {
+  name: string;
+  sendOperation: string;
+  busyError: string;
+  connect(emulator): Client;
+}
+
+const azure: Driver = {
+  name: "azure",
+  sendOperation: "PutMessage",
+  busyError: "ServerBusy",
+  connect({ connectionString }) {
+    const service = serviceOf({ connectionString, clientOptions: { retryOptions: { maxTries: 1 } } });
+    return {
+      send: (name, text) => service.getQueueClient(name).sendMessage(text),
+      async receive(name) {
+        const queue = service.getQueueClient(name);
+        const message = await receiveOne(queue, 60);
+        return (
+          message && {
+            text: message.messageText,
+            remove: () => queue.deleteMessage(message.messageId, message.popReceipt),
+          }
+        );
+      },
+    };
+  },
+};
+
+const sqs: Driver = {
+  name: "sqs",
+  sendOperation: "SendMessage",
+  busyError: "ServiceUnavailable",
+  connect(emulator) {
+    const { send, receive, remove } = sqsClient({ ...emulator.sqs.clientConfig, maxAttempts: 1 });
+    return {
+      send,
+      async receive(name) {
+        const [message] = await receive(name, { MaxNumberOfMessages: 1, VisibilityTimeout: 60 });
+        return message && { text: message.Body, remove: () => remove(name, message) };
+      },
+    };
+  },
+};
+
+const toy: Driver = {
+  name: "toy",
+  sendOperation: "Put",
+  busyError: "Busy",
+  connect(emulator) {
+    const call = async (operation: string, queue: string, fields: object) => {
+      const { socket, nextData } = await openSocket(`tcp://127.0.0.1:${emulator.toy.port}`);
+      socket.write(`${JSON.stringify({ operation, queue, ...fields })}\n`);
+      const cut = new Promise<string>((resolve) => socket.on("close", () => resolve('{"error":"Cut"}')));
+      const { error, result } = JSON.parse(await Promise.race([nextData(), cut]));
+      socket.destroy();
+      return error ? Promise.reject(new Error(error)) : result;
+    };
+    return {
+      send: (queue, text) => call("Put", queue, { text }),
+      async receive(queue) {
+        const message = await call("Take", queue, { leaseMs: 60_000 });
+        return message && { text: message.text, remove: () => call("Done", queue, message) };
+      },
+    };
+  },
+};
+
+export const DRIVERS = [azure, sqs, toy];

@@ -1,0 +1,100 @@
+// A protocol that the product has never heard of: one line of JSON each way over TCP, with a port for each realm.
+// `load` takes a path under src, and gives that module of the source or of the build.
+const net = require("node:net");
+const readline = require("node:readline");
+
+module.exports = function addToyProtocol(load) {
+  const s = load("shapes/shape");
+  const queuesOf = (engine) => engine.namespace("toy/toys");
+  const refusal = (code) => Object.assign(new Error(code), { code });
+  const ERRORS = { NoSuchQueue: [404], Stale: [409], Busy: [503] };
+
+  const OPERATIONS = {
+    Put: (queue, { text }) => ({ id: queue.send({ text }).id }),
+    async Take(queue, { leaseMs, waitMs = 0 }, passage) {
+      const attempt = () => queue.receive(1, leaseMs, passage)[0];
+      const delivery = await load("realm/long-poll").longPoll(passage, [queue], waitMs, attempt);
+      return delivery && { id: delivery.message.id, token: delivery.message.token, text: delivery.body.text };
+    },
+    Done(queue, { id, token }) {
+      if (queue.find(id)?.token !== token) throw refusal("Stale");
+      queue.acknowledge(queue.find(id));
+    },
+  };
+
+  async function serve(realm, socket) {
+    const wire = new (load("net/socket-wire").SocketWire)(socket.on("error", () => {}));
+    for await (const line of readline.createInterface({ input: socket }).on("error", () => {})) {
+      const { operation, queue: name, ...fields } = JSON.parse(line);
+      const passage = new (load("realm/passage").Passage)(realm, wire, "toy");
+      Object.assign(passage.subject, { account: "toys", operation, queue: name });
+      passage.isAuthorized = true;
+      const work = async () => {
+        const queue = queuesOf(realm.engine).get(name);
+        if (!queue) throw refusal("NoSuchQueue");
+        const result = await OPERATIONS[operation](queue, fields, passage);
+        const messages = operation === "Take" ? Number(result !== undefined) : undefined;
+        return { reply: { result }, status: 200, outcome: "OK", messages };
+      };
+      const refuse = (error) => {
+        const code = error.code ?? passage.failureOf(error).message;
+        return { reply: { error: code }, status: ERRORS[code]?.[0] ?? 500, outcome: code };
+      };
+      const reply = await passage.respond(() => passage.perform(work), refuse);
+      passage.hold.release();
+      if (reply) socket.write(`${JSON.stringify(reply)}\n`);
+    }
+  }
+
+  function attach(host, options, realm) {
+    const server = net.createServer((socket) => serve(realm, socket).catch(() => socket.destroy()));
+    const where = {
+      host: host.address,
+      port: realm.sandboxId ? 0 : (options.port ?? 0),
+      portFlag: "--toy-port",
+    };
+    let listener;
+    return {
+      accounts: () => ["toys"],
+      info: () => ({ port: listener.port }),
+      listen: async () => {
+        listener = await load("net/listen").listen(server, where, (sockets) =>
+          sockets.forEach((one) => one.end()),
+        );
+      },
+      close: () => listener?.close(),
+    };
+  }
+
+  load("protocols/index").LIST.push({
+    name: "toy",
+    title: "Toy",
+    fullTitle: "Toy Queues",
+    options: s.object({}, { port: s.port }),
+    flags: [],
+    readFlags: () => ({}),
+    access: () => ({ hasSecret: false }),
+    queueFields: { colour: s.string },
+    messageFields: {},
+    shownFields: {},
+    sendFlags: [],
+    info: s.object({ port: s.port }),
+    handle: ({ port }) => ({ port }),
+    connecting: ({ port }) => ({ readyLine: `Toy at ${port}`, banner: [], env: {}, snippets: [] }),
+    start: async (host, options) => ({ attach: (realm) => attach(host, options, realm) }),
+    loadDialect: async () => ({
+      operations: Object.keys(OPERATIONS),
+      receiveOperations: ["Take"],
+      errors: ERRORS,
+      queuesOf,
+      checkQueueName() {},
+      planQueue: (queues, name, { colour }) => ({
+        attributes: { colour },
+        apply: () => queues.get(name) ?? queues.create(name, { colour }),
+      }),
+      draftMessage: (draft) => draft,
+      describeQueue: (queue) => ({ ...queue.attributes }),
+      describeMessage: () => ({}),
+    }),
+  });
+};

@@ -34,11 +34,11 @@ const commonFields = {
   /** The password of the PFX file or of the key. */
   password: s.string,
   /** A seed, or a JSON or YAML file of one. Queues that exist already are left as they are. */
-  seed: s.either(s.filled, { type: "object" } as s.Shape<Seed>, "a seed, or the name of its file"),
+  seed: s.either(s.filled, s.standingFor<Seed>({ type: "object" }), "a seed, or the name of its file"),
   /** What the control API asks for. One is made up if any other credential is private. */
   token: matching(/^[!-~]+$/, "visible ASCII, without spaces"),
   /** Gets a line for each request and warning. By default nothing is logged. */
-  log: { type: "null", title: "a function" } as s.Shape<LogSink>,
+  log: s.standingFor<LogSink>({ type: "null", title: "a function" }),
 };
 
 export type EmulatorOptions = Partial<s.Values<typeof commonFields>> &

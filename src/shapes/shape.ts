@@ -57,6 +57,11 @@ export function either<A, B>(first: Shape<A>, second: Shape<B>, title?: string):
   return { ...first, ...second, type: [first.type!, second.type!].flat(), title };
 }
 
+/** For a type that no schema can tell. */
+export function standingFor<Value>(schema: Schema): Shape<Value> {
+  return schema;
+}
+
 export function refined<Value>(shape: Shape<Value>, keywords: Schema): Shape<Value> {
   return { ...shape, ...keywords };
 }

@@ -31,7 +31,7 @@ function define<Input, Output>(
 }
 
 const none = s.object({});
-const done = none as s.Shape<unknown> as s.Shape<void>;
+const done = s.standingFor<void>(none);
 const id = s.object({ id: s.string });
 const strings = s.listOf(s.string);
 const counted = s.object({ count: s.count });
@@ -58,7 +58,7 @@ export const OPERATIONS = {
 
   listFaults: define(none, s.listOf(faultInfo), ({ realm }) => realm.faults.list()),
   addFault: define(
-    s.object({}, { ...faultFields, protocol: location.protocol as s.Shape<string> }),
+    s.object({}, { ...faultFields, protocol: s.standingFor<string>(location.protocol) }),
     faultInfo,
     addFault,
   ),

@@ -77,8 +77,8 @@ export function FaultsScreen({ live }: { live: Live }): JSX.Element {
 
 function RuleFields({ live }: { live: Live }): JSX.Element {
   const { protocols } = live.info;
-  const [chosen, setChosen] = useState({
-    protocol: protocols[0]!.name as string,
+  const [chosen, setChosen] = useState<Record<"protocol" | "effect" | "extent", string>>({
+    protocol: protocols[0]!.name,
     effect: "error",
     extent: "",
   });
@@ -158,7 +158,7 @@ function RuleFields({ live }: { live: Live }): JSX.Element {
 function ruleFrom(values: Values): FaultRule {
   const [extent, count] = [values("extent"), Number(values("count"))];
   return {
-    protocol: values("protocol") as FaultRule["protocol"],
+    protocol: values("protocol"),
     operation: values("operation"),
     queue: values("queue"),
     [values("effect")!]: values("amount") ?? true,

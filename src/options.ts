@@ -52,10 +52,11 @@ export function checkOptions(options: EmulatorOptions): void {
   const others = otherProtocols().map(
     ({ name, options: own }) => [name, s.either(s.boolean, own, "true, false or an object")] as const,
   );
-  const shape = s.object(
-    {},
-    { ...commonFields, ...(MAIN.options.properties as s.Fields), ...Object.fromEntries(others) },
-  );
+  const shape = s.partial({
+    ...commonFields,
+    ...(MAIN.options.properties as s.Fields),
+    ...Object.fromEntries(others),
+  });
   // JSON has no functions, and a seed's content is checked when it is applied.
   const asJson = (name: string, value: unknown): unknown =>
     typeof value === "function"

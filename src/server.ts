@@ -1,8 +1,9 @@
+import { applySeed } from "./control/client/controls";
 import { localTransport } from "./control/client/local";
 import type { Transport } from "./control/client/transport";
 import type { ControlledServer } from "./control/operations/scope";
 import type { SeedResult } from "./control/shapes";
-import { generatedToken, type Token } from "./control/token";
+import { type Token, tokenFor } from "./control/token";
 import { Engine } from "./engine/engine";
 import type { Store } from "./engine/store";
 import type { Certificate } from "./net/certificate";
@@ -29,17 +30,14 @@ export interface Server {
 /** The one place that wires the parts together. The library and the command are both views of its result. */
 export async function startServer(options: EmulatorOptions): Promise<Server> {
   checkOptions(options);
-  const { host: address = "127.0.0.1", port = 0, strict = false, log } = options;
+  const { host: address = "127.0.0.1", port = 0, strict = false, seed, log } = options;
   const protocols = PROTOCOLS.filter((protocol) => partOf(protocol, options));
   const access = protocols.map((protocol) => protocol.access(partOf(protocol, options)!));
   const hasSecret = options.token !== undefined || access.some((one) => one.hasSecret);
-  if (hasSecret)
-    await refuseOpenPorts(
-      address,
-      access.flatMap(({ lacks }) => lacks ?? []),
-    );
+  const lacking = access.flatMap(({ lacks }) => lacks ?? []);
+  if (hasSecret) await refuseOpenPorts(address, lacking);
 
-  const { store, directory } = await storeFor(options);
+  const { store, directory } = await storeFor(options.location, options.fsync);
   const main = new Realm(await Engine.open(store, { log }));
   let realms: Realms | undefined;
   let listener: HttpListener | undefined;
@@ -47,11 +45,7 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
   const stop = (): Promise<void> => (stopping ??= realms?.close(listener?.close()) ?? main.engine.close());
   try {
     const certificate = await certificateFor(options, address, directory);
-    const token = options.token
-      ? { value: options.token }
-      : hasSecret
-        ? generatedToken(directory)
-        : undefined;
+    const token = hasSecret ? tokenFor(options.token, directory) : undefined;
     const hosts = new HostRule([address, ...(options.allowHosts ?? [])]);
     const host = { address, tls: certificate?.tls, hosts, strict, hasSecret, main };
     const services = await Promise.all(
@@ -59,7 +53,7 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
     );
     const attach = (realm: Realm): void =>
       protocols.forEach(({ name }, index) => realm.attachments.set(name, services[index]!.attach(realm)));
-    realms = new Realms(main, attach, async () => Engine.open((await storeFor({})).store, { log }));
+    realms = new Realms(main, attach, async () => Engine.open((await storeFor()).store, { log }));
     attach(main);
 
     let control: Promise<ControlledServer> | undefined;
@@ -67,7 +61,9 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
       (control ??= Promise.all(
         protocols.map(async (protocol) => ({ protocol, dialect: await protocol.loadDialect() })),
       ).then((served) => ({ realms: realms!, strict, served })));
-    const seeded = await applyStartSeed(options, localTransport(loadControl, ""));
+    const seeded = seed
+      ? await applySeed(localTransport(loadControl, ""), seed, { skipExisting: true })
+      : undefined;
 
     await main.listen();
     const front = services[0]!.front!;
@@ -77,16 +73,8 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
     listener = await listenHttp(app, front, { host: address, port, portFlag: "--port", tls: host.tls });
     const { origin } = listener;
     const warnings = access.flatMap((one) => one.warnings ?? []);
-    return {
-      origin,
-      main,
-      certificate,
-      token,
-      transport: localTransport(loadControl, origin),
-      seeded,
-      warnings,
-      stop,
-    };
+    const transport = localTransport(loadControl, origin);
+    return { origin, main, certificate, token, transport, seeded, warnings, stop };
   } catch (error) {
     await stop();
     throw error;
@@ -102,10 +90,7 @@ async function refuseOpenPorts(address: string, lacking: string[]): Promise<void
   );
 }
 
-async function storeFor({
-  location,
-  fsync = true,
-}: EmulatorOptions): Promise<{ store: Store; directory?: string }> {
+async function storeFor(location?: string, fsync = true): Promise<{ store: Store; directory?: string }> {
   if (location === undefined) return { store: (await import("./store/memory-store")).memoryStore() };
   const folder = new (await import("./store/folder")).Folder(location);
   return {
@@ -125,12 +110,4 @@ async function certificateFor(
   return cert === undefined
     ? selfSignedCertificate(host, directory)
     : loadCertificate({ cert, key, password });
-}
-
-async function applyStartSeed(
-  { seed }: EmulatorOptions,
-  transport: Transport,
-): Promise<SeedResult | undefined> {
-  if (seed === undefined) return undefined;
-  return (await import("./control/client/controls")).applySeed(transport, seed, { skipExisting: true });
 }

@@ -8,6 +8,9 @@ import type { SendFlags } from "./commands/send";
 import type { ClientFlags, Session } from "./commands/session";
 import { addServerFlags } from "./server-flags";
 
+type Run<OwnFlags = object> = (session: Session, args: string[], flags: OwnFlags) => Promise<void>;
+
+const STATES = ["ready", "delayed", "leased"];
 const look = (): Promise<typeof import("./commands/look")> => import("./commands/look");
 const steer = (): Promise<typeof import("./commands/steer")> => import("./commands/steer");
 
@@ -52,46 +55,34 @@ export function addSubcommands(program: Command): void {
 }
 
 function addQueueCommands(program: Command): void {
-  located(
-    client(program, "ls", "list the queues, with their counts by state", async (session) =>
-      (await look()).ls(session),
-    ),
+  const add: typeof client = (...args) => located(client(...args));
+  add(program, "ls", "list the queues, with their counts by state", async (session) =>
+    (await look()).ls(session),
   );
-  located(
-    client<MessageFilter & { limit: number }>(
-      program,
-      "peek <queue>",
-      "show messages, hidden ones too",
-      async (session, [queue], flags) => (await look()).peek(session, queue!, flags),
-    ),
-  )
-    .addOption(
-      new Option("--state <state>", "only those in this state").choices(["ready", "delayed", "leased"]),
-    )
+
+  const peek: Run<MessageFilter & { limit: number }> = async (session, [queue], flags) =>
+    (await look()).peek(session, queue!, flags);
+  add(program, "peek <queue>", "show messages, hidden ones too", peek)
+    .addOption(new Option("--state <state>", "only those in this state").choices(STATES))
     .option("--search <text>", "only those that contain this")
     .option("-n, --limit <count>", "how many", wholeNumber, 20);
-  const send = located(
-    client<SendFlags>(
-      program,
-      "send <queue> [text...]",
-      "send each text, or each line of standard input",
-      async (session, [queue, ...texts], flags) =>
-        (await import("./commands/send")).send(session, queue!, texts, flags),
-    ),
+
+  const send: Run<SendFlags> = async (session, [queue, ...texts], flags) =>
+    (await import("./commands/send")).send(session, queue!, texts, flags);
+  const sending = add(
+    program,
+    "send <queue> [text...]",
+    "send each text, or each line of standard input",
+    send,
   )
     .option("--base64", "encode the text")
     .option("--delay <duration>", "hide it at first, such as 30s")
     .option("--count <times>", "send it this many times", wholeNumber, 1);
   for (const { title, sendFlags } of PROTOCOLS)
-    for (const { spelling, description } of sendFlags) send.option(spelling, `${description} (${title})`);
-  located(
-    client(
-      program,
-      "tail [queue]",
-      "follow the requests, or the messages that arrive in a queue",
-      async (session, [queue]) => (await look()).tail(session, queue),
-    ),
-  );
+    for (const { spelling, description } of sendFlags) sending.option(spelling, `${description} (${title})`);
+
+  const tail: Run = async (session, [queue]) => (await look()).tail(session, queue);
+  add(program, "tail [queue]", "follow the requests, or the messages that arrive in a queue", tail);
 }
 
 function addClockCommands(parent: Command): void {
@@ -143,12 +134,7 @@ function addFaultCommands(parent: Command): void {
 }
 
 /** A subcommand that talks to a running server. The first under a group is that group's default. */
-function client<OwnFlags>(
-  parent: Command,
-  usage: string,
-  description: string,
-  run: (session: Session, args: string[], flags: OwnFlags) => Promise<void>,
-): Command {
+function client<OwnFlags>(parent: Command, usage: string, description: string, run: Run<OwnFlags>): Command {
   const command = parent
     .command(usage, { isDefault: parent.commands.length === 0 })
     .description(description)

@@ -139,46 +139,37 @@ export const moveFields = {
 };
 export type MoveOptions = Partial<s.Values<typeof moveFields>>;
 
-export const requestFilter = s.object(
-  {},
-  {
-    queue: s.string,
-    operation: s.string,
-    /** Only those that did not succeed. */
-    refused: s.boolean,
-  },
-);
+export const requestFilter = s.partial({
+  queue: s.string,
+  operation: s.string,
+  /** Only those that did not succeed. */
+  refused: s.boolean,
+});
 export type RequestFilter = s.Infer<typeof requestFilter>;
 
-export const messageDescription = s.object(
-  {},
-  {
-    /** Exactly one of `text` and `json`. */
-    text: s.refined(s.text, { title: 'text. Put it in quotes, or use "json" for an object' }),
-    json: s.anything,
-    /** Encodes the text in base64, as many consumers expect. */
-    base64: s.boolean,
-    delay: s.duration,
-    /** How long ago it was inserted. */
-    age: s.duration,
-    dequeueCount: s.integer(0, 2 ** 30),
-    ...allFields("messageFields"),
-  },
-);
+export const messageDescription = s.partial({
+  /** Exactly one of `text` and `json`. */
+  text: s.refined(s.text, { title: 'text. Put it in quotes, or use "json" for an object' }),
+  json: s.anything,
+  /** Encodes the text in base64, as many consumers expect. */
+  base64: s.boolean,
+  delay: s.duration,
+  /** How long ago it was inserted. */
+  age: s.duration,
+  dequeueCount: s.integer(0, 2 ** 30),
+  ...allFields("messageFields"),
+});
 export type MessageDescription = s.Infer<typeof messageDescription>;
 /** A string is short for `{ text }`. */
 export const newMessage = s.either(messageDescription, s.text, 'text, or an object with "text" or "json"');
 export type NewMessage = s.Infer<typeof newMessage>;
 
-const seedQueue = s.object(
-  {},
-  {
-    ...allFields("queueFields"),
-    messages: s.listOf(newMessage),
-    /** How many an export had to leave out. A seed passes over it. */
-    damagedMessages: s.count,
-  },
-);
+const seedQueue = s.partial({
+  ...allFields("queueFields"),
+  messages: s.listOf(newMessage),
+  /** How many an export had to leave out. A seed passes over it. */
+  damagedMessages: s.count,
+});
 export type SeedQueue = s.Infer<typeof seedQueue>;
 
 const perRegion = s.refined(
@@ -202,12 +193,12 @@ const sectionFields = {
   /** The first account's queues. */
   queues: seedQueues,
   /** Other accounts' queues. */
-  accounts: s.mapOf(s.object({}, { queues: seedQueues })),
+  accounts: s.mapOf(s.partial({ queues: seedQueues })),
 };
-const section = s.object({}, sectionFields);
+const section = s.partial(sectionFields);
 const otherSections: Record<OtherProtocol["name"], typeof section> = byProtocol(() => section);
 export const seedFields = { ...sectionFields, ...otherSections };
-export const seed = s.object({}, seedFields);
+export const seed = s.partial(seedFields);
 export type Seed = s.Infer<typeof seed>;
 
 type ExportedSection<Queue> = {
@@ -251,17 +242,14 @@ export const seedResult = s.object(
 );
 export type SeedResult = s.Infer<typeof seedResult>;
 
-export const watchOptions = s.object(
-  {},
-  {
-    ...locationFields,
-    /** Also reports each message that arrives in this queue. */
-    queue: s.string,
-    /** Reports nothing but that queue's messages, after each change that leaves them fitting the filter. */
-    changes: s.boolean,
-    ...filterFields,
-  },
-);
+export const watchOptions = s.partial({
+  ...locationFields,
+  /** Also reports each message that arrives in this queue. */
+  queue: s.string,
+  /** Reports nothing but that queue's messages, after each change that leaves them fitting the filter. */
+  changes: s.boolean,
+  ...filterFields,
+});
 export type WatchOptions = s.Infer<typeof watchOptions>;
 
 export type QueueName = Pick<QueueInfo, "protocol" | "account" | "name" | "region">;

@@ -8,8 +8,9 @@ export interface Token {
   file?: string;
 }
 
-/** Reuses the one in `directory`, so that a restart does not lock out a dashboard or a script. */
-export function generatedToken(directory: string | undefined): Token {
+/** Without a `given` one, it makes one. It reuses the one in `directory`, so that a restart does not lock out a dashboard or a script. */
+export function tokenFor(given: string | undefined, directory: string | undefined): Token {
+  if (given) return { value: given };
   const file = directory && path.join(directory, "control-token");
   const kept = file && fs.existsSync(file) ? fs.readFileSync(file, "utf8").trim() : "";
   const value = kept || randomBytes(24).toString("base64url");

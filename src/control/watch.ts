@@ -19,11 +19,8 @@ const DEPARTURES: EngineEvent["type"][] = ["deleted", "expired", "set-aside"];
 /** Sends the present state and then what changes. It costs nothing while nothing does. Returns the way to stop. */
 export function watch(scope: Scope, options: WatchOptions, emit: Emit): () => void {
   const stopFollowing = onEventIn(scope, options, (event, account) => {
-    if (
-      !("message" in event) ||
-      (options.changes ? DEPARTURES.includes(event.type) : !ARRIVALS.includes(event.type))
-    )
-      return;
+    const isWanted = options.changes ? !DEPARTURES.includes(event.type) : ARRIVALS.includes(event.type);
+    if (!isWanted || !("message" in event)) return;
     const { queue, message } = event;
     const present = event.body ? undefined : queue.find(message.id);
     const body = event.body ?? (present && queue.read([present])[0]?.body);

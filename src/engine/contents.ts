@@ -2,7 +2,7 @@ import type { Alarm, Clock } from "./clock";
 import type { Damage } from "./damage";
 import type { Duplicates } from "./duplicates";
 import type { MessageEventType } from "./events";
-import type { Ledger } from "./ledger";
+import { type Ledger, LEEWAY_TO_LOAD } from "./ledger";
 import { type Memo, MemoIndex } from "./memos";
 import { type Body, type Delivery, isHidden, type Message, type MessageState, sizeOf } from "./message";
 import { MessageIndex } from "./message-index";
@@ -55,7 +55,7 @@ export class Contents {
     const now = clock.now();
     return {
       message: (message) => {
-        ledger.requireRoom(ledger.costOfMessage(message));
+        ledger.requireRoom(ledger.costOfMessage(message), LEEWAY_TO_LOAD);
         if (isHidden(message) && message.visibleAt <= now) message.state = "ready";
         if (message.state === "damaged" || message.bodyChecksum === undefined) {
           damage.noteLost(this.generation, this.name, message);
@@ -63,7 +63,7 @@ export class Contents {
         this.admit(message);
       },
       memo: (memo) => {
-        ledger.requireRoom(ledger.costOfMemo(memo));
+        ledger.requireRoom(ledger.costOfMemo(memo), LEEWAY_TO_LOAD);
         this.admitMemo(memo);
       },
       turn: (turn) => this.groups?.serve(...turn),

@@ -136,9 +136,7 @@ export class Engine {
     // Alarms must not change what is only half loaded, so they wait their turn behind this one.
     let loaded: Promise<void> | undefined;
     this.clock.setAlarm(-Infinity, () =>
-      (loaded = this.ledger.whileLoading(() => this.store.load(this.storeOwner()))).catch(() =>
-        this.forget(),
-      ),
+      (loaded = this.store.load(this.storeOwner())).catch(() => this.forget()),
     );
     await this.clock.ringDue();
     await loaded;

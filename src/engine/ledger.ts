@@ -12,9 +12,10 @@ const MEMO_BYTES = 400;
 const UNWRITTEN_MESSAGE_BYTES = 1000;
 /** JSON of many short strings grows about this much when it is parsed. */
 const PARSED_JSON_FACTOR = 12;
-/** Both as parts of the limit. */
-const DRAINING_LEEWAY = 0.05;
-const LOADING_LEEWAY = 0.25;
+/** For a step that stores a little on the way to deleting more. */
+const LEEWAY_TO_DRAIN = 0.05;
+/** For what is stored already, which such steps may have taken past the limit. */
+export const LEEWAY_TO_LOAD = 0.25;
 
 /** What one step is about to store. */
 export interface Additions {
@@ -29,7 +30,6 @@ export class Ledger {
   readonly totals: Totals = { queues: 0, messages: 0, bodyBytes: 0 };
   private readonly hold: Hold;
   private isRoomGranted = false;
-  private leewayBytes = 0;
 
   constructor(
     readonly budget: Budget,
@@ -67,23 +67,14 @@ export class Ledger {
       this.budget.inFlight.require(messages * UNWRITTEN_MESSAGE_BYTES);
   }
 
-  /** For a step that stores a little on the way to deleting more. It may go somewhat past the limit. */
   requireRoomToDrain(): void {
-    this.budget.stored.require(-this.budget.stored.limitBytes * DRAINING_LEEWAY);
+    this.requireRoom(1, LEEWAY_TO_DRAIN);
   }
 
-  /** What is stored already is let in past the limit, since it may have been overshot. */
-  async whileLoading(load: () => Promise<void>): Promise<void> {
-    this.leewayBytes = this.budget.stored.limitBytes * LOADING_LEEWAY;
-    try {
-      await load();
-    } finally {
-      this.leewayBytes = 0;
-    }
-  }
-
-  requireRoom(bytes: number): void {
-    if (bytes > 0 && !this.isRoomGranted) this.budget.stored.require(bytes - this.leewayBytes);
+  /** With `leeway`, a part of the limit, it may go that far past it. */
+  requireRoom(bytes: number, leeway = 0): void {
+    const { stored } = this.budget;
+    if (bytes > 0 && !this.isRoomGranted) stored.require(bytes - stored.limitBytes * leeway);
   }
 
   costOfMessage({ bodyBytes, group }: { bodyBytes: number; group?: string }): number {

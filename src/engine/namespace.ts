@@ -1,5 +1,6 @@
 import BTree from "sorted-btree";
 import { MINUTE } from "../support/units";
+import { LEEWAY_TO_LOAD } from "./ledger";
 import { type EngineContext, Queue } from "./queue";
 import type { NamespaceRecord, QueuePolicy, QueueRecord } from "./store";
 
@@ -75,15 +76,15 @@ export class Namespace<Attributes = unknown, Properties = unknown, Settings = un
       policy,
       attributes,
     };
-    const queue = this.admit(record);
+    const queue = this.admit(record, 0);
     store.saveQueue(record);
     events.record({ type: "queue-created", queue });
     return queue;
   }
 
   /** For the engine, with a queue that is stored already. */
-  admit(record: QueueRecord<Attributes>): Queue<Attributes, Properties> {
-    this.context.ledger.requireRoom(this.context.ledger.costOfQueue(record.attributes));
+  admit(record: QueueRecord<Attributes>, leeway = LEEWAY_TO_LOAD): Queue<Attributes, Properties> {
+    this.context.ledger.requireRoom(this.context.ledger.costOfQueue(record.attributes), leeway);
     const queue = new Queue<Attributes, Properties>(this.context, this, record);
     this.queues.set(keyOf(record.name, record.region), queue);
     return queue;

@@ -38,6 +38,9 @@ const UNCHECKED_GROWTH_BYTES = 1200;
  * A caller must await the engine's `written()` before it tells anyone the outcome.
  */
 export class Queue<Attributes = unknown, Properties = unknown> {
+  readonly name: string;
+  readonly region: string | undefined;
+  readonly createdAt: number;
   readonly waiters = new Waiters();
   /** For the engine, which loads and stops it. */
   contents: Contents;
@@ -47,20 +50,11 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     private readonly siblings: Siblings<Attributes, Properties>,
     public record: Readonly<QueueRecord<Attributes>>,
   ) {
+    this.name = record.name;
+    this.region = record.region;
+    this.createdAt = record.createdAt;
     this.contents = this.newContents();
     context.ledger.record(context.ledger.costOfQueue(record.attributes), { queues: 1 });
-  }
-
-  get name(): string {
-    return this.record.name;
-  }
-
-  get region(): string | undefined {
-    return this.record.region;
-  }
-
-  get createdAt(): number {
-    return this.record.createdAt;
   }
 
   get attributes(): Readonly<Attributes> {

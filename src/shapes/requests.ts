@@ -29,7 +29,7 @@ export const faultFields = {
   probability: s.refined(s.number, { minimum: 0, maximum: 1 }),
   seed: s.integer(),
 };
-export const faultRule = s.object({}, faultFields);
+export const faultRule = s.partial(faultFields);
 export type FaultRule = s.Infer<typeof faultRule>;
 
 export const faultInfo = s.object(

@@ -50,6 +50,11 @@ export function object<Required extends Fields, Optional extends Fields = Record
   return { type: "object", properties, required: Object.keys(required), additionalProperties: false };
 }
 
+/** An object whose fields are all optional. */
+export function partial<Optional extends Fields>(optional: Optional): Shape<Partial<Values<Optional>>> {
+  return object({}, optional);
+}
+
 export const nothing: Shape<null> = { type: "null" };
 
 /** The two must differ in JSON type, since each keyword of a schema applies to one type alone. */

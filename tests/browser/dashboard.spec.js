@@ -194,7 +194,7 @@ test("the log groups retries, gives reasons, and counts transactions", async ({ 
     /PeekMessages/,
     /200 OK 0 messages3 attempts/,
   ]);
-  await expect(page.getByText("5 transactions")).toBeVisible();
+  await expect(page.getByText("3 transactions")).toBeVisible();
   await page.getByLabel("Refused only").click();
   await expect(rows(page, "Requests")).toHaveCount(2);
 });

@@ -58,7 +58,7 @@ export const OPERATIONS = {
 
   listFaults: define(none, s.listOf(faultInfo), ({ realm }) => realm.faults.list()),
   addFault: define(
-    s.object({}, { ...faultFields, protocol: s.standingFor<string>(location.protocol) }),
+    s.partial({ ...faultFields, protocol: s.standingFor<string>(location.protocol) }),
     faultInfo,
     addFault,
   ),
@@ -109,11 +109,11 @@ export const OPERATIONS = {
   getTransactions: define(none, transactions, ({ realm }) => realm.journal.transactions(MAIN.name)),
 
   applySeed: define(
-    s.object({}, { ...c.seedFields, ...c.seedOptionFields, import: c.importStep }),
+    s.partial({ ...c.seedFields, ...c.seedOptionFields, import: c.importStep }),
     c.seedResult,
     applySeed,
   ),
-  exportSeed: { input: s.object({}, { messages: s.boolean, records }), output: c.seed, run: exportSeed },
+  exportSeed: { input: s.partial({ messages: s.boolean, records }), output: c.seed, run: exportSeed },
 
   listSandboxes: define(none, strings, ({ realms }) => [...realms.sandboxes.keys()]),
   createSandbox: define(none, c.sandboxInfo, createSandbox),

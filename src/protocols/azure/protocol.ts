@@ -14,17 +14,14 @@ import {
 import { azureHandle } from "./handle";
 import { account, type AzureInfo, info } from "./shapes";
 
-const options = s.object(
-  {},
-  {
-    /** These replace the development account. The first is the one that `connectionString` is for. */
-    accounts: s.listOf(account),
-    /** Accepts bearer tokens, without checking their signature. It turns `https` on unless that is given. */
-    oauth: s.boolean,
-    /** Never takes the account from the host name, even if that starts with an account's name. */
-    pathStyleOnly: s.boolean,
-  },
-);
+const options = s.partial({
+  /** These replace the development account. The first is the one that `connectionString` is for. */
+  accounts: s.listOf(account),
+  /** Accepts bearer tokens, without checking their signature. It turns `https` on unless that is given. */
+  oauth: s.boolean,
+  /** Never takes the account from the host name, even if that starts with an account's name. */
+  pathStyleOnly: s.boolean,
+});
 export type AzureOptions = s.Infer<typeof options>;
 
 /** Azurite's spellings. Those that stand for nothing switch off things that we do not have. */

@@ -11,15 +11,12 @@ const credentials = s.object({
 });
 export type SqsCredentials = s.Infer<typeof credentials>;
 
-const options = s.object(
-  {},
-  {
-    /** The default, 0, takes a free port. */
-    port: s.port,
-    /** Requests must then be signed with this pair. By default any credentials are accepted. */
-    credentials,
-  },
-);
+const options = s.partial({
+  /** The default, 0, takes a free port. */
+  port: s.port,
+  /** Requests must then be signed with this pair. By default any credentials are accepted. */
+  credentials,
+});
 export type SqsOptions = s.Infer<typeof options>;
 
 const info = s.object(

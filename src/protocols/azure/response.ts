@@ -1,7 +1,7 @@
 import { httpDate } from "../../net/dates";
 import type { Reply } from "../../net/reply";
 import { realNow } from "../../support/real-time";
-import { writeXml, type XmlNode } from "../../xml/write";
+import { writeXml } from "../../xml/write";
 import type { AzureError } from "./errors";
 import type { AzureRequest } from "./request";
 import { supports } from "./versions";
@@ -39,12 +39,8 @@ export function successReply(request: Asker, { status, headers: own, xml }: Resu
 export function errorReply(request: Asker, error: AzureError): Reply {
   const { details = {}, headers: own = [], beforeVersion } = error.options;
   const time = new Date(realNow()).toISOString().replace("Z", "0000Z");
-  const children: XmlNode[] = [
-    ["Code", error.code],
-    ["Message", `${error.message}\nRequestId:${request.id}\nTime:${time}`],
-    ...Object.entries(details),
-  ];
-  const body = toDocument(writeXml(["Error", children]));
+  const Message = `${error.message}\nRequestId:${request.id}\nTime:${time}`;
+  const body = toDocument(writeXml("Error", { Code: error.code, Message, ...details }));
   const headers = [...commonHeaders(request, beforeVersion ? undefined : request.version), ...own];
   if (request.version && supports(request.version, "errorCodeHeader"))
     headers.push("x-ms-error-code", error.code);

@@ -1,6 +1,6 @@
 import type { XmlElement } from "../../../xml/read";
 import { firstIllegalCharacter } from "../../../xml/text";
-import { writeXml, type XmlNode } from "../../../xml/write";
+import { writeXml } from "../../../xml/write";
 import { fieldsOf, itemsOf, readDocument, textOf } from "../document";
 import { invalidXml } from "../errors";
 import { normalizeIsoTime } from "../iso-time";
@@ -14,13 +14,13 @@ const MAX_ID_LENGTH = 64;
 
 export function getQueueAcl(call: Call): Result {
   const order = supports(call.version, "permissionsInRaupOrder") ? "raup" : "rpau";
-  const items = queueOf(call).attributes.policies.map(({ id, start, expiry, permissions }): XmlNode => {
+  const items = queueOf(call).attributes.policies.map(({ id, start, expiry, permissions }) => {
     const letters = permissions && [...order].filter((letter) => permissions.includes(letter)).join("");
-    const policy = Object.entries({ Start: start, Expiry: expiry, Permission: letters });
-    const isEmpty = policy.every(([, value]) => value === undefined);
-    return ["SignedIdentifier", Object.entries({ Id: id, AccessPolicy: isEmpty ? undefined : policy })];
+    const policy = { Start: start, Expiry: expiry, Permission: letters };
+    const isEmpty = Object.values(policy).every((value) => value === undefined);
+    return { Id: id, AccessPolicy: isEmpty ? undefined : policy };
   });
-  return { status: 200, xml: writeXml(["SignedIdentifiers", items]) };
+  return { status: 200, xml: writeXml("SignedIdentifiers", { SignedIdentifier: items }) };
 }
 
 export function setQueueAcl(call: Call): Result {

@@ -30,10 +30,7 @@ export function getUserDelegationKey({ body, address, principal, version }: Call
     SignedDelegatedUserTid: (DelegatedUserTid && textOf(DelegatedUserTid)) || undefined,
   };
   const key = delegationKey(address.account.keys[0]!, address.account.name, Object.values(fields));
-  return {
-    status: 200,
-    xml: writeXml(["UserDelegationKey", Object.entries({ ...fields, Value: key.toString("base64") })]),
-  };
+  return { status: 200, xml: writeXml("UserDelegationKey", { ...fields, Value: key.toString("base64") }) };
 }
 
 function readTime(element: XmlElement, now: number): number {

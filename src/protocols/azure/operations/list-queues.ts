@@ -1,4 +1,4 @@
-import { writeXml, type XmlNode } from "../../../xml/write";
+import { writeXml, type XmlContent } from "../../../xml/write";
 import { AzureError, invalidParameter } from "../errors";
 import { MAX_INT32 } from "../query";
 import type { Result } from "../response";
@@ -18,9 +18,10 @@ export function listQueues(call: Call): Result {
   const endpoint = `${call.exchange.origin}${call.address.basePath}/`;
   const isModern = supports(version, "serviceEndpointInListing");
 
-  const items: XmlNode[] = [];
+  const items: XmlContent[] = [];
   let nextMarker = "";
-  let [entries, bytes] = [0, 0];
+  let entries = 0;
+  let bytes = 0;
   for (const { name, attributes } of queues.list(query.get("prefix"), firstNameOf(call, markerPrefix))) {
     const isFull = items.length >= Math.min(maxResults, MAX_PAGE_QUEUES);
     if (isFull || entries > MAX_PAGE_METADATA_ENTRIES || bytes > MAX_PAGE_METADATA_BYTES) {
@@ -31,18 +32,18 @@ export function listQueues(call: Call): Result {
     entries += metadata?.length ?? 0;
     bytes += metadata?.join().length ?? 0;
     const url = isModern ? undefined : endpoint + name;
-    items.push(["Queue", Object.entries({ Name: name, Url: url, Metadata: metadata })]);
+    items.push({ Name: name, Url: url, Metadata: metadata && Object.fromEntries(metadata) });
   }
 
-  const children = Object.entries({
+  const listing = {
     Prefix: query.get("prefix"),
     Marker: query.get("marker"),
     MaxResults: query.get("maxresults"),
-    Queues: items,
+    Queues: { Queue: items },
     NextMarker: nextMarker,
-  });
+  };
   const attributes = { [isModern ? "ServiceEndpoint" : "AccountName"]: endpoint };
-  return { status: 200, xml: writeXml(["EnumerationResults", children, attributes]) };
+  return { status: 200, xml: writeXml("EnumerationResults", listing, attributes) };
 }
 
 function wantsMetadata({ query }: Call): boolean {

@@ -1,7 +1,7 @@
 import { httpDate } from "../../../net/dates";
 import { realNow } from "../../../support/real-time";
 import type { XmlElement } from "../../../xml/read";
-import { writeXml, type XmlNode } from "../../../xml/write";
+import { writeXml, type XmlContent } from "../../../xml/write";
 import { checkCorsRules } from "../cors";
 import { fieldsOf, itemsOf, readDocument, required, textOf } from "../document";
 import { invalidParameter, invalidXml, invalidXmlValue } from "../errors";
@@ -27,11 +27,13 @@ export function getServiceProperties({ queues, version }: Call): Result {
     ? {
         HourMetrics: metricsXml(hourMetrics),
         MinuteMetrics: metricsXml(minuteMetrics),
-        Cors: cors.map(corsRuleXml),
+        Cors: { CorsRule: cors.map(corsRuleXml) },
       }
     : { Metrics: metricsXml(hourMetrics) };
-  const children = Object.entries({ Logging: loggingXml(logging), ...sections });
-  return { status: 200, xml: writeXml(["StorageServiceProperties", children]) };
+  return {
+    status: 200,
+    xml: writeXml("StorageServiceProperties", { Logging: loggingXml(logging), ...sections }),
+  };
 }
 
 export function setServiceProperties({ queues, version, body }: Call): Result {
@@ -56,42 +58,41 @@ export function setServiceProperties({ queues, version, body }: Call): Result {
 export function getServiceStats({ address }: Call): Result {
   if (!address.isSecondary)
     throw invalidParameter("comp", "stats", "", "only the -secondary endpoint has stats.");
-  const replication = Object.entries({ Status: "live", LastSyncTime: httpDate(realNow()) });
-  return { status: 200, xml: writeXml(["StorageServiceStats", [["GeoReplication", replication]]]) };
+  const replication = { Status: "live", LastSyncTime: httpDate(realNow()) };
+  return { status: 200, xml: writeXml("StorageServiceStats", { GeoReplication: replication }) };
 }
 
-function loggingXml(logging: Logging): XmlNode[] {
-  return Object.entries({
+function loggingXml(logging: Logging): XmlContent {
+  return {
     Version: logging.version,
     Read: logging.read,
     Write: logging.write,
     Delete: logging.delete,
     RetentionPolicy: retentionXml(logging.retentionDays),
-  });
+  };
 }
 
-function metricsXml(metrics: Metrics): XmlNode[] {
-  return Object.entries({
+function metricsXml(metrics: Metrics): XmlContent {
+  return {
     Version: metrics.version,
     Enabled: metrics.enabled,
     IncludeAPIs: metrics.includeApis,
     RetentionPolicy: retentionXml(metrics.retentionDays),
-  });
+  };
 }
 
-function retentionXml(days: number | undefined): XmlNode[] {
-  return Object.entries({ Enabled: days !== undefined, Days: days });
+function retentionXml(days: number | undefined): XmlContent {
+  return { Enabled: days !== undefined, Days: days };
 }
 
-function corsRuleXml(rule: CorsRule): XmlNode {
-  const fields = {
+function corsRuleXml(rule: CorsRule): XmlContent {
+  return {
     AllowedMethods: rule.methods.join(),
     AllowedOrigins: rule.origins.join(),
     AllowedHeaders: rule.allowedHeaders.join(),
     ExposedHeaders: rule.exposedHeaders.join(),
     MaxAgeInSeconds: rule.maxAgeSeconds,
   };
-  return ["CorsRule", Object.entries(fields)];
 }
 
 function readLogging(element: XmlElement): Logging {

@@ -1,7 +1,6 @@
-import { isFields } from "../input";
 import type { Output } from "../operations/call";
 import { type Codec, replyWith } from "./codec";
-import { describeError, keyNameOf, queryCodec } from "./query";
+import { describeError, mapAsList, queryCodec } from "./query";
 
 const CONTENT_TYPE = "application/json";
 /** These start in lower case here, and are null when they are empty. */
@@ -19,7 +18,7 @@ export const queryJsonCodec: Codec = {
       [`${action}Result`]: output && withListRenamed(action, output),
       ResponseMetadata: { RequestId: requestId },
     };
-    const text = JSON.stringify({ [`${action}Response`]: response }, mapsAsLists);
+    const text = JSON.stringify({ [`${action}Response`]: response }, mapAsList);
     return replyWith(200, CONTENT_TYPE, text, requestId);
   },
 
@@ -36,10 +35,4 @@ function withListRenamed(action: string, output: Output): Output {
   const [usualName, name] = names;
   const { [usualName]: list = null, ...others } = output;
   return { [name]: list, ...others };
-}
-
-function mapsAsLists(name: string, value: unknown): unknown {
-  const keyName = keyNameOf(name);
-  if (!keyName || !isFields(value)) return value;
-  return Object.entries(value).map(([key, Value]) => ({ [keyName]: key, Value }));
 }

@@ -1,6 +1,6 @@
 // The Query protocol flattens lists and maps into numbered parameters, and names them in the singular.
 import { splitUrl } from "../../../support/urls";
-import { writeXml, type XmlContent, type XmlNode } from "../../../xml/write";
+import { writeXml, type XmlContent } from "../../../xml/write";
 import { invalidAction, SqsError } from "../errors";
 import { type Fields, isFields } from "../input";
 import { splitQueueUrl } from "../operations/call";
@@ -44,21 +44,18 @@ export const queryCodec: Codec = {
   },
 
   success(action, output, requestId) {
-    const children: XmlNode[] = [
-      [`${action}Result`, output && toNodes(action, output)],
-      ["ResponseMetadata", [["RequestId", requestId]]],
-    ];
-    return replyWith(200, "text/xml", toDocument([`${action}Response`, children, NAMESPACE]), requestId);
+    const content = {
+      [`${action}Result`]: toXml(action, output),
+      ResponseMetadata: { RequestId: requestId },
+    };
+    return replyWith(200, "text/xml", toDocument(`${action}Response`, content), requestId);
   },
 
   failure(error, requestId) {
     if (error.name === "UnknownOperationException")
       return replyWith(error.status, "text/xml", `<${error.name}/>`, requestId);
-    const children = Object.entries({
-      Error: Object.entries({ ...describeError(error), Detail: "" }),
-      RequestId: requestId,
-    });
-    return replyWith(error.status, "text/xml", toDocument(["ErrorResponse", children, NAMESPACE]), requestId);
+    const content = { Error: { ...describeError(error), Detail: "" }, RequestId: requestId };
+    return replyWith(error.status, "text/xml", toDocument("ErrorResponse", content), requestId);
   },
 };
 
@@ -68,9 +65,11 @@ export function describeError({ name, message, queryCode, fault }: SqsError): Re
   return { Type: fault, Code: queryCode, Message: text };
 }
 
-/** Undefined unless `name` is that of a map. */
-export function keyNameOf(name: string): string | undefined {
-  return MAPS.get(name.slice(0, -1));
+/** A map in an answer becomes a list of its entries. Any other value stays as it is. */
+export function mapAsList(name: string, value: unknown): unknown {
+  const keyName = MAPS.get(name.slice(0, -1));
+  if (!keyName || !isFields(value)) return value;
+  return Object.entries(value).map(([key, Value]) => ({ [keyName]: key, Value }));
 }
 
 function toTree(form: string): Tree {
@@ -133,31 +132,24 @@ function toEntry(item: unknown, keyName: string): [string, unknown] {
   return [item[keyName], item.Value];
 }
 
-function toNodes(action: string, output: Fields): XmlNode[] {
-  const content = (value: unknown): XmlContent | undefined =>
-    isFields(value) ? toNodes(action, value) : (value as XmlContent | undefined);
-  return Object.entries(output).flatMap(([name, value]): XmlNode[] => {
-    if (Array.isArray(value)) return value.map((item) => [itemName(action, name), content(item)]);
-    const keyName = keyNameOf(name);
-    if (!isFields(value) || !keyName) return [[name, content(value)]];
-    return Object.entries(value).map(([key, item]) => [
-      name.slice(0, -1),
-      [
-        [keyName, key],
-        ["Value", content(item)],
-      ],
-    ]);
+function toXml(action: string, value: unknown): XmlContent {
+  if (Array.isArray(value)) return value.map((item) => toXml(action, item));
+  if (!isFields(value)) return value as XmlContent;
+  const children = Object.entries(value).map(([name, field]): [string, XmlContent] => {
+    const content = mapAsList(name, field);
+    return [Array.isArray(content) ? itemName(action, name) : name, toXml(action, content)];
   });
+  return Object.fromEntries(children);
 }
 
 function itemName(action: string, listName: string): string {
   if (listName === "Failed") return "BatchResultErrorEntry";
   if (listName === "Successful" || listName === "Results") return `${action}ResultEntry`;
-  return listName === "Messages" ? "Message" : "QueueUrl";
+  return listName === "queueUrls" ? "QueueUrl" : listName.slice(0, -1);
 }
 
-function toDocument(root: XmlNode): string {
-  return `<?xml version="1.0"?>${writeXml(root)}`;
+function toDocument(name: string, content: XmlContent): string {
+  return `<?xml version="1.0"?>${writeXml(name, content, NAMESPACE)}`;
 }
 
 function malformed(reason: string): SqsError {

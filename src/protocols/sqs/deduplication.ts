@@ -1,20 +1,22 @@
 import type { Message } from "../../engine/message";
 import { detach } from "../../support/log";
-// AWS takes up to a minute to act on a new attribute, and its recordings show the old scope still in force.
 import { MINUTE } from "../../support/units";
 import { DEDUPLICATION_WINDOW_MS, isFifo, type SqsDraft, type SqsQueue } from "./model";
 
 export type Identity = Pick<Message, "id" | "sequence">;
 
-const MEMO_KEY = "outgoing scope";
+// AWS takes up to a minute to act on a new attribute, and its recordings show the old scope still in force.
+const OUTGOING_SCOPE_KEY = "outgoing scope";
 
 function scopeInForce(queue: SqsQueue): string | undefined {
-  return (queue.recall(MEMO_KEY) as string | undefined) ?? queue.attributes.settings.DeduplicationScope;
+  return (
+    (queue.recall(OUTGOING_SCOPE_KEY) as string | undefined) ?? queue.attributes.settings.DeduplicationScope
+  );
 }
 
 /** To be called just before the attribute changes. */
 export function prolongScope(queue: SqsQueue): void {
-  queue.remember(MEMO_KEY, scopeInForce(queue), MINUTE);
+  queue.remember(OUTGOING_SCOPE_KEY, scopeInForce(queue), MINUTE);
 }
 
 /** A duplicate gets the identity of the message that it repeats. An id keeps the scope that it was sent under. */

@@ -1,22 +1,21 @@
-import type { Draft } from "../../engine/message";
 import { SQS_ERRORS } from "./errors";
-import { Input, isFields, parseObject } from "./input";
+import { type Fields, Input, isFields, parseObject } from "./input";
 import {
   propertiesOf,
   readMessageAttributes,
   readSystemAttributes,
-  sizeOfAttributes,
+  sizeOfMessage,
 } from "./message-attributes";
 import {
   arnOf,
   isFifo,
   isRegion,
   MAX_MESSAGE_BYTES,
-  type MessageProperties,
   type QueueAttributes,
   type QueueName,
   queuesOf,
   type SqsDelivery,
+  type SqsDraft,
   type SqsQueue,
   type SqsQueues,
 } from "./model";
@@ -62,31 +61,17 @@ export const sqsDialect: Dialect<
       );
     const find = (other: QueueName): QueueName | undefined =>
       findIn(other.name, region ?? other.region) ?? findIn(other.name, region);
-    const current = existing?.attributes ?? {
-      settings: defaultSettings(name),
-      tags: [],
-      moveTasks: [],
-    };
-    const changes = Object.entries(description.attributes ?? {}).map(([key, value]): [string, string] => [
-      key,
-      asText(
-        key === "RedrivePolicy"
-          ? withTarget(value, (other) => arnOf(queues, find(other) ?? { name: other.name }, region))
-          : value,
-      ),
-    ]);
+    const current = existing?.attributes ?? { settings: defaultSettings(name), tags: [], moveTasks: [] };
+    const arnFor = (other: QueueName): string => arnOf(queues, find(other) ?? { name: other.name }, region);
+    const changes = textEntries(description.attributes, (value, key) =>
+      asText(key === "RedrivePolicy" ? withTarget(value, arnFor) : value),
+    );
     const settings = checkAt(`${place}.attributes`, () =>
       changeSettings(current.settings, changes, { queues, name, region, find }),
     );
-    const added = Object.entries(description.tags ?? {}).map(([key, value]): [string, string] => [
-      key,
-      String(value),
-    ]);
-    const attributes = {
-      ...current,
-      settings,
-      tags: checkAt(`${place}.tags`, () => withTags(current.tags, added)),
-    };
+    const added = textEntries(description.tags, String);
+    const tags = checkAt(`${place}.tags`, () => withTags(current.tags, added));
+    const attributes = { ...current, settings, tags };
     return {
       attributes,
       apply() {
@@ -122,7 +107,7 @@ export const sqsDialect: Dialect<
     if (origin !== undefined)
       checkAt(`${place}.deadLetteredFrom`, () => checkQueueName(origin, isFifo(origin)));
     checkRegion(originRegion, `${place}.deadLetteredFromRegion`);
-    const bytes = Buffer.byteLength(text) + sizeOfAttributes(attributes);
+    const bytes = sizeOfMessage(text, attributes);
     if (text === "") throw invalid(place, "SQS does not allow an empty text.");
     // Not the queue's own limit, which may have been lowered since an exported message was sent.
     if (bytes > MAX_MESSAGE_BYTES)
@@ -139,7 +124,7 @@ export const sqsDialect: Dialect<
     return { body: { text, properties, origin, originRegion }, options: Object.assign(options, { group }) };
   },
 
-  send: (ledger, queue, drafts) => sendToSqs(ledger, queue as SqsQueue, drafts as Draft<MessageProperties>[]),
+  send: (ledger, queue, drafts) => sendToSqs(ledger, queue as SqsQueue, drafts as SqsDraft[]),
 
   /** Its age starts again, or the other queue's retention might end it on arrival. */
   prepareMove({ body: { text, properties } }, source, target) {
@@ -182,6 +167,13 @@ function withTarget(value: unknown, arnFor: (target: QueueName) => string): unkn
   if (!isFields(policy) || typeof policy.deadLetterTargetArn !== "string") return value;
   const [name, , region] = policy.deadLetterTargetArn.split(":").reverse();
   return { ...policy, deadLetterTargetArn: arnFor({ name: name!, region }) };
+}
+
+function textEntries(
+  fields: Fields | undefined,
+  toText: (value: unknown, key: string) => string,
+): [string, string][] {
+  return Object.entries(fields ?? {}).map(([key, value]) => [key, toText(value, key)]);
 }
 
 function asText(value: unknown): string {

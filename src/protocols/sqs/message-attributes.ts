@@ -7,7 +7,8 @@ import { faultOfNumber, trimNumber } from "./numbers";
 
 const MAX_ATTRIBUTES = 10;
 const MAX_NAME_LENGTH = 256;
-const [TEXT_MARK, BINARY_MARK] = [1, 2];
+const TEXT_MARK = 1;
+const BINARY_MARK = 2;
 
 export function readMessageAttributes(input: Input): MessageAttributes {
   const entries = input.structureMap("MessageAttributes");
@@ -38,25 +39,16 @@ export function propertiesOf(
   traceHeader?: string,
   deduplicationId?: string,
 ): MessageProperties | undefined {
-  if (attributes.length > 0)
-    return {
-      attributes: attributes.map(([name, value]) => [name, asStored(value)]),
-      traceHeader,
-      deduplicationId,
-    };
+  const stored: MessageAttributes = attributes.map(([name, value]) => [name, asStored(value)]);
+  if (stored.length > 0) return { attributes: stored, traceHeader, deduplicationId };
   return (traceHeader ?? deduplicationId) === undefined ? undefined : { traceHeader, deduplicationId };
 }
 
-/** What they add to a message's size. */
-export function sizeOfAttributes(attributes: MessageAttributes): number {
+export function sizeOfMessage(text: string, attributes: MessageAttributes): number {
   return attributes.reduce(
     (total, [name, value]) => total + Buffer.byteLength(name + value.DataType) + bytesOf(value).length,
-    0,
+    Buffer.byteLength(text),
   );
-}
-
-export function sizeOfMessage(text: string, attributes: MessageAttributes): number {
-  return Buffer.byteLength(text) + sizeOfAttributes(attributes);
 }
 
 export function md5OfAttributes(attributes: MessageAttributes): string | undefined {
@@ -129,7 +121,7 @@ function readValue(subject: string, input: Input): AttributeValue {
   }
   const fault = type === "Number" && faultOfNumber(value);
   if (fault) throw invalid(`${subject} has a value that ${fault}.`);
-  if (firstIllegalCharacter(value))
-    throw invalid(`${subject} contains the invalid character ${firstIllegalCharacter(value)}.`);
+  const illegal = firstIllegalCharacter(value);
+  if (illegal) throw invalid(`${subject} contains the invalid character ${illegal}.`);
   return { DataType, StringValue: value };
 }

@@ -1,7 +1,8 @@
 // The values of Number attributes. They stay text, since they may be more exact than a double.
 const NUMBER = /^([+-]?)(?=\.?\d)(\d{0,200})(?:\.(\d{0,200}))?(e[+-]?\d{1,3})?$/i;
 const MAX_DIGITS = 38;
-const [MIN_POWER, MAX_POWER] = [-128, 126];
+const MIN_POWER = -128;
+const MAX_POWER = 126;
 
 /** Undefined if SQS takes it. */
 export function faultOfNumber(text: string): string | undefined {

@@ -2,7 +2,7 @@
 import { hash } from "node:crypto";
 import type { Ledger } from "../../engine/ledger";
 import { sizeOf } from "../../engine/message";
-import { sizeOfAttributes } from "./message-attributes";
+import { sizeOfMessage } from "./message-attributes";
 import { isFifo, type SqsDraft, type SqsQueue } from "./model";
 import { storeOnce } from "./deduplication";
 import { SECOND } from "../../support/units";
@@ -30,7 +30,7 @@ function applyQueueRules(
   { body, options }: SqsDraft,
   place: string,
 ): void {
-  const bytes = Buffer.byteLength(body.text) + sizeOfAttributes(body.properties?.attributes ?? []);
+  const bytes = sizeOfMessage(body.text, body.properties?.attributes ?? []);
   if (bytes > Number(settings.MaximumMessageSize))
     throw invalid(
       place,

@@ -1,6 +1,6 @@
 import { SqsError } from "./errors";
 
-export interface Receipt {
+interface Receipt {
   messageId: string;
   token: number;
   receivedAt: number;

@@ -27,7 +27,8 @@ export function entriesOf({ input, exchange }: Call): Input[] {
 
 /** An entry that is refused does not stop the others. */
 export function forEachEntry(entries: Input[], perform: (entry: Input) => Output | void): Output {
-  const [successful, failed]: [Output[], Output[]] = [[], []];
+  const successful: Output[] = [];
+  const failed: Output[] = [];
   for (const entry of entries) {
     const Id = entry.text("Id");
     try {

@@ -2,7 +2,7 @@ import type { Engine } from "../../../engine/engine";
 import type { Exchange } from "../../../net/exchange";
 import { invalidValue, SQS_ERRORS, SqsError } from "../errors";
 import type { Input } from "../input";
-import { accountIdOf, DEFAULT_REGION, type SqsQueue, type SqsQueues } from "../model";
+import { accountIdOf, DEFAULT_REGION, MAX_VISIBILITY_SECONDS, type SqsQueue, type SqsQueues } from "../model";
 
 /** An authorized request, as an operation sees it. */
 export interface Call {
@@ -79,6 +79,11 @@ export function readId(input: Input, name: string): string | undefined {
     id,
     `${name} can only include alphanumeric and punctuation characters. 1 to 128 in length.`,
   );
+}
+
+export function readVisibilitySeconds(input: Input): number | undefined {
+  const reason = `Must be between 0 and ${MAX_VISIBILITY_SECONDS}.`;
+  return input.integer("VisibilityTimeout", 0, MAX_VISIBILITY_SECONDS, reason);
 }
 
 export function unlessEmpty<Item>(items: Item[]): Item[] | undefined {

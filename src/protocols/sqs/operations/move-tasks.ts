@@ -57,11 +57,8 @@ export function cancelMessageMoveTask(call: Call): Output {
 export function listMessageMoveTasks(call: Call): Output {
   const source = queueAt(call, "SourceArn", call.input.required("SourceArn"));
   const SourceArn = arnOf(call.queues, source, call.region);
-  const tasks = source.attributes.moveTasks.slice(
-    0,
-    call.input.integer("MaxResults", 1, MAX_TASKS_KEPT) ?? 1,
-  );
-  const results = tasks.map((task) => ({
+  const maxResults = call.input.integer("MaxResults", 1, MAX_TASKS_KEPT) ?? 1;
+  const results = source.attributes.moveTasks.slice(0, maxResults).map((task) => ({
     TaskHandle: task.status === "RUNNING" ? handleOf(task, SourceArn) : undefined,
     Status: task.status,
     SourceArn,

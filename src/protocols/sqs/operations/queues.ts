@@ -42,11 +42,11 @@ export function createQueue(call: Call): Output {
   const { input, queues, region = DEFAULT_REGION, strict } = call;
   const name = input.required("QueueName");
   const changes = input.textMap("Attributes");
-  checkQueueName(
-    name,
-    changes.some(([key, value]) => key === "FifoQueue" && value.toLowerCase() === "true"),
+  const isAskedToBeFifo = changes.some(
+    ([key, value]) => key === "FifoQueue" && value.toLowerCase() === "true",
   );
-  const settings = changed(call, { name, region }, defaultSettings(name), changes);
+  checkQueueName(name, isAskedToBeFifo);
+  const settings = settingsAfter(call, { name, region }, defaultSettings(name), changes);
   const tags = withTags([], [...input.textMap("tags"), ...input.textMap("Tags")]);
 
   const queue = queues.get(name, region);
@@ -70,12 +70,8 @@ export function deleteQueue(call: Call): void {
 
 export function getQueueUrl(call: Call): Output {
   const { input } = call;
-  return {
-    QueueUrl: urlOf(
-      call,
-      queueNamed(call, input.required("QueueName"), input.text("QueueOwnerAWSAccountId")).name,
-    ),
-  };
+  const queue = queueNamed(call, input.required("QueueName"), input.text("QueueOwnerAWSAccountId"));
+  return { QueueUrl: urlOf(call, queue.name) };
 }
 
 export function listQueues(call: Call): Output {
@@ -127,7 +123,7 @@ export function setQueueAttributes(call: Call): void {
 }
 
 export function saveSettings(call: Call, queue: SqsQueue, changes: [string, string][]): void {
-  const settings = changed(call, queue, queue.attributes.settings, changes);
+  const settings = settingsAfter(call, queue, queue.attributes.settings, changes);
   replaceAttributes(call.queues, queue, {
     ...queue.attributes,
     settings,
@@ -159,7 +155,7 @@ export function purgeQueue(call: Call): void {
   queue.setAttributes({ ...queue.attributes, purgedAt: now });
 }
 
-function changed(
+function settingsAfter(
   { queues }: Call,
   { name, region }: QueueName,
   current: Settings,

@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import type { Input } from "../input";
 import { md5OfAttributes, selectAttributes, sizeOfMessage } from "../message-attributes";
 import { accountIdOf, arnOf, isFifo, type SqsDelivery, type SqsQueue } from "../model";
 import { encodeReceipt } from "../receipts";
@@ -11,9 +12,16 @@ export interface Reception {
 }
 
 /** The attributes that the caller asked for. */
-export interface Selection {
+interface Selection {
   systemNames: Set<string>;
   patterns: string[];
+}
+
+export function readSelection(input: Input): Selection {
+  return {
+    systemNames: new Set([...input.texts("AttributeNames"), ...input.texts("MessageSystemAttributeNames")]),
+    patterns: input.texts("MessageAttributeNames"),
+  };
 }
 
 export function describeReception(
@@ -47,18 +55,15 @@ function systemAttributesOf(
   { message, body }: SqsDelivery,
 ): Record<string, string | undefined> {
   const fifo = isFifo(queue.name);
+  // AWS puts the message's id in its place in a dead-letter queue.
+  const deduplicationId = body.origin ? message.id : (body.properties?.deduplicationId ?? message.id);
   return {
     SenderId: accountIdOf(queues),
     SentTimestamp: String(clock.toCalendar(message.insertedAt)),
     ApproximateReceiveCount: String(message.dequeueCount),
     ApproximateFirstReceiveTimestamp: String(clock.toCalendar(message.firstReceivedAt!)),
     MessageGroupId: message.group,
-    // AWS puts the message's id in its place in a dead-letter queue.
-    MessageDeduplicationId: fifo
-      ? body.origin
-        ? message.id
-        : (body.properties?.deduplicationId ?? message.id)
-      : undefined,
+    MessageDeduplicationId: fifo ? deduplicationId : undefined,
     SequenceNumber: fifo ? sequenceNumberOf(message) : undefined,
     AWSTraceHeader: body.properties?.traceHeader,
     DeadLetterQueueSourceArn:

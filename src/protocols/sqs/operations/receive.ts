@@ -1,18 +1,28 @@
 import { longPoll } from "../../../realm/long-poll";
+import { SECOND } from "../../../support/units";
 import { SqsError } from "../errors";
-import { type Call, type Output, queueOf } from "./call";
+import { isFifo, MAX_WAIT_SECONDS } from "../model";
+import { type Call, type Output, queueOf, readId, readVisibilitySeconds } from "./call";
 import { rememberAttempt, repeatAttempt } from "./receive-attempts";
-import { describeReception, type Reception } from "./receive-reply";
-import { readReceiveRequest } from "./receive-request";
+import { describeReception, readSelection, type Reception } from "./receive-reply";
+
+const MAX_MESSAGES = 10;
+const WAIT_RANGE = `Must be >= 0 and <= ${MAX_WAIT_SECONDS}, if provided.`;
 
 export async function receiveMessage(call: Call): Promise<Output> {
   const queue = queueOf(call);
-  const request = readReceiveRequest(call.input, queue);
-  const { count, leaseMs, waitMs, attemptId } = request;
+  const { input } = call;
+  const { settings } = queue.attributes;
+  const count = input.integer("MaxNumberOfMessages", 1, MAX_MESSAGES) ?? 1;
+  const leaseMs = (readVisibilitySeconds(input) ?? Number(settings.VisibilityTimeout)) * SECOND;
+  const waitSeconds = input.integer("WaitTimeSeconds", 0, MAX_WAIT_SECONDS, WAIT_RANGE);
+  const waitMs = (waitSeconds ?? Number(settings.ReceiveMessageWaitTimeSeconds)) * SECOND;
+  const attemptId = isFifo(queue.name) ? readId(input, "ReceiveRequestAttemptId") : undefined;
+  const selection = readSelection(input);
 
   const answer = (reception: Reception): Output => {
     if (attemptId !== undefined && leaseMs > 0) rememberAttempt(call, queue, attemptId, reception);
-    return describeReception(call, queue, reception, request);
+    return describeReception(call, queue, reception, selection);
   };
   const tryToReceive = (): Output | undefined => {
     if (call.queues.get(queue.name, queue.region) !== queue) throw new SqsError("QueueDoesNotExist");

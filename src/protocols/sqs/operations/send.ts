@@ -56,7 +56,7 @@ export function sendMessageBatch(call: Call): Output {
       `Batch requests cannot be longer than ${MAX_MESSAGE_BYTES} bytes. You have sent ${bodyBytes} bytes.`,
     );
   }
-  const messages = [...submissions.values()].map(draftOf);
+  const messages = [...submissions.values()].map((submission) => draftOf(submission));
   // A retry of a batch that was half stored would send that half twice.
   return call.engine.ledger.allOrNothing({ messages }, () =>
     forEachEntry(entries, (entry) =>
@@ -70,15 +70,6 @@ export function sequenceNumberOf({ sequence }: Identity): string {
   return `1${String(sequence).padStart(19, "0")}`;
 }
 
-/** The request's trace header stands in for a message that has none of its own. */
-function traced(submission: Submission, traceHeader: string | undefined): Submission {
-  if (!traceHeader || submission.systemAttributes.length > 0) return submission;
-  return {
-    ...submission,
-    systemAttributes: [["AWSTraceHeader", { DataType: "String", StringValue: traceHeader }]],
-  };
-}
-
 function checkFifoFields(
   input: Input,
   { name, attributes }: SqsQueue,
@@ -86,11 +77,8 @@ function checkFifoFields(
 ): void {
   if (!isFifo(name)) return;
   if (input.text("MessageGroupId") === undefined) throw lacking("MessageGroupId");
-  if (
-    input.text("MessageDeduplicationId") !== undefined ||
-    attributes.settings.ContentBasedDeduplication === "true"
-  )
-    return;
+  if (input.text("MessageDeduplicationId") !== undefined) return;
+  if (attributes.settings.ContentBasedDeduplication === "true") return;
   throw invalid(
     "The queue should either have ContentBasedDeduplication enabled or MessageDeduplicationId provided explicitly",
   );
@@ -114,7 +102,8 @@ function readSubmission(input: Input, queue: SqsQueue): Submission {
     MAX_DELAY_SECONDS,
     `DelaySeconds must be >= 0 and <= ${MAX_DELAY_SECONDS}.`,
   );
-  const [group, deduplicationId] = [readId(input, "MessageGroupId"), readId(input, "MessageDeduplicationId")];
+  const group = readId(input, "MessageGroupId");
+  const deduplicationId = readId(input, "MessageDeduplicationId");
   if (fifo && delay) throw invalidValue("DelaySeconds", delay, NOT_FOR_THIS_TYPE);
   if (!fifo && deduplicationId)
     throw invalidValue("MessageDeduplicationId", deduplicationId, NOT_FOR_THIS_TYPE);
@@ -144,7 +133,7 @@ function send(
       `One or more parameters ${complaint}. Reason: Message must be shorter than ${limit} bytes.`,
     );
   payload.bytes += submission.bytes;
-  const { identity } = storeOnce(queue, draftOf(traced(submission, traceHeader)));
+  const { identity } = storeOnce(queue, draftOf(submission, traceHeader || undefined));
   return {
     MessageId: identity.id,
     MD5OfMessageBody: hash("md5", submission.text),
@@ -154,14 +143,10 @@ function send(
   };
 }
 
-function draftOf({
-  text,
-  attributes,
-  systemAttributes,
-  delayMs,
-  group,
-  deduplicationId,
-}: Submission): SqsDraft {
-  const properties = propertiesOf(attributes, systemAttributes[0]?.[1].StringValue, deduplicationId);
+/** The request's trace header stands in for a message that has none of its own. */
+function draftOf(submission: Submission, requestTraceHeader?: string): SqsDraft {
+  const { text, attributes, systemAttributes, delayMs, group, deduplicationId } = submission;
+  const traceHeader = systemAttributes[0]?.[1].StringValue ?? requestTraceHeader;
+  const properties = propertiesOf(attributes, traceHeader, deduplicationId);
   return { body: { text, properties }, options: { delayMs, group } };
 }

@@ -5,8 +5,7 @@ import type { Input } from "../input";
 import { isFifo, MAX_VISIBILITY_SECONDS, type SqsQueue } from "../model";
 import { decodeReceipt } from "../receipts";
 import { entriesOf, forEachEntry } from "./batch";
-import { type Call, type Output, queueOf } from "./call";
-import { readVisibilitySeconds } from "./receive-request";
+import { type Call, type Output, queueOf, readVisibilitySeconds } from "./call";
 
 export function deleteMessage(call: Call): void {
   remove(queueOf(call), call.input);

@@ -42,7 +42,9 @@ export class Collector {
     if (this.timer || this.stopped) return;
     this.busy = false;
     this.timer = setTimeout(() => {
-      this.running = this.run().catch((error: unknown) => void (this.stopped || this.onError(error)));
+      this.running = this.run().catch((error: unknown) => {
+        if (!this.stopped) this.onError(error);
+      });
     }, CHECK_INTERVAL_MS).unref();
   }
 

@@ -57,7 +57,8 @@ export class Folder {
   claim(): void {
     const realPath = fs.realpathSync(this.directory);
     if (claimedDirectories.has(realPath)) throw this.inUse();
-    claimedDirectories.add((this.claimedPath = realPath));
+    claimedDirectories.add(realPath);
+    this.claimedPath = realPath;
   }
 
   release(): void {
@@ -102,6 +103,10 @@ export class Folder {
       `The data in ${this.directory} is damaged: ${symptom}. It has been left as it is. To keep what is sound, run ` +
         `\`queuestone repair --location "${path.dirname(this.directory)}"\`. Or restore the folder from a copy.`,
     );
+  }
+
+  describeMending(symptom: string, oldFiles: string): string {
+    return `The data in ${this.directory} was damaged: ${symptom}. It has been written afresh, and the old files are in ${oldFiles}.`;
   }
 
   explain(error: unknown): UsageError {

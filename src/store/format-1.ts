@@ -15,6 +15,14 @@ export function isFormat1(row: string): boolean {
   return /^[[{]/.test(row);
 }
 
+function upgradeState(row: number[]): unknown[] {
+  const [, , id, insertedAt, expiresAt, , state, count, token, bodyBytes, firstReceivedAt, group] = row;
+  return [
+    ...[id, insertedAt, expiresAt, STATES[state!], count, token, bodyBytes],
+    ...[SOME_CHECKSUM, firstReceivedAt, group, 0, null],
+  ];
+}
+
 export function format1(database: Database): Format {
   /** Queues that had a region kept it among their attributes, and shared their names across regions. */
   const upgradeQueue = ({ attributes: { region, ...attributes }, policy, ...record }: Queue): Queue => {
@@ -33,23 +41,7 @@ export function format1(database: Database): Format {
     q: upgradeQueue,
     r: (generation: number) => generation,
     m: ([, memo]: unknown[]) => memo,
-    s: ([
-      ,
-      ,
-      id,
-      insertedAt,
-      expiresAt,
-      ,
-      state,
-      count,
-      token,
-      bodyBytes,
-      firstReceivedAt,
-      group,
-    ]: number[]) => [
-      ...[id, insertedAt, expiresAt, STATES[state!], count, token, bodyBytes],
-      ...[SOME_CHECKSUM, firstReceivedAt, group, 0, null],
-    ],
+    s: upgradeState,
   };
   return {
     contentOf(key, row) {

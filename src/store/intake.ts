@@ -48,13 +48,8 @@ export const takeIn: TakeIn = async (inspection, owner) => {
   if (!isDamaged && source.format === presentFormat) return { batch, digest, retired };
 
   const { intake, oldFiles } = await replace(inspection, source, owner);
-  if (isDamaged) {
-    owner.warn(
-      `The data in ${folder.directory} was damaged: ${checksumProblem}. It has been written afresh, and the old files are in ${oldFiles}.`,
-    );
-  } else {
-    fs.rmSync(oldFiles, { recursive: true });
-  }
+  if (isDamaged) owner.warn(folder.describeMending(checksumProblem, oldFiles));
+  else fs.rmSync(oldFiles, { recursive: true });
   return intake;
 };
 

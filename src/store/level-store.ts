@@ -3,7 +3,7 @@ import type { Body, Message } from "../engine/message";
 import type { Store, StoreOwner, Totals } from "../engine/store";
 import { messageOf, rootCause } from "../support/errors";
 import { Collector } from "./collector";
-import { type Database, isCorruption, openDatabase, type Sink } from "./database";
+import { type Database, isCorruption, openDatabase } from "./database";
 import { Digest } from "./digest";
 import type { Folder } from "./folder";
 import type { Intake, TakeIn } from "./intake";
@@ -173,7 +173,7 @@ export class LevelStore extends RowWriter implements Store {
       owner,
       batch: this.lastWrite.batch,
       readBody: (generation, message) => this.findBody(generation, message),
-      handOver: (sink: Sink, rows: RowWriter) => {
+      handOver: (sink, rows) => {
         this.sink.takeGathered();
         applyChanges(changes, sink);
         for (const generation of this.retired) rows.retire(generation);
@@ -184,9 +184,7 @@ export class LevelStore extends RowWriter implements Store {
     const oldFiles = swapIn(folder, directory);
     this.lastWrite.syncedBatch = this.lastWrite.batch;
     await this.openDatabase();
-    owner.warn(
-      `The data in ${folder.directory} was damaged: ${this.symptom}. It has been written afresh, and the old files are in ${oldFiles}.`,
-    );
+    owner.warn(folder.describeMending(this.symptom!, oldFiles));
     this.symptom = undefined;
   }
 }

@@ -23,7 +23,7 @@ export interface Source {
   checkpoint: CheckpointRow | undefined;
 }
 
-export interface Loaded {
+interface Loaded {
   digest: Digest;
   retired: Set<number>;
   /** How what was found differs from what the checkpoint describes. */
@@ -98,11 +98,9 @@ export async function loadRows(source: Source, owner: StoreOwner): Promise<Loade
 }
 
 function compare(checkpoint: CheckpointRow | undefined, owner: StoreOwner, digest: Digest): string[] {
-  if (!checkpoint)
-    return digest.value === 0 && owner.checkpoint().totals.queues === 0
-      ? []
-      : ["the record of what it should hold is gone"];
   const found = owner.checkpoint().totals;
+  if (!checkpoint)
+    return digest.value === 0 && found.queues === 0 ? [] : ["the record of what it should hold is gone"];
   const problems = (["queue", "message"] as const)
     .filter((noun) => found[`${noun}s`] !== checkpoint.totals[`${noun}s`])
     .map(

@@ -11,7 +11,10 @@ export function memoryStore(): Store {
   return {
     inMemory: true,
     load: () => DONE,
-    close: () => (generations.clear(), DONE),
+    close() {
+      generations.clear();
+      return DONE;
+    },
     written: () => DONE,
     retire: (generation) => void generations.delete(generation),
     saveBody(generation: number, { sequence }: Message, body: Body) {

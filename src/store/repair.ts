@@ -35,7 +35,8 @@ export async function repair(location: string): Promise<RepairReport> {
     report = salvaged.report;
     return salvaged.intake;
   });
-  await (await Engine.open(store)).close();
+  const engine = await Engine.open(store);
+  await engine.close();
   return report;
 }
 
@@ -77,17 +78,9 @@ async function salvage(
   const file = path.join(oldFiles, "unplaced-messages.jsonl");
   const count = await writeBodies(source, file, (key) => !placed.has(key) && !retired.has(numberInKey(key)));
   const { queues, messages } = owner.checkpoint().totals;
-  return {
-    intake,
-    report: {
-      queues,
-      messages,
-      problems,
-      lostMessages,
-      oldFiles,
-      ...(count > 0 && { unplaced: { file, count } }),
-    },
-  };
+  const report: RepairReport = { queues, messages, problems, lostMessages, oldFiles };
+  if (count > 0) report.unplaced = { file, count };
+  return { intake, report };
 }
 
 /** Each lease moves a state row to a new key, so a lost deletion leaves a message with two. */

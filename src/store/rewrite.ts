@@ -6,7 +6,7 @@ import type { Folder } from "./folder";
 import { LastWriteFile } from "./last-write";
 import { RowWriter } from "./row-writer";
 
-export interface Original {
+interface Original {
   owner: StoreOwner;
   batch: number;
   readBody(generation: number, message: Message): Body | undefined;

@@ -24,11 +24,9 @@ export function swapIn(folder: Folder, directory: string): string {
 
 /** Returns the folder that has the old files, if there was a swap to finish. */
 export function finishSwap(folder: Folder): string | undefined {
-  const [waiting, arriving, replaced] = [WAITING, ARRIVING, REPLACED].map((name) => folder.file(name)) as [
-    string,
-    string,
-    string,
-  ];
+  const waiting = folder.file(WAITING);
+  const arriving = folder.file(ARRIVING);
+  const replaced = folder.file(REPLACED);
   // Until FORMAT has changed, an older release may have gone on writing to the old files.
   if ((folder.statedFormat ?? FORMAT_VERSION) < FORMAT_VERSION)
     fs.rmSync(waiting, { recursive: true, force: true });

@@ -42,7 +42,9 @@ export class Cursor {
   /** By default its length comes first. */
   bytes(length = this.varint()): Buffer {
     if (!(this.position + length <= this.buffer.length)) throw new RangeError("It runs past its end.");
-    return this.buffer.subarray(this.position, (this.position += length));
+    const start = this.position;
+    this.position += length;
+    return this.buffer.subarray(start, this.position);
   }
 }
 

@@ -12,7 +12,7 @@ import { readServerSettings } from "./server-flags";
 
 const FORWARDED_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 /** As a shell reports them. */
-const [CANNOT_RUN, NOT_FOUND, SIGNALLED] = [126, 127, 128];
+const EXIT_CODES = { cannotRun: 126, notFound: 127, signalled: 128 };
 
 export async function exec([command, ...args]: string[], flags: Command): Promise<void> {
   // The variables that place a lasting server must not make this one share its ports or its data.
@@ -35,11 +35,11 @@ export async function exec([command, ...args]: string[], flags: Command): Promis
         `queuestone: cannot run "${command}": ${isMissing ? "there is no such command" : messageOf(error)}`,
       ),
     );
-    return isMissing ? NOT_FOUND : CANNOT_RUN;
+    return isMissing ? EXIT_CODES.notFound : EXIT_CODES.cannotRun;
   });
   await server.stop();
 
-  process.exitCode = typeof ending === "number" ? ending : SIGNALLED + constants.signals[ending];
+  process.exitCode = typeof ending === "number" ? ending : EXIT_CODES.signalled + constants.signals[ending];
   if (FORWARDED_SIGNALS.some((signal) => signal === ending)) {
     removeScratchFiles();
     process.kill(process.pid, ending);

@@ -2,7 +2,7 @@ import { printable } from "../support/log";
 import { plural } from "../support/plural";
 import { realNow } from "../support/real-time";
 
-export type Cell = string | number | undefined;
+type Cell = string | number | undefined;
 
 /** Numbers go to the right. Nothing that a client sent can drive the terminal. */
 export function table(header: string[], rows: Cell[][]): string {
@@ -15,6 +15,10 @@ export function table(header: string[], rows: Cell[][]): string {
   const pad = (text: string, column: number): string =>
     typeof rows[0]?.[column] === "number" ? text.padStart(widths[column]!) : text.padEnd(widths[column]!);
   return texts.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
+}
+
+export function messagesOutOf(done: number, total: number): string {
+  return `${done.toLocaleString("en-US")} of ${plural(total, "message")}`;
 }
 
 /** Reports on standard error, and only once the work has turned out to be long. */
@@ -32,7 +36,7 @@ export class Progress {
     if (realNow() - this.shownAt < (isTTY ? 200 : 2000)) return;
     this.shownAt = realNow();
     this.isOnScreen = isTTY;
-    const line = `${this.verb} ${done.toLocaleString("en-US")} of ${plural(this.total, "message")}`;
+    const line = `${this.verb} ${messagesOutOf(done, this.total)}`;
     process.stderr.write(isTTY ? `\r${line}` : `${line}\n`);
   }
 

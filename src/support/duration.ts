@@ -36,13 +36,8 @@ export function roughDuration(milliseconds: number): string {
 }
 
 /** Such as "frozen, 2h 5m ahead of real time". Undefined for a clock that tells real time. */
-export function describeShift({
-  offsetMs,
-  frozen,
-}: {
-  offsetMs: number;
-  frozen: boolean;
-}): string | undefined {
+export function describeShift(clock: { offsetMs: number; frozen: boolean }): string | undefined {
+  const { offsetMs, frozen } = clock;
   if (Math.abs(offsetMs) < SECOND) return frozen ? "frozen" : undefined;
   return `${frozen ? "frozen, " : ""}${roughDuration(Math.abs(offsetMs))} ${offsetMs > 0 ? "ahead of" : "behind"} real time`;
 }

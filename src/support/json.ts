@@ -2,14 +2,20 @@ const [QUOTE, BACKSLASH, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = B
 
 /** How deep a JSON text goes and how many objects and arrays it has, found without building any of them. */
 export function measureJson(bytes: Buffer): { depth: number; containers: number } {
-  let [level, depth, containers, isInString] = [0, 0, 0, false];
+  let level = 0;
+  let depth = 0;
+  let containers = 0;
+  let isInString = false;
   for (let index = 0; index < bytes.length; index++) {
     const byte = bytes[index];
     if (byte === QUOTE) isInString = !isInString;
     else if (isInString) index += byte === BACKSLASH ? 1 : 0;
     else if (byte === CLOSE_ARRAY || byte === CLOSE_OBJECT) level--;
-    else if (byte === OPEN_ARRAY || byte === OPEN_OBJECT)
-      [depth, containers] = [Math.max(depth, ++level), containers + 1];
+    else if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) {
+      level++;
+      containers++;
+      depth = Math.max(depth, level);
+    }
   }
   return { depth, containers };
 }

@@ -2,6 +2,7 @@ import { timingSafeEqual } from "node:crypto";
 
 /** Takes the same time wherever the two differ. Only the length of `expected` can be learnt. */
 export function secretsMatch(given: string, expected: string): boolean {
-  const [a, b] = [Buffer.from(given), Buffer.from(expected)];
-  return a.length === b.length && timingSafeEqual(a, b);
+  const givenBytes = Buffer.from(given);
+  const expectedBytes = Buffer.from(expected);
+  return givenBytes.length === expectedBytes.length && timingSafeEqual(givenBytes, expectedBytes);
 }

@@ -12,7 +12,7 @@ import {
 import { messageOf, UsageError } from "../../support/errors";
 import { plural } from "../../support/plural";
 import { nextTurn } from "../../support/real-time";
-import { Progress } from "../output";
+import { messagesOutOf, Progress } from "../output";
 import { interruptibly } from "./interruption";
 import { partsOf } from "./parts";
 import type { Session } from "./session";
@@ -105,12 +105,12 @@ class Import {
     );
     const shown = unfinished
       .slice(0, QUEUES_SHOWN)
-      .map(({ place, stored, total }) => `${place} has ${fraction(stored!, total)}`);
+      .map(({ place, stored, total }) => `${place} has ${messagesOutOf(stored!, total)}`);
     if (unfinished.length > shown.length)
       shown.push(`and ${plural(unfinished.length - shown.length, "more queue")}`);
     const details = shown.length > 0 ? ` Unfinished: ${shown.join(", ")}.` : "";
     return (
-      `The queues exist, and ${fraction(this.sum("stored"), this.sum("total"))} are stored.${details}${doubt ?? ""} ` +
+      `The queues exist, and ${messagesOutOf(this.sum("stored"), this.sum("total"))} are stored.${details}${doubt ?? ""} ` +
       "Run the same import again to finish it, without duplicates."
     );
   }
@@ -224,10 +224,6 @@ class Import {
 
 function seedWith({ location, name }: SeedEntry, description: SeedQueue): Seed {
   return withSection({}, location, { [name]: description });
-}
-
-function fraction(stored: number, total: number): string {
-  return `${stored.toLocaleString("en-US")} of ${plural(total, "message")}`;
 }
 
 function rethrowAtPlaceInFile(error: Error, { queue, offset }: Part): never {

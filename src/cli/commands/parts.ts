@@ -13,7 +13,8 @@ export function* partsOf(messages: Iterable<NewMessage>): Generator<NewMessage[]
     characters += JSON.stringify(message).length;
     if (part.length < MAX_MESSAGES && characters < MAX_CHARACTERS) continue;
     yield part;
-    [part, characters] = [[], 0];
+    part = [];
+    characters = 0;
   }
   if (part.length > 0) yield part;
 }

@@ -18,10 +18,7 @@ export async function send(
   const { count, ...fields } = flags;
   const queue = emulator.queue(name, location);
   await queue.info();
-  const messages = (texts.length > 0 ? texts : await linesOfInput()).map((text) => ({
-    text,
-    ...fields,
-  }));
+  const messages = (texts.length > 0 ? texts : await linesOfInput()).map((text) => ({ text, ...fields }));
   const progress = new Progress("Sent", messages.length * count);
   let sent = 0;
   let offered = 0;

@@ -54,15 +54,11 @@ function sectionOf(location: QueueLocation, place: string, queues: SeedQueues | 
   const named = Array.isArray(queues)
     ? queues.map((name) => [String(name), null] as const)
     : Object.entries(queues);
-  const entries = named.flatMap(([name, value]): SeedEntry[] =>
-    Array.isArray(value)
-      ? value.map((description, index) => ({
-          location,
-          name,
-          place: `${place}.${name}[${index}]`,
-          description,
-        }))
-      : [{ location, name, place: `${place}.${name}`, description: value ?? {} }],
+  const entries = named.flatMap(([name, value]) =>
+    [value ?? {}].flat().map((description, index): SeedEntry => {
+      const suffix = Array.isArray(value) ? `[${index}]` : "";
+      return { location, name, place: `${place}.${name}${suffix}`, description };
+    }),
   );
   return [{ location, place, entries }];
 }

@@ -14,21 +14,13 @@ export function accountSasString(query: Query, version: string, account: string)
 
 export function serviceSasString(query: Query, version: string, account: string, queue: string): string {
   const tail = supports(version, "ipAndProtocolInSas") ? ["si", "sip", "spr", "sv"] : ["si", "sv"];
-  return queueSasString(
-    query,
-    `${supports(version, "serviceNameInSas") ? "/queue" : ""}/${account}/${queue}`,
-    tail,
-  );
+  const service = supports(version, "serviceNameInSas") ? "/queue" : "";
+  return queueSasString(query, `${service}/${account}/${queue}`, tail);
 }
 
 export function delegationSasString(query: Query, account: string, queue: string): string {
-  return queueSasString(query, `/queue/${account}/${queue}`, [
-    ...DELEGATION_KEY_FIELDS,
-    "sduoid",
-    "sip",
-    "spr",
-    "sv",
-  ]);
+  const tail = [...DELEGATION_KEY_FIELDS, "sduoid", "sip", "spr", "sv"];
+  return queueSasString(query, `/queue/${account}/${queue}`, tail);
 }
 
 /** Derived rather than stored, so a key outlives a restart and cannot be used with another account. */

@@ -18,7 +18,7 @@ import {
 } from "./sas-strings";
 import { isSignedBy } from "./signature";
 
-export interface SasCheck {
+interface SasCheck {
   request: AzureRequest;
   address: Address;
   operation: Operation;
@@ -40,7 +40,8 @@ export function checkSas(check: SasCheck): void {
 
 function checkAccountSas({ request, address: { account }, operation }: SasCheck): void {
   const { query } = request;
-  const [services, types] = [query.get("ss"), query.get("srt")];
+  const services = query.get("ss");
+  const types = query.get("srt");
   if (!services || !types || query.get("si"))
     throw malformed("an account SAS needs ss and srt, and has no si");
   checkSignature(
@@ -75,12 +76,8 @@ function checkServiceSas({ request, address, operation }: SasCheck): void {
   checkPermission(operation, operation.serviceSas, permissions, "a service SAS");
 }
 
-function checkDelegationSas({
-  request,
-  address: { account, segments },
-  operation,
-  principal,
-}: SasCheck): void {
+function checkDelegationSas({ request, address, operation, principal }: SasCheck): void {
+  const { account, segments } = address;
   const { query } = request;
   versionOf(request, "userDelegation");
   if (query.get("si")) throw malformed("a user delegation SAS has no si");
@@ -153,7 +150,9 @@ function checkTerms(request: AzureRequest, { sp, st, se }: Terms): string {
 }
 
 function checkPeriod(label: string, start: string | undefined, expiry: string): void {
-  const [from, until, now] = [start ? parseIsoTime(start) : -Infinity, parseIsoTime(expiry), realNow()];
+  const from = start ? parseIsoTime(start) : -Infinity;
+  const until = parseIsoTime(expiry);
+  const now = realNow();
   if (Number.isNaN(from) || Number.isNaN(until)) throw malformed("a time is not in ISO 8601 form");
   if (now >= from && now < until) return;
   throw authenticationFailed(

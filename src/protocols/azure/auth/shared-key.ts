@@ -6,7 +6,7 @@ import type { AzureRequest } from "../request";
 import { supports } from "../versions";
 import { isSignedBy } from "./signature";
 
-export type KeyScheme = "SharedKey" | "SharedKeyLite";
+type KeyScheme = "SharedKey" | "SharedKeyLite";
 
 const MAX_SKEW_MS = 15 * MINUTE;
 
@@ -125,8 +125,8 @@ function foldWhiteSpace(value: string): string {
 
 /** .NET's invariant culture passes over hyphens, and puts an underscore before the digits. */
 function compareInCulture(a: string, b: string): number {
-  const [keyA, keyB] = [a, b].map((name) => `${name.replaceAll("-", "").replaceAll("_", "/")} ${name}`);
-  return keyA! < keyB! ? -1 : 1;
+  const sortKey = (name: string): string => `${name.replaceAll("-", "").replaceAll("_", "/")} ${name}`;
+  return sortKey(a) < sortKey(b) ? -1 : 1;
 }
 
 function canonicalQuery({ query }: AzureRequest, habits: number): string {

@@ -1,4 +1,20 @@
+export type Fields = Record<string, unknown>;
+
 const [QUOTE, BACKSLASH, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
+
+export function isFields(value: unknown): value is Fields {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Undefined unless the text is a JSON object. */
+export function parseObject(text: string): Fields | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return isFields(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
 
 /** How deep a JSON text goes and how many objects and arrays it has, found without building any of them. */
 export function measureJson(bytes: Buffer): { depth: number; containers: number } {

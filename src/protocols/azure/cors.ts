@@ -34,11 +34,7 @@ export function preflight(request: AzureRequest, rules: readonly CorsRule[]): Re
   const method = request.header("access-control-request-method");
   if (!origin) throw missingHeader("Origin");
   if (!method) throw missingHeader("Access-Control-Request-Method");
-  const asked = request.header("access-control-request-headers") ?? "";
-  const names = asked
-    .split(",")
-    .map((name) => name.trim())
-    .filter(Boolean);
+  const names = splitList(request.header("access-control-request-headers") ?? "");
 
   // The first rule that fits the origin and method decides, even if a later one would allow the headers.
   const rule = ruleFor(rules, origin, method);
@@ -77,6 +73,13 @@ export function corsHeaders(
   if (exposed.length > 0) headers.push("Access-Control-Expose-Headers", exposed.join());
   if (isForEveryone) return [...headers, "Access-Control-Allow-Origin", "*"];
   return [...headers, "Access-Control-Allow-Origin", origin!, "Access-Control-Allow-Credentials", "true"];
+}
+
+export function splitList(text: string): string[] {
+  return text
+    .split(",")
+    .map((item) => item.trim())
+    .filter(Boolean);
 }
 
 function ruleFor(rules: readonly CorsRule[], origin: string, method: string): CorsRule | undefined {

@@ -1,5 +1,5 @@
 import { SQS_ERRORS } from "./errors";
-import { type Fields, Input, isFields, parseObject } from "./input";
+import { Input } from "./input";
 import {
   propertiesOf,
   readMessageAttributes,
@@ -24,6 +24,7 @@ import { replaceAttributes } from "./operations/queues";
 import { OPERATIONS } from "./operations/table";
 import { withTags } from "./operations/tags";
 import { changeSettings, checkQueueName, defaultSettings, policyOf } from "./settings";
+import { type Fields, isFields, parseObject } from "../../support/json";
 import { SECOND } from "../../support/units";
 import type { Dialect } from "../dialect";
 import { invalid } from "../../shapes/errors";

@@ -1,6 +1,5 @@
+import { type Fields, isFields } from "../../support/json";
 import { invalid, invalidValue, missing, type SqsError } from "./errors";
-
-export type Fields = Record<string, unknown>;
 
 /** An operation's parameters, under their JSON names whichever protocol brought them. */
 export class Input {
@@ -57,20 +56,6 @@ export class Input {
 
   private entries(name: string): [string, unknown][] {
     return Object.entries(asFields(name, this.fields[name] ?? {}));
-  }
-}
-
-export function isFields(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-/** Undefined unless the text is a JSON object. */
-export function parseObject(text: string): Fields | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isFields(value) ? value : undefined;
-  } catch {
-    return undefined;
   }
 }
 

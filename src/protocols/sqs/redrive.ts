@@ -1,6 +1,6 @@
 // The two policies that tie a queue to its dead-letter queue.
+import { parseObject } from "../../support/json";
 import { invalidSetting, invalidValue, type SqsError } from "./errors";
-import { parseObject } from "./input";
 import { arnOf, isFifo, parseArn, queueAtArn, type SettingsContext } from "./model";
 
 const MAX_RECEIVE_COUNT = 1000;

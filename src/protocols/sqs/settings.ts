@@ -1,9 +1,8 @@
 import type { QueuePolicy } from "../../engine/store";
-import { measureJson } from "../../support/json";
+import { measureJson, parseObject } from "../../support/json";
 import { KIB, SECOND } from "../../support/units";
 import { firstIllegalCharacter } from "../../xml/text";
 import { invalid, invalidSetting, SqsError } from "./errors";
-import { parseObject } from "./input";
 import {
   arnOf,
   isFifo,

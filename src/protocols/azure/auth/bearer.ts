@@ -1,5 +1,6 @@
 // Entra ID's signing keys cannot be fetched without leaving the machine, so a token's claims are checked
 // and its signature is not. That is why tokens work only under --oauth.
+import { parseObject } from "../../../support/json";
 import { realNow } from "../../../support/real-time";
 import { HOUR, MINUTE, SECOND } from "../../../support/units";
 import { authenticationFailed, type AzureError, challenge, explained } from "../errors";
@@ -84,13 +85,7 @@ export function localCredential(account: string): TokenCredential {
 
 function claimsOf(token: string): Claims | undefined {
   const parts = token.split(".");
-  try {
-    return parts.length === 3
-      ? (JSON.parse(Buffer.from(parts[1]!, "base64url").toString()) as Claims)
-      : undefined;
-  } catch {
-    return undefined;
-  }
+  return parts.length === 3 ? parseObject(Buffer.from(parts[1]!, "base64url").toString()) : undefined;
 }
 
 function isAudience(audience: string, account: string): boolean {

@@ -2,7 +2,7 @@ import { httpDate } from "../../../net/dates";
 import { realNow } from "../../../support/real-time";
 import type { XmlElement } from "../../../xml/read";
 import { writeXml, type XmlContent } from "../../../xml/write";
-import { checkCorsRules } from "../cors";
+import { checkCorsRules, splitList } from "../cors";
 import { fieldsOf, itemsOf, readDocument, required, textOf } from "../document";
 import { invalidParameter, invalidXml, invalidXmlValue } from "../errors";
 import type { CorsRule, Logging, Metrics, ServiceProperties } from "../model";
@@ -172,8 +172,5 @@ function readInteger(element: XmlElement, minimum: number, maximum: number): num
 }
 
 function readList(element: XmlElement): string[] {
-  return textOf(element)
-    .split(",")
-    .map((item) => item.trim())
-    .filter(Boolean);
+  return splitList(textOf(element));
 }

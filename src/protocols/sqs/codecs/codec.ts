@@ -1,8 +1,8 @@
 import type { IncomingMessage } from "node:http";
 import type { Reply } from "../../../net/reply";
+import type { Fields } from "../../../support/json";
 import { utf8Of } from "../../../support/utf8";
 import { SqsError } from "../errors";
-import type { Fields } from "../input";
 import type { Output } from "../operations/call";
 
 /** One of SQS's two wire protocols. */

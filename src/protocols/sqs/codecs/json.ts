@@ -1,6 +1,5 @@
-import { measureJson } from "../../../support/json";
+import { measureJson, parseObject } from "../../../support/json";
 import { SqsError } from "../errors";
-import { parseObject } from "../input";
 import { type Codec, replyWith, textOf } from "./codec";
 
 const CONTENT_TYPE = "application/x-amz-json-1.0";

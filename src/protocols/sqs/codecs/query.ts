@@ -1,8 +1,8 @@
 // The Query protocol flattens lists and maps into numbered parameters, and names them in the singular.
+import { type Fields, isFields } from "../../../support/json";
 import { splitUrl } from "../../../support/urls";
 import { writeXml, type XmlContent } from "../../../xml/write";
 import { invalidAction, SqsError } from "../errors";
-import { type Fields, isFields } from "../input";
 import { splitQueueUrl } from "../operations/call";
 import { type Codec, replyWith, textOf } from "./codec";
 

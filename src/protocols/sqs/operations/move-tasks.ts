@@ -1,6 +1,6 @@
 import { v4 as uuid } from "uuid";
+import { parseObject } from "../../../support/json";
 import { invalid, SqsError } from "../errors";
-import { parseObject } from "../input";
 import { accountIdOf, arnOf, isFifo, type MoveTask, queueAtArn, type SqsQueue } from "../model";
 import { runMoveTask, updateMoveTask } from "../mover";
 import { type Call, type Output, unlessEmpty } from "./call";

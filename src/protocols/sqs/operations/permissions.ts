@@ -1,6 +1,6 @@
 // These edit the queue's policy document. Nothing enforces it.
+import { type Fields, isFields, parseObject } from "../../../support/json";
 import { invalidValue, missing, SqsError } from "../errors";
-import { type Fields, isFields, parseObject } from "../input";
 import { arnOf, type SqsQueue } from "../model";
 import { type Call, queueOf } from "./call";
 import { saveSettings } from "./queues";

@@ -102,7 +102,8 @@ export class Writer implements Sink {
   private async writeAll(): Promise<void> {
     while (this.gathering) {
       this.hooks.sealing();
-      const batch = (this.writing = this.gathering);
+      const batch = this.gathering;
+      this.writing = batch;
       this.gathering = undefined;
       try {
         await this.hooks.write(batch.changes);

@@ -41,7 +41,9 @@ function parse(source: string): XmlElement {
   const refuse = (reason: string): never => {
     throw new XmlSyntaxError(reason, parser.line, parser.column);
   };
-  const addText = (text: string): void => void (open.at(-1)!.text += text);
+  const addText = (text: string): void => {
+    open.at(-1)!.text += text;
+  };
 
   parser.on("error", (error) => refuse(error.message.replace(/^\d+:\d+: /, "")));
   parser.on("doctype", () => refuse("DOCTYPE is not allowed."));

@@ -67,7 +67,8 @@ function* findBlocks(table: Buffer): Generator<Block> {
     summedTo = end + 1;
     if (masked(crc) !== table.readUInt32LE(end + 1)) continue;
     yield blockAt(table, start, end - start);
-    start = summedTo = end + TRAILER_BYTES;
+    start = end + TRAILER_BYTES;
+    summedTo = start;
     end = start;
     crc = 0;
   }

@@ -24,6 +24,7 @@ export async function send(
   let offered = 0;
   for (const part of partsOf(repeated(messages, count))) {
     sent += await queue.send(part).catch((error: Error) => {
+      progress.finish();
       throw sent > 0
         ? new UsageError(`After ${plural(sent, "message")} had been sent: ${error.message}`)
         : error;

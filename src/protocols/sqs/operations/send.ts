@@ -56,7 +56,7 @@ export function sendMessageBatch(call: Call): Output {
       `Batch requests cannot be longer than ${MAX_MESSAGE_BYTES} bytes. You have sent ${bodyBytes} bytes.`,
     );
   }
-  const messages = [...submissions.values()].map((submission) => draftOf(submission));
+  const messages = [...submissions.values()].map((submission) => draftOf(submission, call.traceHeader));
   // A retry of a batch that was half stored would send that half twice.
   return call.engine.ledger.allOrNothing({ messages }, () =>
     forEachEntry(entries, (entry) =>
@@ -133,7 +133,7 @@ function send(
       `One or more parameters ${complaint}. Reason: Message must be shorter than ${limit} bytes.`,
     );
   payload.bytes += submission.bytes;
-  const { identity } = storeOnce(queue, draftOf(submission, traceHeader || undefined));
+  const { identity } = storeOnce(queue, draftOf(submission, traceHeader));
   return {
     MessageId: identity.id,
     MD5OfMessageBody: hash("md5", submission.text),
@@ -144,9 +144,9 @@ function send(
 }
 
 /** The request's trace header stands in for a message that has none of its own. */
-function draftOf(submission: Submission, requestTraceHeader?: string): SqsDraft {
+function draftOf(submission: Submission, requestTraceHeader: string | undefined): SqsDraft {
   const { text, attributes, systemAttributes, delayMs, group, deduplicationId } = submission;
-  const traceHeader = systemAttributes[0]?.[1].StringValue ?? requestTraceHeader;
+  const traceHeader = systemAttributes[0]?.[1].StringValue ?? (requestTraceHeader || undefined);
   const properties = propertiesOf(attributes, traceHeader, deduplicationId);
   return { body: { text, properties }, options: { delayMs, group } };
 }

@@ -15,8 +15,9 @@ const LAYERS = {
   net: ["engine", "realm", "support"],
   protocols: ["engine", "realm", "net", "shapes", "xml", "support"],
   control: ["engine", "realm", "net", "shapes", "protocols", "support"],
+  explore: ["control", "realm", "shapes", "support"],
   dashboard: ["control", "shapes", "support"],
-  cli: ["control", "shapes", "protocols", "store", "support"],
+  cli: ["control", "explore", "shapes", "protocols", "store", "support"],
 };
 const PROTOCOLS = fs
   .readdirSync(`${__dirname}/src/protocols`, { withFileTypes: true })

@@ -1,8 +1,12 @@
 // The library.
 import type { ConnectOptions, Emulator } from "./control/client/handle";
+import type { Exploration, ExploreOptions } from "./explore/types";
 import type { EmulatorOptions } from "./options";
 
-export type { ClockControls, Controls, FaultControls } from "./control/client/controls";
+export type { ClockControls, Controls, FaultControls, RunOptions } from "./control/client/controls";
+export type { FakeTimers } from "./control/client/timed-run";
+export type { Exploration, ExploreError, ExploreOptions, PlannedFault } from "./explore/types";
+export type { Finding, Trace, TraceEvent } from "./shapes/traces";
 export type { QueueHandle, WaitOptions } from "./control/client/queue-handle";
 export type { Watcher } from "./control/client/transport";
 export type * from "./control/shapes";
@@ -26,4 +30,16 @@ export async function startEmulator(options: EmulatorOptions = {}): Promise<Emul
 /** The same handle for a server or container that is running already. A sandbox's `url` gives that sandbox. */
 export async function connect(url: string, options: ConnectOptions = {}): Promise<Emulator> {
   return (await import("./control/client/connect")).connect(url, options);
+}
+
+/**
+ * Runs the scenario on a fresh emulator each time: with nothing wrong, then under each fault, then under each pair.
+ * It rejects with an `ExploreError` that has the fewest faults under which the scenario fails.
+ */
+export async function explore(
+  scenario: (emulator: Emulator) => unknown,
+  options: ExploreOptions & EmulatorOptions = {},
+): Promise<Exploration> {
+  const { handleOfServer } = await import("./control/client/handle");
+  return (await import("./explore/search")).explore((server) => scenario(handleOfServer(server)), options);
 }

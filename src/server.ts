@@ -19,6 +19,8 @@ import { UsageError } from "./support/errors";
 export interface Server {
   origin: string;
   main: Realm;
+  /** For the explorer, which needs to know what each protocol can suffer. */
+  loadControl(): Promise<ControlledServer>;
   certificate: Certificate | undefined;
   token: Token | undefined;
   transport: Transport;
@@ -42,7 +44,7 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
   let realms: Realms | undefined;
   let listener: HttpListener | undefined;
   let stopping: Promise<void> | undefined;
-  const stop = (): Promise<void> => (stopping ??= realms?.close(listener?.close()) ?? main.engine.close());
+  const stop = (): Promise<void> => (stopping ??= realms?.close(listener?.close()) ?? main.close());
   try {
     const certificate = await certificateFor(options, address, directory);
     const token = hasSecret ? tokenFor(options.token, directory) : undefined;
@@ -74,7 +76,7 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
     const { origin } = listener;
     const warnings = access.flatMap((one) => one.warnings ?? []);
     const transport = localTransport(loadControl, origin);
-    return { origin, main, certificate, token, transport, seeded, warnings, stop };
+    return { origin, main, loadControl, certificate, token, transport, seeded, warnings, stop };
   } catch (error) {
     await stop();
     throw error;

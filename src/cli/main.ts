@@ -5,6 +5,7 @@ import { PROTOCOLS } from "../protocols/parts";
 import { UsageError } from "../support/errors";
 import { printable } from "../support/log";
 import { VERSION } from "../support/version";
+import { printableLines } from "./output";
 import { serve } from "./serve";
 import { addServerFlags } from "./server-flags";
 import { addSubcommands } from "./subcommands";
@@ -40,8 +41,4 @@ export async function main(argv: string[]): Promise<void> {
     );
     process.exitCode = 1;
   }
-}
-
-function printableLines(text: string): string {
-  return text.split("\n").map(printable).join("\n");
 }

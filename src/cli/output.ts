@@ -26,21 +26,32 @@ export class Progress {
   private shownAt = realNow();
   private isOnScreen = false;
 
-  constructor(
-    private readonly verb: string,
-    private readonly total: number,
-  ) {}
-
-  update(done: number): void {
+  show(line: string): void {
     const { isTTY } = process.stderr;
     if (realNow() - this.shownAt < (isTTY ? 200 : 2000)) return;
     this.shownAt = realNow();
     this.isOnScreen = isTTY;
-    const line = `${this.verb} ${messagesOutOf(done, this.total)}`;
-    process.stderr.write(isTTY ? `\r${line}` : `${line}\n`);
+    process.stderr.write(isTTY ? `\r${line}\x1b[K` : `${line}\n`);
   }
 
   finish(): void {
     if (this.isOnScreen) process.stderr.write("\r\x1b[K");
   }
+}
+
+export class MessageProgress extends Progress {
+  constructor(
+    private readonly verb: string,
+    private readonly total: number,
+  ) {
+    super();
+  }
+
+  update(done: number): void {
+    this.show(`${this.verb} ${messagesOutOf(done, this.total)}`);
+  }
+}
+
+export function printableLines(text: string): string {
+  return text.split(/\r?\n/).map(printable).join("\n");
 }

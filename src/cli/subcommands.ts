@@ -12,6 +12,7 @@ type Run<OwnFlags = object> = (session: Session, args: string[], flags: OwnFlags
 
 const STATES = ["ready", "delayed", "leased"];
 const look = (): Promise<typeof import("./commands/look")> => import("./commands/look");
+const explain = (): Promise<typeof import("./commands/explain")> => import("./commands/explain");
 const steer = (): Promise<typeof import("./commands/steer")> => import("./commands/steer");
 
 export function addSubcommands(program: Command): void {
@@ -21,6 +22,18 @@ export function addSubcommands(program: Command): void {
     .argument("<command...>")
     .passThroughOptions()
     .action(async (command: string[], _, flags: Command) => (await import("./exec")).exec(command, flags));
+  addServerFlags(program.command("explore"))
+    .description("run a command as exec does, under each fault and each pair, until it fails")
+    .usage("[options] -- <command...>")
+    .argument("<command...>")
+    .option("--max-faults <count>", "in one run (default: 2)", wholeNumber)
+    .option("--max-runs <count>", "before giving up (default: 500)", wholeNumber)
+    .option("--timeout <duration>", "after which a run counts as hung", "1m")
+    .option("--replay <faults>", "run once, with the faults of a report")
+    .passThroughOptions()
+    .action(async (command: string[], _, flags: Command) =>
+      (await import("./explore")).explore(command, flags),
+    );
   program
     .command("repair")
     .description("keep what is sound in a damaged data folder, and say what is missing")
@@ -31,6 +44,15 @@ export function addSubcommands(program: Command): void {
     .allowExcessArguments(false)
     .action(async (flags: object) => (await import("./repair")).repair(flags));
   addQueueCommands(program);
+  client<{ limit: number }>(
+    program,
+    "trace <id-or-text>",
+    "tell the life of each message that fits, even if it is gone",
+    async (session, [search], { limit }) => (await explain()).trace(session, search!, limit),
+  ).option("-n, --limit <count>", "how many", wholeNumber, 20);
+  client(program, "findings", "say what is wrong with the consumers", async (session) =>
+    (await explain()).findings(session),
+  );
   addClockCommands(program.command("clock").description("show or change message time"));
   addFaultCommands(program.command("fault").description("list, add or remove fault rules"));
 
@@ -98,6 +120,15 @@ function addClockCommands(parent: Command): void {
   add("advance <duration>", "move it forward, such as by 31s or 7d", (clock, duration) =>
     clock.advance(duration),
   );
+  client<{ patience?: string }>(
+    parent,
+    "run <duration>",
+    "move it from event to event, letting the workers react",
+    async (session, [duration], flags) => (await steer()).runClock(session, duration!, flags),
+  ).option("--patience <duration>", "how long to wait for a worker that has gone silent (default: 1.5s)");
+  client(parent, "peek", "say what will happen next, without moving it", async (session) =>
+    (await steer()).showNextEvent(session),
+  );
   add("next", "move it to when a message next appears or expires", (clock) => clock.advanceToNext());
   add("freeze", "stop it", (clock) => clock.freeze());
   add("resume", "let it run on", (clock) => clock.resume());
@@ -115,12 +146,16 @@ function addFaultCommands(parent: Command): void {
   )
     .option("--operation <name>", "only this operation, such as PutMessage")
     .option("--queue <name>", "only this queue")
+    .option("--text <text>", "only requests about a message that contains this")
     .option("--error <code>", "answer with this error, such as ServerBusy")
     .option("--latency <duration>", "wait first")
     .option("--reset", "cut the connection before the operation")
     .option("--drop-response", "cut the connection after it")
     .option("--duplicate", "deliver messages twice")
     .option("--reorder", "deliver newer messages first")
+    .option("--partial", "fail part of a batch")
+    .option("--after <count>", "spare this many requests first", wholeNumber)
+    .option("--during <duration>", "for this much message time")
     .option("--attempts <count>", "for this many requests", wholeNumber)
     .option("--calls <count>", "for this many SDK calls, with their retries", wholeNumber)
     .option("--probability <fraction>", "with this chance, from 0 to 1", Number)

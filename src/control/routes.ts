@@ -7,6 +7,9 @@ export const ROUTES = {
 
   getClock: ["GET", "/clock", "Message time"],
   advanceClock: ["POST", "/clock/advance", "Move message time forward"],
+  runClock: ["POST", "/clock/run", "Move it from event to event, letting the workers react at each"],
+  holdRequests: ["POST", "/clock/hold", "Hold requests back until it next moves, or for a second"],
+  getNextEvent: ["GET", "/clock/next", "What will happen next, without moving it"],
   advanceToNextEvent: ["POST", "/clock/next", "Move it to when a message next appears or expires"],
   freezeClock: ["POST", "/clock/freeze", "Stop message time"],
   resumeClock: ["POST", "/clock/resume", "Let it run on from where it is"],
@@ -38,6 +41,8 @@ export const ROUTES = {
   exportMessages: ["GET", "/queues/:queue/export", "A page of messages in the seed format"],
 
   listRequests: ["GET", "/requests", "The last 1,000 requests, or the last 1,000 refusals, oldest first"],
+  trace: ["GET", "/trace", "The life of each message with this id or text, even if it is gone"],
+  getFindings: ["GET", "/findings", "What the history shows to be wrong with the consumers"],
   getTransactions: ["GET", "/transactions", "What the real service would bill, by operation"],
 
   applySeed: ["POST", "/seed", "Apply a seed, all or nothing"],

@@ -10,6 +10,7 @@ import {
 } from "../protocols/parts";
 import type { FaultInfo, RequestInfo } from "../shapes/requests";
 import * as s from "../shapes/shape";
+import { TRACE_EVENT_TYPES, type TraceEventType } from "../shapes/traces";
 
 /** A field for each protocol but the first, by its name. */
 function byProtocol(shapeOf: (protocol: (typeof PROTOCOLS)[number]) => s.Shape): never {
@@ -58,6 +59,40 @@ export const clockInfo = s.object({
   frozen: s.boolean,
 });
 export type ClockInfo = s.Infer<typeof clockInfo>;
+
+export const nextEvent = s.object(
+  {
+    /** A lease runs out, a delay does, a message expires, a service's own task goes on, or an outage or a pause ends. */
+    type: s.oneOf(["lapsed", "appeared", "expired", "task", "fault-ended", "resumed"]),
+    time: s.time,
+    inMs: s.count,
+  },
+  { queue: s.string, messageId: s.string },
+);
+export type NextEvent = s.Infer<typeof nextEvent>;
+
+/** By the types of a trace's events. */
+export const eventCounts = s.object(
+  Object.fromEntries(TRACE_EVENT_TYPES.map((type) => [type, s.count])) as Record<
+    TraceEventType,
+    typeof s.count
+  >,
+);
+export type EventCounts = s.Infer<typeof eventCounts>;
+
+/** What a client needs in order to keep its own timers in step. Its times are for comparing with each other. */
+export const pulse = s.object(
+  {
+    isQuiet: s.boolean,
+    timeMs: s.count,
+    longPolls: s.count,
+    /** Grows with each request that is not an empty poll. */
+    work: s.count,
+    events: eventCounts,
+  },
+  { nextEventMs: s.count },
+);
+export type Pulse = s.Infer<typeof pulse>;
 
 export const locationFields = {
   /** By default the first that has a queue of that name. */

@@ -67,6 +67,8 @@ export class Budget {
   readonly stored: Share;
   /** Requests, replies, unwritten changes and unread events. */
   readonly inFlight: Share;
+  /** What has happened to messages. It forgets where the others refuse. */
+  readonly history: Share;
 
   constructor(heapBytes: number) {
     this.stored = new Share(
@@ -77,6 +79,7 @@ export class Budget {
       heapBytes * 0.2,
       (limit) => `Requests in flight may take ${limit} of memory. Send less at a time, or ${LARGER_HEAP}.`,
     );
+    this.history = new Share(heapBytes * 0.05, (limit) => `History may take ${limit} of memory.`);
   }
 }
 

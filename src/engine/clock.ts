@@ -12,10 +12,15 @@ export interface ClockState {
   frozen: boolean;
 }
 
+/** A step of a service's own work, such as a move between queues, or the end of a fault rule or a pause. */
+export type Stop = "task" | "fault-ended" | "resumed";
+
 export interface Alarm {
   readonly time: number;
   readonly order: number;
   readonly ring: () => void | Promise<void>;
+  /** A stop is for work whose result depends on when it is done. An advance pauses at its time. */
+  readonly stop: Stop | undefined;
 }
 
 /** A smaller step back of the system clock is waited out. A larger one sets the calendar back. */
@@ -74,7 +79,7 @@ export class Clock {
     const { epoch } = this;
     let remainingMs = durationMs;
     do {
-      const stepMs = Math.max(0, Math.min(remainingMs, this.nextStop() - this.now()));
+      const stepMs = Math.max(0, Math.min(remainingMs, (this.nextStop()?.time ?? Infinity) - this.now()));
       this.state.time += stepMs;
       this.state.offsetMs += stepMs;
       remainingMs -= stepMs;
@@ -82,8 +87,10 @@ export class Clock {
     } while (remainingMs > 0 && epoch === this.epoch);
   }
 
-  nextStop(): number {
-    return [...this.stops].reduce((next, { time }) => Math.min(next, time), Infinity);
+  nextStop(): Alarm | undefined {
+    let next: Alarm | undefined;
+    for (const stop of this.stops) if (!next || stop.time < next.time) next = stop;
+    return next;
   }
 
   freeze(): void {
@@ -111,10 +118,9 @@ export class Clock {
     return (this.alarms.minKey()?.time ?? Infinity) <= this.now();
   }
 
-  /** A stop is for work whose result depends on when it is done. An advance pauses at its time. */
-  setAlarm(time: number, ring: Alarm["ring"], isStop = false): Alarm {
-    const alarm = { time, order: this.alarmsSet++, ring };
-    if (isStop) this.stops.add(alarm);
+  setAlarm(time: number, ring: Alarm["ring"], stop?: Stop): Alarm {
+    const alarm = { time, order: this.alarmsSet++, ring, stop };
+    if (stop) this.stops.add(alarm);
     this.alarms.set(alarm, undefined);
     if (this.alarms.minKey() === alarm) this.setTimer();
     return alarm;

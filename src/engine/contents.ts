@@ -6,7 +6,7 @@ import { type Ledger, LEEWAY_TO_LOAD } from "./ledger";
 import { type Memo, MemoIndex } from "./memos";
 import { type Body, type Delivery, isHidden, type Message, type MessageState, sizeOf } from "./message";
 import { MessageIndex } from "./message-index";
-import { byToken, byVisibility, GroupOrdering, LineOrdering } from "./ordering";
+import { byToken, byVisibility, GroupOrdering, LineOrdering, PriorityOrdering } from "./ordering";
 import type { HeldQueue, QueueLoader, QueueRecord, Store, Totals } from "./store";
 
 export interface ContentsContext {
@@ -20,6 +20,9 @@ export interface ContentsContext {
 /** How many due things the background deals with before it lets requests and the disk catch up. */
 const CHANGES_PER_SLICE = 2000;
 
+const endOfHiding = ({ state }: Message): "lapsed" | "appeared" =>
+  state === "leased" ? "lapsed" : "appeared";
+
 /**
  * One generation of a queue's messages and memos. It keeps the index, the store and the ledger in step,
  * and acts when something falls due. What may be done to a message is for the queue to decide.
@@ -29,6 +32,8 @@ export class Contents {
   private readonly generation: number;
   private readonly name: string;
   private readonly groups: GroupOrdering | undefined;
+  private readonly priorities: PriorityOrdering | undefined;
+  private readonly keepsLeases: boolean;
   private retentionMs: number;
   private memos: MemoIndex | undefined;
   private costBytes = 0;
@@ -38,11 +43,13 @@ export class Contents {
   constructor(
     private readonly context: ContentsContext,
     { generation, name, policy }: QueueRecord,
-    private readonly announce: (type: MessageEventType, message: Message) => void,
+    private readonly announce: (type: MessageEventType, message: Message, time: number) => void,
   ) {
     this.groups = policy.ordering === "group" ? new GroupOrdering() : undefined;
+    this.priorities = policy.ordering === "priority" ? new PriorityOrdering(policy.urgentBelow) : undefined;
+    this.keepsLeases = !policy.leasesEndWithConnection;
     this.index = new MessageIndex(
-      this.groups ?? new LineOrdering(policy.ordering === "turn" ? byToken : byVisibility),
+      this.groups ?? this.priorities ?? new LineOrdering(policy.ordering === "turn" ? byToken : byVisibility),
     );
     this.generation = generation;
     this.name = name;
@@ -57,6 +64,7 @@ export class Contents {
       message: (message) => {
         ledger.requireRoom(ledger.costOfMessage(message), LEEWAY_TO_LOAD);
         if (isHidden(message) && message.visibleAt <= now) message.state = "ready";
+        if (message.state === "leased" && !this.keepsLeases) message.state = "ready";
         if (message.state === "damaged" || message.bodyChecksum === undefined) {
           damage.noteLost(this.generation, this.name, message);
         }
@@ -74,6 +82,10 @@ export class Contents {
     return { messages: this.index.all(), memos: this.memos?.all() ?? [], turns: this.groups?.servedAt ?? [] };
   }
 
+  countUrgent(): number {
+    return this.priorities?.urgent ?? 0;
+  }
+
   setRetention(retentionMs: number): void {
     this.retentionMs = retentionMs;
     this.wakeBy(this.nextEventAt());
@@ -83,13 +95,18 @@ export class Contents {
     return Math.min(message.expiresAt, message.insertedAt + this.retentionMs);
   }
 
-  /** When a message will next appear or expire; Infinity if none will. */
+  /** Infinity if no message will appear or expire. */
   nextEventAt(): number {
+    return this.nextEvent()?.time ?? Infinity;
+  }
+
+  nextEvent(): { type: "lapsed" | "appeared" | "expired"; time: number; message: Message } | undefined {
+    const appearing = this.index.nextToAppear();
     const expiring = this.index.nextToExpire();
-    return Math.min(
-      this.index.nextToAppear()?.visibleAt ?? Infinity,
-      expiring ? this.expiryOf(expiring) : Infinity,
-    );
+    const expiry = expiring ? this.expiryOf(expiring) : Infinity;
+    if (appearing && appearing.visibleAt < expiry)
+      return { type: endOfHiding(appearing), time: appearing.visibleAt, message: appearing };
+    return expiry < Infinity ? { type: "expired", time: expiry, message: expiring! } : undefined;
   }
 
   /** Undefined if its body is damaged, which is reported and changes nothing. */
@@ -169,7 +186,8 @@ export class Contents {
       const expiring = this.index.nextToExpire();
       const appearing = this.index.nextToAppear();
       const memo = this.memos?.nextToExpire();
-      if (expiring && this.expiryOf(expiring) <= now) this.remove(expiring, "expired");
+      if (expiring && this.expiryOf(expiring) <= now)
+        this.remove(expiring, "expired", this.expiryOf(expiring));
       else if (appearing && appearing.visibleAt <= now) this.reveal(appearing);
       else if (memo && memo.expiresAt <= now) this.forget(memo.key);
       else return;
@@ -201,17 +219,17 @@ export class Contents {
     this.wakeBy(memo.expiresAt);
   }
 
-  private remove(message: Message, reason: "expired" | "deleted"): void {
+  private remove(message: Message, reason: "expired" | "deleted", time: number): void {
     this.delete(message);
-    this.announce(reason, message);
+    this.announce(reason, message, time);
   }
 
   /** Not written: a stored message whose time has come is loaded as ready. */
   private reveal(message: Message): void {
-    if (this.context.duplicates.isSpent(message)) return this.remove(message, "deleted");
-    const type = message.state === "leased" ? "lapsed" : "appeared";
+    if (this.context.duplicates.isSpent(message)) return this.remove(message, "deleted", message.visibleAt);
+    const type = endOfHiding(message);
     this.index.change(message, { state: "ready" });
-    this.announce(type, message);
+    this.announce(type, message, message.visibleAt);
   }
 
   private forgetTurn(group: string): void {

@@ -4,11 +4,12 @@ import { type LogSink, printable } from "../support/log";
 import { clearTimeout, setTimeout } from "../support/real-time";
 import { SECOND } from "../support/units";
 import { type Budget, processBudget } from "./budget";
-import { Clock } from "./clock";
+import { Clock, type Stop } from "./clock";
 import { Damage } from "./damage";
 import { Duplicates } from "./duplicates";
 import { Events } from "./events";
 import { Ledger } from "./ledger";
+import type { Message } from "./message";
 import { Namespace } from "./namespace";
 import type { Queue } from "./queue";
 import type { Store, StoreOwner } from "./store";
@@ -17,6 +18,13 @@ export interface EngineOptions {
   clock?: Clock;
   budget?: Budget;
   log?: LogSink;
+}
+
+export interface NextEvent {
+  type: "lapsed" | "appeared" | "expired" | Stop;
+  time: number;
+  queue?: Queue;
+  message?: Message;
 }
 
 export class StoreFailedError extends Error {
@@ -96,12 +104,19 @@ export class Engine {
     this.log?.("warning", printable((error as Error | undefined)?.stack ?? messageOf(error)));
   }
 
-  /** When a message will next appear, expire or be moved; Infinity if none will. */
-  nextEventAt(): number {
-    return this.allQueues().reduce(
-      (next, queue) => Math.min(next, queue.contents.nextEventAt()),
-      this.clock.nextStop(),
-    );
+  /** The next thing that time will do, in any of these queues or outside all of them. */
+  nextEvent(queues: Iterable<Queue> = this.allQueues()): NextEvent | undefined {
+    const stop = this.clock.nextStop();
+    let next: NextEvent | undefined = stop && { type: stop.stop!, time: stop.time };
+    for (const queue of queues) {
+      const event = queue.contents.nextEvent();
+      if (event && (!next || event.time < next.time)) next = { ...event, queue };
+    }
+    return next;
+  }
+
+  allQueues(): Queue[] {
+    return [...this.namespaces.values()].flatMap((namespace) => [...namespace.list()]);
   }
 
   /** Every namespace goes, in use or not, because no message may be left when the clock goes back. */
@@ -120,10 +135,6 @@ export class Engine {
     await this.clock.stop();
     await this.store.close();
     this.forget();
-  }
-
-  private allQueues(): Queue[] {
-    return [...this.namespaces.values()].flatMap((namespace) => [...namespace.list()]);
   }
 
   private namespaceNamed(id: string): Namespace {

@@ -1,10 +1,12 @@
-import { type Counts, isHidden, type Message } from "./message";
+import { type Counts, isHidden, type Message, type Revision } from "./message";
 import { bySequence, byVisibility, isInLine, type Ordering } from "./ordering";
 import { type SortedSet, sortedSet } from "./sorted";
 
 /** Messages with no expiry of their own sort by age, which is the order in which a queue's retention takes them. */
 const byExpiry = (a: Message, b: Message): number =>
   (a.expiresAt === b.expiresAt ? a.insertedAt - b.insertedAt : a.expiresAt - b.expiresAt) || bySequence(a, b);
+
+const byBurial = (a: Message, b: Message): number => a.token - b.token;
 
 /** One queue's messages in memory, arranged so that every lookup takes logarithmic time. */
 export class MessageIndex {
@@ -14,6 +16,7 @@ export class MessageIndex {
   changes = 0;
   private readonly byId = new Map<string, Message>();
   private readonly hidden = sortedSet(byVisibility);
+  private readonly burials = sortedSet(byBurial);
   private readonly expiring = sortedSet(byExpiry);
   /** Only inspection needs this, so it is built at the first look. */
   private arrived: SortedSet<Message> | undefined;
@@ -44,7 +47,7 @@ export class MessageIndex {
 
   change(
     message: Message,
-    changes: Partial<Pick<Message, "state" | "visibleAt" | "bodyBytes" | "token">>,
+    changes: Partial<Pick<Message, "state" | "visibleAt" | "bodyBytes" | "token">> & Revision,
   ): void {
     this.unschedule(message);
     Object.assign(message, changes);
@@ -59,8 +62,18 @@ export class MessageIndex {
     return this.ordering.ready();
   }
 
+  *delayed(): Generator<Message> {
+    for (const message of this.hidden.keys()) if (message.state === "delayed") yield message;
+  }
+
+  buried(): Iterable<Message> {
+    return this.burials.keys();
+  }
+
+  /** Buried ones come last. */
   inDeliveryOrder(): Message[] {
-    return [...this.all()].filter(isInLine).sort((a, b) => this.ordering.compare(a, b));
+    const inLine = [...this.all()].filter(isInLine).sort((a, b) => this.ordering.compare(a, b));
+    return inLine.concat([...this.buried()]);
   }
 
   arrivedAfter(sequence: number): Iterable<Message> {
@@ -82,6 +95,7 @@ export class MessageIndex {
   private schedule(message: Message): void {
     this.ordering.add(message);
     if (isHidden(message)) this.hidden.set(message, undefined);
+    if (message.state === "buried") this.burials.set(message, undefined);
     this.counts[message.state]++;
     this.changes++;
     this.bodyBytes += message.bodyBytes;
@@ -90,6 +104,7 @@ export class MessageIndex {
   private unschedule(message: Message): void {
     this.ordering.remove(message);
     if (isHidden(message)) this.hidden.delete(message);
+    if (message.state === "buried") this.burials.delete(message);
     this.counts[message.state]--;
     this.changes++;
     this.bodyBytes -= message.bodyBytes;

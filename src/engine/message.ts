@@ -1,4 +1,4 @@
-/** A buried message waits for a person, in the order of its `visibleAt` and `token`. A damaged one has lost its body. */
+/** A buried message waits for a person, in the order of its `token`. A damaged one has lost its body. */
 export type MessageState = "delayed" | "ready" | "leased" | "buried" | "damaged";
 
 /** What scheduling needs to know about a message. It is held in memory; the body is not. */
@@ -48,12 +48,16 @@ export interface SendOptions {
   group?: string;
   priority?: number;
   protocolState?: unknown;
+  isBuried?: boolean;
   /** These give it a past, for seeds and for moves between queues. */
   id?: string;
   ageMs?: number;
   dequeueCount?: number;
   firstReceivedAt?: number;
 }
+
+/** What may change along with a message's state. */
+export type Revision = Partial<Pick<Message, "priority" | "protocolState">>;
 
 /** A checked message, ready to be sent. */
 export interface Draft<Properties = unknown> {
@@ -70,4 +74,31 @@ export function isHidden({ state }: Message): boolean {
 
 export function sizeOf({ text, properties }: Body): number {
   return Buffer.byteLength(text) + (properties === undefined ? 0 : JSON.stringify(properties).length);
+}
+
+export function newMessage(
+  id: string,
+  sequence: number,
+  body: Body,
+  options: SendOptions,
+  now: number,
+): Message {
+  const { delayMs = 0, ttlMs = Infinity, ageMs = 0 } = options;
+  return {
+    id,
+    sequence,
+    insertedAt: now - ageMs,
+    expiresAt: now - ageMs + ttlMs,
+    visibleAt: now + delayMs,
+    state: options.isBuried ? "buried" : delayMs > 0 ? "delayed" : "ready",
+    dequeueCount: options.dequeueCount ?? 0,
+    token: sequence,
+    bodyBytes: sizeOf(body),
+    firstReceivedAt: options.firstReceivedAt,
+    group: options.group,
+    priority: options.priority ?? 0,
+    protocolState: options.protocolState,
+    rowChecksum: undefined,
+    bodyChecksum: undefined,
+  };
 }

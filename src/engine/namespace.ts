@@ -65,7 +65,7 @@ export class Namespace<Attributes = unknown, Properties = unknown, Settings = un
     policy: QueuePolicy = {},
     region?: string,
   ): Queue<Attributes, Properties> {
-    const { clock, ledger, store, events } = this.context;
+    const { clock, ledger, store } = this.context;
     const generation = ledger.nextSerial();
     const record = {
       namespace: this.id,
@@ -78,7 +78,7 @@ export class Namespace<Attributes = unknown, Properties = unknown, Settings = un
     };
     const queue = this.admit(record, 0);
     store.saveQueue(record);
-    events.record({ type: "queue-created", queue });
+    queue.announceOwn("queue-created");
     return queue;
   }
 
@@ -113,6 +113,13 @@ export class Namespace<Attributes = unknown, Properties = unknown, Settings = un
     for (const queue of [...this.list()]) this.delete(queue);
     this.deletedAt.clear();
     this.saveSettings(undefined);
+  }
+
+  /** Never the same twice, not even after a reset. */
+  nextId(): string {
+    this.record = { ...this.record, lastId: this.record.lastId + 1 };
+    this.context.store.saveNamespace(this.record);
+    return String(this.record.lastId);
   }
 
   saveSettings(settings: Settings | undefined): void {

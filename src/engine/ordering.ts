@@ -38,6 +38,30 @@ export class LineOrdering implements Ordering {
   }
 }
 
+export const byPriority = (a: Message, b: Message): number => a.priority - b.priority || bySequence(a, b);
+
+export class PriorityOrdering extends LineOrdering {
+  urgent = 0;
+
+  constructor(private readonly urgentBelow = 0) {
+    super(byPriority);
+  }
+
+  override add(message: Message): void {
+    super.add(message);
+    if (this.isUrgent(message)) this.urgent++;
+  }
+
+  override remove(message: Message): void {
+    super.remove(message);
+    if (this.isUrgent(message)) this.urgent--;
+  }
+
+  private isUrgent({ state, priority }: Message): boolean {
+    return state === "ready" && priority < this.urgentBelow;
+  }
+}
+
 interface Group {
   messages: SortedSet<Message>;
   /** Its place in the line of groups, and what breaks a tie. */

@@ -1,10 +1,20 @@
 import { v4 as uuid } from "uuid";
-import { MIB } from "../support/units";
 import type { Hold } from "./budget";
+import type { Alarm } from "./clock";
 import { Contents, type ContentsContext } from "./contents";
-import type { Events, MessageEvent, MessageEventType, QueueEvent } from "./events";
-import { type Body, type Counts, type Delivery, type Message, type SendOptions, sizeOf } from "./message";
-import { take } from "./sorted";
+import type { Events, MessageEvent, MessageEventType, Push, QueueEvent } from "./events";
+import {
+  type Body,
+  type Counts,
+  type Delivery,
+  type Message,
+  type MessageState,
+  newMessage,
+  type Revision,
+  type SendOptions,
+  sizeOf,
+} from "./message";
+import { COPIES_OF_A_BODY, nextDeliveries, type Receiver } from "./receiving";
 import type { QueuePolicy, QueueRecord } from "./store";
 import { Waiters } from "./waiters";
 
@@ -12,24 +22,14 @@ export interface EngineContext extends ContentsContext {
   readonly events: Events;
 }
 
-/** The request that a receive is for. */
-export interface Receiver {
-  /** Pays for the bodies. A receive returns fewer messages when memory is short. */
-  readonly hold: Hold;
-  /** Asked only when it would make a difference. */
-  wantsFault(fault: "duplicate" | "reorder"): boolean;
-}
-
 interface Siblings<Attributes, Properties> {
   get(name: string, region?: string): Queue<Attributes, Properties> | undefined;
+  nextId(): string;
 }
 
-const REORDER_WINDOW = 32;
-/** A receive that has moved this much out of its way returns nothing, and leaves the rest to the next. */
-const MAX_REMOVED_PER_RECEIVE = 1000;
-const MAX_REMOVED_BYTES_PER_RECEIVE = 16 * MIB;
-/** A body that is read is then also copied into a reply or a write. */
-const COPIES_OF_A_BODY = 4;
+/** Its length in milliseconds, which may depend on the message. */
+type Lease = number | ((message: Readonly<Message>) => number);
+
 /** So that a full store can still record its progress in emptying itself. */
 const UNCHECKED_GROWTH_BYTES = 1200;
 
@@ -44,6 +44,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
   readonly waiters = new Waiters();
   /** For the engine, which loads and stops it. */
   contents: Contents;
+  private pauseAlarm: Alarm | undefined;
 
   constructor(
     private readonly context: EngineContext,
@@ -55,6 +56,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     this.createdAt = record.createdAt;
     this.contents = this.newContents();
     context.ledger.record(context.ledger.costOfQueue(record.attributes), { queues: 1 });
+    this.watchPause();
   }
 
   get attributes(): Readonly<Attributes> {
@@ -69,6 +71,15 @@ export class Queue<Attributes = unknown, Properties = unknown> {
   get deadLetterQueue(): Queue<Attributes, Properties> | undefined {
     const { deadLetter } = this.policy;
     return deadLetter && this.siblings.get(deadLetter.queue, deadLetter.region);
+  }
+
+  get isPaused(): boolean {
+    const { pausedUntil } = this.policy;
+    return pausedUntil !== undefined && pausedUntil > this.context.clock.now();
+  }
+
+  get isDeleted(): boolean {
+    return this.siblings.get(this.name, this.region) !== this;
   }
 
   /** Whether a ready message waits behind a hidden one of its group. It holds only when none can be delivered. */
@@ -90,6 +101,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     ledger.record(growth);
     this.current.setRetention(policy.retentionMs ?? Infinity);
     this.saveRecord({ attributes, policy }, "queue-changed");
+    this.watchPause();
   }
 
   counts(): Counts {
@@ -98,6 +110,16 @@ export class Queue<Attributes = unknown, Properties = unknown> {
 
   find(id: string): Readonly<Message> | undefined {
     return this.current.index.get(id);
+  }
+
+  /** In the order in which they would be delivered or kicked. The queue must not change while this is being read. */
+  inState(state: "ready" | "delayed" | "buried"): Iterable<Readonly<Message>> {
+    return this.current.index[state]();
+  }
+
+  /** The ready messages whose priority is below the policy's `urgentBelow`. */
+  countUrgent(): number {
+    return this.current.countUrgent();
   }
 
   expiryOf(message: Message): number {
@@ -154,21 +176,35 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     this.contents.delete(message);
     this.waiters.signal();
     const options = { ...message, ageMs, ttlMs: expiresAt - insertedAt, ...changes };
-    target.announce(type, target.insert(body, options, insertedAt + ageMs), { body, from: this });
+    const moved = target.insert(body, options, insertedAt + ageMs);
+    target.announce(type, moved, {
+      body,
+      from: this,
+      previousId: moved.id === message.id ? undefined : message.id,
+    });
   }
 
   /** Leases up to `count` messages, all under one token. */
-  receive(count: number, leaseMs: number, receiver?: Receiver): Delivery<Properties>[] {
-    const { clock, ledger, duplicates } = this.context;
+  receive(count: number, lease: Lease, receiver?: Receiver): Delivery<Properties>[] {
+    const select = (isReordered: boolean): Delivery<Properties>[] =>
+      nextDeliveries(this.current, count, isReordered, receiver?.hold, (message, delivery) =>
+        this.passesOver(message, delivery as Delivery<Properties> | undefined),
+      ) as Delivery<Properties>[];
+    let deliveries = this.isPaused ? [] : select(false);
+    receiver?.noteRead(this, deliveries);
     // A queue that keeps groups in order promises that neither fault happens.
-    const faults = this.policy.ordering === "group" ? undefined : receiver;
-    const reorders = this.current.index.counts.ready > 1 && faults?.wantsFault("reorder");
-    const deliveries = this.nextDeliveries(count, reorders ? REORDER_WINDOW : undefined, receiver?.hold);
-    const repeats =
-      deliveries.some(({ message }) => duplicates.isFresh(message)) && faults?.wantsFault("duplicate");
+    const faults = this.policy.ordering === "group" || deliveries.length === 0 ? undefined : receiver;
+    if (this.contents.index.counts.ready > 1 && faults?.wantsFault("reorder")) deliveries = select(true);
+    return this.deliver(deliveries, lease, faults);
+  }
+
+  /** Leases messages that have been read, whatever their state or place in line. */
+  deliver(deliveries: Delivery<Properties>[], lease: Lease, faults?: Receiver): Delivery<Properties>[] {
+    const { clock, ledger, duplicates } = this.context;
     const token = ledger.nextSerial();
     for (const delivery of deliveries) {
       const message: Message = delivery.message;
+      const leaseMs = typeof lease === "number" ? lease : lease(message);
       message.dequeueCount++;
       message.firstReceivedAt ??= clock.now();
       this.contents.serveGroup(message, token);
@@ -176,7 +212,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
       duplicates.noteDelivered(message);
       this.announce("received", message, { body: delivery.body });
       delivery.message = { ...message };
-      if (repeats && duplicates.isFresh(message)) {
+      if (duplicates.isFresh(message) && faults?.wantsFault("duplicate", delivery.body.text)) {
         duplicates.owe(message);
         this.lease(message, 0);
       } else if (leaseMs === 0 && duplicates.isSpent(message)) {
@@ -184,6 +220,35 @@ export class Queue<Attributes = unknown, Properties = unknown> {
       }
     }
     return deliveries;
+  }
+
+  /** Ends its lease. It is ready after the delay. */
+  release(message: Message, delayMs: number, revision?: Revision): void {
+    this.place(message, delayMs > 0 ? "delayed" : "ready", delayMs, revision);
+    this.announce("released", message);
+  }
+
+  /** Keeps it out of line until it is kicked. */
+  bury(message: Message, revision?: Revision): void {
+    this.place(message, "buried", 0, revision, this.context.ledger.nextSerial());
+    this.announce("buried", message);
+  }
+
+  /** Makes a buried or delayed message ready. */
+  kick(message: Message, revision?: Revision): void {
+    this.place(message, "ready", 0, revision);
+    this.announce("kicked", message);
+  }
+
+  /** Changes nothing about when it is delivered, so it is no event. */
+  saveProtocolState(message: Message, protocolState: unknown): void {
+    message.protocolState = protocolState;
+    this.contents.schedule(message, message.state, message.visibleAt);
+  }
+
+  /** For an attempt to deliver it by a connection of our own. The message need not still be in the queue. */
+  notePush(message: Message, push: Push): void {
+    this.announce("pushed", message, { push });
   }
 
   /** Hides it for `leaseMs` from now, or with 0 makes it ready. Its token still holds. */
@@ -249,12 +314,19 @@ export class Queue<Attributes = unknown, Properties = unknown> {
 
   /** For the namespace, which deletes queues. */
   destroy(): void {
-    const { ledger, store, events } = this.context;
+    const { ledger, store } = this.context;
     this.contents.retire();
     ledger.record(-ledger.costOfQueue(this.record.attributes), { queues: -1 });
     store.deleteQueue(this.record);
-    events.record({ type: "queue-deleted", queue: this });
+    this.context.clock.cancel(this.pauseAlarm);
+    this.announceOwn("queue-deleted");
     this.waiters.signal();
+  }
+
+  /** For the namespace, which creates queues. */
+  announceOwn(type: QueueEvent["type"]): void {
+    const { clock, events } = this.context;
+    events.record({ type, queue: this, time: clock.now(), cause: events.actor?.cause });
   }
 
   /** The contents as of this moment. */
@@ -263,40 +335,12 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     return this.contents;
   }
 
-  /**
-   * What is next in line, or with a `window` the last of so many. On the way, damaged messages are set aside, and
-   * those that have had all their receives go to the dead-letter queue.
-   */
-  private nextDeliveries(count: number, window: number | undefined, hold?: Hold): Delivery<Properties>[] {
-    const deliveries = new Map<Message, Delivery>();
-    let removed = 0;
-    let removedBytes = 0;
-    while (removed < MAX_REMOVED_PER_RECEIVE && removedBytes < MAX_REMOVED_BYTES_PER_RECEIVE) {
-      const inLine = take(this.contents.index.ready(), window ?? count);
-      const removedBefore = removed;
-      const found: Delivery[] = [];
-      for (const message of window ? inLine.reverse().slice(0, count) : inLine) {
-        const cost = deliveries.has(message) ? 0 : message.bodyBytes * COPIES_OF_A_BODY;
-        if (hold && cost > hold.share.freeBytes && deliveries.size + removed > 0) break;
-        hold?.take(cost);
-        const delivery = deliveries.get(message) ?? this.contents.read(message);
-        if (!delivery) this.setAside(message);
-        if (!delivery || this.deadLetterIfSpent(delivery as Delivery<Properties>)) {
-          removed++;
-          removedBytes += message.bodyBytes;
-        } else {
-          deliveries.set(message, delivery);
-          found.push(delivery);
-        }
-      }
-      if (removed === removedBefore) return found as Delivery<Properties>[];
-    }
-    return [];
-  }
-
-  private setAside(message: Message): void {
+  /** A damaged message is set aside, and one that has had all its receives goes to the dead-letter queue. */
+  private passesOver(message: Message, delivery: Delivery<Properties> | undefined): boolean {
+    if (delivery) return this.deadLetterIfSpent(delivery);
     this.contents.schedule(message, "damaged", message.visibleAt);
     this.announce("set-aside", message);
+    return true;
   }
 
   private deadLetterIfSpent({ message, body }: Delivery<Properties>): boolean {
@@ -315,56 +359,72 @@ export class Queue<Attributes = unknown, Properties = unknown> {
   }
 
   private hide(message: Message, leaseMs: number, token?: number): void {
-    this.contents.schedule(
-      message,
-      leaseMs > 0 ? "leased" : "ready",
-      this.context.clock.now() + leaseMs,
-      token,
-    );
+    this.place(message, leaseMs > 0 ? "leased" : "ready", leaseMs, undefined, token);
+  }
+
+  private place(
+    message: Message,
+    state: MessageState,
+    afterMs: number,
+    revision?: Revision,
+    token?: number,
+  ): void {
+    if (revision) this.contents.index.change(message, revision);
+    this.contents.schedule(message, state, this.context.clock.now() + afterMs, token);
   }
 
   private insert(body: Body<Properties>, options: SendOptions, now = this.context.clock.now()): Message {
-    const { delayMs = 0, ttlMs = Infinity, ageMs = 0 } = options;
-    const sequence = this.context.ledger.nextSerial();
-    const message: Message = {
-      // A fresh UUID is a rope of small strings. Lower-casing flattens it, which halves an entry's memory.
-      id: options.id ?? uuid().toLowerCase(),
-      sequence,
-      insertedAt: now - ageMs,
-      expiresAt: now - ageMs + ttlMs,
-      visibleAt: now + delayMs,
-      state: delayMs > 0 ? "delayed" : "ready",
-      dequeueCount: options.dequeueCount ?? 0,
-      token: sequence,
-      bodyBytes: sizeOf(body),
-      firstReceivedAt: options.firstReceivedAt,
-      group: options.group,
-      priority: options.priority ?? 0,
-      protocolState: options.protocolState,
-      rowChecksum: undefined,
-      bodyChecksum: undefined,
-    };
+    // A fresh UUID is a rope of small strings. Lower-casing flattens it, which halves an entry's memory.
+    const id = options.id ?? (this.policy.hasSerialIds ? this.siblings.nextId() : uuid().toLowerCase());
+    const message = newMessage(id, this.context.ledger.nextSerial(), body, options, now);
     this.contents.insert(message, body);
     return message;
   }
 
+  private watchPause(): void {
+    const { clock } = this.context;
+    clock.cancel(this.pauseAlarm);
+    this.pauseAlarm = this.isPaused
+      ? clock.setAlarm(this.policy.pausedUntil!, () => this.waiters.signal(), "resumed")
+      : undefined;
+    this.waiters.signal();
+  }
+
+  /** What fell due is nobody's doing, even if a request was the first to notice. */
   private announce(
     type: MessageEventType,
     message: Message,
-    more?: Pick<MessageEvent, "body" | "from">,
+    { body, from, previousId, push }: Partial<MessageEvent> = {},
+    dueAt?: number,
   ): void {
-    this.context.events.record({ type, queue: this, message: { ...message }, ...more });
+    const { clock, events } = this.context;
+    const actor = dueAt === undefined ? events.actor : undefined;
+    const time = dueAt ?? clock.now();
+    actor?.noteChanged(message.id);
+    events.record({
+      type,
+      queue: this,
+      time,
+      cause: actor?.cause,
+      message: { ...message },
+      body,
+      from,
+      previousId,
+      push,
+    });
     // Even a deletion may have something for them, since the message may have been holding its group back.
     this.waiters.signal();
   }
 
   private newContents(): Contents {
-    return new Contents(this.context, this.record, (type, message) => this.announce(type, message));
+    return new Contents(this.context, this.record, (type, message, dueAt) =>
+      this.announce(type, message, {}, dueAt),
+    );
   }
 
   private saveRecord(changes: Partial<QueueRecord<Attributes>>, type: QueueEvent["type"]): void {
     this.record = { ...this.record, ...changes };
     this.context.store.saveQueue(this.record);
-    this.context.events.record({ type, queue: this });
+    this.announceOwn(type);
   }
 }

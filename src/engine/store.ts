@@ -12,7 +12,15 @@ export interface NamespaceRecord {
 
 export interface QueuePolicy {
   /** By default messages go in the order in which they became ready; by "turn", of their arrival or latest receive. */
-  ordering?: "group" | "turn";
+  ordering?: "group" | "turn" | "priority";
+  /** Where messages go by priority, lowest first, those below this are counted apart. */
+  urgentBelow?: number;
+  /** Ids are whole numbers from the namespace's series, and not UUIDs. */
+  hasSerialIds?: boolean;
+  /** A lease lasts only as long as its holder's connection, so none outlives the process. */
+  leasesEndWithConnection?: boolean;
+  /** Until then a receive finds nothing. */
+  pausedUntil?: number;
   /** How long messages last, those already there included. */
   retentionMs?: number;
   /** Where a message goes when it comes up for one receive more than `maxReceives`. */

@@ -8,6 +8,10 @@ export class Waiters {
   private readonly waiting = new Set<Waiter>();
   private isSignalled = false;
 
+  get size(): number {
+    return this.waiting.size;
+  }
+
   /** Returns the way to stop waiting. */
   add(waiter: Waiter): () => void {
     this.waiting.add(waiter);

@@ -18,11 +18,16 @@ export interface QueuePlan {
 export interface Dialect<OfQueue = object, OfMessage = object> {
   operations: string[];
   receiveOperations: string[];
+  /** Those whose entries can fail one by one. */
+  batchOperations?: string[];
+  /** What the service answers when it is briefly unwell. Without one, it drops the connection. */
+  passingError?: string;
   /** The status of each error in HTTP's terms, by its code. */
   errors: Record<string, readonly [status: number, ...unknown[]]>;
   /** Why the real service never duplicates or reorders in such a queue, or with no name in any. */
   whyNeverOutOfOrder?(queueName: string | undefined): string | undefined;
 
+  /** Its id must be PROTOCOL/ACCOUNT. */
   queuesOf(engine: Engine, account: string): Namespace;
   /** Throws if no queue can have this name. */
   checkQueueName(name: string): void;

@@ -1,12 +1,21 @@
 import { createHash } from "node:crypto";
+import type { Alarm, Clock } from "../engine/clock";
 import { toMilliseconds } from "../support/duration";
+import { textHas } from "../support/search";
+import { describeEffect } from "../shapes/fault-words";
 import { ControlError } from "../shapes/errors";
 import type { FaultInfo, FaultRule } from "../shapes/requests";
-import type { Subject } from "./passage";
+import type { Subject } from "./subject";
+
+/** A rule that has hit a request, and what it does in words. */
+export interface Struck {
+  id: string;
+  effect: string;
+}
 
 /** What fault rules do to a request as a whole. */
-export interface Injection extends Pick<FaultRule, "error" | "reset" | "dropResponse"> {
-  ruleId: string;
+export interface Injection
+  extends Struck, Pick<FaultRule, "error" | "reset" | "dropResponse" | "partial" | "text"> {
   latencyMs: number;
 }
 
@@ -24,6 +33,8 @@ const ATTEMPTS_PER_CALL = 4;
 
 class Fault {
   hits = 0;
+  private spared = 0;
+  private end: Alarm | undefined;
   private draws = 0;
   private callsHit = 0;
   private readonly callIds = new Set<string>();
@@ -34,11 +45,27 @@ class Fault {
     readonly id: string,
     readonly rule: FaultRule,
     private readonly reach: Reach,
-  ) {}
+    private readonly clock: Clock,
+  ) {
+    if (!rule.after) this.begin();
+  }
+
+  get struck(): Struck {
+    return { id: this.id, effect: describeEffect(this.rule) };
+  }
+
+  private get isOver(): boolean {
+    return this.end !== undefined && this.clock.now() >= this.end.time;
+  }
 
   get isActive(): boolean {
     const { attempts = Infinity, calls = Infinity } = this.rule;
-    return this.hits < attempts && this.callsHit < calls;
+    return this.hits < attempts && this.callsHit < calls && !this.isOver;
+  }
+
+  fitsText(texts: string[]): boolean {
+    const { text } = this.rule;
+    return text === undefined || texts.some((one) => textHas(one, text));
   }
 
   /** Decides whether this request is hit, and counts it if so. */
@@ -48,7 +75,11 @@ class Fault {
     const fits = (wanted: string | undefined, actual: string): boolean =>
       wanted === undefined || wanted === actual;
     if (!this.reach.protocols.includes(protocol) || !fits(rule.account, account)) return false;
-    if (!fits(rule.operation, operation) || !fits(rule.queue, queue)) return false;
+    if (!fits(rule.operation, operation) || !(fits(rule.queue, queue) || subject.queues?.has(rule.queue!)))
+      return false;
+    if (rule.partial && !subject.mentions?.isBatch) return false;
+    if (this.isOver || this.spared++ < (rule.after ?? 0)) return false;
+    this.begin();
     if (!this.isRetry(subject)) {
       if (!this.isActive || (rule.probability !== undefined && this.draw() >= rule.probability)) return false;
       this.callsHit++;
@@ -60,6 +91,16 @@ class Fault {
 
   describe(): FaultInfo {
     return { id: this.id, ...this.rule, hits: this.hits, active: this.isActive };
+  }
+
+  cancel(): void {
+    this.clock.cancel(this.end);
+  }
+
+  private begin(): void {
+    const { during } = this.rule;
+    if (during !== undefined)
+      this.end ??= this.clock.setAlarm(this.clock.now() + toMilliseconds(during)!, () => {}, "fault-ended");
   }
 
   private expectRetries({ callId, fingerprint }: Subject): void {
@@ -93,6 +134,12 @@ export class Faults {
   private faults: Fault[] = [];
   private added = 0;
 
+  constructor(private readonly clock: Clock) {}
+
+  get needTexts(): boolean {
+    return this.faults.some(({ rule }) => rule.text !== undefined);
+  }
+
   get isEmpty(): boolean {
     return this.faults.length === 0;
   }
@@ -104,7 +151,7 @@ export class Faults {
         throw new ControlError("Conflict", `There are ${MAX_RULES} active fault rules. Remove some first.`);
       this.remove(spent.id);
     }
-    const fault = new Fault(String(++this.added), rule, reach);
+    const fault = new Fault(String(++this.added), rule, reach, this.clock);
     this.faults.push(fault);
     return fault.describe();
   }
@@ -116,28 +163,40 @@ export class Faults {
   remove(id: string): void {
     const index = this.faults.findIndex((fault) => fault.id === id);
     if (index < 0) throw new ControlError("NotFound", `There is no fault rule ${id}.`);
-    this.faults.splice(index, 1);
+    this.faults.splice(index, 1)[0]!.cancel();
   }
 
   clear(): void {
+    for (const fault of this.faults) fault.cancel();
     this.faults = [];
   }
 
-  /** Latencies add up. The first rule that ends the request is the last to be asked. */
-  injectionFor(subject: Subject): Injection | undefined {
+  /**
+   * Latencies add up. The first rule that ends the request is the last to be asked. At delivery, only those are
+   * asked that could not tell at arrival.
+   */
+  injectionFor(subject: Subject, texts: string[], stage: "arrival" | "delivery"): Injection | undefined {
     let injection: Injection | undefined;
     for (const fault of this.faults) {
-      const { latency, error, reset, dropResponse, duplicate, reorder } = fault.rule;
-      if (duplicate || reorder || !fault.strikes(subject)) continue;
+      const { latency, error, reset, dropResponse, duplicate, reorder, partial, text } = fault.rule;
+      if (duplicate || reorder || (stage === "delivery" && text === undefined)) continue;
+      if (!fault.fitsText(texts) || !fault.strikes(subject)) continue;
       const latencyMs = (injection?.latencyMs ?? 0) + toMilliseconds(latency ?? 0)!;
-      injection = { ruleId: fault.id, latencyMs, error, reset, dropResponse };
-      if (error || reset || dropResponse) break;
+      injection = { ...fault.struck, latencyMs, error, reset, dropResponse, partial, text };
+      if (error || reset || dropResponse || partial) break;
     }
     return injection;
   }
 
-  strike(kind: "duplicate" | "reorder", subject: Subject, struck: string | undefined): string | undefined {
-    return this.faults.find((fault) => fault.rule[kind] && (fault.id === struck || fault.strikes(subject)))
-      ?.id;
+  /** A rule that has hit this request `already` does not count it again. */
+  strike(
+    kind: "duplicate" | "reorder",
+    subject: Subject,
+    texts: string[],
+    already?: Struck,
+  ): Struck | undefined {
+    const fits = (fault: Fault): boolean =>
+      fault.fitsText(texts) && (fault.id === already?.id || fault.strikes(subject));
+    return this.faults.find((fault) => fault.rule[kind] && fits(fault))?.struck;
   }
 }

@@ -1,4 +1,5 @@
-import type { Outcome, Subject } from "./passage";
+import type { Outcome } from "./passage";
+import type { Subject } from "./subject";
 import { detach, shorten } from "../support/log";
 import { realNow } from "../support/real-time";
 import type { RequestInfo, Transactions } from "../shapes/requests";
@@ -35,7 +36,14 @@ export class Journal {
   private lastId = 0;
   private counts = new Map<string, { count: number; refused: number; polls: number; emptyPolls: number }>();
 
-  record(client: string, subject: Subject, result: Outcome, fault: string | undefined): void {
+  /** Returns its id. */
+  record(
+    client: string,
+    subject: Subject,
+    result: Outcome,
+    fault: string | undefined,
+    messageIds: string[],
+  ): number {
     const { status, outcome, reason, messages, transactions = 0 } = result;
     const operation = subject.operation || "Unknown";
     const entry = {
@@ -51,6 +59,7 @@ export class Journal {
       outcome,
       reason: reason && detach(shorten(reason, 600)),
       messages,
+      messageIds: messageIds.length > 0 ? messageIds : undefined,
       fault,
     };
     this.requests.add(entry);
@@ -63,6 +72,7 @@ export class Journal {
     if (outcome !== "OK") counts.refused++;
     if (messages !== undefined) counts.polls++;
     if (messages === 0) counts.emptyPolls++;
+    return entry.id;
   }
 
   /** Operations are named PROTOCOL:OPERATION, but for those of `plainProtocol`. */

@@ -8,12 +8,13 @@ import type { Passage } from "./passage";
  * It gives up when the client leaves, or when `waitMs` has passed in real time or in message time.
  */
 export function longPoll<Result>(
-  { realm, wire }: Passage,
+  passage: Passage,
   queues: Pick<Queue, "waiters" | "policy">[],
   waitMs: number,
   attempt: () => Result | undefined,
 ): Result | undefined | Promise<Result | undefined> {
-  const { engine } = realm;
+  const { realm, wire } = passage;
+  const { engine, readers } = realm;
   const serveWaiters = (): void => queues.forEach(({ waiters }) => waiters.serve());
   if (waitMs > 0 && wire.isGone) return undefined;
   // Those who came earlier go first.
@@ -23,7 +24,7 @@ export function longPoll<Result>(
 
   const { promise, resolve, reject } = deferred<Result | undefined>();
   const finish = (settle: () => void): true => {
-    for (const undo of undos) undo();
+    for (const undo of undos.splice(0)) undo();
     settle();
     return true;
   };
@@ -37,7 +38,7 @@ export function longPoll<Result>(
     try {
       if (wire.isGone) return giveUp();
       if (engine.failure) throw engine.failure;
-      const result = attempt();
+      const result = passage.act(attempt);
       return result !== undefined && finish(() => resolve(result));
     } catch (error) {
       return finish(() => reject(error));
@@ -45,9 +46,12 @@ export function longPoll<Result>(
   };
 
   wire.expectSilence(waitMs);
+  passage.hasWaited = true;
+  readers.waiting++;
   const timer = setTimeout(timeUp, waitMs);
   const alarm = engine.clock.setAlarm(engine.clock.now() + waitMs, timeUp);
   const undos = [
+    () => readers.waiting--,
     () => clearTimeout(timer),
     () => engine.clock.cancel(alarm),
     ...queues.map(({ waiters }) => waiters.add(waiter)),

@@ -1,12 +1,18 @@
 import { Hold, NoRoomError, processBudget } from "../engine/budget";
-import type { Receiver } from "../engine/queue";
+import type { Actor, Cause } from "../engine/events";
+import type { Delivery } from "../engine/message";
+import type { Queue } from "../engine/queue";
+import type { Receiver } from "../engine/receiving";
 import { deferred } from "../support/deferred";
 import { messageOf } from "../support/errors";
 import { printable, shorten } from "../support/log";
 import { clearTimeout, setTimeout } from "../support/real-time";
 import { KIB } from "../support/units";
 import type { Injection } from "./faults";
+import { Injector } from "./injector";
 import type { Realm } from "./realm";
+import { type FailedAttempt, failedAttemptsOf } from "./refusals";
+import { readMentions, type Subject } from "./subject";
 
 /** All that a passage needs of a connection. */
 export interface Wire {
@@ -17,20 +23,6 @@ export interface Wire {
   /** No answer will come for this long, which must not be taken for a stall. */
   expectSilence(durationMs: number): void;
   cut(): void;
-}
-
-/** What a request is about. A field is empty until the protocol has worked it out. */
-export interface Subject {
-  protocol: string;
-  account: string;
-  operation: string;
-  queue: string;
-  /** What the console's log shows of where it was sent. */
-  place: string;
-  /** The id that an SDK gives to all the attempts of one call. */
-  callId: string;
-  /** For a client that gives each attempt an id of its own: something that only identical requests share. */
-  fingerprint?: () => string;
 }
 
 export interface Outcome {
@@ -61,16 +53,25 @@ export class Failure extends Error {
 
 /** What a request costs before it has a body or a reply. */
 export const REQUEST_BYTES = 2 * KIB;
+const MAX_MESSAGE_IDS = 100;
 
 /** One request's way through what all share: admission, faults, the work, the wait for the store, and the logs. */
-export class Passage implements Receiver {
+export class Passage implements Receiver, Actor {
   readonly subject: Subject;
   /** Whoever sends the reply releases it. */
   readonly hold = new Hold(processBudget.inFlight);
   /** Set by the protocol. Only such a request meets faults, is shed under load, or is billed. */
   isAuthorized = false;
-  private injection: Injection | undefined;
-  private ruleId: string | undefined;
+  /** Whether it was a long poll that had to wait. */
+  hasWaited = false;
+  private isAdmitted = false;
+  private injector: Injector | undefined;
+  private knownCause: Cause | undefined;
+  private readonly messageIds: string[] = [];
+  private readonly failedAttempts: FailedAttempt[] = [];
+  private queuesRead: Set<Queue> | undefined;
+  /** From a rule that could tell only from the messages that it applies. */
+  private lateLatencyMs = 0;
   private resetsSeen = 0;
 
   /** The protocol changes `realm` once it knows whose request this is. */
@@ -81,6 +82,16 @@ export class Passage implements Receiver {
   ) {
     this.subject = { protocol, account: "", operation: "", queue: "", place: "", callId: "" };
     this.hold.add(REQUEST_BYTES);
+  }
+
+  get cause(): Cause {
+    const { wire, subject } = this;
+    return (this.knownCause ??= {
+      client: wire.client,
+      operation: subject.operation,
+      request: undefined,
+      fault: undefined,
+    });
   }
 
   /** Resolves with the reply to send, or with nothing if a fault has cut the connection. */
@@ -94,11 +105,12 @@ export class Passage implements Receiver {
     } catch (error) {
       result = refuse(error);
     }
-    const { reset, dropResponse, error } = this.injection ?? {};
+    const { id, reset, dropResponse, error, partial } = this.injector?.injection ?? {};
+    if (this.lateLatencyMs > 0) await this.delay(this.lateLatencyMs);
     const isBilled =
       this.isAuthorized && result.status < 500 && result.status !== 401 && result.status !== 403;
     result.transactions = isBilled ? (result.transactions ?? 1) : 0;
-    if (reset || dropResponse || error) result.reason = `Fault rule ${this.ruleId} did this.`;
+    if (reset || dropResponse || error || partial) result.reason = `Fault rule ${id} did this.`;
     if (!reset && !dropResponse) {
       this.record(result);
       return result.reply;
@@ -120,19 +132,68 @@ export class Passage implements Receiver {
 
   /** Admits the request to the engine. */
   async perform<Result>(work: () => Result | Promise<Result>): Promise<Result> {
-    const { engine, faults } = this.realm;
-    if (this.isAuthorized && !faults.isEmpty) await this.inject(faults.injectionFor(this.subject));
+    const { engine, faults, gate, readers, observer } = this.realm;
+    if (this.isAuthorized) {
+      if (gate.opened) await gate.opened;
+      this.isAdmitted = true;
+      readers.requests++;
+      readers.underWay++;
+      if (!faults.isEmpty || observer) await this.meetFaults();
+    }
     const delay = engine.whenReady();
     if (delay) await delay;
     if (engine.failure) throw engine.failure;
     if (this.isAuthorized) this.hold.share.require(0);
-    return work();
+    return this.act(work);
   }
 
-  wantsFault(fault: "duplicate" | "reorder"): boolean {
-    const ruleId = this.realm.faults.strike(fault, this.subject, this.ruleId);
-    this.ruleId = ruleId ?? this.ruleId;
-    return ruleId !== undefined;
+  /** The changes that `step` makes before it returns are put down to this request. */
+  act<Result>(step: () => Result): Result {
+    const { events } = this.realm.engine;
+    const previous = events.actor;
+    events.actor = this;
+    try {
+      return step();
+    } finally {
+      events.actor = previous;
+    }
+  }
+
+  noteChanged(messageId: string): void {
+    const { messageIds } = this;
+    if (messageIds.length < MAX_MESSAGE_IDS && !messageIds.includes(messageId)) messageIds.push(messageId);
+  }
+
+  /** For a send that was taken for a repeat of the message with this id. */
+  noteDropped(queue: Queue, id: string, text: string): void {
+    const reason = "A later message was dropped as a duplicate of this one.";
+    this.failedAttempts.push({
+      queue,
+      mention: { id, text },
+      refusal: { attempt: "send", outcome: "OK", reason },
+    });
+  }
+
+  noteRead(queue: Queue, deliveries: Delivery[]): void {
+    this.realm.readers.noteRead(queue, deliveries.length);
+    (this.queuesRead ??= new Set()).add(queue);
+    if (deliveries.length === 0 || (this.realm.faults.isEmpty && !this.realm.observer)) return;
+    // A long poll may have begun before the first rule was added.
+    const injection = (this.injector ??= new Injector(this.realm, this.subject)).atDelivery(
+      queue,
+      deliveries,
+    );
+    this.lateLatencyMs += injection?.latencyMs ?? 0;
+    refuseIfTold(injection);
+  }
+
+  wantsFault(fault: "duplicate" | "reorder", text?: string): boolean {
+    return this.injector?.wants(fault, text) ?? false;
+  }
+
+  /** Whether a fault rule wants this entry of a batch to fail. */
+  failsEntry(index: number, count: number): boolean {
+    return this.injector?.failsEntry(index, count) ?? false;
   }
 
   /** For an error that the protocol does not know. */
@@ -145,7 +206,8 @@ export class Passage implements Receiver {
 
   private record(result: Outcome): void {
     const { realm, subject, wire } = this;
-    if (realm.resets === this.resetsSeen) realm.journal.record(wire.client, subject, result, this.ruleId);
+    if (this.isAdmitted) realm.readers.underWay--;
+    if (realm.resets === this.resetsSeen) this.remember(result);
     realm.changed.raise();
     const { status, outcome, reason = "" } = result;
     const { log } = realm.engine;
@@ -158,12 +220,39 @@ export class Passage implements Receiver {
     );
   }
 
-  private async inject(injection: Injection | undefined): Promise<void> {
-    if (!injection) return;
-    this.injection = injection;
-    this.ruleId = injection.ruleId;
-    if (injection.latencyMs > 0) await this.delay(injection.latencyMs);
-    if (injection.reset || injection.error) throw new Failure("injected", injection.error ?? "");
+  /** Tells the request log, the history and the readers' record. */
+  private remember(result: Outcome): void {
+    const { subject, messageIds, failedAttempts, cause } = this;
+    const { engine, journal, history, readers } = this.realm;
+    if (this.isAdmitted && !engine.failure) {
+      failedAttempts.push(...failedAttemptsOf(subject, messageIds, result));
+      this.notePolls();
+    }
+    for (const { queue, mention, refusal } of failedAttempts) {
+      history.noteRefusal(queue, mention, { time: engine.clock.now(), cause, refusal });
+      this.noteChanged(mention.id);
+    }
+    if (messageIds.length > 0 || subject.mentions?.attempt === "send") readers.work++;
+    const struck = this.injector?.struck;
+    cause.fault = struck && { id: struck.id, effect: struck.effect };
+    cause.request = journal.record(this.wire.client, subject, result, struck?.id, messageIds);
+  }
+
+  private notePolls(): void {
+    const { readers } = this.realm;
+    // A poll that failed still shows that someone is reading.
+    const isUnread = this.subject.mentions?.attempt === "receive" && !this.queuesRead;
+    const unread = isUnread ? readMentions(this.subject)?.queue : undefined;
+    if (unread) this.noteRead(unread, []);
+    const isBilledAndEmpty = !unread && this.messageIds.length === 0;
+    for (const queue of this.queuesRead ?? []) readers.notePoll(queue, isBilledAndEmpty, this.hasWaited);
+  }
+
+  private async meetFaults(): Promise<void> {
+    this.injector = new Injector(this.realm, this.subject);
+    const injection = this.injector.atArrival();
+    if (injection?.latencyMs) await this.delay(injection.latencyMs);
+    refuseIfTold(injection);
   }
 
   /** A client that gives up does not stop the operation, as it would not on a slow network. */
@@ -176,4 +265,8 @@ export class Passage implements Receiver {
     clearTimeout(timer);
     stopListening();
   }
+}
+
+function refuseIfTold(injection: Injection | undefined): void {
+  if (injection?.reset || injection?.error) throw new Failure("injected", injection.error ?? "");
 }

@@ -6,7 +6,11 @@ import type { Queue } from "../engine/queue";
 import { nextTurn } from "../support/real-time";
 import { Signal } from "../support/signal";
 import { Faults } from "./faults";
+import { Gate } from "./gate";
+import { History } from "./history";
 import { Journal } from "./journal";
+import { Readers } from "./readers";
+import type { MessageCall } from "./subject";
 
 /** One protocol's part in a realm. */
 export interface Attachment<Info = object> {
@@ -20,6 +24,13 @@ export interface Attachment<Info = object> {
   close?(): Promise<void> | void;
 }
 
+/** Follows a server's own realm and each new sandbox. */
+export interface Observer {
+  follow(realm: Realm): void;
+  /** Asked before a call that no rule has hit. It returns true if it has added a rule for that call. */
+  meet(realm: Realm, call: MessageCall): boolean;
+}
+
 type Activity = Record<"sent" | "received" | "deleted", number>;
 
 const COUNTED_AS: Partial<Record<EngineEvent["type"], keyof Activity>> = {
@@ -31,7 +42,11 @@ const COUNTED_AS: Partial<Record<EngineEvent["type"], keyof Activity>> = {
 };
 
 export class Realm {
-  readonly faults = new Faults();
+  readonly faults: Faults;
+  readonly history = new History();
+  readonly readers: Readers;
+  readonly gate = new Gate();
+  observer: Observer | undefined;
   readonly journal = new Journal();
   /** By the protocol's name. */
   readonly attachments = new Map<string, Attachment>();
@@ -48,7 +63,12 @@ export class Realm {
     readonly engine: Engine,
     readonly sandboxId?: string,
   ) {
-    engine.events.listen(({ type, queue }) => {
+    this.faults = new Faults(engine.clock);
+    this.readers = new Readers(engine.clock);
+    engine.events.listen((event) => {
+      const { type, queue } = event;
+      this.history.note(event);
+      if (type === "queue-deleted") this.readers.byQueue.delete(queue);
       const field = COUNTED_AS[type];
       if (field) this.activityOf(queue)[field]++;
       this.changed.raise();
@@ -72,7 +92,14 @@ export class Realm {
     this.engine.reset();
     this.faults.clear();
     this.journal.clear();
+    this.history.clear();
     this.resets++;
+  }
+
+  /** Once it has stopped serving. */
+  async close(): Promise<void> {
+    await this.engine.close();
+    this.history.clear();
   }
 
   /** Resolves when its own ports have closed. The engine is still open. */
@@ -85,7 +112,8 @@ export class Realm {
 
   /** Resolves once the requests that were held by a latency or a long poll have done their work. */
   private async finishRequests(): Promise<void> {
-    const isAnyWaiting = this.hurry.hasListeners;
+    const isAnyWaiting = this.hurry.hasListeners || this.gate.opened !== undefined;
+    this.gate.open();
     this.hurry.hold();
     if (!isAnyWaiting) return;
     await nextTurn();

@@ -34,6 +34,8 @@ export class Realms {
     }
     const id = `sandbox${randomBytes(8).toString("hex")}`;
     const realm = new Realm(await this.openSandboxEngine(), id);
+    realm.observer = this.main.observer;
+    realm.observer?.follow(realm);
     this.sandboxes.set(id, realm);
     try {
       if (this.sandboxes.size > MAX_SANDBOXES)
@@ -54,7 +56,7 @@ export class Realms {
     const realm = this.sandboxes.get(id);
     this.sandboxes.delete(id);
     await realm?.stopServing();
-    await realm?.engine.close();
+    await realm?.close();
   }
 
   /** The engines stay open until `otherPorts` have closed too. */
@@ -64,6 +66,6 @@ export class Realms {
       ...[this.main, ...this.sandboxes.values()].map((realm) => realm.stopServing()),
     ]);
     await Promise.all([...this.sandboxes.keys()].map((id) => this.deleteSandbox(id)));
-    await this.main.engine.close();
+    await this.main.close();
   }
 }

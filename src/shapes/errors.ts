@@ -1,3 +1,4 @@
+import { type Duration, toMilliseconds } from "../support/duration";
 import { UsageError } from "../support/errors";
 
 const STATUSES = {
@@ -31,4 +32,11 @@ export class ControlError extends UsageError {
 /** `place` is a path into the input, such as queues.orders.messages[2].delay. */
 export function invalid(place: string, problem: string): ControlError {
   return new ControlError("InvalidInput", place ? `${place}: ${problem}` : problem);
+}
+
+/** For a duration that the library is given and uses itself. */
+export function millisecondsIn(duration: Duration, place: string): number {
+  const milliseconds = toMilliseconds(duration);
+  if (milliseconds === undefined) throw invalid(place, 'it must be a duration such as "10s".');
+  return milliseconds;
 }

@@ -2,11 +2,13 @@
 import * as s from "./shape";
 
 export const faultFields = {
-  /** Each of these four narrows the rule. */
+  /** Each of these five narrows the rule. */
   protocol: s.string,
   account: s.string,
   operation: s.string,
   queue: s.string,
+  /** Found, in any case and also through base64, in a message that the request sends, names or would be given. */
+  text: s.string,
 
   /** Answers with this error code and does nothing else. */
   error: s.string,
@@ -20,7 +22,13 @@ export const faultFields = {
   duplicate: s.boolean,
   /** Delivers the newest of the next 32 messages first. */
   reorder: s.boolean,
+  /** Answers a batch with 200, but fails its last entry, or those that fit `text`. */
+  partial: s.boolean,
 
+  /** Spares this many requests first. */
+  after: s.count,
+  /** Ends the rule after this much message time, counted with `after` from its first hit. */
+  during: s.duration,
   /** Ends the rule after this many requests. */
   attempts: s.integer(1),
   /** Ends the rule after this many SDK calls, each with all its retries. */
@@ -36,7 +44,7 @@ export const faultInfo = s.object(
   {
     id: s.string,
     hits: s.count,
-    /** False once its attempts or calls are used up. */
+    /** False once its attempts, calls or time are used up. */
     active: s.boolean,
   },
   faultFields,
@@ -64,6 +72,8 @@ export const requestInfo = s.object(
   {
     reason: s.string,
     messages: s.count,
+    /** Those that it sent, was given, changed or tried to. */
+    messageIds: s.listOf(s.string),
     /** The id of the fault rule that hit it. */
     fault: s.string,
   },

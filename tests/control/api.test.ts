@@ -40,7 +40,8 @@ test("every operation in the OpenAPI description answers as it says", async () =
   const fault = await check("POST", "/faults", { latency: "1ms" });
   const { messageId } = await receiveOne(queue);
   await check("POST", "/clock/advance", { duration: "1s" });
-  for (const action of ["freeze", "resume", "real", "next"]) await check("POST", `/clock/${action}`);
+  await check("POST", "/clock/run", { duration: "1s", patience: "1ms" });
+  for (const action of ["hold", "freeze", "resume", "real", "next"]) await check("POST", `/clock/${action}`);
   for (const path of Object.keys(paths))
     if (paths[path].get && !/events|drained/.test(path)) await check("GET", path, undefined, messageId);
   await check("POST", "/queues/{queue}/messages/{id}/end-lease", undefined, messageId);

@@ -98,25 +98,25 @@ async function run(store, steps) {
   /** Returns the messages, each with how it looked when it was delivered. */
   function receiveInModel(model, count, leaseMs, faults) {
     const { queue: target, maxReceives = Infinity, restartsAge } = model.policy.deadLetter ?? {};
+    const inLine = () => model.ready(now).slice(0, count);
     const next = () =>
-      (faults.includes("reorder") ? model.ready(now).slice(0, 32).reverse() : model.ready(now)).slice(
-        0,
-        count,
-      );
+      faults.includes("reorder") ? model.ready(now).slice(0, 32).reverse().slice(0, count) : inLine();
     const isSpent = (message) => message.dequeueCount >= maxReceives && !message.isOwed;
-    for (let spent; (spent = next().filter(isSpent)).length > 0;) {
-      for (const message of spent) {
-        model.remove(message);
-        const arrival = {
-          arrivedAt: ++happenings,
-          tokenAt: happenings,
-          visibleAt: now,
-          ...(restartsAge && { insertedAt: now }),
-        };
-        models[target].messages.push({ ...message, ...arrival, receipt: undefined, isOwed: undefined });
-        seen.deadLetters++;
+    // What is first in line is dead-lettered even by a receive that then takes something else.
+    for (const look of [inLine, next])
+      for (let spent; (spent = look().filter(isSpent)).length > 0;) {
+        for (const message of spent) {
+          model.remove(message);
+          const arrival = {
+            arrivedAt: ++happenings,
+            tokenAt: happenings,
+            visibleAt: now,
+            ...(restartsAge && { insertedAt: now }),
+          };
+          models[target].messages.push({ ...message, ...arrival, receipt: undefined, isOwed: undefined });
+          seen.deadLetters++;
+        }
       }
-    }
     happenings++;
     return next().map((message) => {
       model.servedAt.set(message.group, happenings);
@@ -160,6 +160,7 @@ async function run(store, steps) {
     receive(queue, model, { count, leaseMs, faults }) {
       const receiver = {
         hold: new Hold(processBudget.inFlight),
+        noteRead() {},
         wantsFault: (fault) => faults.includes(fault),
       };
       const expected = receiveInModel(model, count, leaseMs, model.policy.ordering === "group" ? [] : faults);

@@ -5,7 +5,7 @@ import { isYamlName } from "../../control/seeds/file";
 import { messageOf, UsageError } from "../../support/errors";
 import { plural } from "../../support/plural";
 import { MIB } from "../../support/units";
-import { Progress } from "../output";
+import { MessageProgress } from "../output";
 import { interruptibly } from "./interruption";
 import type { Session } from "./session";
 import { writeWholeFile } from "./whole-file";
@@ -17,7 +17,7 @@ export async function exportTo(
   file: string | undefined,
 ): Promise<void> {
   const total = (await emulator.queues()).reduce((sum, { counts }) => sum + counts.total, 0);
-  const progress = new Progress("Exported", total);
+  const progress = new MessageProgress("Exported", total);
   let messages = 0;
   let damaged = 0;
   async function* countedRecords(): AsyncGenerator<ExportRecord> {

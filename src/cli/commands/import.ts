@@ -12,7 +12,7 @@ import {
 import { messageOf, UsageError } from "../../support/errors";
 import { plural } from "../../support/plural";
 import { nextTurn } from "../../support/real-time";
-import { messagesOutOf, Progress } from "../output";
+import { messagesOutOf, MessageProgress } from "../output";
 import { interruptibly } from "./interruption";
 import { partsOf } from "./parts";
 import type { Session } from "./session";
@@ -138,7 +138,7 @@ class Import {
     verb: string,
     work: (part: Part) => Promise<void>,
   ): Promise<void> {
-    const progress = new Progress(verb, this.sum("total"));
+    const progress = new MessageProgress(verb, this.sum("total"));
     let done = this.sum("stored");
     try {
       for (const part of this.unstoredParts(file)) {

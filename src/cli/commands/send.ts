@@ -3,7 +3,7 @@ import type { MessageDescription } from "../../control/shapes";
 import { UsageError } from "../../support/errors";
 import { plural } from "../../support/plural";
 import { utf8Of } from "../../support/utf8";
-import { Progress } from "../output";
+import { MessageProgress } from "../output";
 import { partsOf } from "./parts";
 import type { Session } from "./session";
 
@@ -19,7 +19,7 @@ export async function send(
   const queue = emulator.queue(name, location);
   await queue.info();
   const messages = (texts.length > 0 ? texts : await linesOfInput()).map((text) => ({ text, ...fields }));
-  const progress = new Progress("Sent", messages.length * count);
+  const progress = new MessageProgress("Sent", messages.length * count);
   let sent = 0;
   let offered = 0;
   for (const part of partsOf(repeated(messages, count))) {

@@ -1,8 +1,10 @@
-import type { ClockControls } from "../../control/client/controls";
-import { describeEffect, describeExtent } from "../../control/fault-words";
+import type { ClockControls, RunOptions } from "../../control/client/controls";
+import { describeEffect, describeExtent } from "../../shapes/fault-words";
 import type { ClockInfo } from "../../control/shapes";
+import { describeNextEvent } from "../../control/story";
 import type { FaultInfo, FaultRule } from "../../shapes/requests";
 import { describeShift } from "../../support/duration";
+import { printable } from "../../support/log";
 import { table } from "../output";
 import type { Session } from "./session";
 
@@ -12,6 +14,21 @@ export async function clock(
 ): Promise<void> {
   const info = await change(emulator.clock);
   show(info, () => `${info.now} (${describeShift(info) ?? "real time"})`);
+}
+
+export async function runClock(
+  { emulator, show }: Session,
+  duration: string,
+  options: RunOptions,
+): Promise<void> {
+  const counts = await emulator.clock.run(duration, options);
+  const happened = Object.entries(counts).flatMap(([type, count]) => (count > 0 ? `${count} ${type}` : []));
+  show(counts, () => `In ${duration}: ${happened.join(", ") || "nothing happened"}.`);
+}
+
+export async function showNextEvent({ emulator, show }: Session): Promise<void> {
+  const next = await emulator.clock.next();
+  show(next ?? null, () => (next ? printable(describeNextEvent(next)) : "Nothing is due."));
 }
 
 export async function listFaults({ emulator, show }: Session): Promise<void> {

@@ -1,5 +1,5 @@
-import { type Duration, toMilliseconds } from "../../support/duration";
-import { invalid } from "../../shapes/errors";
+import type { Duration } from "../../support/duration";
+import { millisecondsIn } from "../../shapes/errors";
 import type {
   Counts,
   MessageFilter,
@@ -117,7 +117,5 @@ export class QueueHandle {
 }
 
 function timeoutOf({ timeout = DEFAULT_WAIT_MS }: WaitOptions): number {
-  const timeoutMs = toMilliseconds(timeout);
-  if (timeoutMs === undefined) throw invalid("timeout", 'it must be a duration such as "10s".');
-  return timeoutMs;
+  return millisecondsIn(timeout, "timeout");
 }

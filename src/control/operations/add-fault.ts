@@ -9,26 +9,32 @@ const MAX_LATENCY_MS = 5 * MINUTE;
 
 /** A rule that could never fire is refused, because a test that relies on it would pass without a fault. */
 export function addFault(scope: Scope, rule: FaultRule): FaultInfo {
-  const { operation, queue, error, duplicate, reorder } = rule;
-  const endings = [error, rule.reset, rule.dropResponse].filter(Boolean).length;
+  const { operation, queue, error, duplicate, reorder, partial } = rule;
+  const endings = [error, rule.reset, rule.dropResponse, partial].filter(Boolean).length;
   const isAboutRequest = endings > 0 || readDuration(rule.latency, "latency", MAX_LATENCY_MS) !== undefined;
   const isAboutDelivery = Boolean(duplicate || reorder);
   if (!isAboutRequest && !isAboutDelivery)
-    throw invalid("", "A rule needs one of error, latency, reset, dropResponse, duplicate or reorder.");
-  if (endings > 1) throw invalid("", "A rule can have only one of error, reset and dropResponse.");
+    throw invalid(
+      "",
+      "A rule needs one of error, latency, reset, dropResponse, partial, duplicate or reorder.",
+    );
+  if (endings > 1) throw invalid("", "A rule can have only one of error, reset, dropResponse and partial.");
   if (isAboutRequest && isAboutDelivery) throw invalid("", "duplicate and reorder need a rule of their own.");
   if (rule.attempts !== undefined && rule.calls !== undefined)
     throw invalid("", "A rule can have attempts or calls, not both.");
   if (rule.seed !== undefined && rule.probability === undefined)
     throw invalid("seed", "it needs a probability.");
+  if (readDuration(rule.during, "during") === 0) throw invalid("during", "it must be longer than 0s.");
 
   let served: Served[] =
     rule.protocol || rule.account !== undefined ? [accountFor(scope, rule)] : scope.served;
   const narrow = (check: (dialect: Dialect) => void): void => void (served = passing(served, check));
-  if (operation !== undefined)
-    served = offering(served, "operation", operation, (dialect) =>
-      isAboutDelivery ? dialect.receiveOperations : dialect.operations,
-    );
+  const operationsOf = ({ operations, receiveOperations, batchOperations = [] }: Dialect): string[] =>
+    partial ? batchOperations : isAboutDelivery ? receiveOperations : operations;
+  narrow((dialect) => {
+    if (operationsOf(dialect).length === 0) throw invalid("partial", "this service has no batches.");
+  });
+  if (operation !== undefined) served = offering(served, "operation", operation, operationsOf);
   if (error !== undefined)
     served = offering(served, "error", error, (dialect) => Object.keys(dialect.errors));
   if (queue !== undefined) narrow((dialect) => checkAt("queue", () => dialect.checkQueueName(queue)));
@@ -39,7 +45,8 @@ export function addFault(scope: Scope, rule: FaultRule): FaultInfo {
     });
   }
   const protocols = served.map(({ protocol }) => protocol.name);
-  const causesRetry = error === undefined ? endings > 0 : served[0]!.dialect.errors[error]![0] >= 500;
+  const causesRetry =
+    error === undefined ? endings > 0 && !partial : served[0]!.dialect.errors[error]![0] >= 500;
   const isForOne = served.length === 1 && scope.served.length > 1;
   return scope.realm.faults.add(isForOne ? { ...rule, protocol: protocols[0] } : rule, {
     protocols,

@@ -1,5 +1,6 @@
 import type { Delivery, Message } from "../../engine/message";
 import type { Queue } from "../../engine/queue";
+import { textHas } from "../../support/search";
 import { END_OF_TIME, MIB } from "../../support/units";
 import type { ProtocolName } from "../../protocols/parts";
 import type { RequestInfo } from "../../shapes/requests";
@@ -136,11 +137,5 @@ export function queueInfo({ realm }: Scope, account: Account, queue: Queue): Que
 
 export function fits({ message, body: { text } }: Delivery, { state, search }: MessageFilter): boolean {
   if (message.state !== (state ?? message.state)) return false;
-  if (!search) return true;
-  const needle = search.toLowerCase();
-  if (message.id.includes(needle) || text.toLowerCase().includes(needle)) return true;
-  return (
-    /^[A-Za-z0-9+/]+={0,2}$/.test(text) &&
-    Buffer.from(text, "base64").toString().toLowerCase().includes(needle)
-  );
+  return !search || message.id.includes(search.toLowerCase()) || textHas(text, search);
 }

@@ -89,11 +89,8 @@ export async function moveMessages(
       const { body, options } = account.dialect.prepareMove?.(delivery, source, target) ?? {
         body: delivery.body,
       };
-      source.moveTo(
-        target,
-        { ...delivery, body },
-        { ...options, ...(!input.keepDequeueCount && { dequeueCount: 0 }) },
-      );
+      const changes = { ...options, ...(!input.keepDequeueCount && { dequeueCount: 0 }) };
+      scope.passage.act(() => source.moveTo(target, { ...delivery, body }, changes));
       count++;
     }
   }

@@ -115,3 +115,10 @@ export function whenStored<Result>(
 export function hasStopped(): ControlError {
   return new ControlError("Unavailable", "The emulator has stopped.");
 }
+
+/** For an operation that was waiting when the realm was reset or closed. */
+export function interruptionOf(realm: Realm): ControlError {
+  return realm.closing.isHeld
+    ? hasStopped()
+    : new ControlError("Conflict", "The emulator was reset during the wait.");
+}

@@ -3,6 +3,7 @@ import { allFields, MAIN } from "../../protocols/parts";
 import { checkShape } from "../../shapes/mismatch";
 import { faultFields, faultInfo, requestInfo, transactions } from "../../shapes/requests";
 import * as s from "../../shapes/shape";
+import { finding, traces } from "../../shapes/traces";
 import type { OperationName } from "../routes";
 import { applySeed } from "../seeds/apply";
 import { exportMessages, exportSeed } from "../seeds/export";
@@ -10,10 +11,13 @@ import type { ExportRecord } from "../seeds/export-records";
 import * as c from "../shapes";
 import { addFault, getFaultChoices } from "./add-fault";
 import * as clock from "./clock";
+import { findings } from "./findings";
 import { getMessage, getQueue, listMessages, listQueues, listRequests } from "./inspect";
 import * as intervene from "./intervene";
+import { holdRequests, runClock } from "./run-clock";
 import { type Scope, whenStored } from "./scope";
 import { createSandbox, deleteSandbox, getInfo } from "./server";
+import { trace } from "./trace";
 import { waitForMessage, waitUntilDrained } from "./wait";
 
 export interface ControlOperation<Input = never, Output = unknown> {
@@ -51,6 +55,9 @@ export const OPERATIONS = {
 
   getClock: define(none, c.clockInfo, clock.getClock),
   advanceClock: define(s.object({ duration: s.duration }), c.clockInfo, clock.advanceClock),
+  runClock: define(s.object({ duration: s.duration }, { patience: s.duration }), c.eventCounts, runClock),
+  holdRequests: define(none, c.pulse, holdRequests),
+  getNextEvent: define(none, s.partial({ next: c.nextEvent }), clock.getNextEvent),
   advanceToNextEvent: define(none, c.clockInfo, clock.advanceToNextEvent),
   freezeClock: define(none, c.clockInfo, (scope) => clock.changeClock(scope, (it) => it.freeze())),
   resumeClock: define(none, c.clockInfo, (scope) => clock.changeClock(scope, (it) => it.resume())),
@@ -106,6 +113,8 @@ export const OPERATIONS = {
   ),
 
   listRequests: define(c.requestFilter, s.listOf(requestInfo), listRequests),
+  trace: define(s.partial({ search: s.string, limit: s.integer(1, 10_000) }), traces, trace),
+  getFindings: define(none, s.listOf(finding), findings),
   getTransactions: define(none, transactions, ({ realm }) => realm.journal.transactions(MAIN.name)),
 
   applySeed: define(
@@ -127,6 +136,7 @@ export type OutputOf<Name extends OperationName> = s.Infer<(typeof OPERATIONS)[N
 export async function perform(scope: Scope, name: OperationName, input: unknown): Promise<string> {
   const operation = OPERATIONS[name] as ControlOperation;
   checkShape(input, operation.input);
+  scope.passage.subject.operation = name;
   const answer = await whenStored(scope, async () =>
     JSON.stringify((await operation.run(scope, input as never)) ?? {}),
   );

@@ -1,5 +1,4 @@
 import { readDuration } from "../../shapes/checks";
-import { ControlError } from "../../shapes/errors";
 import { deferred } from "../../support/deferred";
 import { nextTurn } from "../../support/real-time";
 import { DAY } from "../../support/units";
@@ -7,7 +6,7 @@ import type { DurationText, MessageFilter, MessageInfo } from "../shapes";
 import * as waiting from "../waiting";
 import { onEventIn, watch } from "../watch";
 import { getQueue, listMessages } from "./inspect";
-import { hasStopped, type QueueInput, type Scope } from "./scope";
+import { interruptionOf, type QueueInput, type Scope } from "./scope";
 
 type WaitInput = QueueInput & { timeout?: DurationText };
 
@@ -44,12 +43,7 @@ async function whileWanted<Result>(
   const timeoutMs = readDuration(timeout, "timeout", DAY) ?? waiting.DEFAULT_WAIT_MS;
   const address = { queue, protocol, account, region };
   const { promise: interrupted, reject } = deferred();
-  const interrupt = (): void =>
-    reject(
-      realm.closing.isHeld
-        ? hasStopped()
-        : new ControlError("Conflict", "The emulator was reset during the wait."),
-    );
+  const interrupt = (): void => reject(interruptionOf(realm));
   const undos = [realm.hurry.listen(interrupt), passage.wire.onGone(interrupt)];
   passage.wire.expectSilence(timeoutMs);
   const view: Parameters<typeof wait>[0] = {

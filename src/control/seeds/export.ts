@@ -1,4 +1,4 @@
-import type { Delivery, Message } from "../../engine/message";
+import { type Delivery, isHidden, type Message } from "../../engine/message";
 import type { Queue } from "../../engine/queue";
 import { formatDuration } from "../../support/duration";
 import { nextTurn } from "../../support/real-time";
@@ -130,7 +130,7 @@ function* pagesOf({
 
 /** Nobody would hold an exported lease, so what is left of it becomes a delay, which must end within the life. */
 function delayOf(queue: Queue, message: Message, now: number): number {
-  return Math.min(message.visibleAt, queue.expiryOf(message) - 1) - now;
+  return isHidden(message) ? Math.min(message.visibleAt, queue.expiryOf(message) - 1) - now : 0;
 }
 
 function describe(dialect: Dialect, delivery: Delivery, delayMs: number, now: number): MessageDescription {

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { describeEffect } from "../../control/fault-words";
+import { describeEffect } from "../../shapes/fault-words";
 import { describeShift } from "../../support/duration";
 import { plural } from "../../support/plural";
 import { call } from "../api";

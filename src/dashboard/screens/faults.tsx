@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { describeEffect, describeExtent } from "../../control/fault-words";
+import { describeEffect, describeExtent } from "../../shapes/fault-words";
 import type { FaultRule } from "../../shapes/requests";
 import { call } from "../api";
 import { type Live } from "../live";

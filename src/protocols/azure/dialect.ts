@@ -16,6 +16,7 @@ export const azureDialect: Dialect<
 > = {
   operations: OPERATIONS.map(({ name }) => name),
   receiveOperations: ["GetMessages"],
+  passingError: "ServerBusy",
   errors: AZURE_ERRORS,
   checkQueueName,
   queuesOf,

@@ -15,6 +15,8 @@ import type { Principal } from "./auth/bearer";
 import { corsHeaders, preflight } from "./cors";
 import { AZURE_ERRORS, AzureError, type AzureErrorCode, explained } from "./errors";
 import { checkQueueName, type CorsRule, queuesOf } from "./model";
+import type { Call } from "./operations/call";
+import { mentionsOf } from "./operations/mentions";
 import { messageTooLarge } from "./operations/message-xml";
 import { checkRoute, type Operation, refuseUnrouted } from "./operations/table";
 import type { AzureOptions } from "./protocol";
@@ -166,21 +168,24 @@ export class AzureService implements Service<AzureInfo> {
     const [queueName = ""] = segments;
     if (segments.length > 0) checkQueueName(queueName);
     const throttledQueue = segments.length > 1 ? queueName : "";
+    // Made afresh each time, since the queues are read back from the store after a failed write.
+    const callOf = (): Call => ({
+      exchange,
+      clock: engine.clock,
+      request,
+      address,
+      version: request.version!,
+      query: request.query,
+      body,
+      queues: queuesOf(engine, account.name),
+      queueName,
+      principal,
+      strict: this.host.strict,
+    });
+    exchange.subject.mentions = mentionsOf(operation.name, callOf);
     return await exchange.perform(() => {
       this.throttle?.admit(account.name, throttledQueue);
-      const result = operation.run({
-        exchange,
-        clock: engine.clock,
-        request,
-        address,
-        version: request.version!,
-        query: request.query,
-        body,
-        queues: queuesOf(engine, account.name),
-        queueName,
-        principal,
-        strict: this.host.strict,
-      });
+      const result = operation.run(callOf());
       if (result.messages) this.throttle?.count(account.name, throttledQueue, result.messages - 1);
       return result;
     });

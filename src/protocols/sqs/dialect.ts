@@ -39,8 +39,10 @@ export const sqsDialect: Dialect<
 > = {
   operations: [...OPERATIONS.keys()],
   receiveOperations: ["ReceiveMessage"],
+  batchOperations: [...OPERATIONS.keys()].filter((name) => name.endsWith("Batch")),
   whyNeverOutOfOrder: (name) =>
     isFifo(name ?? "") ? "a FIFO queue neither duplicates nor reorders." : undefined,
+  passingError: "ServiceUnavailable",
   errors: SQS_ERRORS,
   checkQueueName: (name) => checkQueueName(name, isFifo(name)),
   queuesOf,

@@ -45,10 +45,10 @@ export function runMoveTask(
     const usualMs = task.perSecond ? SECOND : FULL_SPEED.everyMs;
     pauseMs = progress.moved === task.moved ? Math.min(2 * pauseMs + usualMs, MAX_PAUSE_MS) : usualMs;
     // Even after the last step: if its write fails, the task is running again.
-    clock.setAlarm(clock.now() + pauseMs, takeStep, progress.status === "RUNNING");
+    clock.setAlarm(clock.now() + pauseMs, takeStep, progress.status === "RUNNING" ? "task" : undefined);
     await engine.written().catch(() => {});
   };
-  clock.setAlarm(clock.now() + delayMs, takeStep, true);
+  clock.setAlarm(clock.now() + delayMs, takeStep, "task");
 }
 
 /** Only the latest task can change. */

@@ -19,7 +19,8 @@ import { Input } from "./input";
 import { queuesOf } from "./model";
 import { resumeMoveTasks } from "./mover";
 import { outcomeOf } from "./outcome";
-import { splitQueueUrl } from "./operations/call";
+import { type Call, splitQueueUrl } from "./operations/call";
+import { mentionsOf } from "./operations/mentions";
 import { OPERATIONS } from "./operations/table";
 import type { SqsInfo, SqsOptions } from "./protocol";
 
@@ -119,20 +120,21 @@ export class SqsService implements Service<SqsInfo> {
 
     const { engine } = account.realm;
     const payload = { bytes: 0 };
-    const output = await exchange.perform(() =>
-      operation({
-        exchange,
-        engine,
-        queues: queuesOf(engine, account.id),
-        input,
-        queueUrl,
-        origin: exchange.origin,
-        region,
-        strict: this.host.strict,
-        traceHeader: incoming.headers["x-amzn-trace-id"] as string | undefined,
-        payload,
-      }),
-    );
+    // Made afresh each time, since the queues are read back from the store after a failed write.
+    const callOf = (): Call => ({
+      exchange,
+      engine,
+      queues: queuesOf(engine, account.id),
+      input,
+      queueUrl,
+      origin: exchange.origin,
+      region,
+      strict: this.host.strict,
+      traceHeader: incoming.headers["x-amzn-trace-id"] as string | undefined,
+      payload,
+    });
+    exchange.subject.mentions = mentionsOf(action, callOf);
+    const output = await exchange.perform(() => operation(callOf()));
     return {
       reply: codec.success(action, output ?? undefined, requestId),
       ...outcomeOf(action, output ?? {}, payload.bytes),

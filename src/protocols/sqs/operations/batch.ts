@@ -26,11 +26,24 @@ export function entriesOf({ input, exchange }: Call): Input[] {
 }
 
 /** An entry that is refused does not stop the others. */
-export function forEachEntry(entries: Input[], perform: (entry: Input) => Output | void): Output {
+export function forEachEntry(
+  { exchange }: Call,
+  entries: Input[],
+  perform: (entry: Input) => Output | void,
+): Output {
   const successful: Output[] = [];
   const failed: Output[] = [];
-  for (const entry of entries) {
+  for (const [index, entry] of entries.entries()) {
     const Id = entry.text("Id");
+    if (exchange.failsEntry(index, entries.length)) {
+      failed.push({
+        Id,
+        SenderFault: false,
+        Code: "InternalError",
+        Message: "We encountered an internal error. Please try again.",
+      });
+      continue;
+    }
     try {
       successful.push({ Id, ...perform(entry) });
     } catch (error) {

@@ -25,7 +25,7 @@ export async function receiveMessage(call: Call): Promise<Output> {
     return describeReception(call, queue, reception, selection);
   };
   const tryToReceive = (): Output | undefined => {
-    if (call.queues.get(queue.name, queue.region) !== queue) throw new SqsError("QueueDoesNotExist");
+    if (queue.isDeleted) throw new SqsError("QueueDoesNotExist");
     // A receive that names its attempt is remembered, so it needs room. A full store still lets a few by.
     if (attemptId !== undefined && queue.counts().ready > 0) call.engine.ledger.requireRoomToDrain();
     const deliveries = queue.receive(count, leaseMs, call.exchange);

@@ -48,7 +48,7 @@ export function sendMessageBatch(call: Call): Output {
   // AWS refuses the whole batch for these, and calls a missing group id an invalid value here.
   for (const entry of entries) checkFifoFields(entry, queue, (name) => invalid(missing(name).message));
   const submissions = new Map<Input, Submission>();
-  forEachEntry(entries, (entry) => void submissions.set(entry, readSubmission(entry, queue)));
+  forEachEntry(call, entries, (entry) => void submissions.set(entry, readSubmission(entry, queue)));
   const bodyBytes = [...submissions.values()].reduce((total, { bytes }) => total + bytes, 0);
   if (bodyBytes > MAX_MESSAGE_BYTES) {
     throw new SqsError(
@@ -59,7 +59,7 @@ export function sendMessageBatch(call: Call): Output {
   const messages = [...submissions.values()].map((submission) => draftOf(submission, call.traceHeader));
   // A retry of a batch that was half stored would send that half twice.
   return call.engine.ledger.allOrNothing({ messages }, () =>
-    forEachEntry(entries, (entry) =>
+    forEachEntry(call, entries, (entry) =>
       send(call, queue, submissions.get(entry) ?? readSubmission(entry, queue), "cannot be validated"),
     ),
   );
@@ -122,7 +122,7 @@ function readSubmission(input: Input, queue: SqsQueue): Submission {
 
 /** `complaint` is how AWS words the size error, which differs in a batch. */
 function send(
-  { payload, traceHeader }: Call,
+  { exchange, payload, traceHeader }: Call,
   queue: SqsQueue,
   submission: Submission,
   complaint: string,
@@ -133,7 +133,8 @@ function send(
       `One or more parameters ${complaint}. Reason: Message must be shorter than ${limit} bytes.`,
     );
   payload.bytes += submission.bytes;
-  const { identity } = storeOnce(queue, draftOf(submission, traceHeader));
+  const { identity, isNew } = storeOnce(queue, draftOf(submission, traceHeader));
+  if (!isNew) exchange.noteDropped(queue, identity.id, submission.text);
   return {
     MessageId: identity.id,
     MD5OfMessageBody: hash("md5", submission.text),

@@ -13,7 +13,7 @@ export function deleteMessage(call: Call): void {
 
 export function deleteMessageBatch(call: Call): Output {
   const queue = queueOf(call);
-  return forEachEntry(entriesOf(call), (entry) => remove(queue, entry));
+  return forEachEntry(call, entriesOf(call), (entry) => remove(queue, entry));
 }
 
 export function changeMessageVisibility(call: Call): void {
@@ -22,7 +22,7 @@ export function changeMessageVisibility(call: Call): void {
 
 export function changeMessageVisibilityBatch(call: Call): Output {
   const queue = queueOf(call);
-  return forEachEntry(entriesOf(call), (entry) => changeLease(call, queue, entry));
+  return forEachEntry(call, entriesOf(call), (entry) => changeLease(call, queue, entry));
 }
 
 /** On a standard queue a handle from before the latest receive succeeds and deletes nothing, as AWS warns. */

@@ -1,6 +1,6 @@
 // A fault rule in words, for the command and the dashboard.
 import { plural } from "../support/plural";
-import type { FaultInfo, FaultRule } from "../shapes/requests";
+import type { FaultInfo, FaultRule } from "./requests";
 
 export function describeEffect({
   latency,
@@ -9,6 +9,7 @@ export function describeEffect({
   dropResponse,
   duplicate,
   reorder,
+  partial,
 }: FaultRule): string {
   const parts = [
     latency && `wait ${latency}`,
@@ -17,12 +18,24 @@ export function describeEffect({
     dropResponse && "drop the response",
     duplicate && "deliver twice",
     reorder && "reorder",
+    partial && "fail part of the batch",
   ];
   return parts.filter(Boolean).join(", ");
 }
 
-export function describeExtent({ attempts, calls, probability, active }: FaultInfo): string {
+export function describeExtent({
+  text,
+  after,
+  during,
+  attempts,
+  calls,
+  probability,
+  active,
+}: FaultInfo): string {
   const parts = [
+    text && `messages with "${text}"`,
+    after && `after the first ${after}`,
+    during && `during ${during}`,
     attempts && plural(attempts, "attempt"),
     calls && plural(calls, "call"),
     probability !== undefined && `${+(probability * 100).toFixed(2)}% of requests`,

@@ -1,0 +1,44 @@
+// What `exec` and `explore` share: a server for the length of one command.
+import type { Command } from "commander";
+import type { EmulatorOptions } from "../options";
+import type { Server } from "../server";
+import { codeOf, messageOf } from "../support/errors";
+import { waysToConnect } from "./connecting";
+import { consoleLog } from "./console-log";
+import { scratchFile } from "./scratch-file";
+import { readServerSettings } from "./server-flags";
+
+export const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
+
+export function throwawayOptions(flags: Command): EmulatorOptions {
+  // The variables that place a lasting server must not make this one share its ports or its data.
+  const settings = readServerSettings(flags, (inherited) => {
+    const ports = Object.keys(inherited).filter((name) => name.endsWith("Port"));
+    return {
+      port: "0",
+      inMemory: true,
+      host: undefined,
+      ...Object.fromEntries(ports.map((name) => [name, "0"])),
+    };
+  });
+  return { ...settings.options, log: consoleLog({ ...settings, silent: !settings.verbose }, process.stderr) };
+}
+
+export function environmentFor(server: Server): NodeJS.ProcessEnv {
+  const { origin, token, certificate } = server;
+  const certificateFile = certificate && scratchFile("certificate.pem", certificate.pem);
+  return {
+    ...process.env,
+    ...Object.fromEntries(waysToConnect(server, true).flatMap(({ env }) => Object.entries(env))),
+    QUEUESTONE_URL: origin,
+    QUEUESTONE_TOKEN: token?.value,
+    ...(certificateFile && {
+      QUEUESTONE_CA_FILE: certificateFile,
+      NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS ?? certificateFile,
+    }),
+  };
+}
+
+export function whyNotRun(command: string, error: unknown): string {
+  return `cannot run "${command}": ${codeOf(error) === "ENOENT" ? "there is no such command" : messageOf(error)}`;
+}

@@ -1,0 +1,130 @@
+// Moves a test's fake timers and message time in step, going on only when this process has nothing under way.
+import { UsageError } from "../../support/errors";
+import { nextTurn, realNow, sleep } from "../../support/real-time";
+import { SECOND } from "../../support/units";
+import type { EventCounts, Pulse } from "../shapes";
+import { countsBetween } from "../tally";
+import { Traffic } from "./traffic";
+import type { Transport } from "./transport";
+
+/** What `jest` and `vi` both have. */
+export interface FakeTimers {
+  advanceTimersByTime(milliseconds: number): unknown;
+  advanceTimersToNextTimer(): unknown;
+}
+
+/** Jest and Vitest both fake timers with @sinonjs/fake-timers, which marks each with its clock. */
+interface FakeClock {
+  now: number;
+  setTimeout(callback: () => void, delayMs: number): unknown;
+  clearTimeout(timer: unknown): void;
+}
+
+const DEFAULT_PATIENCE_MS = 2 * SECOND;
+/** A worker that polls without a pause is never quiet. It is idle after this many empty polls. */
+const MAX_EMPTY_POLLS = 10;
+const LOOKS_BEFORE_SLEEPING = 50;
+/** After so many steps without work, a step lasts a second; after the second number, a hundredth of the lull. */
+const IDLE_STEPS = { beforeSeconds: 20, beforeMore: 1000 };
+const MAX_REQUESTS_PER_STEP = 32;
+/** A timer's delay has 31 bits. */
+const MAX_STEP_MS = 2 ** 31 - 1;
+
+export class TimedRun {
+  private readonly clock: FakeClock;
+  private readonly traffic: Traffic;
+
+  constructor(
+    private readonly transport: Transport,
+    private readonly timers: FakeTimers,
+    private readonly patienceMs = DEFAULT_PATIENCE_MS,
+  ) {
+    if (typeof timers?.advanceTimersToNextTimer !== "function")
+      throw new UsageError("The option \"timers\" must be Jest's `jest` or Vitest's `vi`.");
+    const { clock } = globalThis.setTimeout as { clock?: FakeClock };
+    if (!clock)
+      throw new UsageError("The timers are not fake. Call useFakeTimers() before starting the worker.");
+    this.clock = clock;
+    this.traffic = new Traffic();
+  }
+
+  async run(durationMs: number): Promise<EventCounts> {
+    try {
+      return await this.steps(durationMs);
+    } finally {
+      this.traffic.stop();
+      await this.advanceServer(0).catch(() => {});
+    }
+  }
+
+  private async steps(durationMs: number): Promise<EventCounts> {
+    const first = await this.transport.call("holdRequests", {});
+    let pulse = await this.untilQuiet();
+    let lull = { work: pulse.work, steps: 0, sinceMs: 0 };
+    for (let elapsedMs = 0; elapsedMs < durationMs; lull.steps++) {
+      const untilEventMs = Math.max(1, (pulse.nextEventMs ?? Infinity) - first.timeMs - elapsedMs);
+      const limitMs = Math.min(durationMs - elapsedMs, untilEventMs, MAX_STEP_MS);
+      // Never more than half way to an event, so that no timer that is due before it takes effect after it.
+      const strideMs = Math.min(strideAfter(lull.steps, elapsedMs - lull.sinceMs), limitMs / 2);
+      elapsedMs += await this.fireTimers(limitMs, Math.floor(strideMs));
+      await this.advanceServer(first.timeMs + elapsedMs - pulse.timeMs);
+      pulse = await this.untilQuiet();
+      if (pulse.work !== lull.work) lull = { work: pulse.work, steps: 0, sinceMs: elapsedMs };
+    }
+    return countsBetween(first.events, pulse.events);
+  }
+
+  /** Fires the next timer, and if that comes early in the stride, the others in it. Returns the time that passed. */
+  private async fireTimers(limitMs: number, strideMs: number): Promise<number> {
+    const { clock, traffic } = this;
+    const start = clock.now;
+    const maxBegun = traffic.begun + MAX_REQUESTS_PER_STEP;
+    this.fireNextWithin(limitMs);
+    if (clock.now - start >= strideMs / 2) return clock.now - start;
+    while (clock.now - start < strideMs && traffic.begun < maxBegun) {
+      await nextTurn();
+      this.fireNextWithin(start + strideMs - clock.now);
+    }
+    return clock.now - start;
+  }
+
+  private fireNextWithin(limitMs: number): void {
+    const boundary = this.clock.setTimeout(() => {}, limitMs);
+    this.timers.advanceTimersToNextTimer();
+    this.clock.clearTimeout(boundary);
+  }
+
+  /** Leaves the server holding requests back. */
+  private async untilQuiet(): Promise<Pulse> {
+    const { traffic } = this;
+    let last = { work: -1, begun: 0 };
+    let progress = { deleted: -1, at: 0 };
+    for (let looks = 1; ; looks++) {
+      const pulse = await this.transport.call("holdRequests", {});
+      // Jest also fakes nextTick and setImmediate, which a request may be waiting for.
+      this.timers.advanceTimersByTime(0);
+      await nextTurn();
+      if (pulse.isQuiet && traffic.isIdle(pulse.longPolls)) return pulse;
+
+      if (pulse.work !== last.work) last = { work: pulse.work, begun: traffic.begun };
+      if (traffic.begun - last.begun >= MAX_EMPTY_POLLS) return pulse;
+      if (pulse.events.deleted !== progress.deleted)
+        progress = { deleted: pulse.events.deleted, at: realNow() };
+      if (realNow() - progress.at > this.patienceMs) {
+        traffic.giveUp();
+        return pulse;
+      }
+      if (looks % LOOKS_BEFORE_SLEEPING === 0) await sleep(1);
+    }
+  }
+
+  private async advanceServer(durationMs: number): Promise<void> {
+    await this.transport.call("advanceClock", { duration: `${Math.max(0, durationMs)}ms` });
+  }
+}
+
+/** While there are only empty polls, each seems to take longer, or a week of them would take hours. */
+function strideAfter(idleSteps: number, idleMs: number): number {
+  if (idleSteps < IDLE_STEPS.beforeSeconds) return 0;
+  return idleSteps < IDLE_STEPS.beforeMore ? SECOND : Math.max(SECOND, idleMs / 100);
+}

@@ -1,0 +1,90 @@
+// What the history shows to be wrong with a consumer.
+import { type Entry, type Place, placeOf } from "../../realm/history";
+import { type Life, livesOf } from "../../realm/lives";
+import type { Reading } from "../../realm/readers";
+import type { Realm } from "../../realm/realm";
+import type { Finding } from "../../shapes/traces";
+import type { Scope } from "./scope";
+
+type Kind = Finding["kind"];
+
+const MAX_IDS = 100;
+const ENDLESS_DELIVERIES = 10;
+const WASTEFUL_POLLING = { minEmptyPolls: 100, minEmptyShare: 0.95, maxMeanGapMs: 900 };
+
+const ADVICE: Record<Kind, string> = {
+  "late-delete":
+    "The delete came after the lease had ended, so another worker could get the message: renew the lease while working, or take a longer one.",
+  "late-renewal":
+    "The renewal came after the lease had ended, so another worker could get the message: renew when half of the lease is left.",
+  "endless-redelivery": `It has been delivered ${ENDLESS_DELIVERIES} times or more and nothing stops it: move it to a poison or dead-letter queue after a few attempts.`,
+  "expired-unprocessed":
+    "It expired before any worker finished it, and is lost: keep a worker on the queue, or give its messages longer to live.",
+  "empty-polling":
+    "Nearly every poll finds nothing, and each is billed: wait longer after an empty poll, or use long polling where the service has it.",
+};
+
+export async function findings({ realm }: Scope): Promise<Finding[]> {
+  await realm.engine.written();
+  return findingsIn(realm, await livesOf(realm.history.snapshot()));
+}
+
+function findingsIn({ engine, readers }: Realm, lives: Life[]): Finding[] {
+  const found = new Map<string, Finding>();
+  const findingFor = (kind: Kind, { namespace, region, name: queue }: Place): Finding => {
+    const key = [kind, namespace, region, queue].join(" ");
+    if (!found.has(key)) found.set(key, { kind, queue, count: 0, messageIds: [], advice: ADVICE[kind] });
+    return found.get(key)!;
+  };
+  const guarded = new Set(
+    engine.allQueues().flatMap((queue) => (queue.deadLetterQueue ? placeOf(queue) : [])),
+  );
+  for (const life of lives) {
+    for (const [kind, place] of mistakesIn(life, guarded)) {
+      const finding = findingFor(kind, place);
+      if (++finding.count <= MAX_IDS) finding.messageIds.push(life.id);
+    }
+  }
+  for (const [queue, reading] of readers.byQueue) {
+    if (isWasteful(reading)) findingFor("empty-polling", placeOf(queue)).count = reading.emptyPolls;
+  }
+  return [...found.values()];
+}
+
+/** Each kind once, with the queue where it last happened. `guarded` are those with a dead-letter queue. */
+function mistakesIn({ entries }: Life, guarded: Set<Place>): Map<Kind, Place> {
+  const mistakes = new Map<Kind, Place>();
+  const lapsedTokens = new Set<number | undefined>();
+  let previous: Entry | undefined;
+  let deliveries = 0;
+  for (const entry of entries) {
+    const { type, place, token, cause, more } = entry;
+    const lateAs = (attempt: string): unknown =>
+      mistakes.set(attempt === "delete" ? "late-delete" : "late-renewal", place);
+    if (more?.refusal) {
+      if (lapsedTokens.has(token)) lateAs(more.refusal.attempt);
+      continue;
+    }
+    const isByWorker = Boolean(cause?.client);
+    if (isByWorker && previous && endsLease(previous) && (type === "deleted" || type === "updated"))
+      lateAs(type === "deleted" ? "delete" : "renew");
+    if (endsLease(entry)) lapsedTokens.add(token);
+    if (type === "expired") mistakes.set("expired-unprocessed", place);
+    if (type === "received" && ++deliveries >= ENDLESS_DELIVERIES && !guarded.has(place))
+      mistakes.set("endless-redelivery", place);
+    if (isByWorker && type === "deleted") mistakes.delete("endless-redelivery");
+    if (more?.from) deliveries = 0;
+    previous = entry;
+  }
+  return mistakes;
+}
+
+/** The test kit ends a lease as time would. */
+function endsLease({ type, cause, dequeueCount }: Entry): boolean {
+  return type === "lapsed" || (type === "released" && !cause?.client && dequeueCount > 0);
+}
+
+function isWasteful({ polls, emptyPolls, spanMs }: Reading): boolean {
+  const { minEmptyPolls, minEmptyShare, maxMeanGapMs } = WASTEFUL_POLLING;
+  return emptyPolls >= minEmptyPolls && emptyPolls / polls >= minEmptyShare && spanMs / polls < maxMeanGapMs;
+}

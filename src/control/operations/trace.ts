@@ -1,0 +1,117 @@
+import type { Clock } from "../../engine/clock";
+import type { Delivery } from "../../engine/message";
+import { type Entry, MAX_TEXT_LENGTH, placeOf } from "../../realm/history";
+import { type Life, livesOf } from "../../realm/lives";
+import type { Realm } from "../../realm/realm";
+import type { Trace, TraceEvent, Traces } from "../../shapes/traces";
+import { nextTurn } from "../../support/real-time";
+import { textHas } from "../../support/search";
+import { readPage } from "./inspect";
+import type { Scope } from "./scope";
+
+const DEFAULT_LIMIT = 1000;
+const LIVES_PER_TURN = 5000;
+/** A shorter piece of an id would be found in many by chance, as "44" is. */
+const MIN_ID_PREFIX_LENGTH = 8;
+
+export async function trace(
+  { realm }: Scope,
+  { search = "", limit = DEFAULT_LIMIT }: { search?: string; limit?: number },
+): Promise<Traces> {
+  const { engine, history } = realm;
+  // So that what has just fallen due is in the history.
+  await engine.written();
+  const fits = (id: string, text: string | undefined): boolean =>
+    id === search ||
+    (search.length >= MIN_ID_PREFIX_LENGTH && id.startsWith(search.toLowerCase())) ||
+    (text !== undefined && textHas(text, search));
+
+  const lives = await livesOf(history.snapshot());
+  const found = new Set<Life>();
+  for (const [index, life] of lives.entries()) {
+    if (life.entries.some(({ id, text }) => fits(id, text)) || found.has(life.copyOf!)) found.add(life);
+    if ((index + 1) % LIVES_PER_TURN === 0) await nextTurn();
+  }
+  const unrecorded = await addFromQueues(realm, lives, found, search, fits, limit);
+  const all = [...unrecorded, ...lives.filter((life) => found.has(life) && isKnown(life))];
+  const messages = all.slice(0, limit).map((life) => traceOf(life, engine.clock));
+  const isWhole = all.length <= limit && !messages.some(({ incomplete }) => incomplete);
+  return { messages, complete: isWhole && !history.hasForgotten };
+}
+
+/** A request may name an id that no message has ever had. */
+function isKnown({ text, entries }: Life): boolean {
+  return text !== undefined || entries.some(({ type }) => type !== "refused");
+}
+
+/** The queues have the whole of each text, and messages older than the history. Returns those that it lacks. */
+async function addFromQueues(
+  { engine }: Realm,
+  lives: Life[],
+  found: Set<Life>,
+  search: string,
+  fits: (id: string, text: string) => boolean,
+  limit: number,
+): Promise<Life[]> {
+  const present = new Map(
+    lives.filter(({ isOver }) => !isOver).map((life) => [`${life.place.namespace} ${life.id}`, life]),
+  );
+  const unrecorded: Life[] = [];
+  for (const queue of engine.allQueues()) {
+    const place = placeOf(queue);
+    const consider = ({ message: { id }, body: { text } }: Delivery): void => {
+      if (!fits(id, text)) return;
+      const life = present.get(`${place.namespace} ${id}`);
+      if (!life) return void unrecorded.push({ id, place, text, entries: [], isOver: false });
+      life.text ??= text;
+      found.add(life);
+    };
+    let cursor: string | undefined = "0";
+    while (cursor !== undefined && unrecorded.length <= limit && !queue.isDeleted) {
+      const page = readPage(queue, { cursor, search, limit: DEFAULT_LIMIT });
+      page.messages.forEach(consider);
+      cursor = page.nextCursor;
+      if (cursor !== undefined) await nextTurn();
+    }
+  }
+  return unrecorded;
+}
+
+export function traceOf({ id, place, text = "", entries, copyOf }: Life, clock: Clock): Trace {
+  const [protocol = "", account = ""] = place.namespace.split("/");
+  return {
+    id,
+    protocol,
+    account,
+    queue: place.name,
+    text: text.slice(0, MAX_TEXT_LENGTH),
+    copyOf: copyOf?.id,
+    truncated: text.length > MAX_TEXT_LENGTH || undefined,
+    incomplete: entries[0]?.type !== "sent" || undefined,
+    events: entries.map((entry) => eventOf(entry, clock)),
+  };
+}
+
+function eventOf(
+  { type, time, place, cause, dequeueCount, hiddenMs, more }: Entry,
+  clock: Clock,
+): TraceEvent {
+  const hides = type === "sent" || type === "received" || type === "updated" || type === "released";
+  return {
+    type,
+    time: new Date(clock.toCalendar(time)).toISOString(),
+    queue: place.name,
+    client: cause?.client || undefined,
+    operation: cause?.operation,
+    request: cause?.request,
+    fault: cause?.fault?.id,
+    faultEffect: cause?.fault?.effect,
+    dequeueCount: dequeueCount || undefined,
+    hiddenMs: (hides && hiddenMs) || undefined,
+    from: more?.from?.name,
+    previousId: more?.previousId,
+    subscriber: more?.push?.subscriber,
+    outcome: (more?.refusal ?? more?.push)?.outcome,
+    reason: more?.refusal?.reason,
+  };
+}

@@ -1,0 +1,86 @@
+// Traces and findings in words, for the command, the explorer and a failed test.
+import type { Finding, Trace, TraceEvent } from "../shapes/traces";
+import { roughDuration } from "../support/duration";
+import { printable, shorten } from "../support/log";
+import { plural } from "../support/plural";
+import { plainTextOf } from "../support/search";
+import { SECOND } from "../support/units";
+import type { NextEvent } from "./shapes";
+
+const TEXT_SHOWN = 70;
+/** Of a longer life, the middle is left out. */
+const EVENTS_SHOWN = { first: 12, last: 8 };
+
+export function storyOf(traces: Trace[]): string {
+  return traces.map((trace) => linesOf(trace).map(printable).join("\n")).join("\n\n");
+}
+
+function linesOf({ id, queue, text, copyOf, incomplete, events }: Trace): string[] {
+  const start = Date.parse(events[0]?.time ?? "");
+  const lines = events.map((event) => {
+    const elapsedMs = Date.parse(event.time) - start;
+    const when = `+${elapsedMs < SECOND ? "0s" : roughDuration(elapsedMs)}`;
+    return `  ${when.padEnd(9)}${event.type.padEnd(15)}${detailsOf(event)}`.trimEnd();
+  });
+  const { first, last } = EVENTS_SHOWN;
+  const hidden = lines.length - first - last;
+  if (hidden > 1) lines.splice(first, hidden, `  … ${plural(hidden, "more event")}`);
+  return [
+    `"${shorten(plainTextOf(text), TEXT_SHOWN)}" in ${queue}, id ${id}`,
+    ...(copyOf ? [`  A copy of ${copyOf}.`] : []),
+    ...(incomplete ? ["  Its earlier events are not known."] : []),
+    ...lines,
+  ];
+}
+
+/** All that an event says besides its type and its time. */
+export function detailsOf(event: TraceEvent): string {
+  const { client, operation, request, fault, faultEffect } = event;
+  const by = client
+    ? `${operation} from ${client}${request ? `, request ${request}` : ""}`
+    : operation && "the test kit";
+  return [whatOf(event), by && `(${by})`, fault && `FAULT: ${faultEffect}`].filter(Boolean).join(" ");
+}
+
+function whatOf({
+  type,
+  queue,
+  from,
+  hiddenMs,
+  dequeueCount,
+  subscriber,
+  outcome,
+  reason,
+}: TraceEvent): string {
+  const hiddenFor = hiddenMs ? roughDuration(hiddenMs) : undefined;
+  if (type === "sent") return `to ${queue}${hiddenFor ? `, delayed ${hiddenFor}` : ""}`;
+  if (type === "received") return `delivery ${dequeueCount}${hiddenFor ? `, leased for ${hiddenFor}` : ""}`;
+  if (type === "pushed") return `to ${subscriber}: ${outcome}`;
+  if (type === "updated" || type === "released") return hiddenFor ? `hidden for ${hiddenFor}` : "";
+  if (type === "lapsed") return "its lease ran out";
+  if (type === "refused") return `${outcome === "OK" ? "answered OK, but did nothing" : outcome}. ${reason}`;
+  return from ? `from ${from} to ${queue}` : "";
+}
+
+export function describeFindings(findings: Finding[]): string {
+  const describe = ({ kind, queue, count, messageIds, advice }: Finding): string[] => [
+    `${kind} in ${queue}: ${plural(count, kind === "empty-polling" ? "empty poll" : "message")}`,
+    `  ${advice}`,
+    ...(count > 0 && messageIds.length > 0
+      ? [`  ${messageIds.slice(0, 3).join(", ")}${count > 3 ? ", …" : ""}`]
+      : []),
+  ];
+  return findings.map((finding) => describe(finding).map(printable).join("\n")).join("\n\n");
+}
+
+export function describeNextEvent({ type, queue, inMs }: NextEvent): string {
+  const what = {
+    lapsed: `a lease ends in ${queue}`,
+    appeared: `a delay ends in ${queue}`,
+    expired: `a message expires in ${queue}`,
+    task: "a task of the service goes on",
+    resumed: "a pause ends",
+    "fault-ended": "a fault rule ends",
+  };
+  return `In ${roughDuration(inMs)}, ${what[type]}.`;
+}

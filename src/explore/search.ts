@@ -1,0 +1,164 @@
+// The search for the fewest faults under which a user's scenario fails. It goes breadth first, and takes each
+// next fault from the calls that were made under the faults before it.
+import type { EmulatorOptions } from "../options";
+import { invalid, millisecondsIn } from "../shapes/errors";
+import { formatDuration } from "../support/duration";
+import { UsageError } from "../support/errors";
+import { plural } from "../support/plural";
+import { DAY } from "../support/units";
+import { describeFault, fromReplay, keyOf, toReplay } from "./plans";
+import { reportOf } from "./report";
+import { type Run, runOnce, type Scenario } from "./run";
+import type { Exploration, ExploreError, ExploreOptions, PlannedFault } from "./types";
+
+/** How long a worker that polls on may be silent about a message before its lease is skipped. */
+const CAREFUL_CALM_MS = 400;
+const MIN_CALM_MS = 20;
+/** Timing can change which calls a run makes, so a plan whose call does not come is tried again. */
+const TRIES_PER_PLAN = 3;
+
+export async function explore(
+  scenario: Scenario,
+  given: ExploreOptions & EmulatorOptions,
+): Promise<Exploration> {
+  const { maxFaults = 2, maxRuns = 500, timeout = "10s", replay, onProgress, ...options } = given;
+  if (!Number.isInteger(maxFaults) || maxFaults < 0)
+    throw invalid("maxFaults", "it must be a whole number from 0.");
+  if (!Number.isInteger(maxRuns) || maxRuns < 1)
+    throw invalid("maxRuns", "it must be a whole number from 1.");
+  if (options.location !== undefined)
+    throw new UsageError("Each run needs a fresh emulator, so it cannot have a location.");
+  const timeoutMs = Math.min(millisecondsIn(timeout, "timeout"), DAY);
+  const search = new Search(scenario, { options, timeoutMs, maxFaults, maxRuns, onProgress });
+  return replay === undefined ? search.all() : search.only(fromReplay(String(replay)));
+}
+
+interface Settings extends Pick<ExploreOptions, "onProgress"> {
+  options: EmulatorOptions;
+  timeoutMs: number;
+  maxFaults: number;
+  maxRuns: number;
+}
+
+class Search {
+  private runs = 0;
+  private calmMs = CAREFUL_CALM_MS;
+  private isCutShort = false;
+  private readonly waiting: PlannedFault[][] = [];
+  private readonly planned = new Set<string>();
+
+  constructor(
+    private readonly scenario: Scenario,
+    private readonly settings: Settings,
+  ) {}
+
+  async only(plan: PlannedFault[]): Promise<Exploration> {
+    const run = await this.run(plan, CAREFUL_CALM_MS);
+    if (run.ending !== "passed") throw await this.failure(run);
+    if (run.missed.length === 0) return { runs: this.runs, exhausted: false };
+    const headline = `The scenario no longer makes the call that this needs: ${describeFault(run.missed[0]!)}.`;
+    throw await this.unrepeatable(headline, run);
+  }
+
+  async all(): Promise<Exploration> {
+    const { maxRuns } = this.settings;
+    this.extend(await this.baseline());
+    while (this.waiting.length > 0 && this.runs < maxRuns) {
+      const run = await this.strike(this.waiting.shift()!);
+      const confirmed = run.ending === "passed" ? run : await this.confirm(run);
+      if (confirmed.missed.length > 0) this.isCutShort = true;
+      else this.extend(confirmed);
+    }
+    return { runs: this.runs, exhausted: this.waiting.length === 0 && !this.isCutShort };
+  }
+
+  /** Twice, since a search means nothing if the scenario is not the same each time. */
+  private async baseline(): Promise<Run> {
+    const first = await this.run([], CAREFUL_CALM_MS);
+    if (first.ending === "hung" || this.settings.maxRuns === 1) {
+      if (first.ending !== "passed") throw await this.failure(first);
+      return first;
+    }
+    const second = await this.run([], CAREFUL_CALM_MS);
+    const failed = [first, second].filter(({ ending }) => ending !== "passed");
+    if (failed.length === 2) throw await this.failure(first);
+    if (failed.length === 1)
+      throw await this.unrepeatable("With no fault, it passed once and failed once.", failed[0]!);
+    const [before, after] = [first, second].map(outlineOf);
+    if (before !== after)
+      throw await this.unrepeatable(`With no fault, one run had ${before}, and the next ${after}.`, second);
+    this.calmMs = MIN_CALM_MS + 3 * Math.min(first.longestPauseMs, second.longestPauseMs);
+    return second;
+  }
+
+  private async strike(plan: PlannedFault[]): Promise<Run> {
+    let run = await this.run(plan, this.calmMs);
+    for (let tries = 1; tries < TRIES_PER_PLAN && this.runs < this.settings.maxRuns; tries++) {
+      if (run.ending !== "passed" || run.missed.length === 0) break;
+      run = await this.run(plan, CAREFUL_CALM_MS);
+    }
+    return run;
+  }
+
+  /** Throws, unless the failure came only from skipping a lease that a slow worker still held. */
+  private async confirm(failed: Run): Promise<Run> {
+    const again = await this.run(failed.plan, CAREFUL_CALM_MS);
+    if (again.ending !== "passed") throw await this.failure(again);
+    if (failed.skips === 0)
+      throw await this.unrepeatable("Under the same faults, it failed once and passed once.", failed);
+    this.calmMs = Math.min(2 * this.calmMs, Math.max(this.calmMs, CAREFUL_CALM_MS));
+    return again;
+  }
+
+  /** Only calls after its last fault are new: an earlier one gives a set that another run leads to. */
+  private extend({ plan, calls }: Run): void {
+    if (plan.length >= this.settings.maxFaults) return;
+    const later = calls.slice(calls.map(({ isStruck }) => isStruck).lastIndexOf(true) + 1);
+    for (const { protocol, operation, queue, call, effects } of later) {
+      for (const effect of effects) {
+        const next = [...plan, { effect, protocol, operation, queue, call }];
+        const key = toReplay(next).split(",").sort().join();
+        if (this.planned.has(key)) continue;
+        // What could never be run need not be kept.
+        if (this.waiting.length >= this.settings.maxRuns) return void (this.isCutShort = true);
+        this.planned.add(key);
+        this.waiting.push(next);
+      }
+    }
+  }
+
+  private async run(plan: PlannedFault[], calmMs: number): Promise<Run> {
+    const run = await runOnce(this.scenario, plan, {
+      ...this.settings,
+      calmMs: Math.max(calmMs, this.runs > 1 ? this.calmMs : 0),
+    });
+    this.runs++;
+    this.settings.onProgress?.({ runs: this.runs, waiting: this.waiting.length });
+    return run;
+  }
+
+  private failure(run: Run): Promise<ExploreError> {
+    const plan = run.plan.filter((fault) => !run.missed.includes(fault));
+    const under = plan.length > 0 ? `under ${plural(plan.length, "fault")}:` : "with no fault.";
+    const hang = `The scenario hangs: it had not ended after its timeout of ${formatDuration(this.settings.timeoutMs)}, ${under}`;
+    if (run.ending === "hung") return reportOf("hang", hang, { ...run, plan }, this.runs);
+    return reportOf(
+      plan.length > 0 ? "fault" : "no-fault",
+      `The scenario fails ${under}`,
+      { ...run, plan },
+      this.runs,
+    );
+  }
+
+  private unrepeatable(how: string, run: Run): Promise<ExploreError> {
+    return reportOf("unrepeatable", `The scenario does not repeat itself. ${how}`, run, this.runs);
+  }
+}
+
+/** What timing cannot change about a run. How many receives it takes to get the messages, it can. */
+function outlineOf({ calls, sent }: Run): string {
+  const kinds = new Map(
+    calls.map((call) => [keyOf({ ...call, call: 0 }), `${call.operation} on ${call.queue}`]),
+  );
+  return `${plural(sent, "message")} and ${[...kinds.values()].sort().join(", ") || "no calls"}`;
+}

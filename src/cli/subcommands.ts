@@ -10,7 +10,7 @@ import { addServerFlags } from "./server-flags";
 
 type Run<OwnFlags = object> = (session: Session, args: string[], flags: OwnFlags) => Promise<void>;
 
-const STATES = ["ready", "delayed", "leased"];
+const STATES = ["ready", "delayed", "leased", "buried"];
 const look = (): Promise<typeof import("./commands/look")> => import("./commands/look");
 const explain = (): Promise<typeof import("./commands/explain")> => import("./commands/explain");
 const steer = (): Promise<typeof import("./commands/steer")> => import("./commands/steer");

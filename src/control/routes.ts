@@ -35,6 +35,7 @@ export const ROUTES = {
   getMessage: ["GET", "/queues/:queue/messages/:id", "One message"],
   deleteMessage: ["DELETE", "/queues/:queue/messages/:id", "Delete a message, without a receipt"],
   endLease: ["POST", "/queues/:queue/messages/:id/end-lease", "End a message's lease or delay now"],
+  kickMessages: ["POST", "/queues/:queue/kick", "Make buried messages ready"],
   moveMessages: ["POST", "/queues/:queue/move", "Move messages to another queue of the account"],
   waitForMessage: ["GET", "/queues/:queue/wait", "Wait in real time for a message that fits"],
   waitUntilDrained: ["GET", "/queues/:queue/drained", "Wait in real time until the queue holds nothing"],

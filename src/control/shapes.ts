@@ -18,7 +18,7 @@ function byProtocol(shapeOf: (protocol: (typeof PROTOCOLS)[number]) => s.Shape):
 }
 
 const protocol = s.oneOf(PROTOCOLS.map(({ name }) => name as ProtocolName));
-const state = s.oneOf(["ready", "delayed", "leased"]);
+const state = s.oneOf(["ready", "delayed", "leased", "buried"]);
 export type MessageState = s.Infer<typeof state>;
 /** Such as "500ms", "31s", "1h30m" or "7d". */
 export type DurationText = string;
@@ -104,7 +104,13 @@ export const locationFields = {
 };
 export type QueueLocation = Partial<s.Values<typeof locationFields>>;
 
-const counts = s.object({ ready: s.count, delayed: s.count, leased: s.count, total: s.count });
+const counts = s.object(
+  { ready: s.count, delayed: s.count, leased: s.count, total: s.count },
+  {
+    /** Only where the service has that state. */
+    buried: s.count,
+  },
+);
 export type Counts = s.Infer<typeof counts>;
 
 export const queueInfo = s.object(

@@ -101,7 +101,7 @@ export async function within<Result>(
 }
 
 async function describeContent(view: QueueView): Promise<string> {
-  const { ready, delayed, leased, total } = (await view.info()).counts;
+  const { ready, delayed, leased, buried, total } = (await view.info()).counts;
   if (total === 0) return "It is empty.";
   const { messages } = await view.page({ limit: MESSAGES_SHOWN, maxTextLength: 121 });
   const lines = messages.map(
@@ -109,7 +109,10 @@ async function describeContent(view: QueueView): Promise<string> {
       `  ${state}, dequeue count ${dequeueCount}: ${printable(shorten(text, 120))}`,
   );
   if (total > lines.length) lines.push(`  and ${total - lines.length} more`);
-  return [`It holds ${ready} ready, ${delayed} delayed and ${leased} leased:`, ...lines].join("\n");
+  return [
+    `It holds ${ready} ready, ${delayed} delayed${buried ? `, ${buried} buried` : ""} and ${leased} leased:`,
+    ...lines,
+  ].join("\n");
 }
 
 function ignoreMissing(error: unknown): undefined {

@@ -38,7 +38,9 @@ export class LineOrdering implements Ordering {
   }
 }
 
-export const byPriority = (a: Message, b: Message): number => a.priority - b.priority || bySequence(a, b);
+/** Then by id, as a number: one that was given out earlier may arrive later. */
+export const byPriority = (a: Message, b: Message): number =>
+  a.priority - b.priority || a.id.length - b.id.length || (a.id < b.id ? -1 : a.id > b.id ? 1 : 0);
 
 export class PriorityOrdering extends LineOrdering {
   urgent = 0;

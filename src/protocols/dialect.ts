@@ -24,6 +24,8 @@ export interface Dialect<OfQueue = object, OfMessage = object> {
   passingError?: string;
   /** The status of each error in HTTP's terms, by its code. */
   errors: Record<string, readonly [status: number, ...unknown[]]>;
+  /** Whether its messages can be buried. */
+  canBury?: true;
   /** Why the real service never duplicates or reorders in such a queue, or with no name in any. */
   whyNeverOutOfOrder?(queueName: string | undefined): string | undefined;
 

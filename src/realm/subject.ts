@@ -5,6 +5,8 @@ export interface Subject {
   protocol: string;
   account: string;
   operation: string;
+  /** A name by which a fault rule can mean this operation along with others. */
+  family?: string;
   queue: string;
   /** For a receive over several queues. */
   queues?: { has(name: string): boolean };

@@ -1,4 +1,5 @@
 // For each protocol: the names that the test kit knows it by, and a client that does not retry.
+import { type Stalker, stalker } from "../support/beanstalkd";
 import { openSocket } from "../support/raw";
 import { receiveOne, serviceOf } from "../support/emulator";
 import { sqsClient } from "../support/sqs";
@@ -54,6 +55,34 @@ const sqs: Driver = {
   },
 };
 
+const beanstalkd: Driver = {
+  name: "beanstalkd",
+  sendOperation: "put",
+  busyError: "OUT_OF_MEMORY",
+  connect(emulator) {
+    // A reservation lasts only as long as its connection.
+    let connecting: Promise<Stalker> | undefined;
+    const call = async (command: string, expected: RegExp) => {
+      const reply = await (await (connecting ??= stalker(emulator.beanstalkd))).say(command);
+      return expected.exec(reply) ?? Promise.reject(new Error(reply));
+    };
+    let watched = "default";
+    return {
+      async send(tube, text) {
+        await call(`use ${tube}`, /^USING/);
+        await call(`put 1024 0 60 ${Buffer.byteLength(text)}\r\n${text}`, /^INSERTED/);
+      },
+      async receive(tube) {
+        await call(`watch ${tube}`, /^WATCHING/);
+        if (watched !== tube) await call(`ignore ${watched}`, /^WATCHING/);
+        watched = tube;
+        const [, id, text] = await call("reserve-with-timeout 0", /^TIMED_OUT|^RESERVED (\d+) \d+\r\n(.*)/s);
+        return id && { text, remove: () => call(`delete ${id}`, /^DELETED/) };
+      },
+    };
+  },
+};
+
 const toy: Driver = {
   name: "toy",
   sendOperation: "Put",
@@ -77,4 +106,4 @@ const toy: Driver = {
   },
 };
 
-export const DRIVERS = [azure, sqs, toy];
+export const DRIVERS = [azure, sqs, beanstalkd, toy];

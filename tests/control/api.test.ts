@@ -46,6 +46,7 @@ test("every operation in the OpenAPI description answers as it says", async () =
     if (paths[path].get && !/events|drained/.test(path)) await check("GET", path, undefined, messageId);
   await check("POST", "/queues/{queue}/messages/{id}/end-lease", undefined, messageId);
   await check("DELETE", "/queues/{queue}/messages/{id}", undefined, messageId);
+  await check("POST", "/queues/{queue}/kick");
   await check("POST", "/queues/{queue}/move", { to: "other" });
   await check("GET", "/queues/{queue}/drained");
   await check("DELETE", "/faults/{id}", undefined, fault.id);

@@ -15,6 +15,7 @@ export async function ls({ emulator, location, show }: Session): Promise<void> {
       account === (location.account ?? account) &&
       (region ?? location.region) === (location.region ?? region),
   );
+  const hasBuried = queues.some(({ counts }) => counts.buried !== undefined);
   const rows = queues.map(({ name, protocol, account, region, counts }) => [
     name,
     protocol,
@@ -22,12 +23,25 @@ export async function ls({ emulator, location, show }: Session): Promise<void> {
     counts.ready,
     counts.delayed,
     counts.leased,
+    ...(hasBuried ? [counts.buried ?? 0] : []),
     region,
   ]);
   const regionHeading = queues.some(({ region }) => region) ? "REGION" : "";
   show(queues, () =>
     rows.length > 0
-      ? table(["QUEUE", "PROTOCOL", "ACCOUNT", "READY", "DELAYED", "LEASED", regionHeading], rows)
+      ? table(
+          [
+            "QUEUE",
+            "PROTOCOL",
+            "ACCOUNT",
+            "READY",
+            "DELAYED",
+            "LEASED",
+            ...(hasBuried ? ["BURIED"] : []),
+            regionHeading,
+          ],
+          rows,
+        )
       : "No queues.",
   );
 }
@@ -47,7 +61,9 @@ export async function peek(
     roughDuration(Math.max(0, Date.parse(time) - Date.parse(clock.now)));
   const rows = messages.map((message) => [
     message.id,
-    message.state === "ready" ? "ready" : `${message.state} ${until(message.visibleAt)}`,
+    message.state === "ready" || message.state === "buried"
+      ? message.state
+      : `${message.state} ${until(message.visibleAt)}`,
     message.dequeueCount,
     message.expiresAt ? until(message.expiresAt) : "never",
     shorten(message.text, TEXT_SHOWN),

@@ -107,6 +107,11 @@ export class QueueHandle {
     return (await this.#transport.call("moveMessages", { ...options, ...this.#address, to: queue })).count;
   }
 
+  /** Makes buried messages ready: those with these ids, or all. Resolves with their number. */
+  async kick(ids?: string[]): Promise<number> {
+    return (await this.#transport.call("kickMessages", { ...this.#address, ids })).count;
+  }
+
   async clear(): Promise<void> {
     await this.#transport.call("clearQueue", this.#address);
   }

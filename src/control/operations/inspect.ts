@@ -126,10 +126,16 @@ export function nameOf({ protocol, name }: Account, queue: Queue): QueueName {
 }
 
 export function queueInfo({ realm }: Scope, account: Account, queue: Queue): QueueInfo {
-  const { ready, delayed, leased } = queue.counts();
+  const { ready, delayed, leased, buried } = queue.counts();
   return {
     ...nameOf(account, queue),
-    counts: { ready, delayed, leased, total: ready + delayed + leased },
+    counts: {
+      ready,
+      delayed,
+      leased,
+      ...(account.dialect.canBury && { buried }),
+      total: ready + delayed + leased + buried,
+    },
     activity: { ...realm.activityOf(queue) },
     revision: queue.revision,
   };

@@ -2,6 +2,7 @@ import { type Delivery, isHidden } from "../../engine/message";
 import { take } from "../../engine/sorted";
 import { MAIN, type ProtocolName } from "../../protocols/parts";
 import { ControlError, invalid } from "../../shapes/errors";
+import { nextTurn } from "../../support/real-time";
 import { draftMessages } from "../seeds/drafts";
 import type { MoveOptions, NewMessage, Page, QueueInfo, SeedQueue } from "../shapes";
 import { findMessage, getQueue, nameOf, type MessageInput, readPage } from "./inspect";
@@ -55,6 +56,26 @@ export function endLease(scope: Scope, input: MessageInput): void {
   const { queue } = findQueue(scope, input);
   const message = findMessage(queue, input.id);
   if (isHidden(message)) queue.lease(message, 0);
+}
+
+/** By default all that are buried now, oldest burial first. */
+export async function kickMessages(
+  scope: Scope,
+  input: QueueInput & { ids?: string[] },
+): Promise<{ count: number }> {
+  const { queue: first } = findQueue(scope, input);
+  const wanted = input.ids?.map((id) => findMessage(first, id)) ?? [...first.inState("buried")];
+  let count = 0;
+  for (const [index, { id }] of wanted.entries()) {
+    const { queue } = findQueue(scope, input);
+    const message = queue.find(id);
+    if (message?.state !== "buried") continue;
+    scope.passage.act(() => queue.kick(message));
+    count++;
+    if (index % MESSAGES_PER_MOVE === MESSAGES_PER_MOVE - 1)
+      await Promise.all([scope.realm.engine.written(), nextTurn()]);
+  }
+  return { count };
 }
 
 export async function moveMessages(

@@ -95,6 +95,7 @@ export const OPERATIONS = {
   getMessage: define(aMessage, c.messageInfo, getMessage),
   deleteMessage: define(aMessage, done, intervene.deleteMessage),
   endLease: define(aMessage, done, intervene.endLease),
+  kickMessages: define(s.object(queue, { ...location, ids: strings }), counted, intervene.kickMessages),
   moveMessages: define(
     s.object({ ...queue, to: s.string }, { ...location, ...c.moveFields }),
     counted,

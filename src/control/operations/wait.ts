@@ -25,7 +25,9 @@ export function waitUntilDrained(scope: Scope, input: WaitInput): Promise<void> 
     const stopListening = onEventIn(
       scope,
       input,
-      ({ type }) => type === "sent" || type === "received" || look(),
+      // Some services remove a queue as soon as it is empty and unused.
+      ({ type, queue }) =>
+        queue.isDeleted ? drained.resolve() : type === "sent" || type === "received" || look(),
     );
     look();
     return waiting

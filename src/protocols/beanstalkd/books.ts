@@ -1,0 +1,100 @@
+// What one realm's server knows besides its jobs: who uses each tube, and the running totals. None of it is stored.
+import { randomBytes } from "node:crypto";
+import type { Engine } from "../../engine/engine";
+import type { EngineEvent } from "../../engine/events";
+import type { Message } from "../../engine/message";
+import { BeanstalkdError } from "./errors";
+import { DEFAULT_TUBE, stateWithOneMore, type Tube, TUBE_POLICY, tubesOf } from "./model";
+import type { CommandName } from "./parser";
+import { Roster } from "./roster";
+
+const MAX_TUBES = 10_000;
+
+export class TubeBook {
+  using = 0;
+  watching = 0;
+  waiting = 0;
+  totalJobs = 0;
+  deletes = 0;
+  pauses = 0;
+
+  constructor(readonly name: string) {}
+}
+
+export class Books {
+  readonly id = randomBytes(8).toString("hex");
+  readonly tubes = new Roster<TubeBook>();
+  readonly commands: Partial<Record<CommandName, number>> = {};
+  readonly totals = { jobs: 0, timeouts: 0, connections: 0 };
+  readonly current = { connections: 0, producers: 0, workers: 0, waiting: 0 };
+  private readonly namespaceId: string;
+
+  constructor(readonly engine: Engine) {
+    this.namespaceId = tubesOf(engine).id;
+    this.bookOf(DEFAULT_TUBE);
+    for (const { name } of [...tubesOf(engine).list()]) this.dropIfUnused(this.bookOf(name));
+    engine.events.listenAtOnce((event) => this.isOurs(event) && this.note(event));
+    // Later, since the test kit may be in the middle of a step that still needs the tube.
+    engine.events.listen((event) => this.isOurs(event) && !event.cause?.client && this.tidyAfter(event));
+  }
+
+  /** Makes it if there is none. The caller must then count itself in it. */
+  open(name: string): TubeBook {
+    if (!this.tubes.has(name) && this.tubes.size >= MAX_TUBES)
+      throw new BeanstalkdError("OUT_OF_MEMORY", `There are ${MAX_TUBES} tubes.`);
+    this.tubeNamed(name);
+    return this.bookOf(name);
+  }
+
+  /** The test kit may have deleted a tube that is in use, which then begins again. */
+  tubeNamed(name: string): Tube {
+    const tubes = tubesOf(this.engine);
+    return tubes.get(name) ?? tubes.create(name, {}, TUBE_POLICY);
+  }
+
+  /** `likelyIn` is looked in first. An index of all jobs would cost more than a look in each tube. */
+  findJob(id: string, likelyIn: string): { tube: Tube; job: Readonly<Message> } | undefined {
+    const tubes = tubesOf(this.engine);
+    const findIn = (tube: Tube | undefined): ReturnType<Books["findJob"]> => {
+      const job = tube?.find(id);
+      return job && { tube: tube!, job };
+    };
+    let found = findIn(tubes.get(likelyIn));
+    if (!found) for (const tube of tubes.list()) if ((found = findIn(tube))) break;
+    return found;
+  }
+
+  /** A tube lasts while it has a job, a user or a watcher. */
+  dropIfUnused(book: TubeBook | undefined): void {
+    if (!book || book.using + book.watching > 0 || book.name === DEFAULT_TUBE || this.engine.failure) return;
+    const tubes = tubesOf(this.engine);
+    const tube = tubes.get(book.name);
+    if (tube && (tube.attributes.isKept || tube.contents.index.size > 0)) return;
+    this.tubes.remove(book.name);
+    if (tube) tubes.delete(tube);
+  }
+
+  private bookOf(name: string): TubeBook {
+    return this.tubes.get(name) ?? this.tubes.add(new TubeBook(name));
+  }
+
+  private isOurs({ queue }: EngineEvent): boolean {
+    return queue.record.namespace === this.namespaceId;
+  }
+
+  private note(event: EngineEvent): void {
+    const { type, queue } = event;
+    if (type === "queue-created") this.bookOf(queue.name);
+    if (type === "sent" || type === "moved") this.bookOf(queue.name).totalJobs++;
+    if (type === "sent") this.totals.jobs++;
+    if (type === "lapsed") this.totals.timeouts++;
+    if (type !== "lapsed" && type !== "kicked") return;
+    const job = queue.contents.index.get(event.message.id)!;
+    queue.saveProtocolState(job, stateWithOneMore(job, type === "lapsed" ? "timeouts" : "kicks"));
+  }
+
+  private tidyAfter(event: EngineEvent): void {
+    const { name } = ("from" in event && event.from) || event.queue;
+    this.dropIfUnused(this.tubes.get(name));
+  }
+}

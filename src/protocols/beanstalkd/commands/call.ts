@@ -1,0 +1,50 @@
+import type { Answer, Passage } from "../../../realm/passage";
+import type { Books } from "../books";
+import { BeanstalkdError } from "../errors";
+import { bytesOf, type JobBody } from "../model";
+import type { Held, Session } from "../session";
+
+/** A well-formed command, as the code that runs it sees it. */
+export interface Call {
+  passage: Passage;
+  session: Session;
+  books: Books;
+  /** The id of its job, or the name of its tube. A put has the id that its job will get. */
+  target: string;
+  numbers: number[];
+  /** For a put. */
+  body: JobBody | undefined;
+  maxJobSize: number;
+}
+
+export type Reply = string | Buffer;
+export type Result = Answer<Reply>;
+
+/** `messages` is for a reserve or a peek: how many jobs it found. */
+export function line(text: string, messages?: number): Result {
+  return { reply: `${text}\r\n`, status: 200, outcome: "OK", messages };
+}
+
+export function withJob(word: "RESERVED" | "FOUND", id: string, body: JobBody): Result {
+  if (!body.properties) return line(`${word} ${id} ${Buffer.byteLength(body.text)}\r\n${body.text}`, 1);
+  const bytes = bytesOf(body);
+  const reply = Buffer.concat([Buffer.from(`${word} ${id} ${bytes.length}\r\n`), bytes, Buffer.from("\r\n")]);
+  return { ...line("", 1), reply };
+}
+
+export function notFound(reason: string): BeanstalkdError {
+  return new BeanstalkdError("NOT_FOUND", reason);
+}
+
+export function jobOf({ session, passage, target }: Call): Held {
+  const found = session.findJob(target);
+  if (!found) throw notFound(`There is no job ${target}.`);
+  passage.subject.queue = found.tube.name;
+  return found;
+}
+
+export function bodyOf({ passage }: Call, { tube, job }: Held): JobBody {
+  const [delivery] = tube.readFor(passage.hold, [job]);
+  if (!delivery) throw new BeanstalkdError("INTERNAL_ERROR", `The body of job ${job.id} is damaged.`);
+  return delivery.body;
+}

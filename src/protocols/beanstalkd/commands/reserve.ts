@@ -1,0 +1,100 @@
+import type { Delivery, Message } from "../../../engine/message";
+import { queueToServe } from "../../../engine/receiving";
+import { longPoll } from "../../../realm/long-poll";
+import { nextTurn, realNow } from "../../../support/real-time";
+import { HOUR, SECOND } from "../../../support/units";
+import { type JobProperties, stateOf, type Tube } from "../model";
+import { bodyOf, type Call, jobOf, line, notFound, type Result, withJob } from "./call";
+
+const SAFETY_MARGIN_MS = SECOND;
+/** A timeout can be far longer than a timer holds. */
+const MAX_ROUND_MS = HOUR;
+
+const timeToRunMs = (job: Message): number => stateOf(job).ttr * SECOND;
+
+export function reserve(call: Call): Result | Promise<Result> {
+  const { session, numbers } = call;
+  const timeoutMs = (numbers[0] ?? Infinity) * SECOND;
+  session.become("workers");
+  const tubes = watchedTubes(call);
+  // Those who came earlier go first.
+  for (const { waiters } of tubes) waiters.serve();
+  const atOnce = reserveNext(call, tubes) ?? ending(call, timeoutMs === 0);
+  return atOnce ?? waitForJob(call, timeoutMs);
+}
+
+export function reserveJob(call: Call): Result {
+  const { tube, job } = jobOf(call);
+  if (job.state === "leased") throw notFound(`Job ${job.id} is reserved.`);
+  const [delivery] = tube.deliver([{ message: job, body: bodyOf(call, { tube, job }) }], timeToRunMs);
+  call.session.become("workers");
+  return reserved(call, tube, delivery!);
+}
+
+async function waitForJob(call: Call, timeoutMs: number): Promise<Result> {
+  const { passage, session, books } = call;
+  const { clock } = books.engine;
+  const deadline = { real: realNow() + timeoutMs, message: clock.now() + timeoutMs };
+  const leftMs = (): number =>
+    Math.max(0, Math.min(deadline.real - realNow(), deadline.message - clock.now()));
+  let isWaiting = false;
+  const setWaiting = (waits: boolean): void => {
+    const change = Number(waits) - Number(isWaiting);
+    isWaiting = waits;
+    books.current.waiting += change;
+    for (const book of session.watched.items) book.waiting += change;
+  };
+  try {
+    for (;;) {
+      const tubes = watchedTubes(call);
+      const attempt = (): Result | null | undefined => {
+        // The test kit has deleted one, so the wait must begin again on its successor.
+        if (tubes.some((tube) => tube.isDeleted)) return null;
+        const result = reserveNext(call, tubes);
+        setWaiting(!result);
+        return result;
+      };
+      const roundMs = Math.max(1, Math.min(leftMs(), untilDeadlineSoonMs(call), MAX_ROUND_MS));
+      const found = await passage.act(() => longPoll(passage, tubes, roundMs, attempt));
+      const result = found ?? ending(call, leftMs() === 0);
+      if (result) return result;
+      await nextTurn();
+    }
+  } finally {
+    setWaiting(false);
+  }
+}
+
+/** The answer to a reserve that has no job, if it is not to wait. */
+function ending(call: Call, isTimeUp: boolean): Result | undefined {
+  const { wire, realm } = call.passage;
+  if (untilDeadlineSoonMs(call) <= 0) return line("DEADLINE_SOON", 0);
+  return isTimeUp || wire.isGone || realm.closing.isHeld ? line("TIMED_OUT", 0) : undefined;
+}
+
+function untilDeadlineSoonMs({ session, books }: Call): number {
+  const deadline = session.held().reduce((soonest, { job }) => Math.min(soonest, job.visibleAt), Infinity);
+  return deadline - SAFETY_MARGIN_MS - books.engine.clock.now();
+}
+
+function watchedTubes({ session, books }: Call): Tube[] {
+  return session.watched.items.map(({ name }) => books.tubeNamed(name));
+}
+
+function reserveNext(call: Call, tubes: Tube[]): Result | undefined {
+  const { passage } = call;
+  // Again if all that a tube had was damaged.
+  for (let tube; (tube = queueToServe(tubes, passage));) {
+    // A rule for one tube must not strike a job from another.
+    passage.subject.queue = tube.name;
+    passage.subject.queues = undefined;
+    const [delivery] = tube.receive(1, timeToRunMs, passage);
+    if (delivery) return reserved(call, tube, delivery);
+  }
+  return undefined;
+}
+
+function reserved({ session }: Call, tube: Tube, { message, body }: Delivery<JobProperties>): Result {
+  session.noteReserved(tube, message);
+  return withJob("RESERVED", message.id, body);
+}

@@ -1,0 +1,189 @@
+// One client: reads its commands, runs them strictly in order, and answers each once what it did is stored.
+import { once } from "node:events";
+import type { Socket } from "node:net";
+import { COPIES_OF_A_BODY } from "../../engine/receiving";
+import { SocketWire } from "../../net/socket-wire";
+import { type Failure, Passage } from "../../realm/passage";
+import type { Realm } from "../../realm/realm";
+import { nextTurn } from "../../support/real-time";
+import { KIB } from "../../support/units";
+import type { Books } from "./books";
+import type { Call, Reply, Result } from "./commands/call";
+import { describe, type OperationName, OPERATIONS } from "./commands/table";
+import { BEANSTALKD_ERRORS, BeanstalkdError, type ErrorCode } from "./errors";
+import { Input, MAX_LINE_BYTES } from "./input";
+import { ACCOUNT, type JobBody, toBody, tubesOf } from "./model";
+import { badFormat, type Command, parse, refused } from "./parser";
+import { Session } from "./session";
+
+/** How an HTTP request or a TLS handshake begins. A web page can send either, with commands further down. */
+const FROM_A_BROWSER = /^([A-Z-]+ (\/|\*|https?:)|\p{Cc}\p{Cc})/u;
+/** Pipelined commands share one write to the store, and others get their turn, after at most this many. */
+const MAX_UNANSWERED = 256;
+const MAX_OVERLAPPED_REPLY_BYTES = KIB;
+/** What keeping a piece of a body costs, however small it is. */
+const BUFFER_BYTES = 200;
+
+export class Connection {
+  private readonly input: Input;
+  private readonly wire: SocketWire;
+  private readonly session: Session;
+  /** Resolves when all the replies so far have been given to the socket. */
+  private answered: Promise<unknown> = Promise.resolve();
+  private isBusy = false;
+
+  constructor(
+    private readonly socket: Socket,
+    private readonly realm: Realm,
+    private readonly books: Books,
+    private readonly maxJobSize: number,
+  ) {
+    this.input = new Input(socket.on("error", () => {}));
+    this.wire = new SocketWire(socket);
+    this.session = new Session(books);
+  }
+
+  /** For a server that is stopping. */
+  closeIfIdle(): void {
+    if (!this.isBusy) void this.answered.then(() => this.socket.destroySoon());
+  }
+
+  async serve(): Promise<void> {
+    try {
+      await this.runCommands();
+    } catch (error) {
+      this.realm.engine.report(error);
+    }
+    this.isBusy = false;
+    const passage = this.newPassage("disconnect");
+    passage.act(() => this.session.close());
+    passage.hold.release();
+    await this.answered;
+    this.socket.destroySoon();
+  }
+
+  private async runCommands(): Promise<void> {
+    const { input, socket, realm } = this;
+    for (let count = 1; ; count++) {
+      this.isBusy = false;
+      const line = await input.line();
+      if (!line || socket.destroyed || realm.closing.isHeld) return;
+      if (count === 1 && FROM_A_BROWSER.test(line.text)) return this.refuseBrowser();
+      const command = line.isOverlong
+        ? refused(undefined, badFormat(`A line may have ${MAX_LINE_BYTES} bytes.`))
+        : parse(line.text, this.maxJobSize);
+      const { name, isCounted } = command;
+      if (name === "quit" && !command.error) return;
+      if (name && isCounted) this.books.commands[name] = (this.books.commands[name] ?? 0) + 1;
+
+      const passage = this.newPassage(name ?? "");
+      const body = command.numbers.length === 4 ? await this.readBody(command, passage) : undefined;
+      if (body === null) return passage.hold.release();
+      this.isBusy = true;
+      await this.run(command, body, passage);
+      if (count % MAX_UNANSWERED === 0) await Promise.all([this.answered, nextTurn()]);
+      if (socket.writableNeedDrain) await this.drained();
+    }
+  }
+
+  /** Null if the input ends first. A body that is refused is still read, and the command gets the error. */
+  private async readBody(command: Command, { hold }: Passage): Promise<JobBody | undefined | null> {
+    const size = command.numbers[3]!;
+    const parts: Buffer[] = [];
+    const orRefuse = (step: () => void): void => {
+      try {
+        if (!command.error) step();
+      } catch (error) {
+        command.error = error as Error;
+        parts.length = 0;
+        hold.release();
+      }
+    };
+    orRefuse(() => {
+      this.session.become("producers");
+      command.target = tubesOf(this.realm.engine).nextId();
+    });
+    const keep = (part: Buffer): void => {
+      hold.take(part.length * COPIES_OF_A_BODY + BUFFER_BYTES);
+      parts.push(part);
+    };
+    if (!(await this.input.bytes(size + 2, (part) => orRefuse(() => keep(part))))) return null;
+    if (command.error) return undefined;
+    const bytes = parts.length === 1 ? parts[0]! : Buffer.concat(parts);
+    if (bytes.toString("latin1", size) === "\r\n") return toBody(bytes.subarray(0, size));
+    command.error = new BeanstalkdError("EXPECTED_CRLF", `The body does not end after its ${size} bytes.`);
+    return undefined;
+  }
+
+  /** Resolves when the next command may run: if one is waiting, without the wait for the store. */
+  private run(command: Command, body: JobBody | undefined, passage: Passage): Promise<unknown> {
+    const working = this.work(command, body, passage);
+    const replying = passage.respond(
+      () => working,
+      (error) => refusalOf(error instanceof BeanstalkdError ? error : toError(passage.failureOf(error))),
+    );
+    const earlier = this.answered;
+    const answered = replying.then(async (reply) => {
+      await earlier;
+      this.send(reply, passage);
+    });
+    this.answered = answered;
+    // A fault may be about to cut the connection, and then nothing behind it may run.
+    if (!this.input.hasMore || !this.realm.faults.isEmpty) return answered;
+    const unlessLarge = ({ reply }: Result): unknown => reply.length > MAX_OVERLAPPED_REPLY_BYTES && answered;
+    return working.then(unlessLarge, () => {});
+  }
+
+  private async work(command: Command, body: JobBody | undefined, passage: Passage): Promise<Result> {
+    if (command.error) throw command.error;
+    const { session, books, maxJobSize } = this;
+    const name = command.name as OperationName;
+    const call: Call = {
+      passage,
+      session,
+      books,
+      target: command.target,
+      numbers: command.numbers,
+      body,
+      maxJobSize,
+    };
+    describe(passage.subject, name, call);
+    passage.isAuthorized = true;
+    return await passage.perform(() => OPERATIONS[name](call));
+  }
+
+  private send(reply: Reply | undefined, { hold }: Passage): void {
+    if (reply === undefined || !this.socket.writable) hold.release();
+    else this.socket.write(reply, () => hold.release());
+  }
+
+  private async drained(): Promise<void> {
+    const over = new AbortController();
+    await Promise.any(["drain", "close"].map((event) => once(this.socket, event, over))).catch(() => {});
+    over.abort();
+  }
+
+  private newPassage(operation: string): Passage {
+    const passage = new Passage(this.realm, this.wire, "beanstalkd");
+    passage.subject.account = ACCOUNT;
+    passage.subject.operation = operation;
+    return passage;
+  }
+
+  private refuseBrowser(): void {
+    this.realm.engine.log?.(
+      "refusal",
+      `${this.wire.client} sent HTTP or TLS to the Beanstalkd port, and was cut off.`,
+    );
+  }
+}
+
+function toError({ kind, message }: Failure): BeanstalkdError {
+  if (kind === "injected" && message in BEANSTALKD_ERRORS)
+    return new BeanstalkdError(message as ErrorCode, "");
+  return new BeanstalkdError(kind === "busy" ? "OUT_OF_MEMORY" : "INTERNAL_ERROR", message);
+}
+
+function refusalOf({ code, status, reason }: BeanstalkdError): Result {
+  return { reply: `${code}\r\n`, status, outcome: code, reason };
+}

@@ -1,0 +1,79 @@
+import type { Socket } from "node:net";
+import { KIB } from "../../support/units";
+
+export const MAX_LINE_BYTES = 224;
+/** Past this, the rest waits in the kernel, and then the client waits. */
+const MAX_BUFFERED_BYTES = 16 * KIB;
+const CRLF = Buffer.from("\r\n");
+
+export interface Line {
+  /** Of an overlong line, only the start. */
+  text: string;
+  isOverlong: boolean;
+}
+
+/** A socket's bytes as lines and as counted runs, however they were split. What is cut off by the end is dropped. */
+export class Input {
+  private buffer: Buffer = Buffer.alloc(0);
+  private isEnded = false;
+  private wake: (() => void) | undefined;
+
+  constructor(private readonly socket: Socket) {
+    const end = (): void => {
+      this.isEnded = true;
+      this.wake?.();
+    };
+    socket.on("end", end).on("close", end);
+    socket.on("data", (chunk: Buffer) => {
+      const isBacklog = this.buffer.length > 0;
+      this.buffer = isBacklog ? Buffer.concat([this.buffer, chunk]) : chunk;
+      if (isBacklog && this.buffer.length > MAX_BUFFERED_BYTES) socket.pause();
+      this.wake?.();
+    });
+  }
+
+  get hasMore(): boolean {
+    return this.buffer.length > 0;
+  }
+
+  async line(): Promise<Line | undefined> {
+    let start: string | undefined;
+    for (;;) {
+      const end = this.buffer.indexOf(CRLF);
+      if (end >= 0) {
+        const isOverlong = start !== undefined || end + CRLF.length > MAX_LINE_BYTES;
+        const text = start ?? this.buffer.toString("latin1", 0, Math.min(end, MAX_LINE_BYTES));
+        this.take(end + CRLF.length);
+        return { text, isOverlong };
+      }
+      if (this.buffer.length >= MAX_LINE_BYTES) {
+        start ??= this.buffer.toString("latin1", 0, MAX_LINE_BYTES);
+        // Its last byte may be the first half of the line's end.
+        this.take(this.buffer.length - 1);
+      }
+      if (this.isEnded) return undefined;
+      await this.more();
+    }
+  }
+
+  /** Gives them to `consume` as they come. Resolves with whether all came. */
+  async bytes(count: number, consume: (part: Buffer) => void): Promise<boolean> {
+    for (let left = count; ; await this.more()) {
+      const part = this.take(left);
+      if (part.length > 0) consume(part);
+      left -= part.length;
+      if (left === 0 || this.isEnded) return left === 0;
+    }
+  }
+
+  private take(count: number): Buffer {
+    const taken = this.buffer.subarray(0, count);
+    this.buffer = this.buffer.subarray(taken.length);
+    return taken;
+  }
+
+  private more(): Promise<void> {
+    if (this.socket.isPaused()) this.socket.resume();
+    return new Promise((resolve) => (this.wake = resolve));
+  }
+}

@@ -1,0 +1,113 @@
+// Beanstalkd.
+import * as s from "../../shapes/shape";
+import { UsageError } from "../../support/errors";
+import { MIB } from "../../support/units";
+import type { Dialect } from "../dialect";
+import type { Connecting, Link, Protocol, Service } from "../protocol";
+
+const MAX_JOB_SIZE = 1024 * MIB;
+
+const options = s.partial({
+  /** The default, 0, takes a free port. */
+  port: s.port,
+  /** By default the server's own. Whoever reaches it can use it, since the protocol has no credentials. */
+  host: s.filled,
+  /** In bytes. The default is 65,535. */
+  maxJobSize: s.refined(s.integer(0, MAX_JOB_SIZE), { title: `a number of bytes up to ${MAX_JOB_SIZE}` }),
+});
+export type BeanstalkdOptions = s.Infer<typeof options>;
+
+const info = s.object(
+  { port: s.port },
+  {
+    /** Where it listens on one address that is not the server's. */
+    host: s.string,
+  },
+);
+export type BeanstalkdInfo = s.Infer<typeof info>;
+
+export interface BeanstalkdHandle {
+  host: string;
+  port: number;
+  /** Such as beanstalkd://127.0.0.1:11300. */
+  url: string;
+}
+
+const wholeNumber = s.either(s.integer(), s.string, "a whole number");
+
+export const beanstalkd = {
+  name: "beanstalkd" as const,
+  title: "Beanstalkd",
+  fullTitle: "Beanstalkd",
+  options,
+  flags: [
+    {
+      spelling: "--beanstalkd-host <address>",
+      description: "serve Beanstalkd, which has no credentials, on this address (default: --host)",
+    },
+    { spelling: "--beanstalkd-max-job-size <bytes>", description: "the largest job (default: 65535)" },
+  ],
+
+  readFlags({ beanstalkdHost: host, beanstalkdMaxJobSize: size }): BeanstalkdOptions {
+    if (size !== undefined && !(/^\d+$/.test(size as string) && Number(size) <= MAX_JOB_SIZE))
+      throw new UsageError(`--beanstalkd-max-job-size must be a number of bytes up to ${MAX_JOB_SIZE}.`);
+    return { host: host as string | undefined, maxJobSize: size === undefined ? undefined : Number(size) };
+  },
+
+  access: ({ host }) => ({
+    hasSecret: false,
+    lacks: host
+      ? undefined
+      : "--beanstalkd-host ADDRESS, since Beanstalkd has no credentials: 127.0.0.1 keeps it closed, and another opens it on purpose",
+  }),
+
+  queueFields: {},
+  messageFields: {
+    /** Beanstalkd only. The lowest goes first. The default is 1024. */
+    priority: wholeNumber,
+    /** Its time to run: a duration, or a number of seconds. The default is a minute. */
+    ttr: s.either(s.integer(), s.duration, 'a duration such as "60s"'),
+    buried: s.boolean,
+    /** The text is the base64 of the job's bytes. */
+    binary: s.boolean,
+  },
+  shownFields: { priority: s.count, ttr: s.duration, binary: s.boolean },
+  sendFlags: [
+    { spelling: "--priority <number>", description: "the lowest goes first" },
+    { spelling: "--ttr <duration>", description: "its time to run" },
+  ],
+
+  info,
+  handle,
+  connecting,
+  start: async (host, given): Promise<Service<BeanstalkdInfo>> =>
+    new (await import("./service")).BeanstalkdService(host, given),
+  loadDialect: async (): Promise<Dialect> => (await import("./dialect")).beanstalkdDialect,
+} satisfies Protocol<BeanstalkdOptions, BeanstalkdInfo>;
+
+/** `given` has the port, if a container maps it to another. */
+function handle(
+  known: BeanstalkdInfo,
+  { origin }: Link,
+  given: Partial<BeanstalkdInfo> = {},
+): BeanstalkdHandle {
+  const host = given.host ?? known.host ?? new URL(origin).hostname.replace(/^\[|\]$/g, "");
+  const port = given.port ?? known.port;
+  return { host, port, url: `beanstalkd://${host.includes(":") ? `[${host}]` : host}:${port}` };
+}
+
+function connecting(known: BeanstalkdInfo, link: Link): Connecting {
+  const { host, port, url } = handle(known, link);
+  const snippet = `import { Client } from "node-beanstalk";
+
+const client = new Client({ host: "${host}", port: ${port} });
+await client.connect();
+await client.use("orders");
+await client.put("hello");`;
+  return {
+    readyLine: `Beanstalkd service is successfully listening at ${url}`,
+    banner: [],
+    env: { BEANSTALKD_URL: url, BEANSTALKD_HOST: host, BEANSTALKD_PORT: String(port) },
+    snippets: [{ label: "Beanstalkd snippet", text: snippet }],
+  };
+}

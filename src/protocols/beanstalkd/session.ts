@@ -1,0 +1,108 @@
+import { Hold, processBudget } from "../../engine/budget";
+import type { Message } from "../../engine/message";
+import type { Books, TubeBook } from "./books";
+import { BeanstalkdError } from "./errors";
+import { DEFAULT_TUBE, type Tube, tubesOf } from "./model";
+import { Roster } from "./roster";
+
+const MAX_WATCHED = 1000;
+const WATCH_BYTES = 100;
+/** Reservations that have run out are remembered, for traces, until there are this many. */
+const MAX_STALE_RESERVATIONS = 1000;
+
+export interface Held {
+  tube: Tube;
+  job: Readonly<Message>;
+}
+
+/** What one connection uses, watches and has reserved. */
+export class Session {
+  used: TubeBook;
+  readonly watched = new Roster<TubeBook>();
+  /** By id, oldest first. One holds only while its job is leased under its token. */
+  readonly reservations = new Map<string, { tubeName: string; token: number }>();
+  private readonly roles = new Set<"producers" | "workers">();
+  private readonly hold = new Hold(processBudget.inFlight);
+  private pruneAtSize = MAX_STALE_RESERVATIONS;
+
+  constructor(readonly books: Books) {
+    this.used = books.tubes.get(DEFAULT_TUBE)!;
+    this.used.using++;
+    this.watched.add(this.used).watching++;
+    books.current.connections++;
+    books.totals.connections++;
+  }
+
+  use(name: string): void {
+    const previous = this.used;
+    this.used = this.books.open(name);
+    this.used.using++;
+    previous.using--;
+    this.books.dropIfUnused(previous);
+  }
+
+  watch(name: string): void {
+    if (this.watched.has(name)) return;
+    if (this.watched.size >= MAX_WATCHED)
+      throw new BeanstalkdError("OUT_OF_MEMORY", `A connection may watch ${MAX_WATCHED} tubes.`);
+    this.watched.add(this.books.open(name)).watching++;
+    this.hold.add(WATCH_BYTES);
+  }
+
+  ignore(name: string): void {
+    const book = this.watched.get(name);
+    if (!book) return;
+    this.watched.remove(name);
+    this.hold.add(-WATCH_BYTES);
+    book.watching--;
+    this.books.dropIfUnused(book);
+  }
+
+  become(role: "producers" | "workers"): void {
+    if (!this.roles.has(role)) this.books.current[role]++;
+    this.roles.add(role);
+  }
+
+  /** In whichever tube and state. */
+  findJob(id: string): Held | undefined {
+    return this.books.findJob(id, this.reservations.get(id)?.tubeName ?? this.used.name);
+  }
+
+  holds({ id, state, token }: Message): boolean {
+    return state === "leased" && this.reservations.get(id)?.token === token;
+  }
+
+  noteReserved(tube: Tube, { id, token }: Message): void {
+    this.reservations.delete(id);
+    this.reservations.set(id, { tubeName: tube.name, token });
+    if (this.reservations.size < this.pruneAtSize) return;
+    const live = new Set(this.held().map(({ job }) => job.id));
+    for (const other of this.reservations.keys()) if (!live.has(other)) this.reservations.delete(other);
+    this.pruneAtSize = 2 * live.size + MAX_STALE_RESERVATIONS;
+  }
+
+  held(): Held[] {
+    if (this.reservations.size === 0) return [];
+    const tubes = tubesOf(this.books.engine);
+    return [...this.reservations].flatMap(([id, { tubeName }]) => {
+      const tube = tubes.get(tubeName);
+      const job = tube?.find(id);
+      return tube && job && this.holds(job) ? { tube, job } : [];
+    });
+  }
+
+  /** Its jobs become ready, and are offered one at a time. */
+  close(): void {
+    const { books } = this;
+    for (const { tube, job } of books.engine.failure ? [] : this.held()) {
+      tube.lease(job, 0);
+      tube.waiters.serve();
+    }
+    while (this.watched.size > 0) this.ignore(this.watched.items[0]!.name);
+    this.used.using--;
+    books.dropIfUnused(this.used);
+    for (const role of this.roles) books.current[role]--;
+    books.current.connections--;
+    this.hold.release();
+  }
+}

@@ -64,7 +64,7 @@ function Filters({ queue, params }: { queue: QueueInfo; params: URLSearchParams 
       href={hrefWith({ state, after: "" })}
       aria-current={state === (params.get("state") ?? "") ? "true" : undefined}
     >
-      {name} <span class="figure muted">{number(queue.counts[state || "total"])}</span>
+      {name} <span class="figure muted">{number(queue.counts[state || "total"] ?? 0)}</span>
     </a>
   );
   return (

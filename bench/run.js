@@ -3,7 +3,9 @@ const assert = require("node:assert/strict");
 const os = require("node:os");
 const { setTimeout: sleep } = require("node:timers/promises");
 const { AzureClient } = require("./azure-client");
+const { BeanstalkdClient } = require("./beanstalkd-client");
 const { alternate, MAX_STOLEN_SHARE, median, repeat, ROUNDS, textsOf } = require("./load");
+const { startBeanstalkd } = require("./real-beanstalkd");
 const { newFolder, startAzurite, startFauxqs, startQueuestone } = require("./servers");
 const { FifoClient, SqsClient } = require("./sqs-client");
 
@@ -62,6 +64,7 @@ async function againstAzurite(label, { workload, waiting, flags, atLeast } = {})
   compareSpeed(label, await race(targets, workload), { atLeast });
 }
 
+const BEANSTALKD = ["--beanstalkd-port", "0"];
 const startSqs = () => startQueuestone({ flags: ["--sqs-port", "0"] });
 
 const SCENARIOS = {
@@ -138,6 +141,37 @@ const SCENARIOS = {
       await prepared(startFauxqs(), { Client: SqsClient }),
     ];
     compareSpeed("SQS send, receive, delete", await race(targets), { against: "fauxqs: ", atLeast: 2 });
+  },
+
+  async beanstalkd() {
+    for (const [where, ours, theirs] of [
+      ["in memory", ["--in-memory"], () => []],
+      ["both syncing", [], () => ["-b", newFolder(), "-f0"]],
+    ]) {
+      for (const connections of [1, 16]) {
+        const starts = [startQueuestone({ flags: [...BEANSTALKD, ...ours] }), startBeanstalkd(theirs())];
+        const targets = await Promise.all(
+          starts.map((starting) => prepared(starting, { Client: BeanstalkdClient })),
+        );
+        compareSpeed(`Beanstalkd on ${connections}, ${where}`, await race(targets, { connections }), {
+          against: "beanstalkd: ",
+          atLeast: connections === 16 && ours.length === 0 ? 1 : undefined,
+        });
+      }
+    }
+  },
+
+  async jobs() {
+    const start = (waiting) =>
+      prepared(startQueuestone({ flags: BEANSTALKD }), { Client: BeanstalkdClient, waiting });
+    compareSpeed(
+      "Beanstalkd with 1,000,000 waiting",
+      await race([await start(1_000_000), await start(0)], { connections: 16 }),
+      {
+        against: "ours, empty: ",
+        atLeast: 0.8,
+      },
+    );
   },
 
   async fifo() {

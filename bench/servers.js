@@ -71,10 +71,12 @@ async function startProcess(args, ready) {
 
 function startQueuestone({ folder = newFolder(), flags = [] } = {}) {
   const bin = path.join(__dirname, "../bin/queuestone.js");
-  return startProcess(
-    [bin, "--port", "0", "--location", folder, "--silent", ...flags],
-    flags.includes("--sqs-port") ? /SQS service .*:(\d+)\n/ : /listening at \S+:(\d+)\n/,
+  const place = flags.includes("--in-memory") ? [] : ["--location", folder];
+  // The port of the last protocol that is on.
+  const ready = new RegExp(
+    `(?:.*listening at \\S+:(\\d+)\\n){${1 + flags.filter((flag) => /-port$/.test(flag)).length}}`,
   );
+  return startProcess([bin, "--port", "0", ...place, "--silent", ...flags], ready);
 }
 
 function startAzurite() {

@@ -75,7 +75,10 @@ class Fault {
     const fits = (wanted: string | undefined, actual: string): boolean =>
       wanted === undefined || wanted === actual;
     if (!this.reach.protocols.includes(protocol) || !fits(rule.account, account)) return false;
-    if (!fits(rule.operation, operation) || !(fits(rule.queue, queue) || subject.queues?.has(rule.queue!)))
+    if (
+      !(fits(rule.operation, operation) || rule.operation === subject.family) ||
+      !(fits(rule.queue, queue) || subject.queues?.has(rule.queue!))
+    )
       return false;
     if (rule.partial && !subject.mentions?.isBatch) return false;
     if (this.isOver || this.spared++ < (rule.after ?? 0)) return false;

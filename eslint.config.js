@@ -66,7 +66,7 @@ const namingRules = [
 const FAKEABLE = "A user's test may fake this. Use src/support/real-time.ts.";
 
 module.exports = defineConfig(
-  { ignores: ["dist", "coverage"] },
+  { ignores: ["build", "dist", "coverage"] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   { files: ["**/*.test.{js,ts}"], languageOptions: { globals: globals.jest } },

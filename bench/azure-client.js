@@ -1,5 +1,5 @@
 const { createHmac } = require("node:crypto");
-const { DEVELOPMENT_ACCOUNT } = require("../dist/protocols/azure/accounts");
+const { DEVELOPMENT_ACCOUNT } = require("../build/protocols/azure/accounts");
 const { allBetween, Connection } = require("./connection");
 
 const { name: ACCOUNT } = DEVELOPMENT_ACCOUNT;

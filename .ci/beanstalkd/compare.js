@@ -3,7 +3,7 @@
 const assert = require("node:assert/strict");
 const { once } = require("node:events");
 const { setImmediate: nextTurn, setTimeout: sleep } = require("node:timers/promises");
-const { startEmulator } = require("../..");
+const { startEmulator } = require("../../build");
 const { BeanstalkdClient } = require("../../bench/beanstalkd-client");
 const { startBeanstalkd } = require("../../bench/real-beanstalkd");
 const { commandsOf, randomOf } = require("./commands");
@@ -162,7 +162,7 @@ async function main() {
   await Promise.all([playSeeds(), withServers(playTimed)]);
   console.log(`${compared} replies of the real beanstalkd match, over ${SEEDS} seeds.`);
 
-  const { PriorityOrdering } = require("../../dist/engine/ordering");
+  const { PriorityOrdering } = require("../../build/engine/ordering");
   PriorityOrdering.prototype.isUrgent = ({ state, priority }) => state === "ready" && priority <= 1024;
   await assert.rejects(playSeeds(), /current-jobs-urgent/);
   console.log("A planted change, one more priority counted as urgent, was found.");

@@ -1,5 +1,5 @@
 // The dashboard: a browser client of the control API.
-/*! Includes Preact. Its licence is in THIRD-PARTY.txt beside this file. */
+/*! Includes Preact. Its licence is in THIRD-PARTY.txt, one folder up. */
 import { type JSX, render } from "preact";
 import { useState } from "preact/hooks";
 import { type Live, useHistory, useLink } from "./live";

@@ -27,7 +27,8 @@ export interface Alarm {
 const MAX_STALL_MS = SECOND;
 /** Timers stand still while a machine sleeps, so the wall clock is consulted at least this often. */
 const MAX_TIMER_MS = MINUTE;
-const ALARMS_PER_TURN = 100;
+/** Alarms let requests in after ringing for this long, in real time. */
+const MAX_TURN_MS = 5;
 
 const SYSTEM_TIME: ClockState = { time: 0, offsetMs: 0, leadMs: 0, frozen: false };
 
@@ -118,6 +119,10 @@ export class Clock {
     return (this.alarms.minKey()?.time ?? Infinity) <= this.now();
   }
 
+  get hasDueStop(): boolean {
+    return (this.nextStop()?.time ?? Infinity) <= this.now();
+  }
+
   setAlarm(time: number, ring: Alarm["ring"], stop?: Stop): Alarm {
     const alarm = { time, order: this.alarmsSet++, ring, stop };
     if (stop) this.stops.add(alarm);
@@ -134,7 +139,7 @@ export class Clock {
   /** Rings alarms one at a time, in order, letting requests in between. */
   ringDue(): Promise<void> {
     this.ringing = this.ringing.then(async () => {
-      for (let rung = 1; ; rung++) {
+      for (let turnBeganAt = realNow(); ;) {
         const alarm = this.alarms.minKey();
         if (!alarm || alarm.time > this.now()) break;
         this.alarms.delete(alarm);
@@ -144,7 +149,9 @@ export class Clock {
         } catch (error) {
           this.onError(error);
         }
-        if (rung % ALARMS_PER_TURN === 0) await nextTurn();
+        if (Math.abs(realNow() - turnBeganAt) < MAX_TURN_MS) continue;
+        await nextTurn();
+        turnBeganAt = realNow();
       }
       this.setTimer();
     });

@@ -18,7 +18,7 @@ export interface ContentsContext {
 }
 
 /** How many due things the background deals with before it lets requests and the disk catch up. */
-const CHANGES_PER_SLICE = 2000;
+const CHANGES_PER_SLICE = 1000;
 
 const endOfHiding = ({ state }: Message): "lapsed" | "appeared" =>
   state === "leased" ? "lapsed" : "appeared";
@@ -194,6 +194,12 @@ export class Contents {
     }
   }
 
+  /** Does one slice of what is due. Returns whether that was all of it. */
+  catchUpBriefly(): boolean {
+    this.catchUp(CHANGES_PER_SLICE);
+    return this.nextDueAt() > this.context.clock.now();
+  }
+
   /** Gives all of it up at once. The store removes the rows in the background. */
   retire(): void {
     this.cancelAlarm();
@@ -256,12 +262,15 @@ export class Contents {
     this.alarm = this.context.clock.setAlarm(time, () => this.wake());
   }
 
+  private nextDueAt(): number {
+    return Math.min(this.nextEventAt(), this.memos?.nextToExpire()?.expiresAt ?? Infinity);
+  }
+
   private async wake(): Promise<void> {
-    this.catchUp(CHANGES_PER_SLICE);
+    const isDone = this.catchUpBriefly();
     this.alarm = undefined;
-    const next = Math.min(this.nextEventAt(), this.memos?.nextToExpire()?.expiresAt ?? Infinity);
-    this.wakeBy(next);
+    this.wakeBy(this.nextDueAt());
     // The engine hears of a failed write from the store.
-    if (next <= this.context.clock.now()) await this.context.store.written().catch(() => {});
+    if (!isDone) await this.context.store.written().catch(() => {});
   }
 }

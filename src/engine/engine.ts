@@ -92,10 +92,14 @@ export class Engine {
     return this.lastWait.explained;
   }
 
-  /** What a request must wait for before its work, if anything. */
-  whenReady(): Promise<void> | undefined {
-    // After a jump in time, the alarms work off the backlog in slices, where a request would do it in one.
-    return this.store.mending ?? (this.clock.hasDueAlarm ? this.clock.ringDue() : undefined);
+  /** What a request must wait for before its work, if anything. One that names no queue may look at all. */
+  whenReady(queueName = ""): Promise<void> | undefined {
+    if (this.store.mending || !this.clock.hasDueAlarm) return this.store.mending;
+    // After a jump in time, the alarms work off a backlog in slices, where a request would do it in one.
+    const named = [...this.namespaces.values()].flatMap((namespace) => namespace.named(queueName));
+    const isUpToDate =
+      named.length > 0 && !this.clock.hasDueStop && named.every(({ contents }) => contents.catchUpBriefly());
+    return isUpToDate ? undefined : this.clock.ringDue();
   }
 
   /** For an error that nobody expected. */

@@ -140,7 +140,7 @@ export class Passage implements Receiver, Actor {
       readers.underWay++;
       if (!faults.isEmpty || observer) await this.meetFaults();
     }
-    const delay = engine.whenReady();
+    const delay = engine.whenReady(this.subject.queue);
     if (delay) await delay;
     if (engine.failure) throw engine.failure;
     if (this.isAuthorized) this.hold.share.require(0);

@@ -1,5 +1,5 @@
 // Usage: node server.js OPTIONS. The built library with the toy protocol, as a process that can be killed.
-require("./toy-protocol")((name) => require(`../../dist/${name}`));
+require("./toy-protocol")((name) => require(`../../build/${name}`));
 
 require("../..")
   .startEmulator(JSON.parse(process.argv[2]))

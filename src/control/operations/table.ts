@@ -138,6 +138,7 @@ export async function perform(scope: Scope, name: OperationName, input: unknown)
   const operation = OPERATIONS[name] as ControlOperation;
   checkShape(input, operation.input);
   scope.passage.subject.operation = name;
+  scope.passage.subject.queue = (input as { queue?: string }).queue ?? "";
   const answer = await whenStored(scope, async () =>
     JSON.stringify((await operation.run(scope, input as never)) ?? {}),
   );

@@ -12,7 +12,7 @@ import type { Call, Reply, Result } from "./commands/call";
 import { describe, type OperationName, OPERATIONS } from "./commands/table";
 import { BEANSTALKD_ERRORS, BeanstalkdError, type ErrorCode } from "./errors";
 import { Input, MAX_LINE_BYTES } from "./input";
-import { ACCOUNT, type JobBody, toBody, tubesOf } from "./model";
+import { ACCOUNT, type JobBody, toBody } from "./model";
 import { badFormat, type Command, parse, refused } from "./parser";
 import { Session } from "./session";
 
@@ -101,7 +101,7 @@ export class Connection {
     };
     orRefuse(() => {
       this.session.become("producers");
-      command.target = tubesOf(this.realm.engine).nextId();
+      this.session.takeId();
     });
     const keep = (part: Buffer): void => {
       hold.take(part.length * COPIES_OF_A_BODY + BUFFER_BYTES);

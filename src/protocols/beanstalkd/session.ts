@@ -23,6 +23,7 @@ export class Session {
   readonly reservations = new Map<string, { tubeName: string; token: number }>();
   private readonly roles = new Set<"producers" | "workers">();
   private readonly hold = new Hold(processBudget.inFlight);
+  private taken: { series: object; id: string } | undefined;
   private pruneAtSize = MAX_STALE_RESERVATIONS;
 
   constructor(readonly books: Books) {
@@ -56,6 +57,18 @@ export class Session {
     this.hold.add(-WATCH_BYTES);
     book.watching--;
     this.books.dropIfUnused(book);
+  }
+
+  /** At a put's line, before its body has come. */
+  takeId(): void {
+    const series = tubesOf(this.books.engine);
+    this.taken = { series, id: series.nextId() };
+  }
+
+  /** After a failed write the series is read back from the store, and may give the id that was taken to another. */
+  idForPut(): string {
+    if (this.taken?.series !== tubesOf(this.books.engine)) this.takeId();
+    return this.taken!.id;
   }
 
   become(role: "producers" | "workers"): void {

@@ -9,7 +9,7 @@ export interface Call {
   passage: Passage;
   session: Session;
   books: Books;
-  /** The id of its job, or the name of its tube. A put has the id that its job will get. */
+  /** The id of its job, or the name of its tube. */
   target: string;
   numbers: number[];
   /** For a put. */

@@ -8,8 +8,9 @@ import { bodyOf, type Call, jobOf, line, notFound, type Result, withJob } from "
 
 const KICKS_PER_TURN = 2000;
 
-export function put({ session, books, target: id, numbers: [priority, delay, ttr], body }: Call): Result {
+export function put({ session, books, numbers: [priority, delay, ttr], body }: Call): Result {
   const tube = books.tubeNamed(session.used.name);
+  const id = session.idForPut();
   const protocolState = delay ? { ttr: ttr || 1, delay } : { ttr: ttr || 1 };
   tube.send(body!, { id, priority, delayMs: delay! * SECOND, protocolState });
   tube.waiters.serve();

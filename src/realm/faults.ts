@@ -33,7 +33,9 @@ const ATTEMPTS_PER_CALL = 4;
 
 class Fault {
   hits = 0;
-  private spared = 0;
+  private sparedCount = 0;
+  /** A receive asks once for each of its messages. */
+  private readonly spared = new WeakSet<Subject>();
   private end: Alarm | undefined;
   private draws = 0;
   private callsHit = 0;
@@ -78,7 +80,7 @@ class Fault {
     if (!fits(rule.operation, operation) || !(fits(rule.queue, queue) || subject.queues?.has(rule.queue!)))
       return false;
     if (rule.partial && !subject.mentions?.isBatch) return false;
-    if (this.isOver || this.spared++ < (rule.after ?? 0)) return false;
+    if (this.isOver || this.spares(subject)) return false;
     this.begin();
     if (!this.isRetry(subject)) {
       if (!this.isActive || (rule.probability !== undefined && this.draw() >= rule.probability)) return false;
@@ -95,6 +97,14 @@ class Fault {
 
   cancel(): void {
     this.clock.cancel(this.end);
+  }
+
+  private spares(subject: Subject): boolean {
+    if (this.spared.has(subject)) return true;
+    if (this.sparedCount >= (this.rule.after ?? 0)) return false;
+    this.sparedCount++;
+    this.spared.add(subject);
+    return true;
   }
 
   private begin(): void {

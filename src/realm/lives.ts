@@ -14,6 +14,7 @@ export interface Life {
 }
 
 const ENDINGS: Entry["type"][] = ["deleted", "expired", "cleared"];
+const LEASE_CHANGES: Entry["type"][] = ["received", "lapsed", "released", "buried"];
 const CHUNKS_PER_TURN = 50;
 /** How many of the latest leases a sent message is compared with. */
 const MAX_ORIGINALS = 64;
@@ -34,7 +35,7 @@ class Sorter {
   readonly lives: Life[] = [];
   private readonly byKey = new Map<string, Life>();
   private readonly present = new Map<Place, Set<Life>>();
-  /** Those that a worker has received and not deleted, the latest last. */
+  /** Those that a worker has received and still holds, the latest last. */
   private readonly held = new Set<Life>();
 
   take(entry: Entry): void {
@@ -64,7 +65,7 @@ class Sorter {
     if (!life.isOver)
       this.present.set(life.place, (this.present.get(life.place) ?? new Set<Life>()).add(life));
 
-    if (life.isOver || entry.type === "received" || entry.more?.from) this.held.delete(life);
+    if (life.isOver || LEASE_CHANGES.includes(entry.type) || entry.more?.from) this.held.delete(life);
     if (entry.type === "received") this.held.add(life);
     if (this.held.size > MAX_ORIGINALS) this.held.delete(this.held.values().next().value as Life);
   }

@@ -9,10 +9,10 @@ import { printable, shorten } from "../support/log";
 import { clearTimeout, setTimeout } from "../support/real-time";
 import { KIB } from "../support/units";
 import type { Injection } from "./faults";
+import { Footprint } from "./footprint";
 import { Injector } from "./injector";
 import type { Realm } from "./realm";
-import { type FailedAttempt, failedAttemptsOf } from "./refusals";
-import { readMentions, type Subject } from "./subject";
+import type { Subject } from "./subject";
 
 /** All that a passage needs of a connection. */
 export interface Wire {
@@ -53,7 +53,6 @@ export class Failure extends Error {
 
 /** What a request costs before it has a body or a reply. */
 export const REQUEST_BYTES = 2 * KIB;
-const MAX_MESSAGE_IDS = 100;
 
 /** One request's way through what all share: admission, faults, the work, the wait for the store, and the logs. */
 export class Passage implements Receiver, Actor {
@@ -66,10 +65,7 @@ export class Passage implements Receiver, Actor {
   hasWaited = false;
   private isAdmitted = false;
   private injector: Injector | undefined;
-  private knownCause: Cause | undefined;
-  private readonly messageIds: string[] = [];
-  private readonly failedAttempts: FailedAttempt[] = [];
-  private queuesRead: Set<Queue> | undefined;
+  private readonly footprint: Footprint = new Footprint(this);
   /** From a rule that could tell only from the messages that it applies. */
   private lateLatencyMs = 0;
   private resetsSeen = 0;
@@ -85,13 +81,7 @@ export class Passage implements Receiver, Actor {
   }
 
   get cause(): Cause {
-    const { wire, subject } = this;
-    return (this.knownCause ??= {
-      client: wire.client,
-      operation: subject.operation,
-      request: undefined,
-      fault: undefined,
-    });
+    return this.footprint.cause;
   }
 
   /** Resolves with the reply to send, or with nothing if a fault has cut the connection. */
@@ -160,23 +150,16 @@ export class Passage implements Receiver, Actor {
   }
 
   noteChanged(messageId: string): void {
-    const { messageIds } = this;
-    if (messageIds.length < MAX_MESSAGE_IDS && !messageIds.includes(messageId)) messageIds.push(messageId);
+    this.footprint.noteChanged(messageId);
   }
 
   /** For a send that was taken for a repeat of the message with this id. */
   noteDropped(queue: Queue, id: string, text: string): void {
-    const reason = "A later message was dropped as a duplicate of this one.";
-    this.failedAttempts.push({
-      queue,
-      mention: { id, text },
-      refusal: { attempt: "send", outcome: "OK", reason },
-    });
+    this.footprint.noteDropped(queue, id, text);
   }
 
   noteRead(queue: Queue, deliveries: Delivery[]): void {
-    this.realm.readers.noteRead(queue, deliveries.length);
-    (this.queuesRead ??= new Set()).add(queue);
+    this.footprint.noteRead(queue, deliveries.length);
     if (deliveries.length === 0 || (this.realm.faults.isEmpty && !this.realm.observer)) return;
     // A long poll may have begun before the first rule was added.
     const injection = (this.injector ??= new Injector(this.realm, this.subject)).atDelivery(
@@ -207,7 +190,7 @@ export class Passage implements Receiver, Actor {
   private record(result: Outcome): void {
     const { realm, subject, wire } = this;
     if (this.isAdmitted) realm.readers.underWay--;
-    if (realm.resets === this.resetsSeen) this.remember(result);
+    if (realm.resets === this.resetsSeen) this.footprint.file(result, this.isAdmitted, this.injector?.struck);
     realm.changed.raise();
     const { status, outcome, reason = "" } = result;
     const { log } = realm.engine;
@@ -218,34 +201,6 @@ export class Passage implements Receiver, Actor {
       level,
       printable(`${wire.client} ${subject.operation || "Unknown"} ${shorten(subject.place, 200)} ${ending}`),
     );
-  }
-
-  /** Tells the request log, the history and the readers' record. */
-  private remember(result: Outcome): void {
-    const { subject, messageIds, failedAttempts, cause } = this;
-    const { engine, journal, history, readers } = this.realm;
-    if (this.isAdmitted && !engine.failure) {
-      failedAttempts.push(...failedAttemptsOf(subject, messageIds, result));
-      this.notePolls();
-    }
-    for (const { queue, mention, refusal } of failedAttempts) {
-      history.noteRefusal(queue, mention, { time: engine.clock.now(), cause, refusal });
-      this.noteChanged(mention.id);
-    }
-    if (messageIds.length > 0 || subject.mentions?.attempt === "send") readers.work++;
-    const struck = this.injector?.struck;
-    cause.fault = struck && { id: struck.id, effect: struck.effect };
-    cause.request = journal.record(this.wire.client, subject, result, struck?.id, messageIds);
-  }
-
-  private notePolls(): void {
-    const { readers } = this.realm;
-    // A poll that failed still shows that someone is reading.
-    const isUnread = this.subject.mentions?.attempt === "receive" && !this.queuesRead;
-    const unread = isUnread ? readMentions(this.subject)?.queue : undefined;
-    if (unread) this.noteRead(unread, []);
-    const isBilledAndEmpty = !unread && this.messageIds.length === 0;
-    for (const queue of this.queuesRead ?? []) readers.notePoll(queue, isBilledAndEmpty, this.hasWaited);
   }
 
   private async meetFaults(): Promise<void> {

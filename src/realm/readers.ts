@@ -2,6 +2,9 @@ import type { Clock } from "../engine/clock";
 import type { Queue } from "../engine/queue";
 import { realNow } from "../support/real-time";
 
+/** Polls that follow each other faster than this are hasty. */
+export const HASTY_GAP_MS = 900;
+
 /** How one queue is being read. Times are real. */
 export interface Reading {
   readAt: number;
@@ -14,6 +17,9 @@ export interface Reading {
   emptyPolls: number;
   spanMs: number;
   messageTime: number;
+  /** Hasty empty polls in a row: now, and at most. */
+  streak: number;
+  longestStreak: number;
 }
 
 /** Who is at work in a realm, for whoever must not move the clock before they are done. */
@@ -42,10 +48,13 @@ export class Readers {
     const now = realNow();
     const messageTime = this.clock.now();
     reading.gapMs = hasWaited ? 0 : now - reading.readAt;
-    reading.spanMs += hasWaited ? 0 : Math.max(reading.gapMs, messageTime - reading.messageTime);
+    const sinceMs = Math.max(reading.gapMs, messageTime - reading.messageTime);
+    reading.streak = isEmpty && !hasWaited && sinceMs < HASTY_GAP_MS ? reading.streak + 1 : 0;
+    reading.longestStreak = Math.max(reading.longestStreak, reading.streak);
     reading.readAt = now;
     reading.messageTime = messageTime;
     if (hasWaited) return;
+    reading.spanMs += sinceMs;
     reading.polls++;
     if (isEmpty) reading.emptyPolls++;
   }
@@ -59,7 +68,7 @@ export class Readers {
     let reading = this.byQueue.get(queue);
     if (!reading) {
       const times = { readAt: realNow(), gapMs: 0, spanMs: 0, messageTime: this.clock.now() };
-      reading = { ...times, emptyAt: undefined, polls: 0, emptyPolls: 0 };
+      reading = { ...times, emptyAt: undefined, polls: 0, emptyPolls: 0, streak: 0, longestStreak: 0 };
       this.byQueue.set(queue, reading);
     }
     return reading;

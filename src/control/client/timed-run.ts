@@ -1,4 +1,5 @@
 // Moves a test's fake timers and message time in step, going on only when this process has nothing under way.
+import { ControlError } from "../../shapes/errors";
 import { UsageError } from "../../support/errors";
 import { nextTurn, realNow, sleep } from "../../support/real-time";
 import { SECOND } from "../../support/units";
@@ -24,8 +25,10 @@ const DEFAULT_PATIENCE_MS = 2 * SECOND;
 /** A worker that polls without a pause is never quiet. It is idle after this many empty polls. */
 const MAX_EMPTY_POLLS = 10;
 const LOOKS_BEFORE_SLEEPING = 50;
-/** After so many steps without work, a step lasts a second; after the second number, a hundredth of the lull. */
-const IDLE_STEPS = { beforeSeconds: 20, beforeMore: 1000 };
+/** Steps without work before they grow. Once in a run it is more, so that `findings` sees the true rate of polls. */
+const EXACT_IDLE_STEPS = { once: 120, later: 20 };
+/** A step in a lull lasts this much of the lull so far, and at least a second. */
+const STRIDE_SHARE = 1 / 50;
 const MAX_REQUESTS_PER_STEP = 32;
 /** A timer's delay has 31 bits. */
 const MAX_STEP_MS = 2 ** 31 - 1;
@@ -33,6 +36,7 @@ const MAX_STEP_MS = 2 ** 31 - 1;
 export class TimedRun {
   private readonly clock: FakeClock;
   private readonly traffic: Traffic;
+  private exactIdleSteps = EXACT_IDLE_STEPS.once;
 
   constructor(
     private readonly transport: Transport,
@@ -65,13 +69,23 @@ export class TimedRun {
       const untilEventMs = Math.max(1, (pulse.nextEventMs ?? Infinity) - first.timeMs - elapsedMs);
       const limitMs = Math.min(durationMs - elapsedMs, untilEventMs, MAX_STEP_MS);
       // Never more than half way to an event, so that no timer that is due before it takes effect after it.
-      const strideMs = Math.min(strideAfter(lull.steps, elapsedMs - lull.sinceMs), limitMs / 2);
+      const strideMs = Math.min(this.strideAfter(lull.steps, elapsedMs - lull.sinceMs), limitMs / 2);
       elapsedMs += await this.fireTimers(limitMs, Math.floor(strideMs));
       await this.advanceServer(first.timeMs + elapsedMs - pulse.timeMs);
       pulse = await this.untilQuiet();
+      // Nothing else sets message time back.
+      if (pulse.timeMs < first.timeMs + elapsedMs)
+        throw new ControlError("Conflict", "The emulator was reset during the run.");
       if (pulse.work !== lull.work) lull = { work: pulse.work, steps: 0, sinceMs: elapsedMs };
     }
-    return countsBetween(first.events, pulse.events);
+    return countsBetween(first.events, (await this.transport.call("holdRequests", {})).events);
+  }
+
+  /** While there are only empty polls, each seems to take longer, or a week of them would take hours. */
+  private strideAfter(idleSteps: number, idleMs: number): number {
+    if (idleSteps < this.exactIdleSteps) return 0;
+    this.exactIdleSteps = EXACT_IDLE_STEPS.later;
+    return Math.max(SECOND, idleMs * STRIDE_SHARE);
   }
 
   /** Fires the next timer, and if that comes early in the stride, the others in it. Returns the time that passed. */
@@ -121,10 +135,4 @@ export class TimedRun {
   private async advanceServer(durationMs: number): Promise<void> {
     await this.transport.call("advanceClock", { duration: `${Math.max(0, durationMs)}ms` });
   }
-}
-
-/** While there are only empty polls, each seems to take longer, or a week of them would take hours. */
-function strideAfter(idleSteps: number, idleMs: number): number {
-  if (idleSteps < IDLE_STEPS.beforeSeconds) return 0;
-  return idleSteps < IDLE_STEPS.beforeMore ? SECOND : Math.max(SECOND, idleMs / 100);
 }

@@ -24,6 +24,7 @@ export function addFault(scope: Scope, rule: FaultRule): FaultInfo {
     throw invalid("", "A rule can have attempts or calls, not both.");
   if (rule.seed !== undefined && rule.probability === undefined)
     throw invalid("seed", "it needs a probability.");
+  if (rule.text === "") throw invalid("text", "it must not be empty.");
   if (readDuration(rule.during, "during") === 0) throw invalid("during", "it must be longer than 0s.");
 
   let served: Served[] =

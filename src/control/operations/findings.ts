@@ -1,7 +1,7 @@
 // What the history shows to be wrong with a consumer.
 import { type Entry, type Place, placeOf } from "../../realm/history";
 import { type Life, livesOf } from "../../realm/lives";
-import type { Reading } from "../../realm/readers";
+import { HASTY_GAP_MS, type Reading } from "../../realm/readers";
 import type { Realm } from "../../realm/realm";
 import type { Finding } from "../../shapes/traces";
 import type { Scope } from "./scope";
@@ -10,7 +10,7 @@ type Kind = Finding["kind"];
 
 const MAX_IDS = 100;
 const ENDLESS_DELIVERIES = 10;
-const WASTEFUL_POLLING = { minEmptyPolls: 100, minEmptyShare: 0.95, maxMeanGapMs: 900 };
+const WASTEFUL_POLLING = { minEmptyPolls: 100, minEmptyShare: 0.95 };
 
 const ADVICE: Record<Kind, string> = {
   "late-delete":
@@ -84,7 +84,9 @@ function endsLease({ type, cause, dequeueCount }: Entry): boolean {
   return type === "lapsed" || (type === "released" && !cause?.client && dequeueCount > 0);
 }
 
-function isWasteful({ polls, emptyPolls, spanMs }: Reading): boolean {
-  const { minEmptyPolls, minEmptyShare, maxMeanGapMs } = WASTEFUL_POLLING;
-  return emptyPolls >= minEmptyPolls && emptyPolls / polls >= minEmptyShare && spanMs / polls < maxMeanGapMs;
+/** A jump of the clock spoils the mean gap, so a streak of hasty polls is enough too. */
+function isWasteful({ polls, emptyPolls, spanMs, longestStreak }: Reading): boolean {
+  const { minEmptyPolls, minEmptyShare } = WASTEFUL_POLLING;
+  const isHasty = spanMs / polls < HASTY_GAP_MS || longestStreak >= minEmptyPolls;
+  return isHasty && emptyPolls >= minEmptyPolls && emptyPolls / polls >= minEmptyShare;
 }

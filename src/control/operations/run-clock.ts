@@ -63,9 +63,13 @@ function calmNeededMs({ readers }: Realm, calm: Calm, isAtFirst: boolean): numbe
   return isAtFirst && readers.byQueue.size === 0 ? CALM_MS.atFirst : CALM_MS.usual;
 }
 
-/** Waits a few turns for requests to die down, and then holds new ones back until the clock next moves. */
+/**
+ * Waits a few turns for requests to die down, and then holds new ones back until the clock next moves.
+ * Its `events` are from before the wait, so that a run also counts what happens during its first one.
+ */
 export async function holdRequests({ realm }: Scope): Promise<Pulse> {
   const { engine, readers, gate, history } = realm;
+  const events = countsBetween({}, history.counts);
   gate.open();
   let quietTurns = 0;
   for (let turn = 0; turn < MAX_TURNS && quietTurns < QUIET_TURNS; turn++) {
@@ -81,6 +85,6 @@ export async function holdRequests({ realm }: Scope): Promise<Pulse> {
     nextEventMs: engine.nextEvent(readers.byQueue.keys())?.time,
     longPolls: readers.waiting,
     work: readers.work,
-    events: countsBetween({}, history.counts),
+    events,
   };
 }

@@ -26,7 +26,7 @@ function runScript(code: string) {
   };
   const load = (name: string) =>
     name === "queuestone" ? { ...queuestone, startEmulator } : jest.requireActual(name);
-  return AsyncFunction("require", "expect", code)(load, expect);
+  return AsyncFunction("require", "expect", "jest", code)(load, expect, jest);
 }
 
 describe("docs/testing.md", () => {
@@ -54,6 +54,16 @@ describe("docs/testing.md", () => {
     expect(
       (await promisify(execFile)("sh", ["-ec", script], { env, cwd: temporaryFolder() })).stdout,
     ).toContain("order 42");
+  });
+});
+
+describe("docs/workers.md", () => {
+  const [setUp, ...scripts] = samples("workers.md", "js");
+
+  test.each(scripts)("script %#", async (script) => {
+    expect.hasAssertions();
+    afterThisTest(() => jest.useRealTimers());
+    await runScript(setUp + script);
   });
 });
 

@@ -1,10 +1,22 @@
-const { setTimeout: sleep } = require("node:timers/promises");
-
 const LEASE_SECONDS = 60;
 const RENEW_EVERY_MS = 30_000;
 const MAX_DEQUEUES = 5;
 const FIRST_RETRY_SECONDS = 10;
 const [MIN_IDLE_MS, MAX_IDLE_MS] = [100, 30_000];
+
+/** On the global timers, which a test can fake. It ends early if `signal` aborts. */
+function sleep(durationMs, signal) {
+  return new Promise((resolve) => {
+    const wake = () => {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", wake);
+      resolve();
+    };
+    const timer = setTimeout(wake, durationMs);
+    signal.addEventListener("abort", wake);
+    if (signal.aborted) wake();
+  });
+}
 
 /** Takes orders from a queue and hands each to `handle`, at least once. Nothing in it knows about Queuestone. */
 class OrderWorker {
@@ -18,7 +30,7 @@ class OrderWorker {
       if (await this.pollOnce().catch((error) => void this.onError(error))) {
         idleMs = MIN_IDLE_MS;
       } else {
-        await sleep(idleMs, undefined, { signal }).catch(() => {});
+        await sleep(idleMs, signal);
         idleMs = Math.min(idleMs * 2, MAX_IDLE_MS);
       }
     }

@@ -17,17 +17,23 @@ beforeEach(async () => {
   worker = new OrderWorker({ orders: client("orders"), poison: client("orders-poison"), handle, onError });
 });
 
+/** Lets the worker run for this long, with its own timers and the queue's clock in step. */
+async function work(duration) {
+  jest.useFakeTimers();
+  const stop = new AbortController();
+  const running = worker.run(stop.signal);
+  const counts = await emulator.clock.run(duration, { timers: jest }).finally(() => stop.abort());
+  await running;
+  return counts;
+}
+
 test("an order that keeps failing backs off, and is poison after five dequeues", async () => {
   handle.mockRejectedValue(new Error("out of stock"));
-  await emulator.clock.freeze();
-  for (const seconds of [10, 20, 40, 80]) {
-    await worker.pollOnce();
-    await emulator.clock.advance(`${seconds - 1}s`);
-    expect(await worker.pollOnce()).toBe(false);
-    await emulator.clock.advance("1s");
-  }
-  await worker.pollOnce();
-  await emulator.queue("orders-poison").waitFor((message) => message.text.includes("42"));
+  await work("10m");
+  const [order, copy] = await emulator.trace('"id":42');
+  const backOffs = order.events.filter(({ type }) => type === "updated").map(({ hiddenMs }) => hiddenMs);
+  expect(backOffs).toEqual([10_000, 20_000, 40_000, 80_000]);
+  expect(copy).toMatchObject({ queue: "orders-poison", copyOf: order.id });
   expect([handle.mock.calls.length, await orders.messages()]).toEqual([5, []]);
 });
 
@@ -40,18 +46,9 @@ test("an order whose worker crashed is delivered again", async () => {
 });
 
 test("a slow order keeps its lease", async () => {
-  jest.useFakeTimers();
-  let stateAfter80Seconds;
-  handle.mockImplementation(async () => {
-    const [{ visibleAt }] = await orders.messages({ state: "leased" });
-    await emulator.clock.advance("30s");
-    jest.advanceTimersByTime(30_000);
-    await orders.waitFor((message) => message.visibleAt > visibleAt);
-    await emulator.clock.advance("50s");
-    stateAfter80Seconds = (await orders.messages())[0].state;
-  });
-  await worker.pollOnce();
-  expect([stateAfter80Seconds, await orders.messages()]).toEqual(["leased", []]);
+  handle.mockImplementation(() => new Promise((resolve) => setTimeout(resolve, 200_000)));
+  expect(await work("5m")).toMatchObject({ lapsed: 0, deleted: 1 });
+  expect(await emulator.findings()).toEqual([]);
 });
 
 test("an order that nobody takes for seven days is gone", async () => {

@@ -42,6 +42,8 @@ const MIN_BYTES = 128 * KIB;
 const CHUNK_BYTES = 32 * KIB;
 /** With its id and its cause, which it may be the last to hold. */
 const ENTRY_BYTES = 250;
+/** What a move, a push or a refusal adds. */
+const MORE_BYTES = 100;
 
 const places = new WeakMap<Queue, Place>();
 
@@ -146,7 +148,7 @@ export class History {
       this.chunks.push((chunk = { entries: [], bytes: 0 }));
     }
     const characters = (entry.text?.length ?? 0) + (entry.more?.refusal?.reason.length ?? 0);
-    const bytes = ENTRY_BYTES + 2 * characters;
+    const bytes = ENTRY_BYTES + (entry.more ? MORE_BYTES : 0) + 2 * characters;
     chunk.entries.push(entry);
     chunk.bytes += bytes;
     this.bytes += bytes;

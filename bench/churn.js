@@ -1,12 +1,12 @@
-// Usage: npm run soak:churn [-- MINUTES]. Checks that steady load leaves memory and disk flat, and that
+// Usage: npm run soak:churn [-- MINUTES]. Checks that steady load on every protocol leaves memory and disk flat, and that
 // an idle server uses no CPU.
 const assert = require("node:assert/strict");
 const fs = require("node:fs");
 const path = require("node:path");
 const { setTimeout: sleep } = require("node:timers/promises");
-const { AzureClient } = require("./azure-client");
 const { measure, repeat, textsOf } = require("./load");
-const { newFolder, startQueuestone } = require("./servers");
+const { startAll } = require("./protocols");
+const { newFolder } = require("./servers");
 
 const MINUTES = Number(process.argv[2] ?? 10);
 const SAMPLES_PER_MINUTE = 12;
@@ -20,17 +20,22 @@ function diskMegabytes(folder) {
 
 async function main() {
   const folder = newFolder();
-  const server = { ...(await startQueuestone({ folder })), Client: AzureClient };
+  const server = await startAll(folder);
+  const { targets } = server;
   const nextText = textsOf(256);
-  for (const queue of ["bench", "expiring"]) await repeat(server, 1, (client) => client.createQueue(queue));
-  await repeat(server, 10_000, (client) => client.put("bench", nextText()));
+  await repeat(targets[0], 1, (client) => client.createQueue("expiring"));
+  for (const target of targets) {
+    await repeat(target, 1, (client) => client.createQueue("bench"));
+    await repeat(target, 10_000, (client) => client.put("bench", nextText()));
+  }
 
   const peaks = [];
   for (let minute = 1; minute <= MINUTES; minute++) {
     const peak = { minute, rate: 0, memory: 0, disk: 0 };
     for (let sample = 0; sample < SAMPLES_PER_MINUTE; sample++) {
-      await repeat(server, 500, (client) => client.put("expiring", nextText(), { messagettl: 5 }));
-      peak.rate += (await measure(server, {}, 60_000 / SAMPLES_PER_MINUTE)).rate / SAMPLES_PER_MINUTE;
+      await repeat(targets[0], 500, (client) => client.put("expiring", nextText(), { messagettl: 5 }));
+      const loads = targets.map((target) => measure(target, { connections: 8 }, 60_000 / SAMPLES_PER_MINUTE));
+      for (const { rate } of await Promise.all(loads)) peak.rate += rate / SAMPLES_PER_MINUTE;
       peak.memory = Math.max(peak.memory, server.megabytes("RssAnon"));
       peak.disk = Math.max(peak.disk, diskMegabytes(folder));
     }

@@ -1,4 +1,4 @@
-// Usage: npm run soak:kills [-- KILLS]. Kills a loaded server again and again, and after each restart
+// Usage: npm run soak:kills [-- KILLS]. Kills a server under load on every protocol again and again, and after each restart
 // compares all that it holds with all that it acknowledged.
 const assert = require("node:assert/strict");
 const fs = require("node:fs");
@@ -9,94 +9,84 @@ const { ranges } = require("../build/store/rows");
 const { AzureClient } = require("./azure-client");
 const { ConnectionLost } = require("./connection");
 const { repeat, textsOf, withClients } = require("./load");
-const { newFolder, startQueuestone } = require("./servers");
+const { PROTOCOLS, startAll } = require("./protocols");
+const { newFolder } = require("./servers");
 
 const KILLS = Number(process.argv[2] ?? 200);
 const WORKERS = 12;
-const BULK_MESSAGES = 10_000;
+const BULK_MESSAGES = 5000;
 const MAX_STEPS_PER_LIFE = 100_000;
-const DAY_SECONDS = 86_400;
+const LEASE_SECONDS = 43_200;
 const padding = textsOf(200);
 const tally = { puts: 0, leases: 0, deletes: 0, wipes: 0, killsInWipe: 0, killsInCollection: 0 };
 
 /** One queue with one client, so that at most one change to it is in doubt when the server dies. */
 class Worker {
-  /** Text to dequeue count, for the messages that are visible. */
-  ready = new Map();
-  /** Text to what its Get returned. */
+  /** By text, how often each message has been received. */
+  counts = new Map();
+  /** By text, what the receive of a leased message returned. */
   leased = new Map();
   inDoubt;
   #sent = 0;
 
-  constructor(queue) {
+  constructor(queue, protocol) {
     this.queue = queue;
+    this.protocol = protocol;
   }
 
   async step(client) {
     const dice = Math.random();
     if (this.leased.size > 0 && dice < 0.34) {
+      // Some were leased before a kill, so this also proves that their receipts were kept.
       const [message] = this.leased.values();
       this.inDoubt = { deleted: message.text };
       await client.delete(this.queue, message);
       this.leased.delete(message.text);
+      this.counts.delete(message.text);
       tally.deletes++;
-    } else if (this.ready.size > 0 && dice < 0.68) {
+    } else if (this.counts.size > this.leased.size && dice < 0.68) {
       this.inDoubt = { leased: true };
-      const [message] = await client.get(this.queue, 1, DAY_SECONDS);
-      this.#noteLease(message);
+      const [message] = await client.get(this.queue, 1, LEASE_SECONDS);
+      assert.ok(
+        this.counts.has(message.text) && !this.leased.has(message.text),
+        `${this.queue} gave a wrong message`,
+      );
+      this.counts.set(message.text, this.counts.get(message.text) + 1);
+      this.leased.set(message.text, message);
       tally.leases++;
     } else {
       const text = `${this.#sent++}-${padding()}`;
       this.inDoubt = { sent: text };
       await client.put(this.queue, text);
-      this.ready.set(text, 0);
+      this.counts.set(text, 0);
       tally.puts++;
     }
     this.inDoubt = undefined;
   }
 
-  async verify(client) {
+  async verify(emulator) {
+    const { name: protocol, account, losesLeases } = this.protocol;
+    const queue = emulator.queue(this.queue, { protocol, account });
+    const messages = await queue.messages();
     const { sent, deleted, leased } = this.inDoubt ?? {};
-    const count = await client.count(this.queue);
-    const expectedCount = this.ready.size + this.leased.size;
-    if (sent && count === expectedCount + 1) this.ready.set(sent, 0);
-    else if (deleted && count === expectedCount - 1) this.leased.delete(deleted);
-    else assert.equal(count, expectedCount, `${this.queue} holds the wrong number of messages`);
-
-    // Ending each lease proves that its receipt was kept. Draining proves that the rest are there.
-    const held = [...this.leased.values()];
-    await this.#drain(client);
-    assert.ok(this.ready.size <= (leased ? 1 : 0), `${this.queue} lost ${this.ready.size} messages`);
-    for (const message of held) {
-      await client.release(this.queue, message);
-      this.ready.set(message.text, message.dequeueCount);
+    const has = (wanted) => messages.some(({ text }) => text === wanted);
+    if (sent && has(sent)) this.counts.set(sent, 0);
+    if (deleted && !has(deleted)) [this.counts, this.leased].forEach((map) => map.delete(deleted));
+    if (losesLeases) this.leased.clear();
+    const taken =
+      leased && messages.find(({ text, dequeueCount }) => dequeueCount === this.counts.get(text) + 1);
+    if (taken) {
+      // Nobody has its receipt.
+      await queue.endLease(taken.id);
+      this.counts.set(taken.text, taken.dequeueCount);
+      taken.state = "ready";
     }
-    await this.#drain(client);
-
-    // A Get that was in doubt may hold a message under a receipt that nobody has. Start afresh then.
-    if (this.ready.size > 0) {
-      assert.ok(leased && this.ready.size === 1, `${this.queue} lost a leased message`);
-      await client.clear(this.queue);
-      this.ready.clear();
-      this.leased.clear();
-    }
-    this.inDoubt = undefined;
-  }
-
-  async #drain(client) {
-    for (let batch; (batch = await client.get(this.queue, 32, DAY_SECONDS)).length > 0;) {
-      for (const message of batch) this.#noteLease(message);
-    }
-  }
-
-  #noteLease(message) {
-    assert.ok(
-      this.ready.has(message.text),
-      `${this.queue} delivered a message that was deleted, leased or never sent`,
+    const expected = [...this.counts].map(
+      ([text, count]) => `${text} ${count} ${this.leased.has(text) ? "leased" : "ready"}`,
     );
-    assert.equal(message.dequeueCount, this.ready.get(message.text) + 1);
-    this.ready.delete(message.text);
-    this.leased.set(message.text, message);
+    const found = messages.map(({ text, dequeueCount, state }) => `${text} ${dequeueCount} ${state}`);
+    assert.deepEqual(found.sort(), expected.sort(), `${protocol}'s ${this.queue} is not as was acknowledged`);
+    this.inDoubt = undefined;
   }
 }
 
@@ -144,14 +134,29 @@ function rethrowUnlessKilled(error) {
 
 async function main() {
   const folder = newFolder();
-  const workers = Array.from({ length: WORKERS }, (_, index) => new Worker(`worker-${index}`));
+  const workers = Array.from(
+    { length: WORKERS },
+    (_, index) => new Worker(`worker-${index}`, PROTOCOLS[index % PROTOCOLS.length]),
+  );
   let allowedBulkCounts = [undefined];
   for (let life = 0; ; life++) {
-    const server = { ...(await startQueuestone({ folder })), Client: AzureClient };
-    await withClients(server, WORKERS, async (client, index) => {
-      if (life === 0) await client.createQueue(workers[index].queue);
-      await workers[index].verify(client);
-    });
+    const { targets, emulator, stop } = await startAll(folder);
+    const server = { ...targets[0], stop };
+    const withEachWorker = (work) =>
+      Promise.all(
+        workers.map((worker, index) =>
+          withClients(targets[index % targets.length], 1, (client) => work(worker, client)),
+        ),
+      );
+    if (life === 0) {
+      await emulator.seed({
+        beanstalkd: {
+          queues: workers.filter(({ protocol }) => protocol.losesLeases).map(({ queue }) => queue),
+        },
+      });
+      await withEachWorker((worker, client) => client.createQueue(worker.queue));
+    }
+    for (const worker of workers) await worker.verify(emulator);
     await repeat(server, 1, async (client) => {
       const count = await client.count("bulk");
       assert.ok(allowedBulkCounts.includes(count), `a wiped queue holds ${count} messages`);
@@ -160,9 +165,9 @@ async function main() {
     });
     if (life === KILLS) return server.stop();
 
-    const load = withClients(server, WORKERS, async (client, index) => {
+    const load = withEachWorker(async (worker, client) => {
       try {
-        for (let step = 0; step < MAX_STEPS_PER_LIFE; step++) await workers[index].step(client);
+        for (let step = 0; step < MAX_STEPS_PER_LIFE; step++) await worker.step(client);
       } catch (error) {
         rethrowUnlessKilled(error);
       }

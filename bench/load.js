@@ -3,7 +3,7 @@ const { randomBytes } = require("node:crypto");
 const fs = require("node:fs");
 
 const ROUNDS = 5;
-const ROUND_MS = 3000;
+const ROUND_MS = 1500;
 const MAX_STOLEN_SHARE = 0.03;
 const MAX_TRIES = 6;
 

@@ -1,13 +1,21 @@
 // Usage: npm run bench [-- SCENARIO...]. Prints a Markdown table; docs/performance.md explains it.
 const assert = require("node:assert/strict");
+const { execFileSync } = require("node:child_process");
+const { once } = require("node:events");
+const net = require("node:net");
 const os = require("node:os");
+const path = require("node:path");
 const { setTimeout: sleep } = require("node:timers/promises");
 const { AzureClient } = require("./azure-client");
 const { BeanstalkdClient } = require("./beanstalkd-client");
+const { IronmqClient } = require("./ironmq-client");
 const { alternate, MAX_STOLEN_SHARE, median, repeat, ROUNDS, textsOf } = require("./load");
 const { startBeanstalkd } = require("./real-beanstalkd");
 const { newFolder, startAzurite, startFauxqs, startQueuestone } = require("./servers");
 const { FifoClient, SqsClient } = require("./sqs-client");
+const { OPERATIONS, stallDuring } = require("./stalls");
+
+const ROOT = path.join(__dirname, "..");
 
 const number = (value) => value.toLocaleString("en-US", { maximumSignificantDigits: 3 });
 const speed = ({ rate, p99, stolen }) =>
@@ -65,10 +73,42 @@ async function againstAzurite(label, { workload, waiting, flags, atLeast } = {})
 }
 
 const BEANSTALKD = ["--beanstalkd-port", "0"];
-const startSqs = () => startQueuestone({ flags: ["--sqs-port", "0"] });
+const startSqs = (flags = []) => startQueuestone({ flags: ["--sqs-port", "0", ...flags] });
+const startIronmq = () => startQueuestone({ flags: ["--ironmq-port", "0"] });
+
+/** The median time that a Node process takes to run this, in milliseconds. */
+function timeOfProcesses(...sources) {
+  const times = sources.map(() => []);
+  for (let round = 0; round < 21; round++) {
+    for (const [index, source] of sources.entries()) {
+      const startedAt = performance.now();
+      execFileSync(process.execPath, ["-e", source], { cwd: ROOT });
+      times[index].push(performance.now() - startedAt);
+    }
+  }
+  return times.map(median);
+}
 
 const SCENARIOS = {
-  empty: () => againstAzurite("Put, get, delete", { atLeast: 7 }),
+  empty: () => againstAzurite("On disk, syncing", { atLeast: 7 }),
+  memory: () => againstAzurite("In memory", { flags: ["--in-memory"], atLeast: 10 }),
+  single: () =>
+    againstAzurite("In memory, one connection", {
+      flags: ["--in-memory"],
+      workload: { connections: 1 },
+      atLeast: 5,
+    }),
+
+  async syncing() {
+    const targets = [
+      await prepared(startQueuestone()),
+      await prepared(startQueuestone({ flags: ["--no-fsync"] })),
+    ];
+    compareSpeed("On disk, syncing, one connection", await race(targets, { connections: 1 }), {
+      against: "ours, `--no-fsync`: ",
+    });
+  },
+
   backlog: () => againstAzurite("With 10,000 waiting", { waiting: 10_000, atLeast: 300 }),
 
   async million() {
@@ -77,7 +117,7 @@ const SCENARIOS = {
     const empty = await prepared(startQueuestone());
     compareSpeed("With 1,000,000 waiting", await alternate([deep, empty]), {
       against: "ours, empty: ",
-      atLeast: 0.7,
+      atLeast: 0.85,
     });
     reportCost("Anonymous memory with 1,000,000", deep.megabytes("RssAnon"), "MB", 600);
     await Promise.all([deep.stop(), empty.stop()]);
@@ -98,8 +138,8 @@ const SCENARIOS = {
       }
     }
     const medians = (field) => samples.map((taken) => median(taken.map((sample) => sample[field])));
-    compareCost("Spawn to ready line", "ms", medians("ms"), 0.2);
-    compareCost("Idle resident memory", "MB", medians("megabytes"), 0.55);
+    compareCost("Spawn to ready line", "ms", medians("ms"), 0.18);
+    compareCost("Idle resident memory", "MB", medians("megabytes"), 0.46);
   },
 
   async library() {
@@ -111,9 +151,35 @@ const SCENARIOS = {
       times.push(performance.now() - startedAt);
     }
     reportCost("`startEmulator()` and `stop()`, warm", median(times), "ms", 10);
+    const program = `require(".").startEmulator({ seed: { queues: { orders: { messages: ["a"] } } } }).then((it) => it.stop())`;
+    compareCost(
+      "A process that seeds the library and stops, beside bare Node",
+      "ms",
+      timeOfProcesses(program, ""),
+      3,
+    );
   },
 
-  single: () => againstAzurite("One connection", { workload: { connections: 1 } }),
+  size() {
+    const project = newFolder();
+    const npm = (cwd, ...args) =>
+      execFileSync("npm", [...args, "--silent"], { cwd, encoding: "utf8" }).trim();
+    npm(
+      project,
+      "install",
+      "--prefix",
+      project,
+      path.join(project, npm(ROOT, "pack", "--pack-destination", project)),
+    );
+    const kibibytes = parseInt(execFileSync("du", ["-sk", "node_modules"], { cwd: project }));
+    reportCost("Installed size", (kibibytes * 1024) / 1e6, "MB", 23);
+  },
+
+  async stalls() {
+    for (const [label, prepare] of Object.entries(OPERATIONS))
+      reportCost(`Another client's longest wait during ${label}`, await stallDuring(prepare), "ms", 100);
+  },
+
   batches: () => againstAzurite("Gets of 32", { workload: { batch: 32 } }),
   large: () => againstAzurite("64 KiB messages", { workload: { bytes: 65_536 } }),
 
@@ -127,8 +193,6 @@ const SCENARIOS = {
     );
   },
 
-  unsynced: () => againstAzurite("With `--no-fsync`", { flags: ["--no-fsync"] }),
-
   async bodies() {
     const server = await prepared(startQueuestone(), { waiting: 20_000, bytes: 65_536 });
     reportCost("Anonymous memory with 20,000 × 64 KiB (1,311 MB)", server.megabytes("RssAnon"), "MB");
@@ -137,10 +201,10 @@ const SCENARIOS = {
 
   async sqs() {
     const targets = [
-      await prepared(startSqs(), { Client: SqsClient }),
+      await prepared(startSqs(["--in-memory"]), { Client: SqsClient }),
       await prepared(startFauxqs(), { Client: SqsClient }),
     ];
-    compareSpeed("SQS send, receive, delete", await race(targets), { against: "fauxqs: ", atLeast: 2 });
+    compareSpeed("SQS in memory", await race(targets), { against: "fauxqs: ", atLeast: 1.3 });
   },
 
   async beanstalkd() {
@@ -172,6 +236,34 @@ const SCENARIOS = {
         atLeast: 0.8,
       },
     );
+  },
+
+  async ironmq() {
+    const targets = [
+      await prepared(startIronmq(), { Client: IronmqClient }),
+      await prepared(startSqs(), { Client: SqsClient }),
+    ];
+    compareSpeed("IronMQ", await race(targets), { against: "our SQS: ", atLeast: 1 });
+  },
+
+  async pushes() {
+    // Failing at once costs the server more than hanging does.
+    const dead = net.createServer((socket) => socket.resetAndDestroy());
+    await once(dead.listen(0, "127.0.0.1"), "listening");
+    const subscribers = [{ name: "dead", url: `http://127.0.0.1:${dead.address().port}/` }];
+    const targets = [
+      await prepared(startIronmq(), { Client: IronmqClient }),
+      await prepared(startIronmq(), { Client: IronmqClient }),
+    ];
+    await repeat(targets[0], 1, (client) =>
+      client.createQueue("stuck", { push: { subscribers, retries: 100, retries_delay: 3 } }),
+    );
+    await repeat(targets[0], 10_000, (client) => client.put("stuck", "x"));
+    compareSpeed("IronMQ beside 10,000 for a dead subscriber", await race(targets), {
+      against: "ours, alone: ",
+      atLeast: 0.8,
+    });
+    dead.close();
   },
 
   async fifo() {

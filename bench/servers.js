@@ -39,23 +39,24 @@ function peerDirectory(name, version) {
   return directory;
 }
 
-/** `ready` matches the line that says it serves, and captures the port. */
+/** `ready` matches the line that says it serves, and captures the port, or each of several. */
 async function startProcess(args, ready) {
   const startedAt = performance.now();
   const child = spawn(process.execPath, args, { cwd: scratch, stdio: ["ignore", "pipe", "inherit"] });
   running.add(child);
   const exited = once(child, "exit").then(() => running.delete(child));
   let output = "";
-  const port = await new Promise((resolve, reject) => {
+  const ports = await new Promise((resolve, reject) => {
     child.stdout.on("data", (text) => {
       const match = ready.exec((output += text));
-      if (match) resolve(Number(match[1]));
+      if (match) resolve(match.slice(1).map(Number));
     });
     exited.then(() => reject(new Error(`${args[0]} exited before it was ready`)));
   });
   const proc = (file) => fs.readFileSync(`/proc/${child.pid}/${file}`, "utf8");
   return {
-    port,
+    ports,
+    port: ports.at(-1),
     startMs: performance.now() - startedAt,
     /** VmRSS is all resident memory. RssAnon leaves out the files that the kernel can drop. */
     megabytes: (field) => (Number(new RegExp(`${field}:\\s+(\\d+)`).exec(proc("status"))[1]) * 1024) / 1e6,
@@ -72,10 +73,8 @@ async function startProcess(args, ready) {
 function startQueuestone({ folder = newFolder(), flags = [] } = {}) {
   const bin = path.join(__dirname, "../bin/queuestone.js");
   const place = flags.includes("--in-memory") ? [] : ["--location", folder];
-  // The port of the last protocol that is on.
-  const ready = new RegExp(
-    `(?:.*listening at \\S+:(\\d+)\\n){${1 + flags.filter((flag) => /-port$/.test(flag)).length}}`,
-  );
+  const services = 1 + flags.filter((flag) => flag.endsWith("-port")).length;
+  const ready = new RegExp(String.raw`.*listening at \S+:(\d+)\n`.repeat(services));
   return startProcess([bin, "--port", "0", ...place, "--silent", ...flags], ready);
 }
 

@@ -17,10 +17,15 @@ class SqsClient extends Connection {
     return this.#call("SendMessage", { QueueUrl: this.#url(queue), MessageBody, ...more });
   }
 
-  async get(queue, count) {
+  setAttributes(queue, Attributes) {
+    return this.#call("SetQueueAttributes", { QueueUrl: this.#url(queue), Attributes });
+  }
+
+  async get(queue, count, VisibilityTimeout) {
     const { Messages = [] } = await this.#call("ReceiveMessage", {
       QueueUrl: this.#url(queue),
       MaxNumberOfMessages: count,
+      VisibilityTimeout,
     });
     return Messages.map(({ Body, ReceiptHandle }) => ({ text: Body, receipt: ReceiptHandle }));
   }

@@ -183,12 +183,11 @@ export class Contents {
     const now = this.context.clock.now();
     if (now < (this.alarm?.time ?? Infinity)) return;
     for (let done = 0; done < limit; done++) {
-      const expiring = this.index.nextToExpire();
-      const appearing = this.index.nextToAppear();
+      const event = this.nextEvent();
       const memo = this.memos?.nextToExpire();
-      if (expiring && this.expiryOf(expiring) <= now)
-        this.remove(expiring, "expired", this.expiryOf(expiring));
-      else if (appearing && appearing.visibleAt <= now) this.reveal(appearing);
+      const isDue = event !== undefined && event.time <= now;
+      if (isDue && event.type === "expired") this.remove(event.message, "expired", event.time);
+      else if (isDue) this.reveal(event.message);
       else if (memo && memo.expiresAt <= now) this.forget(memo.key);
       else return;
     }

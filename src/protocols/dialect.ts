@@ -18,6 +18,8 @@ export interface QueuePlan {
 export interface Dialect<OfQueue = object, OfMessage = object> {
   operations: string[];
   receiveOperations: string[];
+  /** Those that send, receive or name messages, and so have a text to match. By default all. */
+  messageOperations?: string[];
   /** Those whose entries can fail one by one. */
   batchOperations?: string[];
   /** What the service answers when it is briefly unwell. Without one, it drops the connection. */

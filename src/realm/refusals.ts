@@ -30,6 +30,7 @@ export function failedAttemptsOf(
 function whyNot(queue: Queue, id: string, token: number | undefined, given: string | undefined): string {
   const message = queue.find(id);
   if (!message) return "The message is no longer in this queue.";
-  if (message.token !== token) return "The receipt is stale: the message has been received or updated since.";
+  if (token !== undefined && message.token !== token)
+    return "The receipt is stale: the message has been received or updated since.";
   return given ? detach(shorten(given, 200)) : "A duplicate of it is still to be delivered.";
 }

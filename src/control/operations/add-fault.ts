@@ -30,8 +30,17 @@ export function addFault(scope: Scope, rule: FaultRule): FaultInfo {
   let served: Served[] =
     rule.protocol || rule.account !== undefined ? [accountFor(scope, rule)] : scope.served;
   const narrow = (check: (dialect: Dialect) => void): void => void (served = passing(served, check));
-  const operationsOf = ({ operations, receiveOperations, batchOperations = [] }: Dialect): string[] =>
-    partial ? batchOperations : isAboutDelivery ? receiveOperations : operations;
+  const operationsOf = ({
+    operations,
+    receiveOperations,
+    batchOperations = [],
+    messageOperations,
+  }: Dialect): string[] =>
+    partial
+      ? batchOperations
+      : isAboutDelivery
+        ? receiveOperations
+        : (rule.text && messageOperations) || operations;
   narrow((dialect) => {
     if (operationsOf(dialect).length === 0) throw invalid("partial", "this service has no batches.");
   });

@@ -2,6 +2,7 @@ import { AZURE_ERRORS } from "./errors";
 import { checkMetadata } from "./metadata";
 import { type AzureQueue, checkQueueName, DEFAULT_TTL_MS, MAX_TEXT_BYTES, queuesOf } from "./model";
 import { checkPolicies } from "./operations/acl";
+import { ATTEMPTS } from "./operations/mentions";
 import { OPERATIONS } from "./operations/table";
 import { formatDuration } from "../../support/duration";
 import type { Dialect } from "../dialect";
@@ -16,6 +17,7 @@ export const azureDialect: Dialect<
 > = {
   operations: OPERATIONS.map(({ name }) => name),
   receiveOperations: ["GetMessages"],
+  messageOperations: Object.keys(ATTEMPTS),
   passingError: "ServerBusy",
   errors: AZURE_ERRORS,
   checkQueueName,

@@ -4,7 +4,7 @@ import type { Values } from "../../shapes/shape";
 import { formatDuration } from "../../support/duration";
 import { SECOND } from "../../support/units";
 import type { Dialect } from "../dialect";
-import { OPERATIONS } from "./commands/table";
+import { ATTEMPTS, OPERATIONS } from "./commands/table";
 import { BEANSTALKD_ERRORS } from "./errors";
 import {
   isTubeName,
@@ -26,6 +26,7 @@ const DEFAULT_TTR_SECONDS = 60;
 export const beanstalkdDialect: Dialect<object, Partial<Values<typeof beanstalkd.messageFields>>> = {
   operations: Object.keys(OPERATIONS),
   receiveOperations: ["reserve", "reserve-with-timeout"],
+  messageOperations: ["put", "reserve", "reserve-with-timeout", ...Object.keys(ATTEMPTS)],
   errors: BEANSTALKD_ERRORS,
   canBury: true,
   whyNeverOutOfOrder: () => "Beanstalkd neither duplicates nor reorders.",

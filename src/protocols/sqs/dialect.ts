@@ -20,6 +20,7 @@ import {
   type SqsQueues,
 } from "./model";
 import { mapUnlessEmpty, readId } from "./operations/call";
+import { ATTEMPTS } from "./operations/mentions";
 import { replaceAttributes } from "./operations/queues";
 import { OPERATIONS } from "./operations/table";
 import { withTags } from "./operations/tags";
@@ -39,6 +40,7 @@ export const sqsDialect: Dialect<
 > = {
   operations: [...OPERATIONS.keys()],
   receiveOperations: ["ReceiveMessage"],
+  messageOperations: [...OPERATIONS.keys()].filter((name) => name.replace("Batch", "") in ATTEMPTS),
   batchOperations: [...OPERATIONS.keys()].filter((name) => name.endsWith("Batch")),
   whyNeverOutOfOrder: (name) =>
     isFifo(name ?? "") ? "a FIFO queue neither duplicates nor reorders." : undefined,

@@ -3,7 +3,7 @@ import { decodeReceipt } from "../receipts";
 import { type Call, queueOf } from "./call";
 import { readMessageBody } from "./message-xml";
 
-const ATTEMPTS: Record<string, Mentions["attempt"] | undefined> = {
+export const ATTEMPTS: Record<string, Mentions["attempt"] | undefined> = {
   PutMessage: "send",
   GetMessages: "receive",
   UpdateMessage: "renew",

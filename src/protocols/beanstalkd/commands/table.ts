@@ -37,7 +37,7 @@ export const OPERATIONS: Record<OperationName, (call: Call) => Result | Promise<
   "stats-tube": statsTube,
 };
 
-const ATTEMPTS: Partial<Record<OperationName, Mentions["attempt"]>> = {
+export const ATTEMPTS: Partial<Record<OperationName, Mentions["attempt"]>> = {
   delete: "delete",
   release: "renew",
   bury: "renew",

@@ -4,7 +4,7 @@ import { decodeReceipt } from "../receipts";
 import { entriesOf } from "./batch";
 import { type Call, queueOf } from "./call";
 
-const ATTEMPTS: Record<string, Mentions["attempt"] | undefined> = {
+export const ATTEMPTS: Record<string, Mentions["attempt"] | undefined> = {
   SendMessage: "send",
   ReceiveMessage: "receive",
   ChangeMessageVisibility: "renew",

@@ -1,0 +1,65 @@
+// How long each large operation keeps another client waiting.
+const { connect } = require("..");
+const { AzureClient } = require("./azure-client");
+const { startQueuestone } = require("./servers");
+const { SqsClient } = require("./sqs-client");
+
+const MAX_PROBES = 1_000_000;
+
+async function fill(queue, count, message = "x") {
+  for (let sent = 0; sent < count; sent += 10_000) await queue.send(Array(10_000).fill(message));
+}
+
+/** Each prepares, and returns the operation. */
+const OPERATIONS = {
+  async "a clock advance over 500,000 expiries"(emulator) {
+    await fill(emulator.queue("large"), 500_000, { text: "x", ttl: "1h" });
+    return () => emulator.clock.advance("2h");
+  },
+  async "a shorter retention on 100,000"(emulator) {
+    const queue = emulator.sqs.queue("aged");
+    await queue.create();
+    await fill(queue, 100_000, { text: "x", age: "1h" });
+    const client = new SqsClient(new URL(emulator.sqs.url).port);
+    return () =>
+      client
+        .setAttributes("aged", { MessageRetentionPeriod: "60" })
+        .then(() => queue.counts())
+        .finally(() => client.close());
+  },
+  async "an export of 100,000"(emulator) {
+    await fill(emulator.queue("large"), 100_000);
+    return () => emulator.export();
+  },
+  async "a trace among 100,000"(emulator) {
+    await fill(emulator.queue("large"), 100_000);
+    return () => emulator.trace("order 44");
+  },
+  "a seed of 10,000 queues": (emulator) => () =>
+    emulator.seed({ queues: Array.from({ length: 10_000 }, (_, index) => `queue-${index}`) }),
+  "one control send of 400,000": (emulator) => () => emulator.queue("large").send(Array(400_000).fill("x")),
+};
+
+/** The longest that a poll of another queue took, in milliseconds. */
+async function stallDuring(prepare) {
+  const server = await startQueuestone({ flags: ["--sqs-port", "0"] });
+  const emulator = await connect(`http://127.0.0.1:${server.ports[0]}`);
+  await emulator.seed({ queues: ["large", "other"] });
+  const operate = await prepare(emulator);
+  const client = new AzureClient(server.ports[0]);
+  await client.get("other", 1);
+  let isDone = false;
+  const operating = operate().finally(() => (isDone = true));
+  let longestMs = 0;
+  for (let probes = 0; !isDone && probes < MAX_PROBES; probes++) {
+    const sentAt = performance.now();
+    await client.get("other", 1);
+    longestMs = Math.max(longestMs, performance.now() - sentAt);
+  }
+  await operating;
+  client.close();
+  await server.stop();
+  return longestMs;
+}
+
+module.exports = { OPERATIONS, stallDuring };

@@ -7,7 +7,8 @@ import { ExploreError, type ExploreOptions } from "../explore/types";
 import type { Server } from "../server";
 import { UsageError } from "../support/errors";
 import { plural } from "../support/plural";
-import { KIB } from "../support/units";
+import { setTimeout } from "../support/real-time";
+import { KIB, SECOND } from "../support/units";
 import { printableLines, Progress } from "./output";
 import { removeScratchFiles } from "./scratch-file";
 import { ENDING_SIGNALS, environmentFor, throwawayOptions, whyNotRun } from "./throwaway";
@@ -19,29 +20,43 @@ export async function explore([command, ...args]: string[], flags: Command): Pro
   const { maxFaults, maxRuns, timeout, replay } = flags.opts<ExploreOptions>();
   const progress = new Progress();
   const onProgress: ExploreOptions["onProgress"] = ({ runs, waiting }) =>
-    progress.show(`${plural(runs, "run")} so far, and at least ${waiting} to go`);
+    progress.show(`${plural(runs, "run")} so far${waiting > 0 ? `, and at least ${waiting} to go` : ""}`);
+  const tail = { text: "" };
   const options = { ...throwawayOptions(flags), maxFaults, maxRuns, timeout, replay, onProgress };
   try {
     const { runs, exhausted } = await search(
-      (server, over) => runCommand(command!, args, server, over),
+      (server, over) => runCommand(command!, args, server, over, tail),
       options,
     ).finally(() => progress.finish());
     const extent = exhausted
       ? `That is every set of up to ${plural(maxFaults ?? 2, "fault")}.`
       : "The search was cut short: not every set of faults has been tried.";
     console.log(`No failure in ${plural(runs, "run")}.${replay === undefined ? ` ${extent}` : ""}`);
+    // The runs with no fault were all. Most likely the command talks to some other server.
+    if (exhausted && runs <= 2 && maxFaults !== 0)
+      console.log(
+        "The command made no call that a fault could strike. Does it connect as its environment says?",
+      );
   } catch (error) {
     if (!(error instanceof ExploreError)) throw error;
     if (error.cause instanceof UsageError) throw error.cause;
     console.log(
       printableLines(error.message).replace(/^Replay: (?!.*\nReplay: )/ms, "To run it again, add: --replay "),
     );
+    if (error.kind === "hang" && tail.text.trim())
+      console.log(`\nIts output so far:\n${printableLines(tail.text.trim())}`);
     process.exitCode = 1;
   }
 }
 
-/** Rejects with the end of its output, unless it exits with 0. */
-async function runCommand(command: string, args: string[], server: Server, over: AbortSignal): Promise<void> {
+/** Rejects with the end of its output, unless it exits with 0. `tail` has that too, for a run that hangs. */
+async function runCommand(
+  command: string,
+  args: string[],
+  server: Server,
+  over: AbortSignal,
+  tail: { text: string },
+): Promise<void> {
   // In a group of its own, so that no worker that it started outlives its run.
   const child = spawn(command, args, {
     stdio: ["ignore", "pipe", "pipe"],
@@ -59,14 +74,20 @@ async function runCommand(command: string, args: string[], server: Server, over:
     for (const signal of ENDING_SIGNALS) process.off(signal, endAll);
   });
 
-  let output = "";
+  tail.text = "";
   for (const stream of [child.stdout, child.stderr])
-    stream?.setEncoding("utf8").on("data", (text: string) => (output = (output + text).slice(-OUTPUT_KEPT)));
-  child.once("exit", () => kill(child));
+    stream
+      ?.setEncoding("utf8")
+      .on("data", (text: string) => (tail.text = (tail.text + text).slice(-OUTPUT_KEPT)));
+  child.once("exit", () => {
+    kill(child);
+    // A daemon that it started has left the group, and may hold these open for good.
+    setTimeout(() => [child.stdout, child.stderr].forEach((stream) => stream?.destroy()), SECOND).unref();
+  });
   const [code, signal] = (await once(child, "close").catch((error: unknown) => {
     throw new UsageError(whyNotRun(command, error));
   })) as [number | null, string];
-  if (code !== 0) throw new Error(`${output.trim()}\n${command} ended with ${code ?? signal}.`.trim());
+  if (code !== 0) throw new Error(`${tail.text.trim()}\n${command} ended with ${code ?? signal}.`.trim());
 }
 
 function kill(child: ChildProcess): void {

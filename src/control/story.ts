@@ -11,16 +11,46 @@ const TEXT_SHOWN = 70;
 /** Of a longer life, the middle is left out. */
 const EVENTS_SHOWN = { first: 12, last: 8 };
 
+/** An event's name, and the rest of its line. */
+type Telling = (event: TraceEvent) => [string, string];
+
 export function storyOf(traces: Trace[]): string {
-  return traces.map((trace) => linesOf(trace).map(printable).join("\n")).join("\n\n");
+  return tell(traces, (event) => [event.type, detailsOf(event)]);
 }
 
-function linesOf({ id, queue, text, copyOf, incomplete, events }: Trace): string[] {
+/** Without clients and request numbers, for a server that is gone and has no log to look them up in. */
+export function briefStoryOf(traces: Trace[]): string {
+  return tell(traces, (event) => {
+    const { type, outcome, operation, reason, fault, faultEffect } = event;
+    const mark = fault ? `  <- FAULT: ${faultEffect}` : "";
+    if (type !== "refused") return [type, `${whatOf(event)}${mark}`.trimStart()];
+    const answer = `${operation} was answered ${outcome}.${fault && outcome !== "OK" ? "" : ` ${reason}`}`;
+    return [outcome === "OK" ? "no effect" : type, `${answer}${mark}`];
+  });
+}
+
+function tell(traces: Trace[], telling: Telling): string {
+  return traces.map((trace) => linesOf(trace, telling).map(printable).join("\n")).join("\n\n");
+}
+
+/** A duplicate is made by releasing the message within the receive, which no worker did or saw. */
+function isMakingOfDuplicate(
+  { type, fault, request }: TraceEvent,
+  previous: TraceEvent | undefined,
+): boolean {
+  return (
+    type === "released" && Boolean(fault) && previous?.type === "received" && previous.request === request
+  );
+}
+
+function linesOf({ id, queue, text, copyOf, incomplete, events }: Trace, telling: Telling): string[] {
   const start = Date.parse(events[0]?.time ?? "");
-  const lines = events.map((event) => {
+  const shown = events.filter((event, index) => !isMakingOfDuplicate(event, events[index - 1]));
+  const lines = shown.map((event) => {
+    const [name, details] = telling(event);
     const elapsedMs = Date.parse(event.time) - start;
     const when = `+${elapsedMs < SECOND ? "0s" : roughDuration(elapsedMs)}`;
-    return `  ${when.padEnd(9)}${event.type.padEnd(15)}${detailsOf(event)}`.trimEnd();
+    return `  ${when.padEnd(9)}${name.padEnd(15)}${details}`.trimEnd();
   });
   const { first, last } = EVENTS_SHOWN;
   const hidden = lines.length - first - last;

@@ -6,7 +6,21 @@ import { type CallName, type Effect, EFFECTS, type PlannedFault } from "./types"
 const NO_FAULTS = "none";
 
 export function keyOf({ protocol, operation, queue, call }: CallName): string {
-  return [protocol, operation, encodeURIComponent(queue), call].join(":");
+  return [protocol, operation, escaped(queue), call].join(":");
+}
+
+/** So that a replay string needs no quotes in a shell. */
+function escaped(name: string): string {
+  const asHex = (character: string): string => Buffer.from(character).toString("hex").toUpperCase();
+  return name.replace(/[^\w.-]/gu, (character) => asHex(character).replace(/../g, "%$&"));
+}
+
+function unescaped(text: string): string | undefined {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return undefined;
+  }
 }
 
 export function toReplay(plan: PlannedFault[]): string {
@@ -14,22 +28,23 @@ export function toReplay(plan: PlannedFault[]): string {
 }
 
 export function fromReplay(replay: string): PlannedFault[] {
-  if (replay === NO_FAULTS) return [];
-  return replay.split(",").map((part) => {
-    const [, protocol, operation, queue, call, effect] =
-      /^(\w+):([\w-]+):((?:[^:%]|%[0-7][\dA-F])+):([1-9]\d*):([\w-]+)$/.exec(part.trim()) ?? [];
-    if (!protocol || !operation || !queue || !EFFECTS.includes(effect as Effect))
-      throw new UsageError(
-        `"${part}" is not from a replay string, whose parts are PROTOCOL:OPERATION:QUEUE:CALL:EFFECT.`,
-      );
-    return {
-      protocol,
-      operation,
-      queue: decodeURIComponent(queue),
-      call: Number(call),
-      effect: effect as Effect,
-    };
-  });
+  if (replay.trim() === NO_FAULTS) return [];
+  const plan = replay.split(",").map(readFault);
+  if (new Set(plan.map(keyOf)).size < plan.length)
+    throw new UsageError("This replay string names a call twice, and a call takes only one fault.");
+  return plan;
+}
+
+function readFault(part: string): PlannedFault {
+  const [, protocol, operation, name = "", call, word] =
+    /^(\w+):([\w-]+):([^:]+):([1-9]\d{0,8}):([\w-]+)$/.exec(part.trim()) ?? [];
+  const queue = unescaped(name);
+  const effect = EFFECTS.find((one) => one === word);
+  if (!protocol || !operation || !queue || !effect)
+    throw new UsageError(
+      `"${part}" is not from a replay string, whose parts are PROTOCOL:OPERATION:QUEUE:CALL:EFFECT.`,
+    );
+  return { effect, protocol, operation, queue, call: Number(call) };
 }
 
 export function describeFault({ operation, queue, call, effect }: PlannedFault): string {

@@ -1,4 +1,4 @@
-import { storyOf } from "../control/story";
+import { briefStoryOf } from "../control/story";
 import type { Trace } from "../shapes/traces";
 import { messageOf } from "../support/errors";
 import { printable } from "../support/log";
@@ -24,7 +24,7 @@ export async function reportOf(
   const traces = involved(await run.traces());
   const others = traces.length - MESSAGES_SHOWN;
   const story =
-    storyOf(traces.slice(0, MESSAGES_SHOWN)) +
+    briefStoryOf(traces.slice(0, MESSAGES_SHOWN)) +
     (others > 0 ? `\n\nand ${plural(others, "more message")}` : "");
   const parts = [
     [headline, ...faults].join("\n"),
@@ -35,10 +35,10 @@ export async function reportOf(
   return new ExploreError(parts.filter(Boolean).join("\n\n"), kind, plan, replay, runs, error);
 }
 
-/** Those that a fault touched, with their copies and twins; or if there are none, all. */
+/** Those that a fault touched, with their originals, copies and twins; or if there are none, all. */
 function involved(traces: Trace[]): Trace[] {
   const struck = traces.filter(({ events }) => events.some(({ fault }) => fault));
-  const isRelated = ({ text, copyOf }: Trace): boolean =>
-    struck.some((one) => one.text === text || one.id === copyOf);
+  const isRelated = ({ id, text, copyOf }: Trace): boolean =>
+    struck.some((one) => one.text === text || one.id === copyOf || one.copyOf === id);
   return struck.length > 0 ? traces.filter(isRelated) : traces;
 }

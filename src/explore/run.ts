@@ -38,6 +38,8 @@ export interface Run {
   /** The faults whose calls never came. */
   missed: PlannedFault[];
   sent: number;
+  /** Attempts that came to nothing, such as a delete with a stale receipt. */
+  refused: number;
   skips: number;
   longestPauseMs: number;
   traces(): Promise<Trace[]>;
@@ -126,10 +128,13 @@ class Director implements Observer {
     await Promise.all(skippers.map((skipper) => skipper.stop()));
     const tracesIn = async ([realm, { history }]: [Realm, { history: Entry[][] }]): Promise<Trace[]> =>
       (await livesOf(history)).map((life) => traceOf(life, realm.engine.clock));
+    const countOf = (type: "sent" | "refused"): number =>
+      [...this.followed.keys()].reduce((total, { history }) => total + (history.counts[type] ?? 0), 0);
     return {
       calls: this.calls,
       missed: [...this.missed],
-      sent: [...this.followed.keys()].reduce((total, { history }) => total + (history.counts.sent ?? 0), 0),
+      sent: countOf("sent"),
+      refused: countOf("refused"),
       skips: skippers.reduce((total, { skips }) => total + skips, 0),
       longestPauseMs: Math.max(...skippers.map(({ longestPauseMs }) => longestPauseMs)),
       traces: async () => (await Promise.all([...this.followed].map(tracesIn))).flat(),

@@ -13,6 +13,8 @@ import type { Exploration, ExploreError, ExploreOptions, PlannedFault } from "./
 
 /** How long a worker that polls on may be silent about a message before its lease is skipped. */
 const CAREFUL_CALM_MS = 400;
+/** The same, for a worker that seems to have lost a message to a skip. */
+const PATIENT_CALM_MS = 2500;
 const MIN_CALM_MS = 20;
 /** Timing can change which calls a run makes, so a plan whose call does not come is tried again. */
 const TRIES_PER_PLAN = 3;
@@ -29,8 +31,12 @@ export async function explore(
   if (options.location !== undefined)
     throw new UsageError("Each run needs a fresh emulator, so it cannot have a location.");
   const timeoutMs = Math.min(millisecondsIn(timeout, "timeout"), DAY);
+  if (timeoutMs === 0) throw invalid("timeout", "it must be more than 0.");
+  if (replay !== undefined && typeof replay !== "string") throw invalid("replay", "it must be a string.");
+  if (onProgress !== undefined && typeof onProgress !== "function")
+    throw invalid("onProgress", "it must be a function.");
   const search = new Search(scenario, { options, timeoutMs, maxFaults, maxRuns, onProgress });
-  return replay === undefined ? search.all() : search.only(fromReplay(String(replay)));
+  return replay === undefined ? search.all() : search.only(fromReplay(replay));
 }
 
 interface Settings extends Pick<ExploreOptions, "onProgress"> {
@@ -43,6 +49,8 @@ interface Settings extends Pick<ExploreOptions, "onProgress"> {
 class Search {
   private runs = 0;
   private calmMs = CAREFUL_CALM_MS;
+  /** For the runs whose failure is reported. */
+  private carefulMs = CAREFUL_CALM_MS;
   private isCutShort = false;
   private readonly waiting: PlannedFault[][] = [];
   private readonly planned = new Set<string>();
@@ -53,7 +61,7 @@ class Search {
   ) {}
 
   async only(plan: PlannedFault[]): Promise<Exploration> {
-    const run = await this.run(plan, CAREFUL_CALM_MS);
+    const run = await this.runAtWorkersPace(plan);
     if (run.ending !== "passed") throw await this.failure(run);
     if (run.missed.length === 0) return { runs: this.runs, exhausted: false };
     const headline = `The scenario no longer makes the call that this needs: ${describeFault(run.missed[0]!)}.`;
@@ -74,12 +82,12 @@ class Search {
 
   /** Twice, since a search means nothing if the scenario is not the same each time. */
   private async baseline(): Promise<Run> {
-    const first = await this.run([], CAREFUL_CALM_MS);
-    if (first.ending === "hung" || this.settings.maxRuns === 1) {
+    const first = await this.runAtWorkersPace([]);
+    if (first.ending === "hung" || this.runs >= this.settings.maxRuns) {
       if (first.ending !== "passed") throw await this.failure(first);
       return first;
     }
-    const second = await this.run([], CAREFUL_CALM_MS);
+    const second = await this.run([], this.carefulMs);
     const failed = [first, second].filter(({ ending }) => ending !== "passed");
     if (failed.length === 2) throw await this.failure(first);
     if (failed.length === 1)
@@ -87,26 +95,38 @@ class Search {
     const [before, after] = [first, second].map(outlineOf);
     if (before !== after)
       throw await this.unrepeatable(`With no fault, one run had ${before}, and the next ${after}.`, second);
-    this.calmMs = MIN_CALM_MS + 3 * Math.min(first.longestPauseMs, second.longestPauseMs);
+    this.calmMs = calmFor(Math.min(first.longestPauseMs, second.longestPauseMs));
+    this.carefulMs = Math.max(this.carefulMs, this.calmMs);
     return second;
+  }
+
+  /** Until a worker's pace is known, a skip may take a message from one that is only slow. */
+  private async runAtWorkersPace(plan: PlannedFault[]): Promise<Run> {
+    const run = await this.run(plan, this.carefulMs);
+    if (run.skips === 0 || (run.ending === "passed" && run.refused === 0)) return run;
+    // A replay may be failing for its own reasons, so the pace is taken from a run with no fault.
+    const patient = await this.run([], PATIENT_CALM_MS);
+    if (patient.ending !== "passed" || patient.longestPauseMs < CAREFUL_CALM_MS / 2) return run;
+    this.carefulMs = calmFor(patient.longestPauseMs);
+    return plan.length === 0 ? patient : this.run(plan, this.carefulMs);
   }
 
   private async strike(plan: PlannedFault[]): Promise<Run> {
     let run = await this.run(plan, this.calmMs);
     for (let tries = 1; tries < TRIES_PER_PLAN && this.runs < this.settings.maxRuns; tries++) {
       if (run.ending !== "passed" || run.missed.length === 0) break;
-      run = await this.run(plan, CAREFUL_CALM_MS);
+      run = await this.run(plan, this.carefulMs);
     }
     return run;
   }
 
   /** Throws, unless the failure came only from skipping a lease that a slow worker still held. */
   private async confirm(failed: Run): Promise<Run> {
-    const again = await this.run(failed.plan, CAREFUL_CALM_MS);
+    const again = await this.run(failed.plan, this.carefulMs);
     if (again.ending !== "passed") throw await this.failure(again);
     if (failed.skips === 0)
       throw await this.unrepeatable("Under the same faults, it failed once and passed once.", failed);
-    this.calmMs = Math.min(2 * this.calmMs, Math.max(this.calmMs, CAREFUL_CALM_MS));
+    this.calmMs = Math.min(2 * this.calmMs, this.carefulMs);
     return again;
   }
 
@@ -128,10 +148,7 @@ class Search {
   }
 
   private async run(plan: PlannedFault[], calmMs: number): Promise<Run> {
-    const run = await runOnce(this.scenario, plan, {
-      ...this.settings,
-      calmMs: Math.max(calmMs, this.runs > 1 ? this.calmMs : 0),
-    });
+    const run = await runOnce(this.scenario, plan, { ...this.settings, calmMs });
     this.runs++;
     this.settings.onProgress?.({ runs: this.runs, waiting: this.waiting.length });
     return run;
@@ -153,6 +170,11 @@ class Search {
   private unrepeatable(how: string, run: Run): Promise<ExploreError> {
     return reportOf("unrepeatable", `The scenario does not repeat itself. ${how}`, run, this.runs);
   }
+}
+
+/** A margin over the worker's own pause, but a bounded one: each wait comes out of the scenario's timeouts. */
+function calmFor(pauseMs: number): number {
+  return MIN_CALM_MS + Math.min(3 * pauseMs, pauseMs + CAREFUL_CALM_MS);
 }
 
 /** What timing cannot change about a run. How many receives it takes to get the messages, it can. */

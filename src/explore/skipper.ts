@@ -1,9 +1,14 @@
-import { Calm, LOOK_EVERY_MS } from "../realm/calm";
 import type { Realm } from "../realm/realm";
+import { Calm, LOOK_EVERY_MS } from "../realm/calm";
 import { realNow, sleep } from "../support/real-time";
+import { SECOND } from "../support/units";
+
+type Queue = ReturnType<Realm["engine"]["allQueues"]>[number];
 
 /** How long a scenario that runs the clock itself is left to it after each of its steps. */
 const LEFT_ALONE_MS = 200;
+/** What a skip leaves of any message's life, since real time runs on after it. */
+const LIFE_LEFT_MS = 5 * SECOND;
 
 /** Moves a realm's clock to the end of a lease or a delay, whenever its workers have nothing else to wait for. */
 export class Skipper {
@@ -44,12 +49,17 @@ export class Skipper {
     }
   }
 
-  /** Not the next event, which may be an expiry that no worker would have let happen. */
+  /** Infinity if a message would expire first: its reader may be a test that has yet to look. */
   private nextAppearance(): number {
     const queues = [...this.realm.readers.byQueue.keys()];
-    return queues.reduce(
+    const time = queues.reduce(
       (next, { contents }) => Math.min(next, contents.index.nextToAppear()?.visibleAt ?? Infinity),
       Infinity,
     );
+    const expiresFirst = ({ contents }: Queue): boolean => {
+      const message = contents.index.nextToExpire();
+      return message !== undefined && contents.expiryOf(message) <= time + LIFE_LEFT_MS;
+    };
+    return time === Infinity || this.realm.engine.allQueues().some(expiresFirst) ? Infinity : time;
   }
 }

@@ -19,11 +19,11 @@ export interface PlannedFault extends CallName {
 export interface ExploreOptions {
   /** In one run. The default is 2. */
   maxFaults?: number;
-  /** The default is 500. */
+  /** The default is 500. A run that confirms a failure may go beyond it. */
   maxRuns?: number;
   /** After which a run counts as hung, in real time. The default is 10 seconds. */
   timeout?: Duration;
-  /** From an error. The scenario then runs once, with those faults. */
+  /** From an error. The scenario then runs with just those faults. */
   replay?: string;
   /** Called after each run. `waiting` are the runs that are known to be still to come. */
   onProgress?: (progress: { runs: number; waiting: number }) => void;

@@ -28,7 +28,7 @@ export async function reportOf(
     (others > 0 ? `\n\nand ${plural(others, "more message")}` : "");
   const parts = [
     [headline, ...faults].join("\n"),
-    ending === "failed" && `Its error:\n${indented(messageOf(error))}`,
+    ending === "failed" && `Its error:\n${indented(messageOf(error).trim())}`,
     story && `The messages:\n${indented(story)}`,
     `Replay: ${replay}`,
   ];

@@ -2,10 +2,12 @@
 import type { ConnectOptions, Emulator } from "./control/client/handle";
 import type { Exploration, ExploreOptions } from "./explore/types";
 import type { EmulatorOptions } from "./options";
+import { UsageError } from "./support/errors";
 
 export type { ClockControls, Controls, FaultControls, RunOptions } from "./control/client/controls";
 export type { FakeTimers } from "./control/client/timed-run";
-export type { Exploration, ExploreError, ExploreOptions, PlannedFault } from "./explore/types";
+export { ExploreError } from "./explore/types";
+export type { Exploration, ExploreOptions, PlannedFault } from "./explore/types";
 export type { Finding, Trace, TraceEvent } from "./shapes/traces";
 export type { QueueHandle, WaitOptions } from "./control/client/queue-handle";
 export type { Watcher } from "./control/client/transport";
@@ -38,9 +40,13 @@ export async function connect(url: string, options: ConnectOptions = {}): Promis
  * It rejects with an `ExploreError` that has the fewest faults under which the scenario fails.
  */
 export async function explore(
-  scenario: (emulator: Emulator) => unknown,
+  scenario: (emulator: Emulator, over: AbortSignal) => unknown,
   options: ExploreOptions & EmulatorOptions = {},
 ): Promise<Exploration> {
+  if (typeof scenario !== "function") throw new UsageError("The scenario must be a function.");
   const { handleOfServer } = await import("./control/client/handle");
-  return (await import("./explore/search")).explore((server) => scenario(handleOfServer(server)), options);
+  return (await import("./explore/search")).explore(
+    (server, over) => scenario(handleOfServer(server), over),
+    options,
+  );
 }

@@ -74,3 +74,9 @@ test("the samples of docs/sqs.md", async () => {
     { text: "hello", group: "customer-1" },
   ]);
 });
+
+test("the samples of docs/beanstalkd.md", async () => {
+  await runScript(samples("beanstalkd.md", "js")[0]);
+  const { emulator } = await start({ beanstalkd: true, seed: seedFileOf("beanstalkd.md") });
+  expect(await emulator.queue("mail").counts()).toMatchObject({ ready: 3, buried: 1 });
+});

@@ -2,6 +2,7 @@
 import { messageOf, rootCause } from "../support/errors";
 import { type LogSink, printable } from "../support/log";
 import { clearTimeout, setTimeout } from "../support/real-time";
+import { Signal } from "../support/signal";
 import { SECOND } from "../support/units";
 import { type Budget, processBudget } from "./budget";
 import { Clock, type Stop } from "./clock";
@@ -41,6 +42,8 @@ export class Engine {
   readonly events: Events;
   readonly damage: Damage;
   readonly duplicates = new Duplicates();
+  /** Raised when every queue has been read back after a failed write, of which there are no events. */
+  readonly reloaded = new Signal();
   /** Set from a failed write until memory has been rebuilt from the store. */
   failure: StoreFailedError | undefined;
   private readonly namespaces = new Map<string, Namespace>();
@@ -76,6 +79,15 @@ export class Engine {
   namespace<Attributes, Properties, Settings>(id: string): Namespace<Attributes, Properties, Settings> {
     if (this.failure) throw this.failure;
     return this.namespaceNamed(id) as Namespace<Attributes, Properties, Settings>;
+  }
+
+  /** Unlike `namespace`, asking makes none. */
+  hasNamespace(id: string): boolean {
+    return this.namespaces.has(id);
+  }
+
+  namespaceIds(): string[] {
+    return [...this.namespaces.keys()];
   }
 
   /** Resolves when all that has been decided so far is stored. No answer may go out before that. */
@@ -203,6 +215,7 @@ export class Engine {
       await this.store.written();
       this.failure = undefined;
       this.log?.("warning", "The store can be written again.");
+      this.reloaded.raise();
     } catch (error) {
       this.fail(error);
     }

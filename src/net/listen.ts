@@ -20,6 +20,12 @@ export interface Listener {
 }
 
 const IDLE_SWEEP_MS = 10;
+const openListeners = new Set<{ port: number }>();
+
+/** Whether any emulator in this process listens on it. */
+export function isOwnPort(port: number): boolean {
+  return [...openListeners].some((listener) => listener.port === port);
+}
 
 /** While the listener closes, `closeIdle` is called again and again. */
 export async function listen(
@@ -42,6 +48,9 @@ export async function listen(
     clearTimeout(deadline);
   };
   const { port } = server.address() as AddressInfo;
+  const entry = { port };
+  openListeners.add(entry);
+  server.once("close", () => openListeners.delete(entry));
   return { authority: `${reachableHost(options.host)}:${port}`, port, close };
 }
 

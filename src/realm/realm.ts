@@ -16,6 +16,8 @@ import type { MessageCall } from "./subject";
 export interface Attachment<Info = object> {
   /** The first is the one that is meant when none is named. */
   accounts(): string[];
+  /** For a protocol whose accounts appear on first use: adds this one, if it may exist. */
+  openAccount?(name: string): void;
   /** What a client needs in order to connect. */
   info(withSecrets: boolean): Info;
   /** Opens any port of its own. It is called once the realm is seeded. */

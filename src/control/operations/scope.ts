@@ -61,6 +61,8 @@ export function accountFor(
   input: { queue?: string; protocol?: string; account?: string },
 ): Account {
   const { queue = "", protocol, account } = input;
+  if (protocol !== undefined && account !== undefined)
+    scope.realm.attachments.get(protocol)?.openAccount?.(account);
   const candidates = accountsOf(scope).filter(
     (one) =>
       one.protocol.name === (protocol ?? one.protocol.name) &&

@@ -13,6 +13,7 @@ export type * from "./control/shapes";
 export type { TokenCredential } from "./protocols/azure/auth/bearer";
 export type { AccountHandle, ClientOptions } from "./protocols/azure/handle";
 export type { AccountOptions } from "./protocols/azure/shapes";
+export type { IronMqCredentials, IronMqHandle, IronMqInfo, IronMqOptions } from "./protocols/ironmq/protocol";
 export type { ProtocolName as Protocol } from "./protocols/parts";
 export type { MessageAttribute, SqsCredentials, SqsInfo, SqsOptions } from "./protocols/sqs/protocol";
 export type { FaultInfo, FaultRule, RequestInfo, Transactions } from "./shapes/requests";

@@ -1,5 +1,6 @@
 import { azure } from "./azure/protocol";
+import { ironmq } from "./ironmq/protocol";
 import { sqs } from "./sqs/protocol";
 
 /** The first is always on, has the main port, and has its options, handle and seed at the top level. */
-export const LIST = [azure, sqs] as const;
+export const LIST = [azure, sqs, ironmq] as const;

@@ -1,4 +1,5 @@
 // For each protocol: the names that the test kit knows it by, and a client that does not retry.
+import { callerOf } from "../ironmq/support";
 import { openSocket } from "../support/raw";
 import { receiveOne, serviceOf } from "../support/emulator";
 import { sqsClient } from "../support/sqs";
@@ -54,6 +55,23 @@ const sqs: Driver = {
   },
 };
 
+const ironmq: Driver = {
+  name: "ironmq",
+  sendOperation: "PostMessages",
+  busyError: "ServiceUnavailable",
+  connect(emulator) {
+    const { ok } = callerOf(emulator.ironmq);
+    return {
+      send: (queue, body) => ok("POST", `/${queue}/messages`, { messages: [{ body }] }),
+      async receive(queue) {
+        const [message] = (await ok("POST", `/${queue}/reservations`, { timeout: 60 })).messages;
+        const remove = () => ok("DELETE", `/${queue}/messages/${message.id}`, message);
+        return message && { text: message.body, remove };
+      },
+    };
+  },
+};
+
 const toy: Driver = {
   name: "toy",
   sendOperation: "Put",
@@ -77,4 +95,4 @@ const toy: Driver = {
   },
 };
 
-export const DRIVERS = [azure, sqs, toy];
+export const DRIVERS = [azure, sqs, ironmq, toy];

@@ -1,0 +1,90 @@
+import { take } from "../../../engine/sorted";
+import { longPoll } from "../../../realm/long-poll";
+import { SECOND } from "../../../support/units";
+import { badRequest, IronError } from "../errors";
+import { readHeaders, webhookHeaders } from "../headers";
+import { reservationOf } from "../ids";
+import { textOf } from "../input";
+import { DEFAULTS, RANGES } from "../limits";
+import { type IronDelivery, type IronDraft, type IronQueue, queuesOf } from "../model";
+import { draftOf, post } from "../posting";
+import { recordOf } from "../push/progress";
+import { applySettings, DEFAULT_SETTINGS } from "../settings";
+import { type Call, type Output, queueOf } from "./call";
+
+export function postMessages(call: Call): Output {
+  const { input } = call;
+  const entries = input.list("messages") ?? input.missing("messages");
+  if (entries.length === 0) input.refuse("messages", "must have at least one message");
+  const drafts = entries.map((entry) =>
+    draftOf(
+      entry.filled("body") ?? entry.missing("body"),
+      { headers: readHeaders(entry, "push_headers") },
+      (entry.integer("delay") ?? 0) * SECOND,
+    ),
+  );
+  return postAll(call, drafts);
+}
+
+export function postWebhook(call: Call): Output {
+  const text = textOf(call.body) || call.input.missing("A request body");
+  return postAll(call, [draftOf(text, { headers: webhookHeaders(call.exchange.incoming.rawHeaders) })]);
+}
+
+export async function reserveMessages(call: Call): Promise<Output> {
+  const { input, exchange } = call;
+  const queue = queueOf(call);
+  if (queue.attributes.push) throw badRequest("Messages cannot be reserved from a push queue.");
+  const count = input.integer("n") ?? DEFAULTS.n;
+  const timeout = input.integer("timeout");
+  const deletes = input.flag("delete");
+  const attempt = (): object[] | undefined => {
+    if (queue.isDeleted) throw new IronError("QueueNotFound");
+    makeDeadLetterQueueIfDue(call, queue);
+    const deliveries = queue.receive(count, (timeout ?? queue.attributes.message_timeout) * SECOND, exchange);
+    if (deliveries.length === 0) return undefined;
+    for (const { message } of deletes ? deliveries : []) {
+      const held = queue.find(message.id);
+      if (held) queue.acknowledge(held);
+    }
+    return deliveries.map((one) => ({ ...describe(one), reservation_id: reservationOf(one.message) }));
+  };
+  return {
+    messages: (await longPoll(exchange, [queue], (input.integer("wait") ?? 0) * SECOND, attempt)) ?? [],
+  };
+}
+
+export function peekMessages(call: Call): Output {
+  const queue = queueOf(call);
+  const messages = take(queue.inState("ready"), call.query.integer("n") ?? DEFAULTS.n);
+  return { messages: queue.readFor(call.exchange.hold, messages).map(describe) };
+}
+
+export function getMessage(call: Call): Output {
+  const queue = queueOf(call);
+  const message = queue.find(call.id);
+  const [delivery] = queue.readFor(call.exchange.hold, message ? [message] : []);
+  const found = delivery ? describe(delivery) : recordOf(queue, call.id)?.message;
+  if (!found) throw new IronError("MessageNotFound");
+  return { message: found };
+}
+
+function postAll({ engine, project, name }: Call, drafts: IronDraft[]): Output {
+  return { ids: post(engine, project, name, drafts), msg: "Messages put on queue." };
+}
+
+/** The engine moves a message only to a queue that exists. */
+function makeDeadLetterQueueIfDue({ engine, project }: Call, queue: IronQueue): void {
+  const { deadLetter } = queue.policy;
+  if (!deadLetter || queue.deadLetterQueue) return;
+  if (
+    take(queue.inState("ready"), RANGES.n.max).some(
+      ({ dequeueCount }) => dequeueCount >= deadLetter.maxReceives,
+    )
+  )
+    applySettings(queuesOf(engine, project), deadLetter.queue, DEFAULT_SETTINGS);
+}
+
+function describe({ message, body }: IronDelivery): object {
+  return { id: message.id, body: body.text, reserved_count: message.dequeueCount };
+}

@@ -1,0 +1,62 @@
+import { badRequest, IronError } from "../errors";
+import type { IronQueue, PushSettings, Subscriber } from "../model";
+import { progressOf, recordOf, statusOf } from "../push/progress";
+import { distinctSubscribers, readSubscribers } from "../settings";
+import { type Call, type Output, queueOf } from "./call";
+
+export function addSubscribers(call: Call): Output {
+  return changeSubscribers(call, (current) => [...current, ...givenIn(call)]);
+}
+
+export function replaceSubscribers(call: Call): Output {
+  return changeSubscribers(call, () => givenIn(call));
+}
+
+export function removeSubscribers(call: Call): Output {
+  const entries = call.input.list("subscribers") ?? call.input.missing("subscribers");
+  const names = entries.map((entry) => entry.filled("name") ?? entry.missing("name"));
+  return changeSubscribers(call, (current) => current.filter(({ name }) => !names.includes(name)));
+}
+
+export function getPushStatuses(call: Call): Output {
+  const queue = queueOf(call);
+  const { subscribers, retries } = pushSettingsOf(queue);
+  const message = queue.find(call.id);
+  const progress = message ? progressOf(queue, call.id) : recordOf(queue, call.id)?.progress;
+  if (!progress) throw new IronError("MessageNotFound");
+  const statuses = subscribers.map(({ name, url }) => {
+    const { tries, status, code, msg, triedAt } = statusOf(progress, name);
+    return {
+      name,
+      url,
+      tries,
+      retries_remaining: Math.max(
+        0,
+        retries - Math.max(0, (status === "deleted" ? tries : progress.rounds) - 1),
+      ),
+      status,
+      status_code: code,
+      msg,
+      last_try_at:
+        triedAt && new Date(call.engine.clock.toCalendar(triedAt)).toISOString().replace(/\.\d+/, ""),
+    };
+  });
+  return { subscribers: statuses };
+}
+
+function changeSubscribers(call: Call, change: (current: Subscriber[]) => Subscriber[]): Output {
+  const queue = queueOf(call);
+  const push = pushSettingsOf(queue);
+  const subscribers = distinctSubscribers(change(push.subscribers));
+  queue.setAttributes({ ...queue.attributes, push: { ...push, subscribers } });
+  return { msg: "Updated" };
+}
+
+function givenIn(call: Call): Subscriber[] {
+  return readSubscribers(call.input, call) ?? call.input.missing("subscribers");
+}
+
+function pushSettingsOf({ attributes: { push } }: IronQueue): PushSettings {
+  if (!push) throw badRequest("A pull queue has no subscribers.");
+  return push;
+}

@@ -1,0 +1,66 @@
+import type { Mentions } from "../../../realm/subject";
+import type { Input } from "../input";
+import type { Call, Output } from "./call";
+import { getMessage, peekMessages, postMessages, postWebhook, reserveMessages } from "./messages";
+import { clearMessages, deleteQueue, getQueue, listQueues, putQueue, updateQueue } from "./queues";
+import { deleteMessages, releaseMessage, touchMessage } from "./settle";
+import { addSubscribers, getPushStatuses, removeSubscribers, replaceSubscribers } from "./subscribers";
+
+export interface Operation {
+  name: string;
+  run: (call: Call) => Output | Promise<Output>;
+  /** Of success, if not 200. */
+  status?: number;
+  attempt?: Mentions["attempt"];
+  /** Its body is not JSON. */
+  takesText?: boolean;
+  /** For one that shares its path and method with the next. */
+  appliesTo?: (input: Input) => boolean;
+}
+
+/** By the path after /queues, and then by method. Express tries them in turn, so the busiest come first. */
+export const ROUTES: Record<string, Record<string, Operation[] | undefined>> = {
+  "/:queue/messages": {
+    POST: [{ name: "PostMessages", run: postMessages, status: 201, attempt: "send" }],
+    GET: [{ name: "PeekMessages", run: peekMessages }],
+    DELETE: [
+      // Even a null or empty list, which clients send for an empty batch, must not clear the queue.
+      {
+        name: "DeleteMessages",
+        run: deleteMessages,
+        attempt: "delete",
+        appliesTo: ({ fields }) => "ids" in fields,
+      },
+      { name: "ClearMessages", run: clearMessages },
+    ],
+  },
+  "/:queue/messages/:id": {
+    GET: [{ name: "GetMessage", run: getMessage }],
+    DELETE: [{ name: "DeleteMessage", run: deleteMessages, attempt: "delete" }],
+  },
+  "/:queue/reservations": { POST: [{ name: "ReserveMessages", run: reserveMessages, attempt: "receive" }] },
+  "/:queue/messages/:id/touch": { POST: [{ name: "TouchMessage", run: touchMessage, attempt: "renew" }] },
+  "/:queue/messages/:id/release": {
+    POST: [{ name: "ReleaseMessage", run: releaseMessage, attempt: "renew" }],
+  },
+  "/:queue/messages/:id/subscribers": { GET: [{ name: "GetPushStatuses", run: getPushStatuses }] },
+  "/:queue/webhook": {
+    POST: [{ name: "PostWebhook", run: postWebhook, status: 201, attempt: "send", takesText: true }],
+  },
+  "/:queue/subscribers": {
+    POST: [{ name: "AddSubscribers", run: addSubscribers }],
+    PUT: [{ name: "ReplaceSubscribers", run: replaceSubscribers }],
+    DELETE: [{ name: "RemoveSubscribers", run: removeSubscribers }],
+  },
+  "/:queue": {
+    GET: [{ name: "GetQueue", run: getQueue }],
+    PUT: [{ name: "CreateQueue", run: putQueue }],
+    PATCH: [{ name: "UpdateQueue", run: updateQueue }],
+    DELETE: [{ name: "DeleteQueue", run: deleteQueue }],
+  },
+  "": { GET: [{ name: "ListQueues", run: listQueues }] },
+};
+
+export const OPERATION_NAMES = Object.values(ROUTES)
+  .flatMap((methods) => Object.values(methods))
+  .flatMap((operations) => operations!.map(({ name }) => name));

@@ -1,0 +1,139 @@
+// IronMQ, version 3 of its HTTP API.
+import * as s from "../../shapes/shape";
+import { UsageError } from "../../support/errors";
+import { withPort } from "../../support/urls";
+import type { Dialect } from "../dialect";
+import type { Connecting, Link, Protocol, Service } from "../protocol";
+
+/** A project is part of a key in the store, so it has no slash. */
+export const PROJECT = {
+  pattern: /^[\w.@-]{1,100}$/,
+  title: "1 to 100 letters, digits and the marks _ . @ -",
+};
+
+const credentials = s.object({
+  projectId: s.refined(s.string, { pattern: PROJECT.pattern.source, title: PROJECT.title }),
+  token: s.refined(s.string, { pattern: "^[!-~]+$", title: "visible ASCII, without spaces" }),
+});
+export type IronMqCredentials = s.Infer<typeof credentials>;
+
+const options = s.partial({
+  /** The default, 0, takes a free port. */
+  port: s.port,
+  /** Requests must then have this pair. By default any project and token are accepted. */
+  credentials,
+  /** The hosts that subscribers may be on, besides loopback. */
+  pushAllow: s.listOf(
+    s.refined(s.string, {
+      pattern: "^([\\w-]+(\\.[\\w-]+)*|[\\da-fA-F]*:[\\da-fA-F]*:[\\da-fA-F:.]*)$",
+      title: "a host name or an address, with no scheme or port",
+    }),
+  ),
+});
+export type IronMqOptions = s.Infer<typeof options>;
+
+const info = s.object(
+  { port: s.port, projectId: s.string },
+  {
+    /** Only when the server takes any token, or to whoever made the server or the sandbox. */
+    token: s.string,
+  },
+);
+export type IronMqInfo = s.Infer<typeof info>;
+
+export interface IronMqHandle {
+  url: string;
+  /** For `new Client()` of iron_mq. */
+  clientConfig: { scheme: string; host: string; port: number; project_id: string; token: string };
+}
+
+export const ironmq = {
+  name: "ironmq" as const,
+  title: "IronMQ",
+  fullTitle: "IronMQ",
+  options,
+  flags: [
+    { spelling: "--ironmq-credentials <project:token>", description: "accept only this project and token" },
+    {
+      spelling: "--push-allow <host>",
+      description: "let push queues deliver to this host as well as to loopback; repeatable",
+      repeats: true,
+    },
+  ],
+
+  readFlags({ ironmqCredentials: pair, pushAllow: hosts }): IronMqOptions {
+    const pushAllow = String(hosts ?? "").match(/[^,\s]+/g) ?? undefined;
+    if (pair === undefined) return { pushAllow };
+    const [, projectId, token] = /^([^:]+):(.+)$/.exec(pair as string) ?? [];
+    if (projectId && token) return { pushAllow, credentials: { projectId, token } };
+    throw new UsageError("--ironmq-credentials must be PROJECT:TOKEN.");
+  },
+
+  access: ({ credentials: given }) =>
+    given
+      ? { hasSecret: true }
+      : {
+          hasSecret: false,
+          lacks: "--ironmq-credentials PROJECT:TOKEN, without which IronMQ takes any request",
+        },
+
+  queueFields: {
+    /** IronMQ only, as the "queue" of a PUT. */
+    settings: s.mapOf(s.anything),
+  },
+  messageFields: {
+    /** IronMQ only. */
+    pushHeaders: s.mapOf(s.string),
+  },
+  shownFields: {},
+  sendFlags: [],
+
+  info,
+  handle,
+  connecting,
+  start: async (host, given): Promise<Service<IronMqInfo>> =>
+    new (await import("./service")).IronMqService(host, given),
+  loadDialect: async (): Promise<Dialect> => (await import("./dialect")).ironMqDialect,
+} satisfies Protocol<IronMqOptions, IronMqInfo>;
+
+/** `given` has the port, if a container maps it to another, and the token, if it is private. */
+function handle(
+  known: IronMqInfo,
+  { origin }: Link,
+  given: { port?: number; token?: string } = {},
+): IronMqHandle {
+  const port = given.port ?? known.port;
+  const { protocol, hostname: host } = new URL(origin);
+  const token = known.token ?? given.token ?? "<token>";
+  return {
+    url: withPort(origin, port),
+    clientConfig: { scheme: protocol.slice(0, -1), host, port, project_id: known.projectId, token },
+  };
+}
+
+function connecting(known: IronMqInfo, link: Link): Connecting {
+  const { url, clientConfig } = handle(known, link);
+  const { scheme, host, port, project_id: project, token } = clientConfig;
+  const snippet = `import { Client } from "iron_mq";
+
+const server = { scheme: "${scheme}", host: "${host}", port: ${port} };
+const client = new Client({ ...server, project_id: "${project}", token: "${token}" });
+client.queue("orders").post("hello", (error, id) => console.log(error ?? id));`;
+  return {
+    readyLine: `IronMQ service is successfully listening at ${url}`,
+    banner: [],
+    env: {
+      IRON_MQ_SCHEME: scheme,
+      // The name that the Python and PHP clients have for it.
+      IRON_MQ_PROTOCOL: scheme,
+      IRON_MQ_HOST: host,
+      IRON_MQ_PORT: String(port),
+      IRON_PROJECT_ID: project,
+      IRON_TOKEN: token,
+      // The user's own would win over the two above.
+      IRON_MQ_PROJECT_ID: undefined,
+      IRON_MQ_TOKEN: undefined,
+    },
+    snippets: [{ label: "IronMQ snippet", text: snippet }],
+  };
+}

@@ -1,0 +1,206 @@
+import type { Message } from "../../../engine/message";
+import { Failure, type Outcome, Passage, type Wire } from "../../../realm/passage";
+import type { Realm } from "../../../realm/realm";
+import { nextTurn } from "../../../support/real-time";
+import { KIB, MINUTE } from "../../../support/units";
+import { toIronError } from "../errors";
+import { reservationOf } from "../ids";
+import { type Headers, type IronDelivery, type IronQueue, projectOf, type Subscriber } from "../model";
+import { answerOf, dial, type PushAnswer } from "./dial";
+import { type PushGuard, queueNamedBy } from "./guard";
+import { type Attempt, forward, isSuccess, settleRound } from "./outcome";
+import { hasTriesLeft, pendingOf, progressOf } from "./progress";
+
+export const PUSH_OPERATION = "Push";
+const LEASE_MS = MINUTE;
+const CONNECTION_BYTES = 96 * KIB;
+const LOST: PushAnswer = { code: 0, msg: "No answer: a fault rule cut the connection" };
+
+/** The emulator is its own client here, so there is nothing to cut. */
+const INTERNAL_WIRE: Wire = {
+  client: "push",
+  isGone: false,
+  onGone: () => () => {},
+  expectSilence() {},
+  cut() {},
+};
+
+export interface Outlet {
+  guard: PushGuard;
+  originFor(localAddress: string): string;
+}
+
+/**
+ * One try of a queue's next message at the subscribers that need it. It is a passage like any request's, so the
+ * clock waits for it, and fault rules, the request log and the explorer all see it.
+ */
+export class Round {
+  /** Set once it has taken one. */
+  message: Message | undefined;
+  private delivery: IronDelivery | undefined;
+  private attempts: Attempt[] = [];
+  private readonly passage: Passage;
+  private readonly resets: number;
+
+  /** `underWay` are all the queue's rounds. */
+  constructor(
+    private readonly realm: Realm,
+    private readonly queue: IronQueue,
+    private readonly outlet: Outlet,
+    private readonly underWay: Set<Round>,
+  ) {
+    this.resets = realm.resets;
+    this.passage = new Passage(realm, INTERNAL_WIRE, "ironmq");
+    this.passage.isAuthorized = true;
+    const { name } = queue;
+    const subject = {
+      account: projectOf(queue),
+      operation: PUSH_OPERATION,
+      queue: name,
+      place: `ironmq:${name}`,
+    };
+    Object.assign(this.passage.subject, subject);
+  }
+
+  /** "stalled" is for want of memory or of a store, which is no subscriber's fault. */
+  async run(): Promise<"delivered" | "failed" | "stalled"> {
+    const { passage, realm } = this;
+    let isStalled = false;
+    const isAnswerKept = await passage.respond(
+      async () => ({ ...(await this.push()), reply: true }),
+      (error) => {
+        isStalled = true;
+        const { status, code, message } = toIronError(passage.failureOf(error));
+        return { reply: true, status, outcome: code, reason: message };
+      },
+    );
+    passage.hold.release();
+    const attempts = isAnswerKept ? this.attempts : this.attempts.map((attempt) => ({ ...attempt, ...LOST }));
+    if (!this.isCutShort) passage.act(() => this.settle(attempts));
+    if (isStalled) return "stalled";
+    if (attempts.length === 0 || attempts.some(isSuccess)) return "delivered";
+    // A refusal leaves nobody at work on the message, so the clock need not wait for a calm after it.
+    if (!this.isCutShort) realm.readers.work--;
+    return "failed";
+  }
+
+  /** Keeps its message out of line, though a jump of the clock or a duplicate fault has ended the lease. */
+  keepHold(): void {
+    if (this.isHolding && this.message!.state === "ready") this.queue.lease(this.message!, LEASE_MS);
+  }
+
+  private get isCutShort(): boolean {
+    const { hurry, resets, engine } = this.realm;
+    return hurry.isHeld || resets !== this.resets || engine.failure !== undefined || !this.isQueueCurrent;
+  }
+
+  /** A queue that has been read back after a failed write is a new object. */
+  private get isQueueCurrent(): boolean {
+    const { record, name } = this.queue;
+    return this.realm.engine.namespace(record.namespace).get(name) === this.queue;
+  }
+
+  private get isHolding(): boolean {
+    return this.message !== undefined && this.queue.find(this.message.id) === this.message;
+  }
+
+  private async push(): Promise<Outcome> {
+    const { passage, realm } = this;
+    let injected: PushAnswer | undefined;
+    try {
+      await passage.perform(() => this.take(passage));
+    } catch (error) {
+      if (!(error instanceof Failure) || error.kind !== "injected") throw error;
+      // The rule stands in for the subscribers, so the message still spends a try.
+      injected = answerOf(toIronError(error).status);
+      passage.act(() => this.take(undefined));
+    }
+    // Nobody may hear of a message that a kill could still undo.
+    await realm.engine.written();
+    // Queues that feed each other in memory must let requests in between.
+    await nextTurn();
+    if (this.delivery && !this.isCutShort) this.attempts = await this.tryPending(injected);
+
+    const failed = this.attempts.find((attempt) => !isSuccess(attempt));
+    const common = { messages: this.delivery ? 1 : 0, transactions: 0 };
+    if (!failed) return { status: this.attempts[0]?.code ?? 200, outcome: "OK", ...common };
+    return {
+      status: failed.code,
+      outcome: "PushFailed",
+      reason: `${failed.subscriber}: ${failed.msg}`,
+      ...common,
+    };
+  }
+
+  private take(receiver: Passage | undefined): void {
+    if (this.isCutShort) return;
+    const { queue, realm, passage } = this;
+    for (const round of this.underWay) round.keepHold();
+    const [next] = queue.inState("ready");
+    // A first round adds the subscribers' statuses to what is stored.
+    if (next?.dequeueCount === 0) realm.engine.ledger.requireRoomToDrain();
+    passage.hold.take(queue.attributes.push!.subscribers.length * CONNECTION_BYTES);
+    [this.delivery] = queue.receive(1, LEASE_MS, receiver);
+    if (!receiver) realm.readers.noteRead(queue, 1);
+    this.message = this.delivery && queue.find(this.delivery.message.id);
+    this.keepHold();
+  }
+
+  private async tryPending(injected: PushAnswer | undefined): Promise<Attempt[]> {
+    const { queue } = this;
+    const { message, body } = this.delivery!;
+    const progress = progressOf(queue, message.id);
+    const pending = this.isHolding && hasTriesLeft(queue, progress) ? pendingOf(queue, progress) : [];
+    const bytes = Buffer.from(body.text);
+    const attemptAt = async (subscriber: Subscriber): Promise<Attempt> => ({
+      subscriber: subscriber.name,
+      ...(injected ?? (await this.send(subscriber, bytes))),
+    });
+    if (queue.attributes.type === "multicast") return Promise.all(pending.map(attemptAt));
+
+    const first = Number(message.id.slice(-9)) % pending.length;
+    const attempts: Attempt[] = [];
+    for (const subscriber of [...pending.slice(first), ...pending.slice(0, first)]) {
+      attempts.push(await attemptAt(subscriber));
+      if (isSuccess(attempts.at(-1)!) || this.isCutShort) break;
+    }
+    return attempts;
+  }
+
+  private send(subscriber: Subscriber, bytes: Buffer): PushAnswer | Promise<PushAnswer> {
+    const { realm, queue, outlet } = this;
+    const { text, properties } = this.delivery!.body;
+    const target = queueNamedBy(subscriber.url);
+    if (target !== undefined) {
+      const copy = { target, text, headers: properties?.headers };
+      return this.passage.act(() => forward(realm.engine, queue, this.delivery!, copy));
+    }
+    const headersFor = (address: string): Headers => this.headersFor(subscriber, outlet.originFor(address));
+    return dial(outlet.guard, { url: subscriber.url, body: bytes, headersFor }, realm.hurry);
+  }
+
+  private headersFor({ name, headers }: Subscriber, origin: string): Headers {
+    const { queue } = this;
+    const { message, body } = this.delivery!;
+    const reservation = reservationOf(message);
+    const path = `/3/projects/${projectOf(queue)}/queues/${encodeURIComponent(queue.name)}/messages/${message.id}`;
+    const query = `reservation_id=${reservation}&subscriber_name=${encodeURIComponent(name)}`;
+    return {
+      "User-Agent": "IronMQ Pusherd",
+      "Content-Type": "text/plain; encoding=utf-8",
+      ...headers,
+      ...body.properties?.headers,
+      "Iron-Message-Id": message.id,
+      "Iron-Reservation-Id": reservation,
+      "Iron-Subscriber-Name": name,
+      "Iron-Subscriber-Message-Url": `${origin}${path}?${query}`,
+    };
+  }
+
+  private settle(attempts: Attempt[]): void {
+    const { queue, message, delivery } = this;
+    if (!message || !delivery) return;
+    for (const { subscriber, msg: outcome } of attempts) queue.notePush(message, { subscriber, outcome });
+    if (this.isHolding) settleRound(this.realm.engine, queue, { message, body: delivery.body }, attempts);
+  }
+}

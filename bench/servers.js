@@ -69,11 +69,11 @@ async function startProcess(args, ready) {
   };
 }
 
-function startQueuestone({ folder = newFolder(), flags = [] } = {}) {
+function startQueuestone({ folder = newFolder(), flags = [], ready } = {}) {
   const bin = path.join(__dirname, "../bin/queuestone.js");
   return startProcess(
     [bin, "--port", "0", "--location", folder, "--silent", ...flags],
-    flags.includes("--sqs-port") ? /SQS service .*:(\d+)\n/ : /listening at \S+:(\d+)\n/,
+    ready ?? (flags.includes("--sqs-port") ? /SQS service .*:(\d+)\n/ : /listening at \S+:(\d+)\n/),
   );
 }
 

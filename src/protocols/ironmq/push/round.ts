@@ -39,6 +39,7 @@ export class Round {
   message: Message | undefined;
   private delivery: IronDelivery | undefined;
   private attempts: Attempt[] = [];
+  private isSettled = false;
   private readonly passage: Passage;
   private readonly resets: number;
 
@@ -77,6 +78,7 @@ export class Round {
     passage.hold.release();
     const attempts = isAnswerKept ? this.attempts : this.attempts.map((attempt) => ({ ...attempt, ...LOST }));
     if (!this.isCutShort) passage.act(() => this.settle(attempts));
+    this.isSettled = true;
     if (isStalled) return "stalled";
     if (attempts.length === 0 || attempts.some(isSuccess)) return "delivered";
     // A refusal leaves nobody at work on the message, so the clock need not wait for a calm after it.
@@ -86,7 +88,8 @@ export class Round {
 
   /** Keeps its message out of line, though a jump of the clock or a duplicate fault has ended the lease. */
   keepHold(): void {
-    if (this.isHolding && this.message!.state === "ready") this.queue.lease(this.message!, LEASE_MS);
+    if (!this.isSettled && this.isHolding && this.message!.state === "ready")
+      this.queue.lease(this.message!, LEASE_MS);
   }
 
   private get isCutShort(): boolean {
@@ -139,6 +142,8 @@ export class Round {
     const [next] = queue.inState("ready");
     // A first round adds the subscribers' statuses to what is stored.
     if (next?.dequeueCount === 0) realm.engine.ledger.requireRoomToDrain();
+    // Pushes leave half of the memory for requests, which may be the acknowledgements that they wait for.
+    passage.hold.share.require(passage.hold.share.limitBytes / 2);
     passage.hold.take(queue.attributes.push!.subscribers.length * CONNECTION_BYTES);
     [this.delivery] = queue.receive(1, LEASE_MS, receiver);
     if (!receiver) realm.readers.noteRead(queue, 1);

@@ -1,9 +1,11 @@
 // Only this file's own loopback servers are dialled. Other addresses go to the guard alone, with a made-up resolver.
 import { isIP } from "node:net";
+import { connect } from "../../src";
 import { dial } from "../../src/protocols/ironmq/push/dial";
 import { PushGuard } from "../../src/protocols/ironmq/push/guard";
 import { Signal } from "../../src/support/signal";
-import { startIron, startSubscriber } from "./support";
+import { startBin } from "../support/bin";
+import { callerOf, startIron, startSubscriber } from "./support";
 
 const guardWith = (allowed: string[], ...addresses: string[]) =>
   new PushGuard(allowed, async () => addresses.map((address) => ({ address, family: isIP(address) })));
@@ -76,4 +78,24 @@ test("a subscriber that is not allowed is refused when it is added or seeded", a
   const seed = { ironmq: { queues: { q: { settings: settingsFor("http://other.invalid/") } } } };
   await expect(emulator.seed(seed)).rejects.toThrow("--push-allow other.invalid");
   expect((await put("http://worker.invalid/")).status).toBe(200);
+});
+
+test("the flags reach the server", async () => {
+  const { origin } = await startBin([
+    "--ironmq-port",
+    "0",
+    "--push-allow",
+    "a.invalid",
+    "--push-allow",
+    "b.invalid",
+    "--ironmq-credentials",
+    "p:t",
+    "--token",
+    "control",
+  ]);
+  const { ironmq } = await connect(origin, { token: "control", ironmq: { token: "t" } });
+  const subscribers = ["a", "b"].map((name) => ({ name, url: `http://${name}.invalid/` }));
+  // No message is ever posted here.
+  const { queue } = await callerOf(ironmq).ok("PUT", "/q", { queue: { push: { subscribers } } });
+  expect(queue).toMatchObject({ project_id: "p", push: { subscribers } });
 });

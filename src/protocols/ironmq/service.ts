@@ -42,7 +42,7 @@ export class IronMqService implements Service<IronMqInfo> {
     const { tenants, guard } = this;
     const { engine, sandboxId } = realm;
     const pusher = new Pusher(realm, { guard, originFor: (address) => this.originFor(address) });
-    const tenant = tenants.add(realm, pusher);
+    const tenant = tenants.add(realm);
     GUARDS.set(engine, guard);
     countArrivals(engine);
     return {
@@ -128,13 +128,12 @@ export class IronMqService implements Service<IronMqInfo> {
     const query = queryText ? Input.ofQuery(new URLSearchParams(queryText)) : NO_INPUT;
     if (!this.options.credentials) this.refuseOtherSites(request.headers);
     const token = /^OAuth +(.+)$/i.exec(request.headers.authorization ?? "")?.[1] ?? query.text("oauth");
-    const { realm, pusher } = this.tenants.authenticate(project, token);
+    const { realm } = this.tenants.authenticate(project, token);
     exchange.isAuthorized = true;
     exchange.realm = realm;
     subject.account = project;
     if (name) checkName(name);
     subject.queue = name;
-    pusher.noteRequest();
 
     exchange.hold.take(body.length * PARSED_JSON_FACTOR);
     const input = routed[0]!.takesText ? NO_INPUT : Input.ofBody(body);

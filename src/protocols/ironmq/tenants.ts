@@ -3,13 +3,11 @@ import type { Realm } from "../../realm/realm";
 import { secretsMatch } from "../../support/secrets";
 import { IronError } from "./errors";
 import { type IronMqCredentials, PROJECT } from "./protocol";
-import type { Pusher } from "./push/pusher";
 
 /** A realm, with the token that leads to it. */
 export interface Tenant {
   realm: Realm;
   token: string;
-  pusher: Pusher;
 }
 
 /** The Ruby client wants 24 characters. */
@@ -27,9 +25,9 @@ export class Tenants {
     this.firstProject = given?.projectId ?? DEFAULT_PROJECT;
   }
 
-  add(realm: Realm, pusher: Pusher): Tenant {
-    if (!realm.sandboxId) return (this.main = { realm, pusher, token: this.given?.token ?? "queuestone" });
-    const tenant = { realm, pusher, token: SANDBOX_PREFIX + randomBytes(16).toString("hex") };
+  add(realm: Realm): Tenant {
+    if (!realm.sandboxId) return (this.main = { realm, token: this.given?.token ?? "queuestone" });
+    const tenant = { realm, token: SANDBOX_PREFIX + randomBytes(16).toString("hex") };
     this.sandboxes.set(tenant.token, tenant);
     return tenant;
   }

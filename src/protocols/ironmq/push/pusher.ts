@@ -28,7 +28,9 @@ export class Pusher {
   private readonly running = new Set<Promise<void>>();
   private isStarted = false;
   private isLookPlanned = false;
-  private lastRequestAt = 0;
+  private roundsBegun = 0;
+  /** The requests of any protocol's clients, and when their number was last seen to grow. */
+  private clients = { requests: 0, activeAt: 0 };
 
   constructor(
     private readonly realm: Realm,
@@ -48,10 +50,6 @@ export class Pusher {
   /** The realm's closing has cut them short. */
   async stopped(): Promise<void> {
     await Promise.all(this.running);
-  }
-
-  noteRequest(): void {
-    if (this.running.size > 0) this.lastRequestAt = realNow();
   }
 
   private note(event: EngineEvent): void {
@@ -113,6 +111,7 @@ export class Pusher {
   private begin(lane: Lane): void {
     const round = new Round(this.realm, lane.queue, this.outlet, lane.rounds);
     lane.rounds.add(round);
+    this.roundsBegun++;
     const running = round
       .run()
       .then((ending) => {
@@ -131,8 +130,10 @@ export class Pusher {
   }
 
   private isInTheWay({ queue }: Lane): boolean {
+    const requests = this.realm.readers.requests - this.roundsBegun;
+    if (requests > this.clients.requests) this.clients = { requests, activeAt: realNow() };
     return (
-      realNow() - this.lastRequestAt < PACING.clientsActiveMs &&
+      realNow() - this.clients.activeAt < PACING.clientsActiveMs &&
       queue.contents.index.counts.ready > PACING.backlog
     );
   }

@@ -18,7 +18,7 @@ interface Lane {
 }
 
 /** Failing is fast, so a dead subscriber's long backlog would take the processor from clients who want it. */
-const PACING = { backlog: 100, restMs: 250, clientsActiveMs: 100 };
+const PACING = { backlog: 100, restMs: 1000, clientsActiveMs: 100 };
 
 /** Decides when each of a realm's push queues begins a round. It waits for none of them. */
 export class Pusher {

@@ -1,5 +1,6 @@
 // For each protocol: the names that the test kit knows it by, and a client that does not retry.
 import { type Stalker, stalker } from "../support/beanstalkd";
+import { callerOf } from "../ironmq/support";
 import { openSocket } from "../support/raw";
 import { receiveOne, serviceOf } from "../support/emulator";
 import { sqsClient } from "../support/sqs";
@@ -83,6 +84,23 @@ const beanstalkd: Driver = {
   },
 };
 
+const ironmq: Driver = {
+  name: "ironmq",
+  sendOperation: "PostMessages",
+  busyError: "ServiceUnavailable",
+  connect(emulator) {
+    const { ok } = callerOf(emulator.ironmq);
+    return {
+      send: (queue, body) => ok("POST", `/${queue}/messages`, { messages: [{ body }] }),
+      async receive(queue) {
+        const [message] = (await ok("POST", `/${queue}/reservations`, { timeout: 60 })).messages;
+        const remove = () => ok("DELETE", `/${queue}/messages/${message.id}`, message);
+        return message && { text: message.body, remove };
+      },
+    };
+  },
+};
+
 const toy: Driver = {
   name: "toy",
   sendOperation: "Put",
@@ -106,4 +124,4 @@ const toy: Driver = {
   },
 };
 
-export const DRIVERS = [azure, sqs, beanstalkd, toy];
+export const DRIVERS = [azure, sqs, beanstalkd, ironmq, toy];

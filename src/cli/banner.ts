@@ -4,8 +4,9 @@ import type { Server } from "../server";
 import { describeShift } from "../support/duration";
 import { plural } from "../support/plural";
 import { waysToConnect } from "./connecting";
+import { noticesOfUnreadData } from "./predecessors";
 import { scratchFile } from "./scratch-file";
-import type { ServerSettings } from "./server-flags";
+import { DEFAULT_LOCATION, type ServerSettings } from "./server-flags";
 
 /** What the command says once it serves. */
 export function announce(server: Server, { options, silent }: ServerSettings): void {
@@ -15,6 +16,10 @@ export function announce(server: Server, { options, silent }: ServerSettings): v
     [...ways.map(({ readyLine }) => readyLine), ...details, ...essentials(server, options)].join("\n"),
   );
   for (const warning of server.warnings) console.error(`Warning: ${warning}`);
+  if (options.location === undefined) return;
+  // Whoever names no folder has had the other emulator's data in the working one.
+  const folder = options.location === DEFAULT_LOCATION ? "." : options.location;
+  for (const notice of noticesOfUnreadData(folder)) console.error(`Notice: ${notice}`);
 }
 
 function describe({ origin, seeded }: Server, { location }: EmulatorOptions): string[] {

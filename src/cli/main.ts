@@ -5,7 +5,9 @@ import { PROTOCOLS } from "../protocols/parts";
 import { UsageError } from "../support/errors";
 import { printable } from "../support/log";
 import { VERSION } from "../support/version";
+import { AdvisedError } from "./advised-error";
 import { printableLines } from "./output";
+import { refusePredecessorsCommand } from "./predecessors";
 import { serve } from "./serve";
 import { addServerFlags } from "./server-flags";
 import { addSubcommands } from "./subcommands";
@@ -18,12 +20,13 @@ export async function main(argv: string[]): Promise<void> {
     .version(VERSION, "-v, --version")
     .configureOutput({ outputError: (text, write) => write(printableLines(text)) })
     .enablePositionalOptions()
+    .helpCommand(true)
     .showHelpAfterError("Add --help to see the options.");
   addServerFlags(program)
     .allowExcessArguments()
     .action(() => {
       const [word] = program.args;
-      return word === undefined ? serve(program) : program.error(`error: unknown command '${word}'`);
+      return word === undefined ? serve(program) : refuseCommand(word);
     });
   addSubcommands(program);
   // "queuestone --port 1 ls" would otherwise pass over the port and talk to another server.
@@ -32,13 +35,27 @@ export async function main(argv: string[]): Promise<void> {
       throw new UsageError(`Put the options after "${subcommand.name()}".`);
   });
   try {
+    checkFirstWord(program, argv[2]);
     await program.parseAsync(argv);
   } catch (error) {
-    console.error(
-      error instanceof UsageError
-        ? `queuestone: ${printable(error.message)}`
-        : printableLines(inspect(error)),
-    );
+    console.error(describeFailure(error));
     process.exitCode = 1;
   }
+}
+
+/** Before the options are read, or a mistyped subcommand would be blamed on the first of its options. */
+function checkFirstWord(program: Command, word: string | undefined): void {
+  if (word === undefined || word === "help" || word.startsWith("-")) return;
+  if (!program.commands.some((command) => command.name() === word)) refuseCommand(word);
+}
+
+function refuseCommand(word: string): never {
+  refusePredecessorsCommand(word);
+  throw new AdvisedError(`unknown command '${word}'`, ["`queuestone --help` lists the commands."]);
+}
+
+function describeFailure(error: unknown): string {
+  if (!(error instanceof UsageError)) return printableLines(inspect(error));
+  const advice = error instanceof AdvisedError ? error.advice : [];
+  return [`queuestone: ${error.message}`, ...advice].map(printable).join("\n");
 }

@@ -12,9 +12,26 @@ export function table(header: string[], rows: Cell[][]): string {
   const widths = header.map((_, column) =>
     texts.reduce((widest, row) => Math.max(widest, row[column]!.length), 0),
   );
+  const isNumeric = header.map((_, column) => rows.some((row) => typeof row[column] === "number"));
   const pad = (text: string, column: number): string =>
-    typeof rows[0]?.[column] === "number" ? text.padStart(widths[column]!) : text.padEnd(widths[column]!);
+    isNumeric[column] ? text.padStart(widths[column]!) : text.padEnd(widths[column]!);
   return texts.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
+}
+
+/** A row for each item. A column in which no item has a value is left out. */
+export function tableOf<Item>(items: Item[], columns: Record<string, (item: Item) => Cell>): string {
+  const used = Object.entries(columns).filter(([, cellOf]) =>
+    items.some((item) => cellOf(item) !== undefined),
+  );
+  return table(
+    used.map(([heading]) => heading),
+    items.map((item) => used.map(([, cellOf]) => cellOf(item))),
+  );
+}
+
+/** As one word of a POSIX shell. */
+export function shellWord(text: string): string {
+  return /^[\w./:@%+=,-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
 export function messagesOutOf(done: number, total: number): string {

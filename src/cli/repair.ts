@@ -1,11 +1,12 @@
 import { repair as repairFolder, type RepairReport } from "../store/repair";
 import { printable } from "../support/log";
 import { plural } from "../support/plural";
+import { DEFAULT_LOCATION } from "./server-flags";
 
 const IDS_SHOWN = 20;
 
 export async function repair({ location, json }: { location?: string; json?: boolean }): Promise<void> {
-  const report = await repairFolder(location || ".queuestone");
+  const report = await repairFolder(location || DEFAULT_LOCATION);
   console.log((json ? [JSON.stringify(report)] : describe(report)).map(printable).join("\n"));
 }
 

@@ -3,6 +3,7 @@ import type { EmulatorOptions } from "../options";
 import { MAIN, otherProtocols, PROTOCOLS, wholeOf } from "../protocols/parts";
 import type { Flag, Flags, Protocol } from "../protocols/protocol";
 import { UsageError } from "../support/errors";
+import { predecessorsHelp } from "./predecessors";
 
 export interface ServerSettings {
   options: EmulatorOptions;
@@ -10,6 +11,8 @@ export interface ServerSettings {
   verbose: boolean;
   debugFile: string | undefined;
 }
+
+export const DEFAULT_LOCATION = ".queuestone";
 
 // prettier-ignore
 const COMMON_FLAGS: Flag[] = [
@@ -32,6 +35,13 @@ const COMMON_FLAGS: Flag[] = [
   { spelling: "-d, --debug <file>", description: "also log every request to this file" },
 ];
 
+/** A throwaway server has defaults of its own for these, and passes over their variables. */
+const THROWAWAY_DESCRIPTIONS: Record<string, string> = {
+  host: "address to listen on (default: 127.0.0.1)",
+  port: "port to listen on (default: a free one)",
+  location: "where to keep data (default: in memory)",
+};
+
 function flagsOf(protocol: Protocol): Flag[] {
   const { name, fullTitle, flags } = protocol;
   return protocol === MAIN
@@ -42,26 +52,29 @@ function flagsOf(protocol: Protocol): Flag[] {
       ];
 }
 
-export function addServerFlags(command: Command): Command {
-  for (const { spelling, description, aliasOf, repeats } of [
+export function addServerFlags(command: Command, { isThrowaway = false } = {}): Command {
+  for (const { spelling, description, aliasOf, repeats, refusal } of [
     ...COMMON_FLAGS,
     ...PROTOCOLS.flatMap(flagsOf),
   ]) {
     const option = new Option(spelling, description).hideHelp(!description);
     // A "--no-" flag is a switch like any other, so that it is unset until it is given.
     option.negate = false;
-    if (description) option.env(`QUEUESTONE_${option.name().toUpperCase().replaceAll("-", "_")}`);
+    const ownDescription = isThrowaway && THROWAWAY_DESCRIPTIONS[option.name()];
+    if (ownDescription) option.description = ownDescription;
+    else if (description) option.env(`QUEUESTONE_${option.name().toUpperCase().replaceAll("-", "_")}`);
     if (repeats) option.argParser((value, earlier: string[] = []) => [...earlier, value]);
     if (aliasOf)
       command.on(`option:${option.name()}`, (value = true) =>
         command.setOptionValueWithSource(aliasOf, value, "cli"),
       );
+    if (refusal)
+      command.on(`option:${option.name()}`, () => {
+        throw new UsageError(refusal);
+      });
     command.addOption(option);
   }
-  return command.addHelpText(
-    "after",
-    "\nAZURITE_ACCOUNTS and the options of azurite-queue, such as --queueHost, work too.",
-  );
+  return command.addHelpText("after", predecessorsHelp());
 }
 
 /** `overrides` come before the environment, and after what was typed. */
@@ -80,7 +93,7 @@ export function readServerSettings(
     port: readPort("--port", text("port")) ?? 10001,
     allowHosts: String(flags.allowHost ?? "").match(/[^,\s]+/g) ?? [],
     location:
-      isOn("inMemory") && typed.location === undefined ? undefined : (text("location") ?? ".queuestone"),
+      isOn("inMemory") && typed.location === undefined ? undefined : (text("location") ?? DEFAULT_LOCATION),
     fsync: typed.fsync === true || (flags.fsync !== false && !isOn("noFsync")),
     strict: isOn("strict"),
     https: isOn("https"),

@@ -16,6 +16,19 @@ export interface Flag {
   /** The name of the flag that it stands for. */
   aliasOf?: string;
   repeats?: boolean;
+  /** For a flag of another program that cannot work here: the error, which says what to do instead. */
+  refusal?: string;
+}
+
+/** An emulator that people switch from, so that the command can tell them what differs. */
+export interface Predecessor {
+  /** A line for the end of the help. */
+  help: string;
+  /** The error for each of its programs' names, when that is the first argument. */
+  commands: Record<string, string>;
+  /** A file that marks a folder with its data, and what to say after that folder's name. */
+  dataFile: string;
+  dataNotice: string;
 }
 
 /** How a client reaches the server's main port. */
@@ -54,6 +67,7 @@ export interface Protocol<Options = object, Info = object> {
   options: Shape<Options>;
   /** All but the first protocol also get --NAME-port, which turns them on. */
   flags: Flag[];
+  predecessor?: Predecessor;
   readFlags(flags: Flags, env: Record<string, string | undefined>): Options;
   /** Throws if the options are wrong in a way that their shape cannot tell. */
   access(options: Options): {

@@ -1,10 +1,12 @@
 import type { MessageFilter, MessageInfo } from "../../control/shapes";
-import type { RequestInfo } from "../../shapes/requests";
 import { roughDuration } from "../../support/duration";
 import { UsageError } from "../../support/errors";
 import { printable, shorten } from "../../support/log";
-import { table } from "../output";
+import { printableLines, tableOf } from "../output";
+import { bodyOf, originOf } from "./message-words";
 import type { Session } from "./session";
+
+export type PeekFlags = MessageFilter & { limit: number; raw?: boolean };
 
 const TEXT_SHOWN = 80;
 
@@ -15,96 +17,74 @@ export async function ls({ emulator, location, show }: Session): Promise<void> {
       account === (location.account ?? account) &&
       (region ?? location.region) === (location.region ?? region),
   );
-  const hasBuried = queues.some(({ counts }) => counts.buried !== undefined);
-  const rows = queues.map(({ name, protocol, account, region, counts }) => [
-    name,
-    protocol,
-    account,
-    counts.ready,
-    counts.delayed,
-    counts.leased,
-    ...(hasBuried ? [counts.buried ?? 0] : []),
-    region,
-  ]);
-  const regionHeading = queues.some(({ region }) => region) ? "REGION" : "";
   show(queues, () =>
-    rows.length > 0
-      ? table(
-          [
-            "QUEUE",
-            "PROTOCOL",
-            "ACCOUNT",
-            "READY",
-            "DELAYED",
-            "LEASED",
-            ...(hasBuried ? ["BURIED"] : []),
-            regionHeading,
-          ],
-          rows,
-        )
-      : "No queues.",
+    queues.length === 0
+      ? "No queues."
+      : tableOf(queues, {
+          QUEUE: ({ name }) => name,
+          PROTOCOL: ({ protocol }) => protocol,
+          ACCOUNT: ({ account }) => account,
+          READY: ({ counts }) => counts.ready,
+          DELAYED: ({ counts }) => counts.delayed,
+          LEASED: ({ counts }) => counts.leased,
+          BURIED: ({ counts }) => counts.buried,
+          REGION: ({ region }) => region,
+        }),
   );
 }
 
 export async function peek(
   { emulator, location, show }: Session,
   name: string,
-  { state, search, limit }: MessageFilter & { limit: number },
+  { state, search, limit, raw }: PeekFlags,
 ): Promise<void> {
   const queue = emulator.queue(name, location);
-  const [messages, counts, clock] = await Promise.all([
-    queue.messages({ state, search, limit }),
+  // One more than is shown tells whether more fit.
+  const [found, counts, clock] = await Promise.all([
+    queue.messages({ state, search, limit: limit + 1 }),
     queue.counts(),
     emulator.clock.get(),
   ]);
-  const until = (time: string): string =>
-    roughDuration(Math.max(0, Date.parse(time) - Date.parse(clock.now)));
-  const rows = messages.map((message) => [
-    message.id,
-    message.state === "ready" || message.state === "buried"
-      ? message.state
-      : `${message.state} ${until(message.visibleAt)}`,
-    message.dequeueCount,
-    message.expiresAt ? until(message.expiresAt) : "never",
-    shorten(message.text, TEXT_SHOWN),
-  ]);
-  const more =
-    messages.length === limit && counts.total > limit
-      ? `\nThe queue holds ${counts.total}. --limit shows more.`
-      : "";
-  show(messages, () =>
-    rows.length > 0 ? table(["ID", "STATE", "DEQUEUES", "EXPIRES IN", "TEXT"], rows) + more : "No messages.",
-  );
+  const messages = found.slice(0, limit);
+  const more = found.length > limit ? `\nThe queue holds ${counts.total}. --limit shows more.` : "";
+  const none = counts.total > 0 ? `No message fits. The queue holds ${counts.total}.` : "No messages.";
+  show(messages, () => (messages.length > 0 ? messageTable(messages, clock.now, raw) + more : none));
 }
 
-export async function tail({ emulator, location, show }: Session, queue: string | undefined): Promise<void> {
-  let lastId: number | undefined;
-  const watcher = await emulator.watch(
-    (event) => {
-      if (event.type === "message") show(event.data, () => messageLine(event.data));
-      if (event.type !== "requests" || queue !== undefined) return;
-      for (const request of event.data) {
-        if (lastId !== undefined && request.id > lastId + 1)
-          console.error(`(${request.id - lastId - 1} requests were too quick to show)`);
-        lastId = request.id;
-        show(request, () => requestLine(request));
-      }
-    },
-    { ...location, queue },
-  );
-  console.error(
-    `Following ${queue === undefined ? "requests" : `the messages that arrive in ${printable(queue)}`}. Ctrl-C stops.`,
-  );
-  await watcher.ended;
-  throw new UsageError("The server has gone.");
+function messageTable(messages: MessageInfo[], now: string, raw?: boolean): string {
+  const until = (time: string): string => roughDuration(Math.max(0, Date.parse(time) - Date.parse(now)));
+  return tableOf(messages, {
+    ID: ({ id }) => id,
+    STATE: ({ state, visibleAt }) =>
+      state === "ready" || state === "buried" ? state : `${state} ${until(visibleAt)}`,
+    PRIORITY: ({ priority }) => priority,
+    GROUP: ({ group }) => group,
+    DEQUEUES: ({ dequeueCount }) => dequeueCount,
+    "EXPIRES IN": ({ expiresAt }) => (expiresAt ? until(expiresAt) : "never"),
+    "DEAD LETTER FROM": originOf,
+    "STORED AS": (message) => bodyOf(message, raw).form,
+    TEXT: (message) => shorten(bodyOf(message, raw).text, TEXT_SHOWN),
+  });
 }
 
-function messageLine({ insertedAt, id, text }: MessageInfo): string {
-  return printable(`${insertedAt.slice(11, 23)}  ${id}  ${text}`);
+export async function showMessage(
+  { emulator, location, show }: Session,
+  name: string,
+  id: string,
+  raw?: boolean,
+): Promise<void> {
+  if (raw && process.stdout.isTTY)
+    throw new UsageError("--raw writes bytes that could drive a terminal. Add `> FILE`, or leave it out.");
+  const message = await emulator.queue(name, location).message(id);
+  if (raw) process.stdout.write(Buffer.from(message.text, message.binary ? "base64" : "utf8"));
+  else show(message, () => describeInFull(message));
 }
 
-function requestLine({ time, client, operation, queue, status, outcome, reason }: RequestInfo): string {
-  return printable(
-    `${time.slice(11, 23)}  ${client}  ${operation.padEnd(18)}  ${queue.padEnd(16)}  ${status} ${outcome}${reason ? `: ${reason}` : ""}`,
-  );
+/** Whatever fields its protocol has, and then its body. */
+function describeInFull(message: MessageInfo): string {
+  const { text, form } = bodyOf(message);
+  const fields = Object.entries({ ...message, text: undefined, binary: undefined, storedAs: form })
+    .filter(([, value]) => value !== undefined && value !== null)
+    .map(([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`);
+  return [...fields.map(printable), "", printableLines(text)].join("\n");
 }

@@ -1,13 +1,17 @@
+import { isUtf8 } from "node:buffer";
+import fs from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import type { MessageDescription } from "../../control/shapes";
-import { UsageError } from "../../support/errors";
+import { PROTOCOLS } from "../../protocols/parts";
+import { messageOf, UsageError } from "../../support/errors";
+import { printable } from "../../support/log";
 import { plural } from "../../support/plural";
 import { utf8Of } from "../../support/utf8";
 import { MessageProgress } from "../output";
 import { partsOf } from "./parts";
 import type { Session } from "./session";
 
-export type SendFlags = MessageDescription & { count: number };
+export type SendFlags = MessageDescription & { count: number; file?: string };
 
 export async function send(
   { emulator, location, show }: Session,
@@ -15,10 +19,14 @@ export async function send(
   texts: string[],
   flags: SendFlags,
 ): Promise<void> {
-  const { count, ...fields } = flags;
+  const { count, file, ...fields } = flags;
+  if (file !== undefined && texts.length > 0) throw new UsageError("Give either texts or --file, not both.");
   const queue = emulator.queue(name, location);
-  await queue.info();
-  const messages = (texts.length > 0 ? texts : await linesOfInput()).map((text) => ({ text, ...fields }));
+  const { protocol } = await queue.info();
+  const messages =
+    file !== undefined
+      ? [messageOfBytes(await bytesOf(file), fields, protocol)]
+      : (texts.length > 0 ? texts : await linesOfInput()).map((text) => ({ text, ...fields }));
   const progress = new MessageProgress("Sent", messages.length * count);
   let sent = 0;
   let offered = 0;
@@ -35,14 +43,33 @@ export async function send(
   progress.finish();
   const duplicates = offered - sent;
   const dropped = duplicates > 0 ? `, and dropped ${plural(duplicates, "duplicate")}` : "";
-  show({ count: sent, duplicates }, () => `Sent ${plural(sent, "message")} to ${name}${dropped}.`);
+  show({ count: sent, duplicates }, () => printable(`Sent ${plural(sent, "message")} to ${name}${dropped}.`));
+}
+
+function bytesOf(file: string): Promise<Buffer> {
+  return (file === "-" ? buffer(process.stdin) : fs.readFile(file)).catch((error: unknown) => {
+    throw new UsageError(`Cannot read the file: ${messageOf(error)}`);
+  });
+}
+
+function messageOfBytes(
+  bytes: Buffer,
+  { base64, ...fields }: MessageDescription,
+  protocol: string,
+): MessageDescription {
+  if (base64) return { ...fields, text: bytes.toString("base64") };
+  if (isUtf8(bytes) && !fields.binary) return { ...fields, text: bytes.toString() };
+  if (!PROTOCOLS.some(({ name, messageFields }) => name === protocol && "binary" in messageFields))
+    throw new UsageError("This queue takes only UTF-8 text. --base64 sends the file encoded.");
+  return { ...fields, text: bytes.toString("base64"), binary: true };
 }
 
 async function linesOfInput(): Promise<string[]> {
   if (process.stdin.isTTY)
     throw new UsageError("Give the text after the queue's name, or pipe in one message a line.");
   const text = utf8Of(await buffer(process.stdin));
-  if (text === undefined) throw new UsageError("The input is not UTF-8.");
+  if (text === undefined)
+    throw new UsageError("The input is not UTF-8. `--file -` sends all of it as one message.");
   return text.split(/\r?\n/).filter(Boolean);
 }
 

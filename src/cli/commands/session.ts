@@ -1,15 +1,19 @@
 import fs from "node:fs";
+import { parseAddress } from "../../control/client/address";
 import { connect, transportTo } from "../../control/client/connect";
 import type { Emulator } from "../../control/client/handle";
 import type { Transport } from "../../control/client/transport";
 import type { QueueLocation } from "../../control/shapes";
-import { codeOf, messageOf } from "../../support/errors";
+import { codeOf, messageOf, UsageError } from "../../support/errors";
 import { printable } from "../../support/log";
+import { serverUrl } from "./server-url";
 
 export interface ClientFlags extends QueueLocation {
   url?: string;
   token?: string;
   json?: boolean;
+  /** Talks to the server itself, even if the URL is a sandbox's. */
+  leavesSandbox?: boolean;
 }
 
 /** A subcommand's connection to a running server, and its way of answering. */
@@ -17,6 +21,7 @@ export interface Session {
   emulator: Emulator;
   /** For what the library does not offer. */
   transport: Transport;
+  origin: string;
   location: QueueLocation;
   /** Prints `data` under --json, and otherwise the text. */
   show: (data: unknown, text: () => string) => void;
@@ -24,21 +29,32 @@ export interface Session {
 
 export async function openSession(flags: ClientFlags): Promise<Session> {
   const { env } = process;
-  const url =
-    flags.url ??
-    (env.QUEUESTONE_URL || `http://127.0.0.1:${env.QUEUESTONE_PORT?.replace(/^tcp:.*/, "") || 10001}`);
-  const ca = env.QUEUESTONE_CA_FILE && fs.readFileSync(env.QUEUESTONE_CA_FILE, "utf8");
+  const { origin } = parseAddress(serverUrl(flags.url));
+  const url = flags.leavesSandbox ? origin : serverUrl(flags.url);
+  const ca = env.QUEUESTONE_CA_FILE && readCertificate(env.QUEUESTONE_CA_FILE);
   const options = { token: flags.token ?? env.QUEUESTONE_TOKEN, ca };
-  process.stdout.on("error", (error) => {
-    // The reader has had enough, as after `| head`.
-    if (codeOf(error) === "EPIPE") process.exit();
-    console.error(`queuestone: Cannot write the output: ${messageOf(error)}`);
-    process.exit(1);
-  });
+  if (!process.stdout.listeners("error").includes(endOnOutputError))
+    process.stdout.on("error", endOnOutputError);
   return {
     emulator: await connect(url, options),
     transport: transportTo(url, options),
+    origin,
     location: { protocol: flags.protocol, account: flags.account, region: flags.region },
     show: (data, text) => console.log(flags.json ? printable(JSON.stringify(data)) : text()),
   };
+}
+
+function readCertificate(file: string): string {
+  try {
+    return fs.readFileSync(file, "utf8");
+  } catch (error) {
+    throw new UsageError(`Cannot read QUEUESTONE_CA_FILE: ${messageOf(error)}`);
+  }
+}
+
+function endOnOutputError(error: Error): void {
+  // The reader has had enough, as after `| head`.
+  if (codeOf(error) === "EPIPE") process.exit();
+  console.error(`queuestone: Cannot write the output: ${messageOf(error)}`);
+  process.exit(1);
 }

@@ -1,6 +1,6 @@
 import type { Realm } from "../../realm/realm";
 import { UsageError } from "../../support/errors";
-import type { AccountOptions } from "./shapes";
+import type { AccountOptions, AzureInfo } from "./shapes";
 
 /** The account that `UseDevelopmentStorage=true` means. Its key is public. */
 export const DEVELOPMENT_ACCOUNT = {
@@ -55,13 +55,15 @@ export function createAccount(options: AccountOptions, realm: Realm): Account {
 }
 
 export function connectionString(
-  { name, key = "<key>" }: { name: string; key?: string },
+  { name, key = "<key>", blobEndpoint, tableEndpoint }: AzureInfo["accounts"][number],
   origin: string,
 ): string {
   const protocol = origin.slice(0, origin.indexOf(":"));
   return (
     `DefaultEndpointsProtocol=${protocol};AccountName=${name};AccountKey=${key};` +
-    `QueueEndpoint=${origin}/${name};`
+    `QueueEndpoint=${origin}/${name};` +
+    (blobEndpoint ? `BlobEndpoint=${blobEndpoint};` : "") +
+    (tableEndpoint ? `TableEndpoint=${tableEndpoint};` : "")
   );
 }
 

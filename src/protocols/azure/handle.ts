@@ -41,7 +41,7 @@ export function azureHandle(
     if (!found) throw new UsageError(`There is no account named "${name}".`);
     return {
       url: `${origin}/${name}`,
-      connectionString: connectionString({ name, key: found.key ?? keys?.[name] }, origin),
+      connectionString: connectionString({ ...found, key: found.key ?? keys?.[name] }, origin),
       clientOptions: {
         retryOptions: { maxTries: 4, retryDelayInMs: 1, maxRetryDelayInMs: 1 },
         ...(ca && { tlsOptions: { ca } }),

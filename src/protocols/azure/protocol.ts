@@ -11,8 +11,10 @@ import {
   keysOf,
   parseAccounts,
 } from "./accounts";
+import { azurite, AZURITE_FLAGS } from "./azurite";
+import { checkEndpoints, withEndpoints } from "./endpoints";
 import { azureHandle } from "./handle";
-import { account, type AzureInfo, info } from "./shapes";
+import { account, type AzureInfo, endpointFields, info } from "./shapes";
 
 const options = s.partial({
   /** These replace the development account. The first is the one that `connectionString` is for. */
@@ -21,21 +23,9 @@ const options = s.partial({
   oauth: s.boolean,
   /** Never takes the account from the host name, even if that starts with an account's name. */
   pathStyleOnly: s.boolean,
+  ...endpointFields,
 });
 export type AzureOptions = s.Infer<typeof options>;
-
-/** Azurite's spellings. Those that stand for nothing switch off things that we do not have. */
-const AZURITE_FLAGS: Flag[] = [
-  { spelling: "--queueHost <address>", aliasOf: "host" },
-  { spelling: "--queuePort <number>", aliasOf: "port" },
-  { spelling: "--inMemoryPersistence", aliasOf: "inMemory" },
-  { spelling: "--disableProductStyleUrl", aliasOf: "pathStyleOnly" },
-  { spelling: "--skipApiVersionCheck" },
-  { spelling: "--disableTelemetry" },
-  { spelling: "-L, --loose" },
-  { spelling: "--extentMemoryLimit <megabytes>" },
-  { spelling: "--queueKeepAliveTimeout <seconds>" },
-];
 
 export const azure = {
   name: "azure" as const,
@@ -53,15 +43,24 @@ export const azure = {
       description: "accept bearer tokens over HTTPS, without checking signatures",
     },
     { spelling: "--path-style-only", description: "never take the account from the host name" },
+    { spelling: "--blob-endpoint <url>", description: "put this blob service into the connection string" },
+    { spelling: "--table-endpoint <url>", description: "put this table service into the connection string" },
     ...AZURITE_FLAGS,
   ] as Flag[],
+  predecessor: azurite,
 
-  readFlags({ account: typed, oauth, pathStyleOnly }, env): AzureOptions {
+  readFlags({ account: typed, oauth, pathStyleOnly, blobEndpoint, tableEndpoint }, env): AzureOptions {
     if (typeof oauth === "string" && oauth.toLowerCase() !== "basic")
       throw new UsageError(`--oauth takes no value but "basic", not "${oauth}".`);
     const list = [typed ?? env.AZURITE_ACCOUNTS ?? ""].flat().join(";");
     const accounts = list.trim() === "" && typed === undefined ? undefined : parseAccounts(list);
-    return { accounts, oauth: Boolean(oauth), pathStyleOnly: pathStyleOnly === true };
+    return {
+      accounts,
+      oauth: Boolean(oauth),
+      pathStyleOnly: pathStyleOnly === true,
+      blobEndpoint: blobEndpoint as string | undefined,
+      tableEndpoint: tableEndpoint as string | undefined,
+    };
   },
 
   access({
@@ -69,8 +68,11 @@ export const azure = {
     oauth,
     https,
     cert,
+    blobEndpoint,
+    tableEndpoint,
   }: AzureOptions & { https?: boolean; cert?: string }) {
     checkAccounts(accounts);
+    checkEndpoints({ blobEndpoint, tableEndpoint });
     const hasSecret = accounts.some(isPrivate);
     const open = accounts.find((candidate) => keysOf(candidate).includes(DEVELOPMENT_ACCOUNT.key));
     const warnings = [];
@@ -104,8 +106,10 @@ export const azure = {
   info,
   handle: azureHandle,
   connecting,
-  start: async (host, given): Promise<Service<AzureInfo>> =>
-    new (await import("./service")).AzureService(host, given),
+  async start(host, given): Promise<Service<AzureInfo>> {
+    const names = (given.accounts ?? [DEVELOPMENT_ACCOUNT]).map(({ name }) => name);
+    return withEndpoints(new (await import("./service")).AzureService(host, given), given, names);
+  },
   loadDialect: async (): Promise<Dialect> => (await import("./dialect")).azureDialect,
 } satisfies Protocol<AzureOptions, AzureInfo>;
 
@@ -120,7 +124,7 @@ await queue.sendMessage("hello");`;
   return {
     readyLine: `Azure Queue service is successfully listening at ${origin}`,
     banner: strings.map((text) => `Connection string: ${text}`),
-    env: { AZURE_STORAGE_CONNECTION_STRING: strings[0] },
+    env: { AZURE_STORAGE_CONNECTION_STRING: strings[0], AzureWebJobsStorage: strings[0] },
     snippets: [
       { label: "Connection string", text: strings.join("\n") },
       { label: "Azure snippet", text: snippet },

@@ -1,0 +1,11 @@
+import { UsageError } from "../support/errors";
+
+/** The advice is kept apart from the message, in which a line break is a user's text and is printed escaped. */
+export class AdvisedError extends UsageError {
+  constructor(
+    message: string,
+    readonly advice: string[],
+  ) {
+    super(message);
+  }
+}

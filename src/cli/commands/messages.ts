@@ -1,0 +1,70 @@
+import type { QueueHandle } from "../../control/client/queue-handle";
+import type { MessageInfo, MoveOptions } from "../../control/shapes";
+import { printable } from "../../support/log";
+import { plural } from "../../support/plural";
+import type { Session } from "./session";
+
+const unlessEmpty = (ids: string[]): string[] | undefined => (ids.length > 0 ? ids : undefined);
+
+export async function move(
+  { emulator, location, show }: Session,
+  from: string,
+  to: string,
+  ids: string[],
+  options: MoveOptions,
+): Promise<void> {
+  const queue = emulator.queue(from, location);
+  const leased =
+    ids.length > 0
+      ? (await findAll(queue, ids)).filter(({ state }) => state === "leased").length
+      : (await queue.counts()).leased;
+  const count = await queue.moveTo(to, { ...options, ids: unlessEmpty(ids) });
+  show({ count }, () => printable(`Moved ${plural(count, "message")} from ${from} to ${to}.`));
+  if (leased > 0)
+    console.error(`Warning: a worker held ${leased} of them, whose work may now be done twice.`);
+}
+
+export async function kick(
+  { emulator, location, show }: Session,
+  name: string,
+  ids: string[],
+): Promise<void> {
+  const count = await emulator.queue(name, location).kick(unlessEmpty(ids));
+  show({ count }, () => printable(`Kicked ${plural(count, "buried message")} in ${name}.`));
+}
+
+export async function endLease(
+  { emulator, location, show }: Session,
+  name: string,
+  ids: string[],
+): Promise<void> {
+  const queue = emulator.queue(name, location);
+  const messages = await findAll(queue, ids);
+  const hidden = messages.filter(({ state }) => state === "leased" || state === "delayed");
+  for (const { id } of hidden) await queue.endLease(id);
+  const outcomeOf = ({ id, state }: MessageInfo): string => {
+    if (state === "buried") return `${id} is buried. \`queuestone kick\` makes it ready.`;
+    return state === "ready" ? `${id} was ready already.` : `${id} is no longer ${state}.`;
+  };
+  show({ count: hidden.length }, () => messages.map(outcomeOf).map(printable).join("\n"));
+}
+
+export async function remove(
+  { emulator, location, show }: Session,
+  name: string,
+  ids: string[],
+): Promise<void> {
+  const queue = emulator.queue(name, location);
+  const messages = await findAll(queue, ids);
+  for (const { id } of messages) await queue.deleteMessage(id);
+  show({ count: messages.length }, () =>
+    printable(`Deleted ${plural(messages.length, "message")} from ${name}.`),
+  );
+}
+
+/** Before anything changes, so that a mistyped id leaves all of them as they were. */
+async function findAll(queue: QueueHandle, ids: string[]): Promise<MessageInfo[]> {
+  const messages: MessageInfo[] = [];
+  for (const id of new Set(ids)) messages.push(await queue.message(id));
+  return messages;
+}

@@ -9,3 +9,8 @@ export class AdvisedError extends UsageError {
     super(message);
   }
 }
+
+export function unknownCommand(word: string, ...group: string[]): AdvisedError {
+  const help = ["queuestone", ...group, "--help"].join(" ");
+  return new AdvisedError(`unknown command '${word}'`, [`\`${help}\` lists the commands.`]);
+}

@@ -5,7 +5,7 @@ import { PROTOCOLS } from "../protocols/parts";
 import { UsageError } from "../support/errors";
 import { printable } from "../support/log";
 import { VERSION } from "../support/version";
-import { AdvisedError } from "./advised-error";
+import { AdvisedError, unknownCommand } from "./advised-error";
 import { printableLines } from "./output";
 import { refusePredecessorsCommand } from "./predecessors";
 import { serve } from "./serve";
@@ -51,7 +51,7 @@ function checkFirstWord(program: Command, word: string | undefined): void {
 
 function refuseCommand(word: string): never {
   refusePredecessorsCommand(word);
-  throw new AdvisedError(`unknown command '${word}'`, ["`queuestone --help` lists the commands."]);
+  throw unknownCommand(word);
 }
 
 function describeFailure(error: unknown): string {

@@ -57,6 +57,14 @@ test("tail follows requests, or a queue's messages", async () => {
   await eventually(() => expect(JSON.parse(messages.output.stdout)).toMatchObject({ text: "hello" }));
 });
 
+test("tail decodes a dead letter as it arrives, and names its source", async () => {
+  const { emulator } = await start({ sqs: true, seed: { sqs: { queues: ["dead"] } } });
+  const { output } = commandsFor(emulator).spawn("tail", "dead");
+  await eventually(() => expect(output.stderr).toContain("Following"));
+  await emulator.queue("dead").send({ text: "order 42", base64: true, deadLetteredFrom: "work" });
+  await eventually(() => expect(output.stdout).toContain("(dead letter from work; base64)  order 42"));
+});
+
 test.each(["all.json", "all.yaml"])("export to %s and import carry everything over", async (file) => {
   const messages = [
     "007",

@@ -1,6 +1,6 @@
 import { partOf, PROTOCOLS } from "../../protocols/parts";
 import { printableLines } from "../output";
-import type { Session } from "./session";
+import { checkLocation, type Session } from "./session";
 
 export async function info({ transport, origin, show }: Session): Promise<void> {
   const server = await transport.call("getInfo", {});
@@ -14,12 +14,14 @@ export async function info({ transport, origin, show }: Session): Promise<void> 
   show(server, () => printableLines([heading, ...lines, `Dashboard: ${origin}/`].join("\n")));
 }
 
-export async function faultChoices({ transport, location, show }: Session): Promise<void> {
+export async function faultChoices(session: Session): Promise<void> {
+  const { transport, location, show } = session;
+  await checkLocation(session);
   const all = await transport.call("getFaultChoices", {});
   const choices = all.filter(({ protocol }) => protocol === (location.protocol ?? protocol));
   const paragraphs = choices.map(
     ({ protocol, operations, errorCodes }) =>
       `${protocol}\n  --operation: ${operations.join(", ")}\n  --error: ${errorCodes.join(", ")}`,
   );
-  show(choices, () => printableLines(paragraphs.join("\n\n")) || "That protocol is off.");
+  show(choices, () => printableLines(paragraphs.join("\n\n")));
 }

@@ -4,13 +4,15 @@ import { UsageError } from "../../support/errors";
 import { printable, shorten } from "../../support/log";
 import { printableLines, tableOf } from "../output";
 import { bodyOf, originOf } from "./message-words";
-import type { Session } from "./session";
+import { checkLocation, type Session } from "./session";
 
 export type PeekFlags = MessageFilter & { limit: number; raw?: boolean };
 
 const TEXT_SHOWN = 80;
 
-export async function ls({ emulator, location, show }: Session): Promise<void> {
+export async function ls(session: Session): Promise<void> {
+  const { emulator, location, show } = session;
+  await checkLocation(session);
   const queues = (await emulator.queues()).filter(
     ({ protocol, account, region }) =>
       protocol === (location.protocol ?? protocol) &&
@@ -57,7 +59,7 @@ function messageTable(messages: MessageInfo[], now: string, raw?: boolean): stri
     ID: ({ id }) => id,
     STATE: ({ state, visibleAt }) =>
       state === "ready" || state === "buried" ? state : `${state} ${until(visibleAt)}`,
-    PRIORITY: ({ priority }) => priority,
+    PRIORITY: ({ priority }) => priority?.toString(),
     GROUP: ({ group }) => group,
     DEQUEUES: ({ dequeueCount }) => dequeueCount,
     "EXPIRES IN": ({ expiresAt }) => (expiresAt ? until(expiresAt) : "never"),

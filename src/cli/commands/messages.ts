@@ -1,7 +1,9 @@
 import type { QueueHandle } from "../../control/client/queue-handle";
 import type { MessageInfo, MoveOptions } from "../../control/shapes";
+import { UsageError } from "../../support/errors";
 import { printable } from "../../support/log";
 import { plural } from "../../support/plural";
+import type { Located } from "./remedies";
 import type { Session } from "./session";
 
 const unlessEmpty = (ids: string[]): string[] | undefined => (ids.length > 0 ? ids : undefined);
@@ -13,12 +15,19 @@ export async function move(
   ids: string[],
   options: MoveOptions,
 ): Promise<void> {
+  if (from === to) throw new UsageError("The two queues must differ.");
   const queue = emulator.queue(from, location);
+  const { protocol, region, counts } = await queue.info();
   const leased =
     ids.length > 0
       ? (await findAll(queue, ids)).filter(({ state }) => state === "leased").length
-      : (await queue.counts()).leased;
-  const count = await queue.moveTo(to, { ...options, ids: unlessEmpty(ids) });
+      : counts.leased;
+  const count = await queue.moveTo(to, { ...options, ids: unlessEmpty(ids) }).catch((error: Error) => {
+    // A missing target has to be created beside the source, wherever that turned out to be.
+    throw Object.assign(error, {
+      location: { protocol, region: region ?? location.region },
+    } satisfies Located);
+  });
   show({ count }, () => printable(`Moved ${plural(count, "message")} from ${from} to ${to}.`));
   if (leased > 0)
     console.error(`Warning: a worker held ${leased} of them, whose work may now be done twice.`);

@@ -1,14 +1,21 @@
 // The server words its errors for any client. Here they get the command's words, and the command that fixes them.
 import type { Command } from "commander";
 import { parseAddress } from "../../control/client/address";
-import { offMessage, otherProtocols } from "../../protocols/parts";
+import type { QueueLocation } from "../../control/shapes";
+import { MAIN, offMessage, otherProtocols } from "../../protocols/parts";
 import { codeOf, UsageError } from "../../support/errors";
 import { AdvisedError } from "../advised-error";
 import { shellWord } from "../output";
 import { sandboxUrl, serverUrl } from "./server-url";
 import type { ClientFlags } from "./session";
 
+/** An error that knows better than the flags where its queue belongs. */
+export interface Located {
+  location?: QueueLocation;
+}
+
 interface Context {
+  subcommand: string;
   /** A command to paste, for the same server. */
   onServer: (...words: string[]) => string;
   /** The same, with the protocol, account and region that were typed. */
@@ -20,10 +27,12 @@ type Remedy = [message: RegExp, advise: (context: Context, ...captured: string[]
 
 // prettier-ignore
 const REMEDIES: Remedy[] = [
-  [/^There is no queue named "(.*)"/s, ({ onServer, inPlace }, name) => `${inPlace("create", name)} creates it, and ${onServer("ls")} lists the queues.`],
+  [/^There is no queue named "(.*)"/s, ({ subcommand, onServer, inPlace }, name) =>
+    `${subcommand === "delete" ? "" : `${inPlace("create", name)} creates it, and `}${onServer("ls")} lists the queues.`],
   [/^The queue "(.*)" exists already/s, ({ inPlace }, name) => `--skip-existing passes over it, and ${inPlace("delete", name)} deletes it.`],
   [/^The queue "(.*)" has no message with the id (.*)\.$/s, ({ onServer, inPlace }, name, id) => `${inPlace("peek", name)} lists its messages, and ${onServer("trace", id)} tells what became of one.`],
   [/^There is no account named/, ({ onServer }) => `${onServer("info")} shows the accounts.`],
+  [/needs a "group"/, () => "Add --group ID."],
   [/^There is no fault rule/, ({ onServer }) => `${onServer("fault", "ls")} lists the rules.`],
   [/^There are \d+ active fault rules/, ({ onServer }) => `${onServer("fault", "clear")} removes them all.`],
   [/^A rule (needs|can have)/, () => "`queuestone fault add --help` lists the options."],
@@ -53,36 +62,41 @@ export function withRemedy(error: unknown, command: Command, flags: ClientFlags)
     return new AdvisedError(`${off.title} is off.`, [
       `Start the server again as \`queuestone --${off.name}-port PORT\`.`,
     ]);
+  const worded = namingOption(message.trim(), command);
+  const located = { ...flags, ...(error as Located).location };
   for (const [pattern, advise] of REMEDIES) {
     const match = pattern.exec(message);
-    if (match) return new AdvisedError(message.trim(), [advise(contextOf(flags), ...match.slice(1))]);
+    if (match)
+      return new AdvisedError(worded, [advise(contextOf(command.name(), located), ...match.slice(1))]);
   }
-  return new UsageError(namingOption(message, command));
+  return new UsageError(worded);
 }
 
-/** "messages[0].delay: ..." is about --delay. */
+/** "messages[0].delay: ..." is about --delay, and "messages[0]: ..." about what was typed. */
 function namingOption(message: string, { options }: Command): string {
-  return message.replace(
-    /^(?:messages\[\d+\]\.|queue\.)?(\w+)(?=: )/,
-    (place, field) => options.find((option) => option.attributeName() === field)?.long ?? place,
-  );
+  return message
+    .replace(/^(?:queue|messages\[0\]): /, "")
+    .replace(
+      /^(?:messages\[\d+\]\.|queue\.)?(\w+)(?=: )/,
+      (place, field) => options.find((option) => option.attributeName() === field)?.long ?? place,
+    );
 }
 
 /** The token is never repeated, and nor is a password in the URL. */
-function contextOf(flags: ClientFlags): Context {
+function contextOf(subcommand: string, flags: ClientFlags): Context {
   const { url, protocol, account, region } = flags;
   const address = url === undefined ? undefined : parseAddress(url);
   const server = address
     ? ["--url", address.sandboxId ? sandboxUrl(address.origin, address.sandboxId) : address.origin]
     : [];
   const place = [
-    ...(protocol ? [`--${protocol}`] : []),
+    ...(protocol && protocol !== MAIN.name ? [`--${protocol}`] : []),
     ...(account ? ["--account", account] : []),
     ...(region ? ["--region", region] : []),
   ];
   const onServer = (...words: string[]): string =>
     `\`queuestone ${[...words, ...server].map(shellWord).join(" ")}\``;
-  return { onServer, inPlace: (...words) => onServer(...words, ...place), flags };
+  return { subcommand, onServer, inPlace: (...words) => onServer(...words, ...place), flags };
 }
 
 function startCommand({ url }: ClientFlags): string {

@@ -4,6 +4,7 @@ import { connect, transportTo } from "../../control/client/connect";
 import type { Emulator } from "../../control/client/handle";
 import type { Transport } from "../../control/client/transport";
 import type { QueueLocation } from "../../control/shapes";
+import { PROTOCOLS, refuseAsOff } from "../../protocols/parts";
 import { codeOf, messageOf, UsageError } from "../../support/errors";
 import { printable } from "../../support/log";
 import { serverUrl } from "./server-url";
@@ -42,6 +43,17 @@ export async function openSession(flags: ClientFlags): Promise<Session> {
     location: { protocol: flags.protocol, account: flags.account, region: flags.region },
     show: (data, text) => console.log(flags.json ? printable(JSON.stringify(data)) : text()),
   };
+}
+
+/** For a subcommand that only filters by it, and so would take a mistake for an empty list. */
+export async function checkLocation({ transport, location: { protocol, account } }: Session): Promise<void> {
+  if (protocol === undefined && account === undefined) return;
+  const served = (await transport.call("getInfo", {})).protocols.filter(
+    ({ name }) => name === (protocol ?? name),
+  );
+  if (served.length === 0) refuseAsOff(PROTOCOLS.find(({ name }) => name === protocol)!);
+  if (account !== undefined && !served.some(({ accounts }) => accounts.includes(account)))
+    throw new UsageError(`There is no account named "${account}".`);
 }
 
 function readCertificate(file: string): string {

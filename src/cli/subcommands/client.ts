@@ -1,6 +1,7 @@
 // What the subcommands that talk to a running server have in common.
 import { type Command, Option } from "commander";
 import { otherProtocols } from "../../protocols/parts";
+import { unknownCommand } from "../advised-error";
 import type { ClientFlags, Session } from "../commands/session";
 
 type Run<OwnFlags> = (session: Session, args: string[], flags: OwnFlags) => Promise<void>;
@@ -13,14 +14,17 @@ export function client<OwnFlags>(
   run: Run<OwnFlags>,
   fixed: ClientFlags = {},
 ): Command {
+  const isDefault = parent.commands.length === 0;
   const command = parent
-    .command(usage, { isDefault: parent.commands.length === 0 })
+    .command(usage, { isDefault })
     .description(description)
-    .allowExcessArguments(false)
+    .allowExcessArguments(isDefault)
     .option("--url <url>", "the server (default: QUEUESTONE_URL, or http://127.0.0.1:10001)")
     .option("--token <token>", "the control API's token (default: QUEUESTONE_TOKEN)")
     .option("--json", "answer in JSON");
   return command.action(async () => {
+    // A group hands its default whatever word it does not know.
+    if (isDefault && command.args.length > 0) throw unknownCommand(command.args[0]!, parent.name());
     const { url, token, json, account, region, ...flags } = command.opts<
       ClientFlags & Record<string, unknown>
     >();

@@ -1,0 +1,102 @@
+// These run the command in this process, over real sockets, because they need dozens of its runs.
+import fs from "node:fs";
+import http from "node:http";
+import path from "node:path";
+import { main } from "../../src/cli/main";
+import { ROUTES } from "../../src/control/routes";
+import { afterThisTest, start, temporaryFolder } from "../support/emulator";
+
+/** Steps of other operations: of a clock run with fake timers, and of an export that is read in pages. */
+const PLUMBING = ["holdRequests", "exportMessages"];
+
+async function startWithCommand(options = {}) {
+  const { emulator } = await start(options);
+  const { origin } = new URL(emulator.url);
+  let lines: string[] = [];
+  for (const method of ["log", "error"] as const)
+    jest.spyOn(console, method).mockImplementation((line) => void lines.push(line));
+  afterThisTest(() => jest.restoreAllMocks());
+  const attempt = async (line: string, ...words: string[]) => {
+    lines = [];
+    await main(["node", "queuestone", ...line.split(" "), "--url", origin, ...words]);
+    const hasFailed = process.exitCode === 1;
+    process.exitCode = 0;
+    return { hasFailed, output: lines.join("\n") };
+  };
+  const expecting =
+    (hasFailed: boolean) =>
+    async (line: string, ...words: string[]) => {
+      const result = await attempt(line, ...words);
+      expect({ line, ...result }).toEqual({ line, hasFailed, output: expect.anything() });
+      return result.output;
+    };
+  return { emulator, origin, run: expecting(false), fail: expecting(true) };
+}
+
+test("every control operation has a subcommand", async () => {
+  const { emulator, run } = await startWithCommand({ beanstalkd: true });
+  const request = jest.spyOn(http, "request");
+  const file = path.join(temporaryFolder(), "all.json");
+  const lines = `info; create one two --beanstalkd; send one a b --delay 1h; send one c --buried; ls; peek one; show one 1;
+    end-lease one 1; kick one; wait one; delete-message one 1; clock; clock peek; clock freeze; clock run 1s;
+    clock advance 1s; clock next; clock resume; clock real; move one two; clear two; wait two --drained; delete two;
+    fault choices; fault add --reset; fault; fault rm 1; fault clear; requests; transactions; trace a; findings; sandbox`;
+  for (const line of lines.split(/;\s+/)) await run(line);
+  expect((await emulator.queues()).map(({ name }) => name)).not.toContain("two");
+  await run("sandbox rm", await run("sandbox create"));
+  await run("export", file);
+  await run("reset");
+  await run("import", file);
+
+  const sent = request.mock.calls.map(([url, { method }]) => `${method} ${new URL(url).pathname}`);
+  const unused = Object.entries(ROUTES).filter(([, [method, route]]) => {
+    const pattern = new RegExp(`^${method} /_api${route.replace(/:\w+/g, "[^/]+")}$`);
+    return !sent.some((line) => pattern.test(line));
+  });
+  expect(unused.map(([name]) => name)).toEqual(PLUMBING);
+});
+
+test("a job's priority, bytes and burial go in and come out", async () => {
+  const { emulator, run, fail } = await startWithCommand({ beanstalkd: true, seed: { queues: ["orders"] } });
+  const file = path.join(temporaryFolder(), "job");
+  fs.writeFileSync(file, Buffer.from([0xff, 0x1b, 0]));
+  await run("create mail --beanstalkd");
+  await run("send mail --priority 5 --buried --file", file);
+  await run("send mail /xsA --binary");
+  expect(await run("peek mail")).toMatch(
+    /\n1 +buried +5 .* binary, 3 bytes +ff 1b 00\n2 +ready +1024 .* ff 1b 00$/,
+  );
+  await fail("delete-message mail 2 3");
+  expect(await run("kick mail")).toBe("Kicked 1 buried message in mail.");
+  expect(await emulator.queue("mail").counts()).toMatchObject({ ready: 2, buried: 0 });
+  expect(await fail("send orders --file", file)).toContain("--base64");
+});
+
+test("base64 is decoded and stays text, and a dead letter names its source", async () => {
+  const messages = [{ text: "order\n42", base64: true, deadLetteredFrom: "work" }, "User"];
+  const { run } = await startWithCommand({ sqs: true, seed: { sqs: { queues: { dead: { messages } } } } });
+  expect(await run("peek dead")).toMatch(/ work +base64 +order\\n42\n.* User$/);
+  expect(await run("peek dead --raw")).toContain("b3JkZXIKNDI=");
+  expect(await run("wait dead")).toMatch(/\(dead letter from work; base64\) {2}order\\n42$/);
+});
+
+test("an error names the command that fixes it", async () => {
+  const { emulator, origin, run, fail } = await startWithCommand({ sqs: true });
+  await run("create work --sqs");
+  expect(await fail("move work done")).toContain(
+    `\`queuestone create done --sqs --url ${origin}\` creates it`,
+  );
+  expect(await fail("peek", "it's\n")).toContain(`"it's\\n".\n\`queuestone create 'it'\\''s\\n'`);
+  expect(await fail("ls --beanstalkd")).toContain("`queuestone --beanstalkd-port PORT`");
+  expect(await fail("send work a --delay soon")).toMatch(/^queuestone: --delay: "soon"/);
+  expect(await fail("clock bogus")).toContain("`queuestone clock --help`");
+  await emulator.stop();
+  expect(await fail("ls")).toContain(`\`queuestone --port ${new URL(origin).port}\` starts a server`);
+});
+
+test("a wrong token gets advice, and is not repeated", async () => {
+  const { fail } = await startWithCommand({ token: "right" });
+  const output = await fail("ls --token mistaken");
+  expect(output).toContain("export QUEUESTONE_TOKEN=");
+  expect(output).not.toContain("mistaken");
+});

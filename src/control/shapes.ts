@@ -145,6 +145,9 @@ export const messageInfo = s.object(
   {
     /** Set when `text` has been cut to `maxTextLength`. */
     truncated: s.boolean,
+    /** The queue that it was dead-lettered from, and that queue's region if it has one. */
+    deadLetteredFrom: s.string,
+    deadLetteredFromRegion: s.string,
     ...allFields("shownFields"),
   },
 );

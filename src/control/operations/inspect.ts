@@ -117,6 +117,8 @@ export function messageInfo(
     insertedAt: new Date(clock.toCalendar(message.insertedAt)).toISOString(),
     visibleAt: new Date(clock.toCalendar(message.visibleAt)).toISOString(),
     expiresAt: expiresAt > END_OF_TIME ? null : new Date(expiresAt).toISOString(),
+    deadLetteredFrom: body.origin,
+    deadLetteredFromRegion: body.originRegion,
     ...Object.fromEntries(own),
   };
 }

@@ -131,6 +131,10 @@ export const queueInfo = s.object(
 );
 export type QueueInfo = s.Infer<typeof queueInfo>;
 
+/** Where a search was found: "text", "id", "group" or "attribute", with a little of what is around it. */
+const match = s.object({ field: s.string, before: s.string, found: s.string, after: s.string });
+export type Match = s.Infer<typeof match>;
+
 export const messageInfo = s.object(
   {
     id: s.string,
@@ -148,6 +152,10 @@ export const messageInfo = s.object(
     /** The queue that it was dead-lettered from, and that queue's region if it has one. */
     deadLetteredFrom: s.string,
     deadLetteredFromRegion: s.string,
+    /** For a ready message that cannot be delivered yet: the id of the hidden one ahead of it in its group. */
+    blockedBy: s.string,
+    /** Only in a page that was asked for with `find`. */
+    match,
     ...allFields("shownFields"),
   },
 );
@@ -162,6 +170,8 @@ export type MessageFilter = Partial<s.Values<typeof filterFields>>;
 
 export const pageFields = {
   ...filterFields,
+  /** A person's search: trimmed, in the group and the attributes too, and in an id only from its start. */
+  find: s.string,
   cursor: s.string,
   /** At most 1,000. The default is 100. */
   limit: s.integer(1, 1000),
@@ -180,6 +190,10 @@ export const moveFields = {
   ids: s.listOf(s.string),
   /** By default counts start again, so that a poison message gets new attempts. */
   keepDequeueCount: s.boolean,
+  /** Only those in this state. */
+  state,
+  /** Only those that were dead-lettered from this queue. */
+  deadLetteredFrom: s.string,
 };
 export type MoveOptions = Partial<s.Values<typeof moveFields>>;
 

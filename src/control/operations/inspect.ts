@@ -1,4 +1,4 @@
-import type { Delivery, Message } from "../../engine/message";
+import { type Delivery, isHidden, type Message } from "../../engine/message";
 import type { Queue } from "../../engine/queue";
 import { textHas } from "../../support/search";
 import { END_OF_TIME, MIB } from "../../support/units";
@@ -6,6 +6,7 @@ import type { ProtocolName } from "../../protocols/parts";
 import type { RequestInfo } from "../../shapes/requests";
 import { ControlError, invalid } from "../../shapes/errors";
 import type {
+  Match,
   MessageFilter,
   MessageInfo,
   Page,
@@ -14,6 +15,7 @@ import type {
   QueueName,
   RequestFilter,
 } from "../shapes";
+import { matcherFor } from "./match";
 import { findQueue, type QueueInput, type Scope, type Account, accountsOf } from "./scope";
 
 export interface MessageInput extends QueueInput {
@@ -39,9 +41,18 @@ export function getQueue(scope: Scope, input: QueueInput): QueueInfo {
 
 export function listMessages(scope: Scope, input: QueueInput & PageRequest): Page {
   const { account, queue } = findQueue(scope, input);
-  const { messages, nextCursor } = readPage(queue, input);
+  const find = input.find?.trim();
+  const matchIn = find ? matcherFor(find) : undefined;
+  const matchOf = (delivery: Delivery): Match | undefined =>
+    matchIn?.(messageInfo(scope, account, queue, delivery));
+  const { messages, nextCursor } = readPage(queue, input, matchIn && ((one) => matchOf(one) !== undefined));
+  const blockerOf = blockersIn(queue);
   return {
-    messages: messages.map((delivery) => messageInfo(scope, account, queue, delivery, input.maxTextLength)),
+    messages: messages.map((delivery) => ({
+      ...messageInfo(scope, account, queue, delivery, input.maxTextLength),
+      blockedBy: blockerOf(delivery.message),
+      match: matchOf(delivery),
+    })),
     nextCursor,
   };
 }
@@ -50,7 +61,25 @@ export function getMessage(scope: Scope, input: MessageInput): MessageInfo {
   const { account, queue } = findQueue(scope, input);
   const [delivery] = queue.read([findMessage(queue, input.id)]);
   if (!delivery) throw new ControlError("NotFound", `Message ${input.id} is damaged, and is set aside.`);
-  return messageInfo(scope, account, queue, delivery);
+  return { ...messageInfo(scope, account, queue, delivery), blockedBy: blockersIn(queue)(delivery.message) };
+}
+
+/** Gives the id of the hidden message that a ready one waits behind, where groups are kept in order. */
+function blockersIn(queue: Queue): (message: Message) => string | undefined {
+  const { delayed, leased } = queue.counts();
+  const firstHidden = new Map<string | undefined, Message>();
+  let unseen = delayed + leased;
+  let scanned = 0;
+  for (const message of queue.isHeldBack ? queue.arrivedAfter(0) : []) {
+    if (unseen === 0 || ++scanned > MAX_ENTRIES_SCANNED) break;
+    if (!isHidden(message)) continue;
+    unseen--;
+    if (!firstHidden.has(message.group)) firstHidden.set(message.group, message);
+  }
+  return ({ state, group, sequence }) => {
+    const blocker = firstHidden.get(group);
+    return state === "ready" && blocker && blocker.sequence < sequence ? blocker.id : undefined;
+  };
 }
 
 export function listRequests({ realm }: Scope, { queue, operation, refused }: RequestFilter): RequestInfo[] {
@@ -72,6 +101,7 @@ export function findMessage(queue: Queue, id: string): Readonly<Message> {
 export function readPage(
   queue: Queue,
   { cursor = "0", limit = DEFAULT_PAGE_MESSAGES, state, search }: PageRequest,
+  alsoFits?: (delivery: Delivery) => boolean,
 ): Page<Delivery> {
   if (!/^\d{1,15}$/.test(cursor)) throw invalid("cursor", "it must be the nextCursor of a page.");
   const candidates: Message[] = [];
@@ -80,7 +110,8 @@ export function readPage(
   let bytes = 0;
   let isCutShort = false;
   for (const message of queue.arrivedAfter(Number(cursor))) {
-    const isFull = candidates.length >= (search ? MAX_BODIES_READ : limit) || bytes >= MAX_BYTES_READ;
+    const isFull =
+      candidates.length >= (search || alsoFits ? MAX_BODIES_READ : limit) || bytes >= MAX_BYTES_READ;
     const isWanted = state === undefined || message.state === state;
     isCutShort = (isFull && isWanted) || ++scanned > MAX_ENTRIES_SCANNED;
     if (isCutShort) break;
@@ -89,7 +120,9 @@ export function readPage(
     candidates.push(message);
     bytes += message.bodyBytes;
   }
-  const found = queue.read(candidates).filter((delivery) => fits(delivery, { search }));
+  const found = queue
+    .read(candidates)
+    .filter((delivery) => fits(delivery, { search }) && (alsoFits?.(delivery) ?? true));
   if (found.length > limit)
     return { messages: found.slice(0, limit), nextCursor: String(found[limit - 1]!.message.sequence) };
   return { messages: found, nextCursor: isCutShort ? String(last) : undefined };

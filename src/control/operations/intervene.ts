@@ -105,7 +105,9 @@ export async function moveMessages(
       ? { messages: source.read(chosen.flatMap((id) => source.find(id) ?? [])) }
       : readPage(source, { cursor, limit: MESSAGES_PER_MOVE });
     cursor = page.nextCursor;
-    const deliveries = page.messages.filter(({ message }) => message.sequence <= newest);
+    const deliveries = page.messages.filter(
+      (delivery) => delivery.message.sequence <= newest && isChosen(delivery, input),
+    );
     for (const delivery of deliveries) {
       const { body, options } = account.dialect.prepareMove?.(delivery, source, target) ?? {
         body: delivery.body,
@@ -115,4 +117,13 @@ export async function moveMessages(
       count++;
     }
   }
+}
+
+function isChosen(
+  { message, body: { origin, originRegion } }: Delivery,
+  { state = message.state as MoveOptions["state"], deadLetteredFrom, region }: QueueInput & MoveOptions,
+): boolean {
+  if (message.state !== state) return false;
+  if (deadLetteredFrom === undefined) return true;
+  return origin === deadLetteredFrom && (originRegion ?? region) === (region ?? originRegion);
 }

@@ -71,6 +71,13 @@ export const nextEvent = s.object(
 );
 export type NextEvent = s.Infer<typeof nextEvent>;
 
+/** The messages that a step of the clock would expire, if no worker took them first. */
+export const expiries = s.object({
+  total: s.count,
+  queues: s.listOf(s.object({ name: s.string, count: s.count })),
+});
+export type Expiries = s.Infer<typeof expiries>;
+
 /** By the types of a trace's events. */
 export const eventCounts = s.object(
   Object.fromEntries(TRACE_EVENT_TYPES.map((type) => [type, s.count])) as Record<
@@ -130,6 +137,18 @@ export const queueInfo = s.object(
   },
 );
 export type QueueInfo = s.Infer<typeof queueInfo>;
+
+const queueLink = s.object({ name: s.string, maxReceives: s.count }, { region: s.string });
+export const queueSettings = s.object(
+  {
+    /** As a seed would give them, so those at their defaults are left out. */
+    settings: s.mapOf(s.anything),
+    /** The queues whose dead-letter queue it is. */
+    deadLetterSources: s.listOf(queueLink),
+  },
+  { deadLetterQueue: queueLink, retentionMs: s.count, pausedUntil: s.time },
+);
+export type QueueSettings = s.Infer<typeof queueSettings>;
 
 /** Where a search was found: "text", "id", "group" or "attribute", with a little of what is around it. */
 const match = s.object({ field: s.string, before: s.string, found: s.string, after: s.string });

@@ -11,6 +11,7 @@ import type { ExportRecord } from "../seeds/export-records";
 import * as c from "../shapes";
 import { addFault, getFaultChoices } from "./add-fault";
 import * as clock from "./clock";
+import { getExpiries, getQueueSettings, listErrors } from "./explain";
 import { findings } from "./findings";
 import { getMessage, getQueue, listMessages, listQueues, listRequests } from "./inspect";
 import * as intervene from "./intervene";
@@ -58,6 +59,7 @@ export const OPERATIONS = {
   runClock: define(s.object({ duration: s.duration }, { patience: s.duration }), c.eventCounts, runClock),
   holdRequests: define(none, c.pulse, holdRequests),
   getNextEvent: define(none, s.partial({ next: c.nextEvent }), clock.getNextEvent),
+  getExpiries: define(s.partial({ duration: s.duration }), c.expiries, getExpiries),
   advanceToNextEvent: define(none, c.clockInfo, clock.advanceToNextEvent),
   freezeClock: define(none, c.clockInfo, (scope) => clock.changeClock(scope, (it) => it.freeze())),
   resumeClock: define(none, c.clockInfo, (scope) => clock.changeClock(scope, (it) => it.resume())),
@@ -72,9 +74,15 @@ export const OPERATIONS = {
   clearFaults: define(none, done, ({ realm }) => realm.faults.clear()),
   removeFault: define(id, done, ({ realm }, input) => realm.faults.remove(input.id)),
   getFaultChoices: define(none, faultChoices, getFaultChoices),
+  listErrors: define(
+    none,
+    s.listOf(s.object({ protocol: s.string, code: s.string, status: s.count })),
+    listErrors,
+  ),
 
   listQueues: define(none, s.listOf(c.queueInfo), listQueues),
   getQueue: define(aQueue, c.queueInfo, getQueue),
+  getQueueSettings: define(aQueue, c.queueSettings, getQueueSettings),
   createQueue: define(
     s.object(queue, { ...location, ...allFields("queueFields") }),
     c.queueInfo,

@@ -1,5 +1,5 @@
 import type { Account } from "./accounts";
-import { explained } from "./errors";
+import { AzureError, explained } from "./errors";
 import type { AzureRequest } from "./request";
 
 export type Resource = "service" | "queue" | "messages" | "message";
@@ -17,6 +17,17 @@ export interface Address {
 }
 
 const SECONDARY = "-secondary";
+const NO_ACCOUNT =
+  "The URL names no account that this server has. Put the account first in the path, as in " +
+  "http://127.0.0.1:10001/devstoreaccount1/myqueue, or first in the host name, as in " +
+  "http://devstoreaccount1.queue.localhost:10001/myqueue. Some SDKs drop the account from the path unless " +
+  "the host is an IP address or localhost, or the port is 10001.";
+
+export class NoAccountError extends AzureError {
+  constructor() {
+    super("InvalidUri", explained("InvalidUri", NO_ACCOUNT).options);
+  }
+}
 
 export function addressOf(
   request: AzureRequest,
@@ -44,13 +55,7 @@ export function addressOf(
       segments,
     };
   }
-  throw explained(
-    "InvalidUri",
-    "The URL names no account that this server has. Put the account first in the path, as in " +
-      "http://127.0.0.1:10001/devstoreaccount1/myqueue, or first in the host name, as in " +
-      "http://devstoreaccount1.queue.localhost:10001/myqueue. Some SDKs drop the account from the path unless " +
-      "the host is an IP address or localhost, or the port is 10001.",
-  );
+  throw new NoAccountError();
 }
 
 export function resourceOf({ segments }: Address): Resource {

@@ -9,7 +9,7 @@ import type { Attachment, Realm } from "../../realm/realm";
 import { KIB } from "../../support/units";
 import type { Host, Service } from "../protocol";
 import { type Account, createAccount, DEVELOPMENT_ACCOUNT, isPrivate } from "./accounts";
-import { type Address, addressOf } from "./address";
+import { type Address, addressOf, NoAccountError } from "./address";
 import { authorize } from "./auth/authorize";
 import type { Principal } from "./auth/bearer";
 import { corsHeaders, preflight } from "./cors";
@@ -24,6 +24,7 @@ import { AzureRequest } from "./request";
 import { type Asker, errorReply, type Result, successReply } from "./response";
 import { addRoutes, isForAzure, type Visit } from "./routes";
 import type { AzureInfo } from "./shapes";
+import { describeStray } from "./stray";
 import { Throttle } from "./throttle";
 import { FIRST_VERSION, invalidVersion, NEWEST_KNOWN_VERSION, supports } from "./versions";
 
@@ -76,7 +77,16 @@ export class AzureService implements Service<AzureInfo> {
       if (request.version === undefined) throw invalidVersion(request.statedVersion!);
       return { request, address: addressOf(request, this.accounts, this.options.pathStyleOnly ?? false) };
     } catch (error) {
-      void this.respond(request, undefined, response, () => Promise.reject(error as AzureError));
+      void this.respond(request, undefined, response, ({ subject }) => {
+        if (!(error instanceof NoAccountError)) throw error;
+        const { reason = error.reason, ...about } = describeStray(request, this.accounts);
+        Object.assign(subject, {
+          ...about,
+          account: withoutSignature(about.account),
+          queue: withoutSignature(about.queue),
+        });
+        throw new AzureError(error.code, { ...error.options, reason });
+      });
       return undefined;
     }
   }

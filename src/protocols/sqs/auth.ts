@@ -21,6 +21,10 @@ interface Claim {
 }
 
 const MAX_SKEW_MS = 15 * MINUTE;
+const UNKNOWN_KEY =
+  "The access key id is neither that of --sqs-credentials nor that of a sandbox that exists.";
+const WRONG_SECRET =
+  "The access key id is known, but the secret access key is wrong, or the request was changed after it was signed.";
 
 export function authenticate(
   incoming: IncomingMessage,
@@ -35,12 +39,17 @@ export function authenticate(
     incoming.headers.origin !== undefined || /site$/.test(incoming.headers["sec-fetch-site"] ?? "");
   const isVouchedFor = incoming.headers.authorization !== undefined || accounts.areVerified;
   if ((!claim && !account) || (isFromPage && !isVouchedFor)) throw new SqsError("MissingAuthenticationToken");
-  if (!account) throw new SqsError("InvalidClientTokenId");
+  if (!account) throw new SqsError("InvalidClientTokenId", undefined, UNKNOWN_KEY);
   const stranger = !accounts.areVerified && hosts.refusalOf(incoming.headers.host);
   if (stranger) throw new SqsError("AccessDenied", stranger);
   if (accounts.areVerified) verify(incoming, body, claim!, account.credentials.secretAccessKey);
   const region = claim?.scope[1] ?? "";
   return { account, region: isRegion(region) ? region : undefined };
+}
+
+/** The account that a request says it is from, which proves nothing. */
+export function claimedAccount(incoming: IncomingMessage, accounts: SqsAccounts): SqsAccount | undefined {
+  return accounts.find(claimOf(incoming)?.accessKeyId ?? "");
 }
 
 function claimOf({ headers, url = "" }: IncomingMessage): Claim | undefined {
@@ -82,7 +91,7 @@ function verify(incoming: IncomingMessage, body: Buffer, claim: Claim, secret: s
     Buffer.from(`AWS4${secret}`),
   );
   if (!secretsMatch(signature, digest.toString("hex")) || !date.startsWith(scope[0]!))
-    throw new SqsError("SignatureDoesNotMatch");
+    throw new SqsError("SignatureDoesNotMatch", undefined, WRONG_SECRET);
   if (realNow() > time + claim.lifetimeMs)
     throw new SqsError("SignatureDoesNotMatch", `Signature expired: ${date} is too long ago.`);
   if (realNow() < time - MAX_SKEW_MS)

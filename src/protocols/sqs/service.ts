@@ -5,11 +5,12 @@ import { createApp, type HttpListener, listenHttp } from "../../net/http-server"
 import type { Reply } from "../../net/reply";
 import type { Answer, Failure } from "../../realm/passage";
 import type { Attachment, Realm } from "../../realm/realm";
-import { MIB } from "../../support/units";
+import type { Subject } from "../../realm/subject";
+import { KIB, MIB } from "../../support/units";
 import { splitUrl } from "../../support/urls";
 import type { Host, Service } from "../protocol";
 import { SqsAccounts } from "./accounts";
-import { authenticate } from "./auth";
+import { authenticate, claimedAccount } from "./auth";
 import type { Codec } from "./codecs/codec";
 import { jsonCodec } from "./codecs/json";
 import { queryCodec } from "./codecs/query";
@@ -26,6 +27,8 @@ import type { SqsInfo, SqsOptions } from "./protocol";
 
 /** Room for a 1 MiB message in which every character is a six-byte escape. */
 const MAX_BODY_BYTES = 7 * MIB;
+/** Of a refused request, no more than this is parsed for the sake of the log. */
+const MAX_REFUSED_BYTES = 16 * KIB;
 const FAILURE_NAMES = { malformed: "SerializationException", busy: "ServiceUnavailable" } as Record<
   string,
   SqsErrorName
@@ -97,7 +100,7 @@ export class SqsService implements Service<SqsInfo> {
     requestId: string,
   ): Promise<Answer<Reply>> {
     const body = await exchange.readBody(MAX_BODY_BYTES);
-    const { account, region } = authenticate(incoming, body, this.accounts, this.host.hosts);
+    const { account, region } = this.admit(exchange, incoming, codec, body);
     exchange.isAuthorized = true;
     exchange.realm = account.realm;
     exchange.subject.account = account.id;
@@ -110,13 +113,7 @@ export class SqsService implements Service<SqsInfo> {
     if (incoming.method !== "POST" && incoming.method !== "GET")
       throw new SqsError("UnsupportedOperation", "Use POST or GET.");
     const input = new Input(fields);
-    const { path } = splitUrl(incoming.url!);
-    const queueUrl = input.text("QueueUrl") ?? (path === "/" ? undefined : path);
-    exchange.subject.queue =
-      input.text("QueueName") ??
-      input.text("SourceArn")?.split(":").pop() ??
-      splitQueueUrl(queueUrl ?? "").name;
-    exchange.subject.place = `sqs:${exchange.subject.queue}`;
+    const queueUrl = noteQueue(exchange.subject, incoming, input);
 
     const { engine } = account.realm;
     const payload = { bytes: 0 };
@@ -140,6 +137,43 @@ export class SqsService implements Service<SqsInfo> {
       ...outcomeOf(action, output ?? {}, payload.bytes),
     };
   }
+
+  /** If it is refused, the log is still told what the request was for. */
+  private admit(
+    { subject }: Exchange,
+    incoming: IncomingMessage,
+    codec: Codec,
+    body: Buffer,
+  ): ReturnType<typeof authenticate> {
+    try {
+      return authenticate(incoming, body, this.accounts, this.host.hosts);
+    } catch (refusal) {
+      subject.account = claimedAccount(incoming, this.accounts)?.id ?? "";
+      try {
+        const { action, fields } = codec.decode(
+          incoming,
+          body.length > MAX_REFUSED_BYTES ? Buffer.alloc(0) : body,
+        );
+        if (action && OPERATIONS.has(action)) subject.operation = action;
+        noteQueue(subject, incoming, new Input(fields));
+      } catch {
+        // The client is told of the refusal, whatever else is wrong.
+      }
+      throw refusal;
+    }
+  }
+}
+
+/** Returns the queue's URL, if the request has one. */
+function noteQueue(subject: Subject, incoming: IncomingMessage, input: Input): string | undefined {
+  const { path } = splitUrl(incoming.url!);
+  const queueUrl = input.text("QueueUrl") ?? (path === "/" ? undefined : path);
+  subject.queue =
+    input.text("QueueName") ??
+    input.text("SourceArn")?.split(":").pop() ??
+    splitQueueUrl(queueUrl ?? "").name;
+  subject.place = `sqs:${subject.queue}`;
+  return queueUrl;
 }
 
 function codecFor({ headers }: IncomingMessage): Codec {

@@ -1,0 +1,54 @@
+// What a request that names no account of this server was meant to be. It is for the log, not for the client.
+import type { Account } from "./accounts";
+import type { Resource } from "./address";
+import { OPERATIONS, selectorOf } from "./operations/table";
+import type { AzureRequest } from "./request";
+
+interface Stray {
+  operation: string;
+  account: string;
+  queue: string;
+  /** Undefined where the advice that the client gets is the real cause. */
+  reason?: string;
+}
+
+const RESOURCES: Resource[] = ["service", "queue", "messages", "message"];
+const MAX_NAME_LENGTH = 64;
+
+export function describeStray(request: AzureRequest, accounts: ReadonlyMap<string, Account>): Stray {
+  const authorization = request.header("authorization") ?? "";
+  const awsService = /^AWS4-\S+ Credential=(?:[^/]*\/){3}([a-z\d]{1,20})\//.exec(authorization)?.[1];
+  if (awsService) {
+    return {
+      operation: /\.(\w{1,64})$/.exec(request.header("x-amz-target") ?? "")?.[1] ?? "",
+      account: "",
+      queue: "",
+      reason: `An AWS client signed this for "${awsService}" and sent it to Azure's port. Give it the port that --${awsService}-port opens.`,
+    };
+  }
+  const segments = request.path.split("/").filter(Boolean);
+  const signer = /^SharedKey(?:Lite)? ([^:]+):/.exec(authorization)?.[1];
+  const named = signer ?? segments[0] ?? "";
+  if (segments[0] === named) segments.shift();
+  const account = named.slice(0, MAX_NAME_LENGTH);
+  const own = [...accounts.values()].filter(({ realm }) => !realm.sandboxId).map(({ name }) => name);
+  return {
+    operation: operationOf(request, RESOURCES[segments.length]),
+    account,
+    queue: (segments[0] ?? "").slice(0, MAX_NAME_LENGTH),
+    reason:
+      account === "" || accounts.has(account)
+        ? undefined
+        : `This server has no account named "${account}". It has ${own.join(", ")}. --account adds another.`,
+  };
+}
+
+function operationOf(request: AzureRequest, resource: Resource | undefined): string {
+  const found = OPERATIONS.find(
+    ({ route: [methods, itsResource, selector] }) =>
+      itsResource === resource &&
+      (methods as readonly string[]).includes(request.method) &&
+      selectorOf(request, itsResource) === selector,
+  );
+  return found?.name ?? "";
+}

@@ -3,6 +3,7 @@ import { ControlError, type ControlErrorCode } from "../shapes/errors";
 import type { InputOf, OutputOf } from "../control/operations/table";
 import { type OperationName, requestFor } from "../control/routes";
 import type { ServerEvent } from "../control/shapes";
+import { currentRoute } from "./route";
 
 const TOKEN_KEY = "queuestone-token";
 
@@ -11,12 +12,14 @@ export function setToken(token: string): void {
   sessionStorage.setItem(TOKEN_KEY, token);
 }
 
+/** It acts on the sandbox that is shown. */
 export async function call<Name extends OperationName>(
   name: Name,
   input: InputOf<Name>,
+  signal?: AbortSignal,
 ): Promise<OutputOf<Name>> {
   const { path, ...init } = requestFor(name, input);
-  return (await (await open(path, init)).json()) as OutputOf<Name>;
+  return (await (await open(path, { ...init, signal })).json()) as OutputOf<Name>;
 }
 
 /** Settles when the stream ends. EventSource would not send the token. */
@@ -28,11 +31,17 @@ export async function follow(listener: (event: ServerEvent) => void, signal: Abo
 
 async function open(path: string, init: RequestInit): Promise<Response> {
   const token = sessionStorage.getItem(TOKEN_KEY);
-  const response = await fetch(`/_api${path}`, {
+  const { sandbox } = currentRoute();
+  const base = sandbox && path !== "/sandboxes" ? `/_api/sandboxes/${sandbox}` : "/_api";
+  const response = await fetch(base + path, {
     ...init,
     headers: token ? { authorization: `Bearer ${token}` } : {},
   }).catch(() => {
-    throw new ControlError("Unavailable", "The server cannot be reached.");
+    const isLate = (init.signal?.reason as Error | undefined)?.name === "TimeoutError";
+    throw new ControlError(
+      "Unavailable",
+      isLate ? "The server did not answer, so nothing was done." : "The server cannot be reached.",
+    );
   });
   if (response.ok) return response;
   const { error } = (await response.json()) as { error: { code: ControlErrorCode; message: string } };

@@ -1,9 +1,11 @@
 // The server's state, kept current from its event stream.
-import { useEffect, useRef, useState } from "preact/hooks";
+import { createContext } from "preact";
+import { useEffect, useState } from "preact/hooks";
 import type { ClockInfo, QueueInfo, QueueName, ServerEvent, ServerInfo } from "../control/shapes";
 import type { FaultInfo } from "../shapes/requests";
 import { codeOf, messageOf } from "../support/errors";
 import { call, follow } from "./api";
+import { currentRoute } from "./route";
 
 export type Queues = ReadonlyMap<string, QueueInfo>;
 
@@ -20,21 +22,35 @@ export interface Live {
   changes: number;
 }
 
+export interface Problem {
+  code?: string;
+  message: string;
+}
+
 export interface Link {
   live?: Live;
-  problem?: { needsToken: boolean; message: string };
+  /** False while `live` is only what was last known. */
+  isFollowing?: boolean;
+  problem?: Problem;
+  /** How many active fault rules the server no longer had when it came back. */
+  lostRules?: number;
 }
 
-export interface Sample {
-  time: number;
-  queues: Queues;
-}
+/** The `connectedAt` of the link, so that an error can end with the connection that it was about. */
+export const Connection = createContext(0);
 
-const SAMPLES_KEPT = 121;
 const RECONNECT_MS = 1000;
+/** The server sends its clock every five seconds. */
+const MAX_SILENCE_MS = 8000;
 
-export function keyOf(queue: QueueName): string {
-  return [queue.protocol, queue.account, queue.name, queue.region].filter(Boolean).join("/");
+/** Also its path in a link, so a name's own slashes and question marks are escaped. */
+export function keyOf({ protocol, account, name, region }: QueueName): string {
+  return [protocol, account, name, ...(region ? [region] : [])].map(encodeURIComponent).join("/");
+}
+
+/** A key may leave out the region. */
+export function queueAt(queues: Queues, key: string): QueueInfo | undefined {
+  return queues.get(key) ?? [...queues].find(([other]) => other.startsWith(`${key}/`))?.[1];
 }
 
 export function protocolOf({ protocols }: ServerInfo, name: string): ServerInfo["protocols"][0] {
@@ -47,33 +63,18 @@ export function useLink(attempt: number): Link {
   const isHidden = useIsHidden();
   useEffect(() => {
     // A browser has six connections to a server, and six tabs' streams would take them all.
-    if (isHidden) return undefined;
+    if (isHidden) return setLink((last) => ({ ...last, isFollowing: false }));
     const stop = new AbortController();
     const connect = async (): Promise<void> => {
       if (stop.signal.aborted) return;
-      let problem = { needsToken: false, message: "The server has closed the connection." };
-      try {
-        const [info, clock] = await Promise.all([call("getInfo", {}), call("getClock", {})]);
-        let live: Live = {
-          info,
-          clock,
-          clockSeenAt: performance.now(),
-          faults: [],
-          queues: new Map(),
-          connectedAt: performance.now(),
-          changes: performance.now(),
-        };
-        let hasQueues = false;
-        await follow((event) => {
-          live = { ...live, ...changesFrom(event, live.queues), changes: live.changes + 1 };
-          if ((hasQueues ||= event.type === "queues")) setLink({ live });
-        }, stop.signal);
-      } catch (error) {
-        problem = { needsToken: codeOf(error) === "Unauthorized", message: messageOf(error) };
-      }
+      const problem = await followUntilLost(stop.signal, (live) =>
+        setLink((last) => ({ live, isFollowing: true, lostRules: lostRulesOf(last, live) })),
+      );
       if (stop.signal.aborted) return;
-      setLink(({ live }) => ({ live, problem }));
-      if (!problem.needsToken) setTimeout(() => void connect(), RECONNECT_MS);
+      setLink((last) => ({ ...last, isFollowing: false, problem }));
+      const isFinal =
+        problem.code === "Unauthorized" || (problem.code === "NotFound" && currentRoute().sandbox !== "");
+      if (!isFinal) setTimeout(() => void connect(), RECONNECT_MS);
     };
     void connect();
     return () => stop.abort();
@@ -81,20 +82,45 @@ export function useLink(attempt: number): Link {
   return link;
 }
 
-/** One sample a second, which also keeps every countdown on the page moving. */
-export function useHistory(queues: Queues): Sample[] {
-  const latest = useRef(queues);
-  const [samples, setSamples] = useState<Sample[]>([{ time: performance.now(), queues }]);
-  latest.current = queues;
-  useEffect(() => {
-    const sample = (): void =>
-      setSamples((kept) =>
-        [...kept, { time: performance.now(), queues: latest.current }].slice(-SAMPLES_KEPT),
-      );
-    const timer = setInterval(sample, 1000);
-    return () => clearInterval(timer);
-  }, []);
-  return samples;
+async function followUntilLost(stop: AbortSignal, show: (live: Live) => void): Promise<Problem> {
+  // A suspended server keeps its connections open, so only its silence tells.
+  const silence = new AbortController();
+  const signal = AbortSignal.any([stop, silence.signal]);
+  const watchForSilence = (): number => window.setTimeout(() => silence.abort(), MAX_SILENCE_MS);
+  let timer = watchForSilence();
+  try {
+    const [info, clock] = await Promise.all([call("getInfo", {}, signal), call("getClock", {}, signal)]);
+    const now = performance.now();
+    let live: Live = {
+      info,
+      clock,
+      clockSeenAt: now,
+      faults: [],
+      queues: new Map(),
+      connectedAt: now,
+      changes: now,
+    };
+    let hasQueues = false;
+    await follow((event) => {
+      clearTimeout(timer);
+      timer = watchForSilence();
+      live = { ...live, ...changesFrom(event, live.queues), changes: live.changes + 1 };
+      if ((hasQueues ||= event.type === "queues")) show(live);
+    }, signal);
+    return { message: "The server has closed the connection." };
+  } catch (error) {
+    if (silence.signal.aborted) return { message: "The server is not answering." };
+    if (error instanceof TypeError) return { message: "The connection was cut." };
+    return { code: codeOf(error), message: messageOf(error) };
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** The count stands until there is a rule again. */
+function lostRulesOf(last: Link, { faults }: Live): number | undefined {
+  if (faults.length > 0) return undefined;
+  return (last.problem && last.live?.faults.filter(({ active }) => active).length) || last.lostRules;
 }
 
 export function messageTime({ clock, clockSeenAt }: Live): number {

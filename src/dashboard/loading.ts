@@ -2,6 +2,16 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { codeOf, messageOf } from "../support/errors";
 
 const MIN_REFRESH_MS = 400;
+/** After a slow load the pause is this many times as long, up to a limit. */
+const PAUSE_PER_LOAD = 4;
+const MAX_REFRESH_MS = 5000;
+
+interface Loaded<Data> {
+  data?: Data;
+  error?: string;
+  /** The error is that there is no such thing. */
+  isGone?: boolean;
+}
 
 /**
  * Loads at once when `subject` changes, and again when `version` does: one load at a time, with a pause
@@ -11,28 +21,30 @@ export function useLoaded<Data>(
   subject: string,
   version: unknown,
   load: (signal: AbortSignal) => Promise<Data>,
-): { data?: Data; error?: string; isCurrent: boolean } {
-  const [result, setResult] = useState<{ subject?: string; data?: Data; error?: string }>({});
+): Loaded<Data> & { isCurrent: boolean } {
+  const [result, setResult] = useState<Loaded<Data> & { subject?: string }>({});
   const latest = useRef(version);
   latest.current = version;
   useEffect(() => {
     const stop = new AbortController();
+    let loaded: unknown = stop;
+    const refresh = async (): Promise<void> => {
+      loaded = latest.current;
+      const outcome = await load(stop.signal).then(
+        (data) => ({ data }),
+        (error: unknown) => {
+          if (codeOf(error) === "Unavailable") loaded = stop;
+          return { error: messageOf(error), isGone: codeOf(error) === "NotFound" };
+        },
+      );
+      if (!stop.signal.aborted) setResult(({ data }) => ({ subject, data, ...outcome }));
+    };
     void (async () => {
-      for (
-        let loaded: unknown = stop;
-        !stop.signal.aborted;
-        await new Promise((resolve) => setTimeout(resolve, MIN_REFRESH_MS))
-      ) {
-        if (loaded === latest.current) continue;
-        loaded = latest.current;
-        const outcome = await load(stop.signal).then(
-          (data) => ({ data }),
-          (error: unknown) => {
-            if (codeOf(error) === "Unavailable") loaded = stop;
-            return { error: messageOf(error) };
-          },
-        );
-        if (!stop.signal.aborted) setResult(({ data }) => ({ subject, data, ...outcome }));
+      while (!stop.signal.aborted) {
+        const startedAt = performance.now();
+        if (loaded !== latest.current) await refresh();
+        const pauseMs = Math.min(MAX_REFRESH_MS, (performance.now() - startedAt) * PAUSE_PER_LOAD);
+        await new Promise((resolve) => setTimeout(resolve, Math.max(MIN_REFRESH_MS, pauseMs)));
       }
     })();
     return () => stop.abort();

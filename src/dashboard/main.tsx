@@ -2,20 +2,39 @@
 /*! Includes Preact. Its licence is in THIRD-PARTY.txt beside this file. */
 import { type JSX, render } from "preact";
 import { useState } from "preact/hooks";
-import { type Live, useHistory, useLink } from "./live";
-import { Header, Notices } from "./parts/header";
-import { useRoute } from "./route";
+import { keepFocus } from "./focus";
+import { useHistory } from "./history";
+import { Connection, type Link, type Live, useLink } from "./live";
+import { Header } from "./parts/header";
+import { Notices } from "./parts/notices";
+import { hrefTo, type Route, useRoute } from "./route";
 import { FaultsScreen } from "./screens/faults";
 import { QueueScreen } from "./screens/queue";
 import { QueuesScreen } from "./screens/queues";
 import { RequestsScreen } from "./screens/requests";
 import { TokenScreen } from "./screens/token";
+import { TraceScreen } from "./screens/trace";
 
 function App(): JSX.Element {
+  const route = useRoute();
+  // The key sees to it that nothing of one sandbox is shown as another's.
+  return <Realm key={route.sandbox} route={route} />;
+}
+
+function Realm({ route }: { route: Route }): JSX.Element {
   const [attempt, setAttempt] = useState(0);
-  const { live, problem } = useLink(attempt);
-  if (problem?.needsToken) return <TokenScreen onEntered={() => setAttempt(attempt + 1)} />;
-  if (live) return <Connected live={live} problem={problem?.message} />;
+  const link = useLink(attempt);
+  const { live, problem } = link;
+  if (problem?.code === "Unauthorized") return <TokenScreen onEntered={() => setAttempt(attempt + 1)} />;
+  if (problem?.code === "NotFound" && route.sandbox)
+    return (
+      <main>
+        <p class="card empty" role="status">
+          The sandbox {route.sandbox} is gone. <a href={hrefTo("/", {}, "")}>See the server's own queues</a>
+        </p>
+      </main>
+    );
+  if (live) return <Connected live={live} link={link} route={route} />;
   return (
     <main>
       <p class="empty" role="status">
@@ -25,27 +44,29 @@ function App(): JSX.Element {
   );
 }
 
-function Connected({ live, problem }: { live: Live; problem: string | undefined }): JSX.Element {
-  const { path, params } = useRoute();
-  const history = useHistory(live.queues);
-  const named = /^\/queues\/(.+)/.exec(path)?.[1];
-  // A link may leave out the region.
-  const queueKey =
-    named && ([...live.queues.keys()].find((key) => `${key}/`.startsWith(`${named}/`)) ?? named);
+function Connected({ live, link, route }: { live: Live; link: Link; route: Route }): JSX.Element {
+  const { path, params } = route;
+  const history = useHistory(live, link.isFollowing ?? false);
+  const queueKey = /^\/queues\/(.+)/.exec(path)?.[1];
   const screen = (): JSX.Element => {
     if (queueKey)
       return <QueueScreen key={queueKey} live={live} history={history} queueKey={queueKey} params={params} />;
+    if (path === "/trace") return <TraceScreen live={live} params={params} />;
     if (path === "/faults") return <FaultsScreen live={live} />;
     if (path === "/requests") return <RequestsScreen live={live} params={params} />;
     return <QueuesScreen live={live} history={history} params={params} />;
   };
   return (
-    <>
-      <Header live={live} path={path} />
-      <Notices live={live} problem={problem} />
-      <main class={problem ? "stale" : undefined}>{screen()}</main>
-    </>
+    <Connection.Provider value={live.connectedAt}>
+      <Header live={live} route={route} />
+      <Notices live={live} link={link} />
+      <main class={link.problem ? "stale" : undefined} tabIndex={-1}>
+        {screen()}
+      </main>
+    </Connection.Provider>
   );
 }
 
-render(<App />, document.getElementById("app")!);
+const root = document.getElementById("app")!;
+keepFocus(root);
+render(<App />, root);

@@ -2,6 +2,8 @@
 import { useEffect, useState } from "preact/hooks";
 
 export interface Route {
+  /** Empty for the server's own queues. */
+  sandbox: string;
   path: string;
   params: URLSearchParams;
 }
@@ -16,14 +18,20 @@ export function useRoute(): Route {
   return route;
 }
 
-/** The present screen with some parameters changed. An empty value removes one. */
+/** A screen, by default of the sandbox that is shown. An empty parameter is left out. */
+export function hrefTo(
+  path: string,
+  params: Record<string, string> = {},
+  sandbox = currentRoute().sandbox,
+): string {
+  const query = new URLSearchParams(Object.entries(params).filter(([, value]) => value)).toString();
+  return `#${sandbox && `/sandboxes/${sandbox}`}${path}${query && `?${query}`}`;
+}
+
+/** The present screen with some parameters changed. */
 export function hrefWith(changes: Record<string, string>): string {
   const { path, params } = currentRoute();
-  for (const [name, value] of Object.entries(changes)) {
-    if (value) params.set(name, value);
-    else params.delete(name);
-  }
-  return params.size > 0 ? `#${path}?${params.toString()}` : `#${path}`;
+  return hrefTo(path, { ...Object.fromEntries(params), ...changes });
 }
 
 /** Without a step in the history. */
@@ -31,7 +39,12 @@ export function setParams(changes: Record<string, string>): void {
   location.replace(hrefWith(changes));
 }
 
-function currentRoute(): Route {
-  const [path, query] = location.hash.slice(1).split("?");
-  return { path: path || "/", params: new URLSearchParams(query) };
+export function useTitle(screen: string): void {
+  const title = [screen, currentRoute().sandbox, "Queuestone"].filter(Boolean).join(" · ");
+  useEffect(() => void (document.title = title), [title]);
+}
+
+export function currentRoute(): Route {
+  const [, sandbox = "", path, query] = /^#?(?:\/sandboxes\/(\w+))?([^?]*)\??(.*)/s.exec(location.hash)!;
+  return { sandbox, path: path || "/", params: new URLSearchParams(query) };
 }

@@ -1,15 +1,16 @@
 import type { JSX } from "preact";
 import type { QueueInfo } from "../../control/shapes";
-import type { Queues, Sample } from "../live";
+import type { Sample } from "../history";
+import type { Queues } from "../live";
 import { number } from "../text";
 
-/** Its name is also its colour's class. */
-type Series = [name: string, values: number[]];
+/** Its name is also its colour's class. A value is undefined where it is not known. */
+type Series = [name: string, values: (number | undefined)[]];
 
 const HEIGHT = 100;
 /** The chart widens from this as samples come, so that it is not a sliver at first. */
 const MIN_SECONDS = 10;
-const STATES = ["ready", "delayed", "leased"] as const;
+const STATES = ["ready", "delayed", "leased", "buried"] as const;
 const ACTIVITIES = ["sent", "received", "deleted"] as const;
 
 /** Samples do not change, so each is added up once. */
@@ -30,39 +31,49 @@ export function Charts({
     if (!totals.has(queues)) totals.set(queues, sum(queues.values()));
     return totals.get(queues)!;
   };
-  const figures = history.map(({ queues }) => figuresOf(queues));
+  const figures = history.map(({ queues }) => queues && figuresOf(queues));
   const depths = figures.with(-1, figuresOf(present));
-  // A count falls when a queue is deleted or the server restarts, and that is no negative rate.
-  const rate = (name: string, index: number): number =>
-    index === 0
-      ? 0
-      : (Math.max(0, figures[index]![name]! - figures[index - 1]![name]!) * 1000) /
-        (history[index]!.time - history[index - 1]!.time);
+  const states = STATES.filter((name) => name !== "buried" || depths.some((figure) => figure?.buried));
+  const rate = (name: string, index: number): number | undefined => {
+    const [before, after] = [figures[index - 1], figures[index]];
+    // What happened while the page was not following would all seem to have happened in one second.
+    if (!before || !after || history[index - 1]!.connectedAt !== history[index]!.connectedAt)
+      return undefined;
+    // A count falls when a queue is deleted, and that is no negative rate.
+    return (
+      (Math.max(0, after[name]! - before[name]!) * 1000) / (history[index]!.time - history[index - 1]!.time)
+    );
+  };
+  const ages = history.map(({ time }) => (history.at(-1)!.time - time) / 1000);
   return (
     <div class="charts">
-      <Chart title="Depth" series={STATES.map((name) => [name, depths.map((figure) => figure[name]!)])} />
+      <Chart
+        title="Depth"
+        ages={ages}
+        series={states.map((name) => [name, depths.map((figure) => figure?.[name])])}
+      />
       <Chart
         title="Messages a second"
+        ages={ages}
         series={ACTIVITIES.map((name) => [name, figures.map((_, index) => rate(name, index))])}
       />
     </div>
   );
 }
 
-function Chart({ title, series }: { title: string; series: Series[] }): JSX.Element {
-  const top = roundUp(Math.max(1, ...series.flatMap(([, values]) => values)));
-  const seconds = Math.max(MIN_SECONDS, series[0]![1].length - 1);
-  const points = (values: number[]): string =>
-    values
-      .map((value, index) => `${seconds + 1 - values.length + index},${HEIGHT - (value / top) * HEIGHT}`)
-      .join(" ");
+/** `ages` are in seconds, one for each value. */
+function Chart({ title, ages, series }: { title: string; ages: number[]; series: Series[] }): JSX.Element {
+  const top = roundUp(Math.max(1, ...series.flatMap(([, values]) => values.map((value) => value ?? 0))));
+  const seconds = Math.max(MIN_SECONDS, Math.round(ages[0]!));
+  const pointOf = (value: number, index: number): string =>
+    `${Math.max(0, seconds - ages[index]!)},${HEIGHT - (value / top) * HEIGHT}`;
   return (
     <figure class="card">
       <figcaption>
         <strong>{title}</strong>
         {series.map(([name, values]) => (
           <span key={name} class={`key ${name}`}>
-            {name} <b class="figure">{number(values.at(-1)!)}</b>
+            {name} <b class="figure">{values.at(-1) === undefined ? "–" : number(values.at(-1)!)}</b>
           </span>
         ))}
       </figcaption>
@@ -73,9 +84,11 @@ function Chart({ title, series }: { title: string; series: Series[] }): JSX.Elem
         role="img"
         aria-label={`${title} over the last ${seconds} seconds`}
       >
-        {series.toReversed().map(([name, values]) => (
-          <polyline key={name} class={name} points={points(values)} />
-        ))}
+        {series
+          .toReversed()
+          .map(([name, values]) =>
+            linesOf(values, pointOf).map((points) => <polyline class={name} points={points} />),
+          )}
       </svg>
       <div class="axis ends">
         <span>{seconds} s ago</span>
@@ -86,12 +99,21 @@ function Chart({ title, series }: { title: string; series: Series[] }): JSX.Elem
 }
 
 function sum(queues: Iterable<QueueInfo | undefined>): Record<string, number> {
-  const total = { ready: 0, delayed: 0, leased: 0, sent: 0, received: 0, deleted: 0 };
+  const total = { ready: 0, delayed: 0, leased: 0, buried: 0, sent: 0, received: 0, deleted: 0 };
   for (const queue of queues) {
     for (const name of STATES) total[name] += queue?.counts[name] ?? 0;
     for (const name of ACTIVITIES) total[name] += queue?.activity[name] ?? 0;
   }
   return total;
+}
+
+/** The runs of known values, each as a line's points. */
+function linesOf(values: Series[1], pointOf: (value: number, index: number) => string): string[] {
+  const lines: string[][] = [[]];
+  values.forEach((value, index) =>
+    value === undefined ? lines.push([]) : lines.at(-1)!.push(pointOf(value, index)),
+  );
+  return lines.filter((points) => points.length > 0).map((points) => points.join(" "));
 }
 
 function roundUp(value: number): number {

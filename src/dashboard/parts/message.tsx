@@ -1,36 +1,37 @@
+// The dialog of one message.
 import type { JSX } from "preact";
 import type { MessageInfo, QueueInfo } from "../../control/shapes";
-import { roughDuration } from "../../support/duration";
 import { call } from "../api";
-import { type Live, messageTime } from "../live";
+import type { Live } from "../live";
 import { useLoaded } from "../loading";
-import { setParams } from "../route";
-import { dateAndTime, fromBase64, prettyJson } from "../text";
-import { Copyable } from "./copyable";
-import { Action, Dialog, Problem, Tick, useWork } from "./forms";
-import { addressOf, Move } from "./queue-actions";
+import { hrefWith, setParams } from "../route";
+import { dateAndTime } from "../text";
+import { Action, Dialog } from "./dialogs";
+import { type Fact, Facts } from "./facts";
+import { isHidden, State, timeUntil } from "./message-state";
+import { DecodeSwitch, FullText, Preview } from "./message-text";
+import { Move, SendBack } from "./moving";
+import { addressOf, QueueLink } from "./names";
+import { TimelineOf } from "./timeline";
+import { Problem, useWork, type Work } from "./work";
 
-export function timeUntil(live: Live, time: string): string {
-  return roughDuration(Math.max(0, Math.round((Date.parse(time) - messageTime(live)) / 1000)) * 1000);
-}
-
-export function State({
-  live,
-  message: { state, visibleAt },
-}: {
+interface Props {
   live: Live;
-  message: MessageInfo;
-}): JSX.Element {
-  return (
-    <span class="whole">
-      <span class={`key ${state}`}>{state}</span>{" "}
-      {state !== "ready" && <span class="figure muted">{timeUntil(live, visibleAt)}</span>}
-    </span>
-  );
+  queue: QueueInfo;
 }
 
-export function DecodeSwitch({ isRaw }: { isRaw: boolean }): JSX.Element {
-  return <Tick label="Decode" checked={!isRaw} onChange={() => setParams({ raw: isRaw ? "" : "1" })} />;
+/** Opening and closing both leave the history alone, so that Back always leads to another screen. */
+export function MessageLink({ id, children }: { id: string; children: JSX.Element | string }): JSX.Element {
+  const open = (event: MouseEvent): void => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    setParams({ message: id });
+  };
+  return (
+    <a href={hrefWith({ message: id })} onClick={open}>
+      {children}
+    </a>
+  );
 }
 
 export function MessageDialog({
@@ -38,46 +39,31 @@ export function MessageDialog({
   queue,
   id,
   isRaw,
-}: {
-  live: Live;
-  queue: QueueInfo;
-  id: string;
-  isRaw: boolean;
-}): JSX.Element {
-  const address = { ...addressOf(queue), id };
-  const { data: message, error: loadError } = useLoaded(id, `${live.connectedAt} ${queue.revision}`, () =>
-    call("getMessage", address),
+  isQueueGone,
+}: Props & { id: string; isRaw: boolean; isQueueGone: boolean }): JSX.Element {
+  const loaded = useLoaded(id, `${live.connectedAt} ${queue.revision} ${isQueueGone}`, () =>
+    call("getMessage", { ...addressOf(queue), id }),
   );
-  const { error, attempt } = useWork();
+  const { data: message } = loaded;
+  const isGone = isQueueGone || loaded.isGone === true;
+  const { status, attempt } = useWork();
   const content = (close: () => void): JSX.Element => (
     <>
-      <Problem message={loadError} />
-      {message && <Details live={live} message={message} isRaw={isRaw} />}
-      {error}
+      {isGone ? (
+        <p class="warning" role="alert">
+          This message is gone:{" "}
+          {isQueueGone ? `${queue.name} has been deleted` : `it is not in ${queue.name} any more`}.
+        </p>
+      ) : (
+        <Problem message={loaded.error} />
+      )}
+      {message && <Facts facts={factsOf({ live, queue }, message, isGone)} />}
+      {message && <FullText message={message} isRaw={isRaw} />}
+      <TimelineOf live={live} queue={queue} id={id} />
+      {status}
       <div class="buttons end">
         {message && <DecodeSwitch isRaw={isRaw} />}
-        {message && (
-          <button
-            aria-disabled={message.state === "ready"}
-            onClick={() => attempt(() => call("endLease", address))}
-          >
-            {message.state === "delayed" ? "End delay" : "End lease"}
-          </button>
-        )}
-        {message && (
-          <Move live={live} queue={queue} id={id} label="Move" title="Move this message" onDone={close} />
-        )}
-        {message && (
-          <Action
-            label="Delete"
-            title="Delete this message?"
-            submit="Delete the message"
-            isDestructive
-            run={() => call("deleteMessage", address).then(close)}
-          >
-            <p>It will not be delivered again.</p>
-          </Action>
-        )}
+        {message && !isGone && <Actions {...{ live, queue, message, attempt, close }} />}
         <button key="close" onClick={close}>
           Close
         </button>
@@ -91,37 +77,78 @@ export function MessageDialog({
   );
 }
 
-function Details({
+function Actions({
   live,
+  queue,
   message,
-  isRaw,
-}: {
-  live: Live;
-  message: MessageInfo;
-  isRaw: boolean;
-}): JSX.Element {
-  const { text, expiresAt, attributes = {} } = message;
-  const decoded = isRaw ? undefined : fromBase64(text);
-  const pretty = isRaw ? undefined : prettyJson(decoded ?? text);
-  const steps = [decoded !== undefined && "decoded from base64", pretty !== undefined && "indented"].filter(
-    Boolean,
-  );
-  const facts: [string, JSX.Element | string | number | undefined][] = [
-    ["Id", message.id],
-    ["State", <State live={live} message={message} />],
-    ["Dequeue count", message.dequeueCount],
-    ["Inserted", dateAndTime(message.insertedAt)],
-    ["Expires", expiresAt ? `${dateAndTime(expiresAt)}, in ${timeUntil(live, expiresAt)}` : "never"],
-    ["Group", message.group],
-    ...Object.entries(attributes).map(([name, value]): [string, string] => [
-      `${name} (${value.DataType})`,
-      value.StringValue ?? value.BinaryValue!,
-    ]),
-  ];
+  attempt,
+  close,
+}: Props & { message: MessageInfo; attempt: Work["attempt"]; close: () => void }): JSX.Element {
+  const { id, state, deadLetteredFrom: source, deadLetteredFromRegion: region } = message;
+  const address = addressOf(queue);
+  const makeReady = (): Promise<unknown> =>
+    state === "buried"
+      ? call("kickMessages", { ...address, ids: [id] })
+      : call("endLease", { ...address, id });
   return (
     <>
-      <dl>{facts.map(([name, value]) => value !== undefined && [<dt>{name}</dt>, <dd>{value}</dd>])}</dl>
-      <Copyable label={["Text", ...steps].join(", ")} text={pretty ?? decoded ?? text} />
+      {state !== "ready" && (
+        <button onClick={() => attempt(makeReady)}>
+          {{ buried: "Kick", delayed: "End delay", leased: "End lease" }[state]}
+        </button>
+      )}
+      {source && (
+        <SendBack queue={queue} sources={[{ name: source, region }]} message={message} onDone={close} />
+      )}
+      <Move live={live} queue={queue} message={message} onDone={close} />
+      <Action
+        label="Delete"
+        title="Delete this message?"
+        submit="Delete the message"
+        isDestructive
+        run={() => call("deleteMessage", { ...address, id }).then(close)}
+      >
+        <p class="quoted">
+          <Preview message={message} />
+        </p>
+        <p>
+          Message <code>{id}</code> in {queue.name} will not be delivered again.
+        </p>
+      </Action>
     </>
   );
+}
+
+function factsOf({ live, queue }: Props, message: MessageInfo, isGone: boolean): Fact[] {
+  const { expiresAt, blockedBy, deadLetteredFrom: source, deadLetteredFromRegion, attributes = {} } = message;
+  const expiry = expiresAt ? `${dateAndTime(expiresAt)}, in ${timeUntil(live, expiresAt)}` : "never";
+  const whileThere: Fact[] = [
+    ["State", <State live={live} message={message} />],
+    [
+      "Waits behind",
+      blockedBy && (
+        <>
+          <MessageLink id={blockedBy}>{blockedBy}</MessageLink>, a leased or delayed message of its group
+        </>
+      ),
+    ],
+    ["Expires", expiry],
+  ];
+  return [
+    ["Id", message.id],
+    ...(isGone ? [["State", <span class="key gone">gone</span>] satisfies Fact] : whileThere),
+    ["Inserted", dateAndTime(message.insertedAt)],
+    ["Dequeue count", message.dequeueCount],
+    [
+      "Dead-lettered from",
+      source && <QueueLink live={live} queue={{ ...queue, name: source, region: deadLetteredFromRegion }} />,
+    ],
+    ["Priority", message.priority],
+    ["Time to run", message.ttr],
+    ["Group", message.group],
+    ...Object.entries(attributes).map(([name, value]): Fact => [
+      `${name} (${value.DataType})`,
+      value.StringValue ?? value.BinaryValue,
+    ]),
+  ];
 }

@@ -1,42 +1,71 @@
 import type { JSX } from "preact";
-import type { QueueInput } from "../../control/operations/scope";
-import type { QueueInfo } from "../../control/shapes";
+import type { QueueInfo, QueueSettings } from "../../control/shapes";
 import { plural } from "../../support/plural";
 import { call } from "../api";
 import { type Live, protocolOf } from "../live";
-import { Action, Field, Options, Tick, type Values } from "./forms";
+import { hrefTo } from "../route";
+import { capitalized } from "../text";
+import { Action } from "./dialogs";
+import { Field, Tick, type Values } from "./forms";
+import { Move, SendBack } from "./moving";
+import { addressOf } from "./names";
 
 const MAX_COPIES = 1000;
+/** For the fields whose names say too little. */
+const LABELS: Record<string, string> = { ttl: "Time to live", ttr: "Time to run" };
 
-export function addressOf({ protocol, account, name, region }: QueueInfo): QueueInput {
-  return { protocol, account, region, queue: name };
-}
-
-export function QueueActions({ live, queue }: { live: Live; queue: QueueInfo }): JSX.Element {
+export function QueueActions({
+  live,
+  queue,
+  sources,
+  isOff,
+}: {
+  live: Live;
+  queue: QueueInfo;
+  sources: QueueSettings["deadLetterSources"];
+  isOff: boolean;
+}): JSX.Element {
   const address = addressOf(queue);
-  const messages = plural(queue.counts.total, "message");
+  const { total, buried } = queue.counts;
+  const messages = plural(total, "message");
   const remove = async (): Promise<void> => {
     await call("deleteQueue", address);
-    location.hash = "/";
+    location.replace(hrefTo("/"));
   };
   return (
     <div class="buttons">
-      <Send queue={queue} fields={protocolOf(live.info, queue.protocol).sendFields} />
-      <Move live={live} queue={queue} label="Move all" title={`Move ${messages}`} />
+      <Send queue={queue} fields={protocolOf(live.info, queue.protocol).sendFields} isOff={isOff} />
+      {buried !== undefined && (
+        <Action
+          label="Kick all"
+          title={`Kick ${plural(buried, "buried message")}?`}
+          submit="Kick"
+          isOff={isOff || buried === 0}
+          run={() => call("kickMessages", address)}
+        >
+          <p>They become ready, and are delivered again.</p>
+        </Action>
+      )}
+      {sources.length > 0 && <SendBack queue={queue} sources={sources} isOff={isOff || total === 0} />}
+      <Move live={live} queue={queue} isOff={isOff} />
       <Action
         label="Clear"
         title={`Clear ${queue.name}?`}
         submit="Delete the messages"
         isDestructive
+        isOff={isOff}
         run={() => call("clearQueue", address)}
       >
-        <p>This deletes its {messages}, delayed and leased ones too.</p>
+        <p>
+          This deletes its {messages}, {buried ? "buried, " : ""}delayed and leased ones too.
+        </p>
       </Action>
       <Action
         label="Delete queue"
         title={`Delete ${queue.name}?`}
         submit="Delete the queue"
         isDestructive
+        isOff={isOff}
         run={remove}
       >
         <p>This deletes the queue and its {messages}.</p>
@@ -45,53 +74,7 @@ export function QueueActions({ live, queue }: { live: Live; queue: QueueInfo }):
   );
 }
 
-/** One message if there is an `id`, and otherwise all. */
-export function Move({
-  live,
-  queue,
-  label,
-  title,
-  id,
-  onDone,
-}: {
-  live: Live;
-  queue: QueueInfo;
-  label: string;
-  title: string;
-  id?: string;
-  onDone?: () => void;
-}): JSX.Element {
-  const targets = [...live.queues.values()]
-    .filter(
-      ({ protocol, account, name, region = queue.region }) =>
-        protocol === queue.protocol &&
-        account === queue.account &&
-        region === (queue.region ?? region) &&
-        name !== queue.name,
-    )
-    .map(({ name }) => name);
-  const move = (values: Values): Promise<unknown> =>
-    call("moveMessages", {
-      ...addressOf(queue),
-      to: values("to")!,
-      ids: id ? [id] : undefined,
-      keepDequeueCount: Boolean(values("keep")),
-    }).then(onDone);
-  return (
-    <Action label={label} title={title} submit="Move" run={move}>
-      <Field label="To">
-        <select name="to" required>
-          <option value="">Choose a queue</option>
-          <Options values={targets.sort()} />
-        </select>
-      </Field>
-      {targets.length === 0 && <p class="muted">This account has no other queue yet.</p>}
-      <Tick name="keep" label="Keep dequeue counts" />
-    </Action>
-  );
-}
-
-function Send({ queue, fields }: { queue: QueueInfo; fields: string[] }): JSX.Element {
+function Send({ queue, fields, isOff }: { queue: QueueInfo; fields: string[]; isOff: boolean }): JSX.Element {
   const send = (values: Values): Promise<unknown> => {
     const message = {
       text: values("text") ?? "",
@@ -105,11 +88,18 @@ function Send({ queue, fields }: { queue: QueueInfo; fields: string[] }): JSX.El
     });
   };
   return (
-    <Action isPrimary label="Send message" title={`Send to ${queue.name}`} submit="Send" run={send}>
+    <Action
+      isPrimary
+      label="Send message"
+      title={`Send to ${queue.name}`}
+      submit="Send"
+      isOff={isOff}
+      run={send}
+    >
       <Field label="Text">
         <textarea name="text" rows={6} spellcheck={false} />
       </Field>
-      <div class="inline">
+      <div class="inline wrapping">
         <Field label="Delay">
           <input name="delay" placeholder="none, or 30s" />
         </Field>
@@ -117,7 +107,7 @@ function Send({ queue, fields }: { queue: QueueInfo; fields: string[] }): JSX.El
           <input name="copies" type="number" min={1} max={MAX_COPIES} placeholder="1" />
         </Field>
         {fields.map((field) => (
-          <Field label={field[0]!.toUpperCase() + field.slice(1)}>
+          <Field label={LABELS[field] ?? capitalized(field)}>
             <input name={field} />
           </Field>
         ))}

@@ -8,15 +8,17 @@ interface TableProps {
   empty: ComponentChildren;
   /** Its rows are about to be replaced. */
   isStale?: boolean;
+  /** On a phone each row becomes a block, for a table whose cells say what they are. */
+  isStacked?: boolean;
   children: JSX.Element[];
 }
 
 /** On a narrow screen it scrolls sideways, by keyboard too. */
-export function Table({ label, headings, empty, isStale, children }: TableProps): JSX.Element {
+export function Table({ label, headings, empty, isStale, isStacked, children }: TableProps): JSX.Element {
   if (children.length === 0) return <p class="card empty">{empty}</p>;
   return (
     <div class={isStale ? "card scroll stale" : "card scroll"} tabIndex={0} role="group" aria-label={label}>
-      <table aria-label={label}>
+      <table aria-label={label} class={isStacked ? "stacked" : undefined}>
         <thead>
           <tr>
             {headings.map((heading) => (
@@ -28,6 +30,26 @@ export function Table({ label, headings, empty, isStale, children }: TableProps)
         </thead>
         <tbody>{children}</tbody>
       </table>
+    </div>
+  );
+}
+
+/** Each link is undefined where it leads nowhere. It then stays in place, so that it keeps the keyboard's focus. */
+export function Pager({
+  position,
+  links,
+}: {
+  position: string;
+  links: Record<string, string | undefined>;
+}): JSX.Element {
+  return (
+    <div class="buttons end">
+      <span class="muted">{position}</span>
+      {Object.entries(links).map(([name, href]) => (
+        <a key={name} class="button" aria-disabled={!href} href={href ?? location.hash}>
+          {name}
+        </a>
+      ))}
     </div>
   );
 }

@@ -1,31 +1,19 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import { describeEffect, describeExtent } from "../../shapes/fault-words";
-import type { FaultRule } from "../../shapes/requests";
+import type { FaultInfo } from "../../shapes/requests";
 import { call } from "../api";
-import { type Live } from "../live";
+import { type Live, protocolOf } from "../live";
 import { useLoaded } from "../loading";
-import { Action, Field, Options, useWork, type Values } from "../parts/forms";
+import { type KnownError, NewRule } from "../parts/rule-form";
 import { Table } from "../parts/table";
+import { isSecondClick, useWork } from "../parts/work";
+import { useTitle } from "../route";
 import { number } from "../text";
 
-const EFFECTS = {
-  error: "Answer with an error",
-  latency: "Wait first",
-  reset: "Cut the connection before the operation",
-  dropResponse: "Drop the response after the operation",
-  duplicate: "Deliver messages twice",
-  reorder: "Deliver newer messages first",
-};
-const EXTENTS = {
-  "": "Every request",
-  attempts: "A number of attempts",
-  calls: "A number of calls",
-  probability: "A percentage of requests",
-};
-
 export function FaultsScreen({ live }: { live: Live }): JSX.Element {
-  const { error, attempt } = useWork();
+  useTitle("Faults");
+  const { status, attempt } = useWork();
+  const { data: errors = [] } = useLoaded("errors", live.connectedAt, () => call("listErrors", {}));
   return (
     <>
       <div class="title-row">
@@ -34,36 +22,37 @@ export function FaultsScreen({ live }: { live: Live }): JSX.Element {
           {live.faults.length > 1 && (
             <button onClick={() => attempt(() => call("clearFaults", {}))}>Remove all</button>
           )}
-          <Action
-            isPrimary
-            label="New rule"
-            title="New fault rule"
-            submit="Add"
-            run={(values) => call("addFault", ruleFrom(values))}
-          >
-            <RuleFields live={live} />
-          </Action>
+          <NewRule live={live} errors={errors} />
         </div>
       </div>
-      {error}
       <Table
         label="Fault rules"
-        headings={["Rule", "Effect", "Operation", "Queue", "For", "#Hits", ""]}
+        headings={["Rule", "Effect", "Service", "Operation", "Queue", "For", "#Hits", ""]}
+        isStacked
         empty="No fault rules. Add one to see how a client copes with errors, delays, lost replies or duplicates."
       >
         {live.faults.map((fault) => (
-          <tr key={fault.id} class={fault.active ? "whole" : "whole muted"}>
-            <td>{fault.id}</td>
-            <td>{describeEffect(fault)}</td>
-            <td>{fault.operation ?? "any"}</td>
-            <td>{fault.queue ?? "any"}</td>
-            <td>{describeExtent(fault)}</td>
-            <td class="number">{number(fault.hits)}</td>
+          <tr key={fault.id} class={fault.active ? undefined : "muted"}>
+            <td data-label="Rule">{fault.id}</td>
+            <td class="whole lead">{effectOf(fault, errors)}</td>
+            <td class="whole" data-label="Service">
+              {scopeOf(live, fault)}
+            </td>
+            <td data-label="Operation">{fault.operation ?? "any"}</td>
+            <td class="name" data-label="Queue">
+              {fault.queue ?? "any"}
+            </td>
+            <td data-label="For">{describeExtent(fault)}</td>
+            <td class="number" data-label="Hits">
+              {number(fault.hits)}
+            </td>
             <td class="number">
               <button
                 class="small"
                 aria-label={`Remove rule ${fault.id}`}
-                onClick={() => attempt(() => call("removeFault", { id: fault.id }))}
+                onClick={(event) =>
+                  isSecondClick(event) || attempt(() => call("removeFault", { id: fault.id }))
+                }
               >
                 Remove
               </button>
@@ -71,97 +60,19 @@ export function FaultsScreen({ live }: { live: Live }): JSX.Element {
           </tr>
         ))}
       </Table>
+      {status}
     </>
   );
 }
 
-function RuleFields({ live }: { live: Live }): JSX.Element {
-  const { protocols } = live.info;
-  const [chosen, setChosen] = useState<Record<"protocol" | "effect" | "extent", string>>({
-    protocol: protocols[0]!.name,
-    effect: "error",
-    extent: "",
-  });
-  const choices = useLoaded("choices", 0, () => call("getFaultChoices", {})).data?.find(
-    ({ protocol }) => protocol === chosen.protocol,
+function effectOf(fault: FaultInfo, errors: KnownError[]): string {
+  const known = errors.find(
+    ({ code, protocol }) => code === fault.error && protocol === (fault.protocol ?? protocol),
   );
-  const select = (name: keyof typeof chosen, options: Record<string, string>): JSX.Element => (
-    <select
-      name={name}
-      value={chosen[name]}
-      onInput={(event) => setChosen({ ...chosen, [name]: event.currentTarget.value })}
-    >
-      {Object.entries(options).map(([value, label]) => (
-        <option value={value}>{label}</option>
-      ))}
-    </select>
-  );
-  const queues = [...live.queues.values()]
-    .filter(({ protocol }) => protocol === chosen.protocol)
-    .map(({ name }) => name);
-  // The busy error is what most people come for.
-  const codes = choices?.errorCodes.toSorted(
-    (a, b) => Number(/Busy|Unavailable/.test(b)) - Number(/Busy|Unavailable/.test(a)),
-  );
-  return (
-    <>
-      {protocols.length > 1 && (
-        <Field label="Service">
-          {select("protocol", Object.fromEntries(protocols.map(({ name, title }) => [name, title])))}
-        </Field>
-      )}
-      <div class="inline">
-        <Field label="Operation">
-          <select name="operation">
-            <option value="">Any</option>
-            <Options values={choices?.operations ?? []} />
-          </select>
-        </Field>
-        <Field label="Queue">
-          <input name="queue" list="queue-names" placeholder="Any" autocomplete="off" />
-        </Field>
-        <datalist id="queue-names">
-          <Options values={[...new Set(queues)]} />
-        </datalist>
-      </div>
-      <Field label="Effect">{select("effect", EFFECTS)}</Field>
-      {chosen.effect === "error" && (
-        <Field label="Error code">
-          <select name="amount" required>
-            <Options values={codes ?? []} />
-          </select>
-        </Field>
-      )}
-      {chosen.effect === "latency" && (
-        <Field label="Duration">
-          <input name="amount" placeholder="500ms" required />
-        </Field>
-      )}
-      <div class="inline">
-        <Field label="For">{select("extent", EXTENTS)}</Field>
-        {chosen.extent && (
-          <Field label="How many">
-            <input
-              name="count"
-              type="number"
-              min={1}
-              max={chosen.extent === "probability" ? 100 : undefined}
-              required
-            />
-          </Field>
-        )}
-      </div>
-    </>
-  );
+  return describeEffect(known ? { ...fault, error: `${known.status} ${known.code}` } : fault);
 }
 
-function ruleFrom(values: Values): FaultRule {
-  const [extent, count] = [values("extent"), Number(values("count"))];
-  return {
-    protocol: values("protocol"),
-    operation: values("operation"),
-    queue: values("queue"),
-    [values("effect")!]: values("amount") ?? true,
-    ...(extent && { [extent]: extent === "probability" ? count / 100 : count }),
-  };
+function scopeOf({ info }: Live, { protocol, account }: FaultInfo): string {
+  const only = info.protocols.length === 1 ? info.protocols[0]!.title : undefined;
+  return [protocol ? protocolOf(info, protocol).title : only, account].filter(Boolean).join(" · ") || "any";
 }

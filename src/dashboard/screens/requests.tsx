@@ -6,14 +6,16 @@ import { plural } from "../../support/plural";
 import { call } from "../api";
 import { type Live, protocolOf } from "../live";
 import { useLoaded } from "../loading";
-import { Problem, Tick } from "../parts/forms";
+import { Tick } from "../parts/forms";
 import { Table } from "../parts/table";
-import { setParams } from "../route";
-import { number } from "../text";
+import { Problem } from "../parts/work";
+import { hrefTo, setParams, useTitle } from "../route";
+import { number, timeOfDay } from "../text";
 
 const MAX_ROWS = 200;
 
 export function RequestsScreen({ live, params }: { live: Live; params: URLSearchParams }): JSX.Element {
+  useTitle("Requests");
   const [pausedAt, setPausedAt] = useState<number>();
   const { data, error } = useLoaded("requests", pausedAt ?? live.changes, () =>
     Promise.all([call("listRequests", {}), call("getTransactions", {})]),
@@ -44,6 +46,7 @@ export function RequestsScreen({ live, params }: { live: Live; params: URLSearch
           <Table
             label="Requests"
             headings={["Time (UTC)", "Operation", "Queue", "Outcome", "Client"]}
+            isStacked
             empty={
               isRefusedOnly
                 ? "None of the latest requests was refused."
@@ -63,15 +66,20 @@ export function RequestsScreen({ live, params }: { live: Live; params: URLSearch
 }
 
 function CallRow({ info, attempts }: { info: ServerInfo; attempts: RequestInfo[] }): JSX.Element {
-  const { time, protocol, operation, queue, client } = attempts[0]!;
+  const { time, protocol, account, operation, queue, client } = attempts[0]!;
+  const isDenied = attempts.some(({ status }) => status === 401 || status === 403);
+  const isAccountTelling = account !== "" && (isDenied || account !== protocolOf(info, protocol).accounts[0]);
   return (
     <tr>
-      <td class="figure muted whole">{time.slice(11, 23)}</td>
-      <td class="whole">
+      <td class="figure muted whole">{timeOfDay(time)}</td>
+      <td class="whole lead">
         {protocol !== info.protocols[0]!.name && <span class="tag">{protocolOf(info, protocol).title}</span>}
         {operation}
       </td>
-      <td class="name">{queue}</td>
+      <td class="name">
+        {queue}
+        {isAccountTelling && <div class="muted">account {account}</div>}
+      </td>
       <td class="outcome">
         <Outcome request={attempts.at(-1)!} />
         {attempts.length > 1 && (
@@ -80,20 +88,20 @@ function CallRow({ info, attempts }: { info: ServerInfo; attempts: RequestInfo[]
             <ol>
               {attempts.map((request) => (
                 <li key={request.id}>
-                  <Outcome request={request} />
+                  <time class="figure muted">{timeOfDay(request.time)}</time> <Outcome request={request} />
                 </li>
               ))}
             </ol>
           </details>
         )}
       </td>
-      <td class="muted whole">{client}</td>
+      <td class="muted whole minor">{client}</td>
     </tr>
   );
 }
 
 function Outcome({
-  request: { status, outcome, reason, messages, fault },
+  request: { status, outcome, reason, messages, messageIds, fault },
 }: {
   request: RequestInfo;
 }): JSX.Element {
@@ -108,6 +116,11 @@ function Outcome({
         {status || ""} {outcome}
       </span>{" "}
       <span class="muted">{notes.filter(Boolean).join(", ")}</span>
+      {messageIds?.length === 1 && (
+        <a class="tag after" href={hrefTo("/trace", { search: messageIds[0]! })}>
+          trace
+        </a>
+      )}
     </>
   );
 }

@@ -1,9 +1,12 @@
 import type { JSX } from "preact";
 import { call, setToken } from "../api";
-import { Field, onSubmit, useWork } from "../parts/forms";
+import { Field, onSubmit } from "../parts/forms";
+import { useWork } from "../parts/work";
+import { useTitle } from "../route";
 
 export function TokenScreen({ onEntered }: { onEntered: () => void }): JSX.Element {
-  const { error, attempt } = useWork();
+  useTitle("Token");
+  const { status, attempt } = useWork();
   const enter = (token: string): void => {
     setToken(token.trim());
     attempt(() => call("getInfo", {}).then(onEntered));
@@ -18,7 +21,7 @@ export function TokenScreen({ onEntered }: { onEntered: () => void }): JSX.Eleme
         <Field label="Token">
           <input name="token" type="password" pattern=" *[!-~]+ *" autocomplete="off" required autofocus />
         </Field>
-        {error}
+        {status}
         <div class="buttons end">
           <button class="primary">Open</button>
         </div>

@@ -1,0 +1,103 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { onSubmit, type Values } from "./forms";
+import { isSecondClick, useWork } from "./work";
+
+interface QuestionProps {
+  title: string;
+  submit: string;
+  isDestructive?: boolean;
+  run: (values: Values) => Promise<unknown>;
+  children?: ComponentChildren;
+}
+
+interface ActionProps extends QuestionProps {
+  /** The button that opens it. */
+  label: string;
+  isPrimary?: boolean;
+  /** Turns the button off. A dialog that is open stays so, with what has been typed in it. */
+  isOff?: boolean;
+}
+
+/** The browser's own modal dialog, which holds the focus, closes on Escape, and gives the focus back. */
+export function Dialog(props: {
+  title: string;
+  isWide?: boolean;
+  /** Escape does not close it. */
+  isLocked?: boolean;
+  onClose: () => void;
+  children: (close: () => void) => ComponentChildren;
+}): JSX.Element {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => dialog.current!.showModal(), []);
+  useLayoutEffect(() => {
+    if (!props.isLocked) return undefined;
+    // Refusing the cancel event is not enough, since a second Escape overrules that.
+    const refuse = (event: KeyboardEvent): void => void (event.key === "Escape" && event.preventDefault());
+    addEventListener("keydown", refuse);
+    return () => removeEventListener("keydown", refuse);
+  }, [props.isLocked]);
+  return (
+    <dialog
+      ref={dialog}
+      class={props.isWide ? "wide" : undefined}
+      aria-label={props.title}
+      tabIndex={-1}
+      onClose={props.onClose}
+    >
+      <h2>{props.title}</h2>
+      {props.children(() => dialog.current?.close())}
+    </dialog>
+  );
+}
+
+/** A button that asks before it acts. */
+export function Action({ label, isPrimary, isOff, ...question }: ActionProps): JSX.Element {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <>
+      <button class={isPrimary ? "primary" : undefined} aria-disabled={isOff} onClick={() => setOpen(!isOff)}>
+        {label}
+      </button>
+      {isOpen && <Question {...question} onClose={() => setOpen(false)} />}
+    </>
+  );
+}
+
+/** What the server has begun cannot be called back, so it cannot be cancelled while it runs. */
+export function Question({
+  title,
+  submit,
+  isDestructive,
+  run,
+  children,
+  onClose,
+}: QuestionProps & { onClose: () => void }): JSX.Element {
+  const { status, isBusy, attempt } = useWork();
+  return (
+    <Dialog title={title} isLocked={isBusy} onClose={onClose}>
+      {(close) => (
+        <form onSubmit={onSubmit((values, form) => attempt(() => run(values).then(close), form))}>
+          {children}
+          {status}
+          <div class="buttons end">
+            <button
+              type="button"
+              aria-disabled={isBusy}
+              onClick={(event) => isBusy || isSecondClick(event) || close()}
+            >
+              Cancel
+            </button>
+            <button
+              class={isDestructive ? "danger" : "primary"}
+              aria-disabled={isBusy}
+              onClick={(event) => isSecondClick(event) && event.preventDefault()}
+            >
+              {submit}
+            </button>
+          </div>
+        </form>
+      )}
+    </Dialog>
+  );
+}

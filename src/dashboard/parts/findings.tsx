@@ -1,0 +1,57 @@
+// What the history shows to be wrong with a queue's consumers.
+import type { JSX } from "preact";
+import type { QueueName } from "../../control/shapes";
+import type { Finding } from "../../shapes/traces";
+import { plural } from "../../support/plural";
+import { call } from "../api";
+import type { Live } from "../live";
+import { useLoaded } from "../loading";
+import { hrefTo } from "../route";
+import { shortId } from "../text";
+
+const IDS_SHOWN = 3;
+export const FINDING_TITLES: Record<Finding["kind"], string> = {
+  "late-delete": "Deleted too late",
+  "late-renewal": "Renewed too late",
+  "endless-redelivery": "Delivered without end",
+  "expired-unprocessed": "Expired unprocessed",
+  "empty-polling": "Polled in vain",
+};
+
+/** Gives the way to look up a queue's. */
+export function useFindings(live: Live): (queue: QueueName) => Finding[] {
+  const { data = [] } = useLoaded("findings", live.changes, () => call("getFindings", {}));
+  return (queue) => data.filter((finding) => isAbout(finding, queue));
+}
+
+export function Findings({ findings }: { findings: Finding[] }): JSX.Element {
+  return (
+    <>
+      {findings.map(({ kind, count, advice, messageIds }) => (
+        <section key={kind} class="warning" aria-label="Finding">
+          <strong>
+            {FINDING_TITLES[kind]}: {plural(count, kind === "empty-polling" ? "empty poll" : "message")}.
+          </strong>{" "}
+          {advice}{" "}
+          {messageIds.slice(0, IDS_SHOWN).map((id) => [
+            <a class="whole" href={hrefTo("/trace", { search: id })}>
+              Trace {shortId(id)}
+            </a>,
+            " ",
+          ])}
+        </section>
+      ))}
+    </>
+  );
+}
+
+/** A finding that gives only its queue's name is taken to be about every queue of that name. */
+function isAbout(
+  finding: Finding & Partial<Record<"protocol" | "account" | "region", string>>,
+  queue: QueueName,
+): boolean {
+  const places = ["protocol", "account", "region"] as const;
+  return (
+    finding.queue === queue.name && places.every((place) => (finding[place] ?? queue[place]) === queue[place])
+  );
+}

@@ -1,0 +1,70 @@
+// A message's text, as a line and in full.
+import type { JSX } from "preact";
+import type { MessageInfo } from "../../control/shapes";
+import { plural } from "../../support/plural";
+import { setParams } from "../route";
+import { bytesOf, fromBase64, hexDump, hexOf, prettyJson } from "../text";
+import { Copyable } from "./copyable";
+import { Tick } from "./forms";
+
+interface Props {
+  message: Pick<MessageInfo, "text" | "truncated" | "binary" | "match">;
+  isRaw?: boolean;
+}
+
+const PREVIEW_BYTES = 64;
+
+export function DecodeSwitch({ isRaw }: { isRaw: boolean }): JSX.Element {
+  return <Tick label="Decode" checked={!isRaw} onChange={() => setParams({ raw: isRaw ? "" : "1" })} />;
+}
+
+export function Preview({ message: { text, truncated, binary, match }, isRaw }: Props): JSX.Element {
+  if (text.trim() === "") return <em class="muted">{text === "" ? "empty" : "white space"}</em>;
+  if (binary)
+    return (
+      <>
+        <span class="tag">binary</span>
+        {isRaw ? text : hexOf(bytesOf(text).subarray(0, PREVIEW_BYTES))}
+      </>
+    );
+  const decoded = isRaw ? undefined : fromBase64(text, truncated);
+  return (
+    <>
+      {decoded !== undefined && <span class="tag">base64</span>}
+      {match?.field === "text" && !isRaw ? <Found match={match} /> : (decoded ?? text)}
+    </>
+  );
+}
+
+/** A match that the preview does not show. */
+export function OtherMatch({ message: { match, binary }, isRaw }: Props): JSX.Element | null {
+  if (!match || (match.field === "text" && !isRaw && !binary)) return null;
+  return (
+    <div class="muted">
+      <span class="tag">{match.field}</span>
+      <Found match={match} />
+    </div>
+  );
+}
+
+export function FullText({ message: { text, binary }, isRaw }: Props): JSX.Element {
+  if (binary) {
+    const bytes = bytesOf(text);
+    const label = `Binary, ${plural(bytes.length, "byte")}, in ${isRaw ? "base64" : "hexadecimal"}`;
+    return <Copyable label={label} text={isRaw ? text : hexDump(bytes)} />;
+  }
+  const decoded = isRaw ? undefined : fromBase64(text);
+  const pretty = isRaw ? undefined : prettyJson(decoded ?? text);
+  const words = ["Text", decoded !== undefined && "decoded from base64", pretty !== undefined && "indented"];
+  return <Copyable label={words.filter(Boolean).join(", ")} text={pretty ?? decoded ?? text} />;
+}
+
+function Found({ match }: { match: NonNullable<MessageInfo["match"]> }): JSX.Element {
+  return (
+    <>
+      {match.before}
+      <mark>{match.found}</mark>
+      {match.after}
+    </>
+  );
+}

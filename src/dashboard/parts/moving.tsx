@@ -1,0 +1,124 @@
+// Moving one message, or all of a queue's.
+import type { JSX } from "preact";
+import type { MessageInfo, MoveOptions, QueueInfo } from "../../control/shapes";
+import { plural } from "../../support/plural";
+import { call } from "../api";
+import type { Live } from "../live";
+import { number } from "../text";
+import { Action } from "./dialogs";
+import { Field, Options, Tick, type Values } from "./forms";
+import { addressOf } from "./names";
+
+interface Props {
+  queue: QueueInfo;
+  /** By default all. */
+  message?: MessageInfo;
+  isOff?: boolean;
+  onDone?: () => void;
+}
+
+const UNREADY_STATES = ["leased", "delayed", "buried"] as const;
+
+export function Move({ live, queue, message, isOff, onDone }: Props & { live: Live }): JSX.Element {
+  const targets = [...live.queues.values()]
+    .filter(
+      ({ protocol, account, name, region = queue.region }) =>
+        protocol === queue.protocol &&
+        account === queue.account &&
+        region === (queue.region ?? region) &&
+        name !== queue.name,
+    )
+    .map(({ name }) => name);
+  const move = (values: Values): Promise<unknown> =>
+    call("moveMessages", { ...addressOf(queue), ...choiceOf(values, message), to: values("to")! }).then(
+      onDone,
+    );
+  return (
+    <Action
+      label={message ? "Move" : "Move all"}
+      title={message ? "Move this message" : `Move ${plural(queue.counts.total, "message")}`}
+      submit="Move"
+      isOff={isOff}
+      run={move}
+    >
+      <Field label="To">
+        <select name="to" required>
+          <option value="">Choose a queue</option>
+          <Options values={targets.sort()} />
+        </select>
+      </Field>
+      {targets.length === 0 && <p class="muted">This account has no other queue yet.</p>}
+      <Choices queue={queue} message={message} />
+    </Action>
+  );
+}
+
+/** Each dead letter goes to the one of `sources` that it came from. */
+export function SendBack({
+  queue,
+  message,
+  sources,
+  isOff,
+  onDone,
+}: Props & { sources: { name: string; region?: string }[] }): JSX.Element {
+  const sendBack = async (values: Values): Promise<void> => {
+    let moved = 0;
+    for (const { name, region = queue.region } of sources) {
+      const input = {
+        ...addressOf(queue),
+        ...choiceOf(values, message),
+        region,
+        to: name,
+        deadLetteredFrom: name,
+      };
+      moved += (await call("moveMessages", input)).count;
+    }
+    if (moved === 0)
+      throw new Error(`Nothing was moved, since none of these was dead-lettered from ${names}.`);
+    onDone?.();
+  };
+  const names = sources.map(({ name }) => name).join(" or ");
+  return (
+    <Action
+      label={message ? "Send back to its source" : "Send all back"}
+      title={message ? `Send it back to ${names}?` : "Send each message back to its source?"}
+      submit="Send back"
+      isOff={isOff}
+      run={sendBack}
+    >
+      {!message && (
+        <p>
+          Each goes back to {names}, where it was dead-lettered from. One that came another way stays here.
+        </p>
+      )}
+      <Choices queue={queue} message={message} />
+    </Action>
+  );
+}
+
+function Choices({ queue: { counts }, message }: Props): JSX.Element {
+  const unready = UNREADY_STATES.filter((state) => (message ? message.state === state : counts[state]));
+  const which = message
+    ? `It is ${message.state}, and will arrive ready.`
+    : `${unready.map((state) => `${number(counts[state]!)} ${state}`).join(" and ")} will arrive ready.`;
+  return (
+    <>
+      {unready.length > 0 && (
+        <p class="warning">
+          {which} {unready.includes("leased") && "A job that a worker holds now can then run twice."}
+        </p>
+      )}
+      {/* It stays in the form, so that a tick is not lost when the counts change. */}
+      {!message && <Tick name="readyOnly" label="Only those that are ready" />}
+      <Tick name="keep" label="Keep dequeue counts" />
+    </>
+  );
+}
+
+function choiceOf(values: Values, message: MessageInfo | undefined): MoveOptions {
+  return {
+    ids: message && [message.id],
+    state: values("readyOnly") ? "ready" : undefined,
+    keepDequeueCount: Boolean(values("keep")),
+  };
+}

@@ -1,0 +1,27 @@
+// How a queue is named, to people and to the API.
+import type { JSX } from "preact";
+import type { QueueInput } from "../../control/operations/scope";
+import type { QueueName, ServerInfo } from "../../control/shapes";
+import { keyOf, type Live, protocolOf, queueAt } from "../live";
+import { hrefTo } from "../route";
+
+export function addressOf({ protocol, account, name, region }: QueueName): QueueInput {
+  return { protocol, account, region, queue: name };
+}
+
+export function serviceOf(
+  info: ServerInfo,
+  { protocol, account, region }: { protocol: string; account: string; region?: string },
+): string {
+  return [protocolOf(info, protocol).title, account, region].filter(Boolean).join(" · ");
+}
+
+export function hrefOfQueue(queue: QueueName, params?: Record<string, string>): string {
+  return hrefTo(`/queues/${keyOf(queue)}`, params);
+}
+
+/** Only its name, if there is no such queue now. */
+export function QueueLink({ live, queue }: { live: Live; queue: QueueName }): JSX.Element {
+  const present = queueAt(live.queues, keyOf(queue));
+  return present ? <a href={hrefOfQueue(present)}>{queue.name}</a> : <>{queue.name}</>;
+}

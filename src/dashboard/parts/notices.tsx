@@ -1,0 +1,40 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { describeEffect } from "../../shapes/fault-words";
+import { describeShift } from "../../support/duration";
+import { plural } from "../../support/plural";
+import type { Link, Live } from "../live";
+import { hrefTo } from "../route";
+
+/** What would make a newcomer misread any screen. */
+export function Notices({ live, link: { problem, lostRules } }: { live: Live; link: Link }): JSX.Element {
+  const shift = describeShift(live.clock);
+  const faults = live.faults.filter((fault) => fault.active);
+  return (
+    <div class={problem ? "notices lost" : "notices"} role="status">
+      {problem && <p>{problem.message} Reconnecting…</p>}
+      {lostRules !== undefined && <LostRules count={lostRules} />}
+      {shift && <p>The clock is {shift}.</p>}
+      {faults.length > 0 && (
+        <p>
+          <a href={hrefTo("/faults")}>{plural(faults.length, "active fault rule")}</a>:{" "}
+          {faults.slice(0, 3).map(describeEffect).join("; ")}
+          {faults.length > 3 && "; …"}
+        </p>
+      )}
+    </div>
+  );
+}
+
+function LostRules({ count }: { count: number }): JSX.Element | null {
+  const [isDismissed, setDismissed] = useState(false);
+  return isDismissed ? null : (
+    <p>
+      The server is back, but its {plural(count, "fault rule")} {count === 1 ? "is" : "are"} gone: a restart
+      removes them.{" "}
+      <button class="small" onClick={() => setDismissed(true)}>
+        Dismiss
+      </button>
+    </p>
+  );
+}

@@ -1,0 +1,56 @@
+// How a queue is set up.
+import type { JSX } from "preact";
+import type { QueueInfo, QueueSettings } from "../../control/shapes";
+import { roughDuration } from "../../support/duration";
+import { plural } from "../../support/plural";
+import type { Live } from "../live";
+import { dateAndTime } from "../text";
+import { type Fact, Facts } from "./facts";
+import { QueueLink } from "./names";
+
+export function Settings({
+  live,
+  queue,
+  settings,
+}: {
+  live: Live;
+  queue: QueueInfo;
+  settings: QueueSettings;
+}): JSX.Element {
+  const { deadLetterQueue: target, deadLetterSources: sources, retentionMs, pausedUntil } = settings;
+  const link = ({ name, region, maxReceives }: (typeof sources)[0]): JSX.Element => (
+    <>
+      <QueueLink live={live} queue={{ ...queue, name, region }} /> after {plural(maxReceives, "receive")}
+    </>
+  );
+  const own = flatten(settings.settings, "");
+  return (
+    <>
+      {pausedUntil && (
+        <p class="warning">It is paused, and delivers nothing until {dateAndTime(pausedUntil)}.</p>
+      )}
+      {target && <p>Its messages are dead-lettered to {link(target)}.</p>}
+      {sources.length > 0 && (
+        <p>
+          It takes the dead letters of{" "}
+          {sources.map((source, index) => [index > 0 && ", and of ", link(source)])}.
+        </p>
+      )}
+      <details>
+        <summary>Settings</summary>
+        <div class="card padded settings">
+          <Facts facts={[["Messages are kept for", retentionMs && roughDuration(retentionMs)], ...own]} />
+          <p class="muted">
+            {own.length > 0 || retentionMs ? "All other" : "All its"} settings are at their defaults.
+          </p>
+        </div>
+      </details>
+    </>
+  );
+}
+
+/** Each value under its path in a seed, which needs no knowledge of the protocol. */
+function flatten(value: unknown, path: string): Fact[] {
+  if (typeof value !== "object" || value === null) return [[path, String(value)]];
+  return Object.entries(value).flatMap(([key, inner]) => flatten(inner, path ? `${path}.${key}` : key));
+}

@@ -1,0 +1,88 @@
+// What has happened to a message.
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { QueueName } from "../../control/shapes";
+import { detailsOf } from "../../control/story";
+import type { Trace, TraceEvent } from "../../shapes/traces";
+import { roughDuration } from "../../support/duration";
+import { plural } from "../../support/plural";
+import { call } from "../api";
+import type { Live } from "../live";
+import { useLoaded } from "../loading";
+import { hrefTo } from "../route";
+import { dateAndTime, timeOfDay } from "../text";
+
+/** Of a longer life, the middle is folded. */
+const EVENTS_SHOWN = { first: 12, last: 8 };
+/** A short id, such as 7, is also found in many other messages' texts. */
+const MAX_TRACES = 10_000;
+
+export function TimelineOf({ live, queue, id }: { live: Live; queue: QueueName; id: string }): JSX.Element {
+  const { data } = useLoaded(id, live.changes, () => call("trace", { search: id, limit: MAX_TRACES }));
+  const trace = data?.messages.findLast(
+    (one) =>
+      one.protocol === queue.protocol &&
+      one.account === queue.account &&
+      (one.id === id || one.events.some(({ previousId }) => previousId === id)),
+  );
+  return (
+    <section class="titled">
+      <h3>Timeline</h3>
+      {trace ? (
+        <Timeline trace={trace} />
+      ) : (
+        <p class="muted">{data ? "Nothing is known of its past." : "Looking…"}</p>
+      )}
+    </section>
+  );
+}
+
+export function Timeline({ trace: { events, incomplete, copyOf } }: { trace: Trace }): JSX.Element {
+  const [isUnfolded, setUnfolded] = useState(false);
+  const rows = events.map((event, index) => {
+    const elapsedMs = Date.parse(event.time) - Date.parse(events[0]!.time);
+    return (
+      <li key={index} class={event.fault || event.type === "refused" ? "troubled" : undefined}>
+        <time class="figure muted" dateTime={event.time} title={dateAndTime(event.time)}>
+          {timeOfDay(event.time).slice(0, 8)} +{elapsedMs < 1000 ? "0s" : roughDuration(elapsedMs)}
+        </time>
+        <b class={`key ${event.type}`}>{event.type}</b>
+        <span>
+          {detailsOf(event)}
+          {event.type === "dead-lettered" && whyDeadLettered(events.slice(0, index), event)}
+        </span>
+      </li>
+    );
+  });
+  const folded = rows.length - EVENTS_SHOWN.first - EVENTS_SHOWN.last;
+  if (folded > 1 && !isUnfolded) {
+    const unfold = (
+      <li key="folded">
+        <button class="small" onClick={() => setUnfolded(true)}>
+          Show {plural(folded, "more event")}
+        </button>
+      </li>
+    );
+    rows.splice(EVENTS_SHOWN.first, folded, unfold);
+  }
+  return (
+    <>
+      {copyOf && (
+        <p class="muted">
+          A worker sent it while holding <a href={hrefTo("/trace", { search: copyOf })}>{copyOf}</a>.
+        </p>
+      )}
+      {incomplete && <p class="muted">Its earlier events are not known.</p>}
+      <ol class="timeline" aria-label="Timeline">
+        {rows}
+      </ol>
+    </>
+  );
+}
+
+function whyDeadLettered(earlier: TraceEvent[], { from }: TraceEvent): string {
+  const count = earlier.findLast(({ type, queue }) => type === "received" && queue === from)?.dequeueCount;
+  return count
+    ? `. It was received ${plural(count, "time")} and never deleted, which is all that ${from} allows.`
+    : "";
+}

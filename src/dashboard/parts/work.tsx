@@ -1,0 +1,73 @@
+// Running what a control asks for, and saying how it went.
+import type { JSX } from "preact";
+import { useContext, useRef, useState } from "preact/hooks";
+import { messageOf } from "../../support/errors";
+import { Connection } from "../live";
+import { capitalized } from "../text";
+
+const SLOW_MS = 1500;
+
+export interface Work {
+  /** Its error, or that it is slow. */
+  status: JSX.Element;
+  isBusy: boolean;
+  /** Does nothing while earlier work is under way, so that presses do not pile up at a server that is stuck. */
+  attempt: (work: () => Promise<unknown>, form?: HTMLFormElement) => void;
+}
+
+export function useWork(): Work {
+  const [state, setState] = useState<{
+    isBusy?: boolean;
+    isSlow?: boolean;
+    error?: string;
+    connection?: number;
+  }>({});
+  const isRunning = useRef(false);
+  const connection = useRef(0);
+  connection.current = useContext(Connection);
+  const attempt: Work["attempt"] = (work, form) => {
+    if (isRunning.current) return;
+    isRunning.current = true;
+    setState({ isBusy: true });
+    const timer = setTimeout(() => setState({ isBusy: true, isSlow: true }), SLOW_MS);
+    const end = (error?: string): void => {
+      clearTimeout(timer);
+      isRunning.current = false;
+      setState({ error, connection: connection.current });
+    };
+    work().then(
+      () => end(),
+      (error: unknown) => end(inWordsOf(form, messageOf(error))),
+    );
+  };
+  const status = state.isSlow ? (
+    <p class="warning" role="alert">
+      Waiting for the server…
+    </p>
+  ) : (
+    <Problem message={state.connection === connection.current ? state.error : undefined} />
+  );
+  return { status, isBusy: state.isBusy ?? false, attempt };
+}
+
+export function Problem({ message }: { message: string | undefined }): JSX.Element | null {
+  return message ? (
+    <p class="problem" role="alert">
+      {message}
+    </p>
+  ) : null;
+}
+
+/** The second click of a double click lands on whatever the first one has put under the pointer. */
+export function isSecondClick(event: MouseEvent): boolean {
+  return event.detail > 1;
+}
+
+/** The API begins an error with a path into its input, such as messages[0].delay. */
+function inWordsOf(form: HTMLFormElement | undefined, message: string): string {
+  const [, path, problem] = /^([a-z][\w.[\]]*): (.*)/s.exec(message) ?? [];
+  if (!form || !path || !problem) return message;
+  const control = form.elements.namedItem(path.split(".").at(-1)!) as HTMLInputElement | null;
+  const label = control?.labels?.[0]?.querySelector("span")?.textContent;
+  return label ? `${label}: ${problem}` : capitalized(problem);
+}

@@ -1,0 +1,28 @@
+const { expect, rows, test, withMessages } = require("./support");
+
+test("a message's timeline is found by text or id after it is gone", async ({ page, open }) => {
+  const { queue } = await open("/trace", withMessages([]));
+  await queue.sendMessage("order 44");
+  const [{ messageId, popReceipt }] = (await queue.receiveMessages()).receivedMessageItems;
+  await queue.deleteMessage(messageId, popReceipt);
+  for (const search of ["ORDER 44 ", messageId]) {
+    await page.getByRole("searchbox").fill("no such text");
+    await expect(page.getByText("No message has had")).toBeVisible();
+    await page.getByRole("searchbox").fill(search);
+    await expect(page.getByRole("article")).toContainText("Gone from orders");
+    await expect(page.getByRole("listitem")).toHaveText([/sent/, /received.*leased for 30s/, /deleted/]);
+  }
+});
+
+test("a finding shows on its queue, and leads to the message", async ({ page, open }) => {
+  const { emulator, queue } = await open("/", withMessages(["slow job"]));
+  const [{ messageId, popReceipt }] = (await queue.receiveMessages()).receivedMessageItems;
+  await emulator.clock.advance("31s");
+  await queue.deleteMessage(messageId, popReceipt);
+  await expect(rows(page, "Queues")).toHaveText([/^ordersDeleted too late/, /^poison000/]);
+  await page.getByRole("link", { name: "orders" }).click();
+  const finding = page.getByRole("region", { name: "Finding" });
+  await expect(finding).toContainText("renew the lease");
+  await finding.getByRole("link").click();
+  await expect(page.getByRole("listitem")).toHaveText([/sent/, /received/, /lapsed/, /deleted/]);
+});

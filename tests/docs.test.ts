@@ -26,7 +26,7 @@ function runScript(code: string) {
   };
   const load = (name: string) =>
     name === "queuestone" ? { ...queuestone, startEmulator } : jest.requireActual(name);
-  return AsyncFunction("require", "expect", code)(load, expect);
+  return AsyncFunction("require", "expect", "jest", code)(load, expect, jest);
 }
 
 describe("docs/testing.md", () => {
@@ -57,10 +57,26 @@ describe("docs/testing.md", () => {
   });
 });
 
+describe("docs/workers.md", () => {
+  const [setUp, ...scripts] = samples("workers.md", "js");
+
+  test.each(scripts)("script %#", async (script) => {
+    expect.hasAssertions();
+    afterThisTest(() => jest.useRealTimers());
+    await runScript(setUp + script);
+  });
+});
+
 test("the samples of docs/sqs.md", async () => {
   await runScript(samples("sqs.md", "js")[0]);
   const { emulator } = await start({ sqs: true, seed: seedFileOf("sqs.md") });
   expect(await emulator.queue("jobs.fifo").messages()).toMatchObject([
     { text: "hello", group: "customer-1" },
   ]);
+});
+
+test("the samples of docs/beanstalkd.md", async () => {
+  await runScript(samples("beanstalkd.md", "js")[0]);
+  const { emulator } = await start({ beanstalkd: true, seed: seedFileOf("beanstalkd.md") });
+  expect(await emulator.queue("mail").counts()).toMatchObject({ ready: 3, buried: 1 });
 });

@@ -18,7 +18,7 @@ export interface ContentsContext {
 }
 
 /** How many due things the background deals with before it lets requests and the disk catch up. */
-const CHANGES_PER_SLICE = 2000;
+const CHANGES_PER_SLICE = 1000;
 
 const endOfHiding = ({ state }: Message): "lapsed" | "appeared" =>
   state === "leased" ? "lapsed" : "appeared";
@@ -183,15 +183,20 @@ export class Contents {
     const now = this.context.clock.now();
     if (now < (this.alarm?.time ?? Infinity)) return;
     for (let done = 0; done < limit; done++) {
-      const expiring = this.index.nextToExpire();
-      const appearing = this.index.nextToAppear();
+      const event = this.nextEvent();
       const memo = this.memos?.nextToExpire();
-      if (expiring && this.expiryOf(expiring) <= now)
-        this.remove(expiring, "expired", this.expiryOf(expiring));
-      else if (appearing && appearing.visibleAt <= now) this.reveal(appearing);
+      const isDue = event !== undefined && event.time <= now;
+      if (isDue && event.type === "expired") this.remove(event.message, "expired", event.time);
+      else if (isDue) this.reveal(event.message);
       else if (memo && memo.expiresAt <= now) this.forget(memo.key);
       else return;
     }
+  }
+
+  /** Does one slice of what is due. Returns whether that was all of it. */
+  catchUpBriefly(): boolean {
+    this.catchUp(CHANGES_PER_SLICE);
+    return this.nextDueAt() > this.context.clock.now();
   }
 
   /** Gives all of it up at once. The store removes the rows in the background. */
@@ -256,12 +261,15 @@ export class Contents {
     this.alarm = this.context.clock.setAlarm(time, () => this.wake());
   }
 
+  private nextDueAt(): number {
+    return Math.min(this.nextEventAt(), this.memos?.nextToExpire()?.expiresAt ?? Infinity);
+  }
+
   private async wake(): Promise<void> {
-    this.catchUp(CHANGES_PER_SLICE);
+    const isDone = this.catchUpBriefly();
     this.alarm = undefined;
-    const next = Math.min(this.nextEventAt(), this.memos?.nextToExpire()?.expiresAt ?? Infinity);
-    this.wakeBy(next);
+    this.wakeBy(this.nextDueAt());
     // The engine hears of a failed write from the store.
-    if (next <= this.context.clock.now()) await this.context.store.written().catch(() => {});
+    if (!isDone) await this.context.store.written().catch(() => {});
   }
 }

@@ -24,13 +24,23 @@ export function addFault(scope: Scope, rule: FaultRule): FaultInfo {
     throw invalid("", "A rule can have attempts or calls, not both.");
   if (rule.seed !== undefined && rule.probability === undefined)
     throw invalid("seed", "it needs a probability.");
+  if (rule.text === "") throw invalid("text", "it must not be empty.");
   if (readDuration(rule.during, "during") === 0) throw invalid("during", "it must be longer than 0s.");
 
   let served: Served[] =
     rule.protocol || rule.account !== undefined ? [accountFor(scope, rule)] : scope.served;
   const narrow = (check: (dialect: Dialect) => void): void => void (served = passing(served, check));
-  const operationsOf = ({ operations, receiveOperations, batchOperations = [] }: Dialect): string[] =>
-    partial ? batchOperations : isAboutDelivery ? receiveOperations : operations;
+  const operationsOf = ({
+    operations,
+    receiveOperations,
+    batchOperations = [],
+    messageOperations,
+  }: Dialect): string[] =>
+    partial
+      ? batchOperations
+      : isAboutDelivery
+        ? receiveOperations
+        : (rule.text && messageOperations) || operations;
   narrow((dialect) => {
     if (operationsOf(dialect).length === 0) throw invalid("partial", "this service has no batches.");
   });

@@ -162,3 +162,26 @@ test("numbers in a message's JSON stay as they were sent", async () => {
   await call(emulator, "POST", "/queues/orders/messages", `{"messages":[{"json":${json}}]}`);
   expect((await receiveOne(queue)).messageText).toBe('{"id":1234567890123456789,"price":1.10,"note":"😀"}');
 });
+
+test("the expiries of a step are counted without taking it", async () => {
+  const messages = [
+    { text: "a", ttl: "1h" },
+    { text: "b", ttl: "2h" },
+    { text: "c", ttl: "never" },
+  ];
+  const { emulator } = await start({ seed: { queues: { orders: { messages }, empty: {} } } });
+  const expiries = async (query) => (await call(emulator, "GET", `/clock/expiries${query}`)).json;
+  expect(await expiries("?duration=59m")).toEqual({ total: 0, queues: [] });
+  expect(await expiries("")).toEqual({ total: 1, queues: [{ name: "orders", count: 1 }] });
+  expect((await expiries("?duration=900d")).total).toBe(2);
+  expect((await emulator.queue("orders").counts()).total).toBe(3);
+});
+
+test("find takes its text literally, and tells where it is", async () => {
+  const messages = ["axb", { text: "pay A.B (now)", base64: true }];
+  const { emulator } = await start({ seed: { queues: { orders: { messages } } } });
+  const { json } = await call(emulator, "GET", "/queues/orders/messages?find=%20a.b%20(");
+  expect(json.messages.map(({ match }) => match)).toEqual([
+    { field: "text", before: "pay ", found: "A.B (", after: "now)" },
+  ]);
+});

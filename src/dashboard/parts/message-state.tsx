@@ -7,7 +7,7 @@ export function timeUntil(live: Live, time: string): string {
   return roughDuration(Math.max(0, Math.round((Date.parse(time) - messageTime(live)) / 1000)) * 1000);
 }
 
-export function isHidden({ state }: MessageInfo): boolean {
+function isHidden({ state }: MessageInfo): boolean {
   return state === "delayed" || state === "leased";
 }
 

@@ -8,7 +8,7 @@ import { hrefWith, setParams } from "../route";
 import { dateAndTime } from "../text";
 import { Action, Dialog } from "./dialogs";
 import { type Fact, Facts } from "./facts";
-import { isHidden, State, timeUntil } from "./message-state";
+import { State, timeUntil } from "./message-state";
 import { DecodeSwitch, FullText, Preview } from "./message-text";
 import { Move, SendBack } from "./moving";
 import { addressOf, QueueLink } from "./names";

@@ -8,6 +8,9 @@ import { dateAndTime } from "../text";
 import { type Fact, Facts } from "./facts";
 import { QueueLink } from "./names";
 
+/** Such as the setting for a push queue's error queue. */
+const NAMES_A_QUEUE = /[._]queue(_name)?$/;
+
 export function Settings({
   live,
   queue,
@@ -23,7 +26,10 @@ export function Settings({
       <QueueLink live={live} queue={{ ...queue, name, region }} /> after {plural(maxReceives, "receive")}
     </>
   );
-  const own = flatten(settings.settings, "");
+  const own = flatten(settings.settings, "").map(([path, value]): Fact => [
+    path,
+    NAMES_A_QUEUE.test(path) ? <QueueLink live={live} queue={{ ...queue, name: value }} /> : value,
+  ]);
   return (
     <>
       {pausedUntil && (
@@ -50,7 +56,7 @@ export function Settings({
 }
 
 /** Each value under its path in a seed, which needs no knowledge of the protocol. */
-function flatten(value: unknown, path: string): Fact[] {
+function flatten(value: unknown, path: string): [path: string, value: string][] {
   if (typeof value !== "object" || value === null) return [[path, String(value)]];
   return Object.entries(value).flatMap(([key, inner]) => flatten(inner, path ? `${path}.${key}` : key));
 }

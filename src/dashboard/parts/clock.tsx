@@ -73,9 +73,9 @@ function Controls({ live, close }: { live: Live; close: () => void }): JSX.Eleme
         {button(frozen ? "Resume" : "Freeze", () =>
           attempt(() => call(frozen ? "resumeClock" : "freezeClock", {})),
         )}
-        {QUICK_STEPS.map((step) => button(`+${step}`, () => advance(step)))}
         {button("Back to real time", () => attempt(() => call("returnToRealTime", {})), !shift)}
       </div>
+      <div class="buttons"> {QUICK_STEPS.map((step) => button(`+${step}`, () => advance(step)))}</div>
       <div class="inline centered">
         {button("Next event", () => take(undefined, () => call("advanceToNextEvent", {})), upcoming && !next)}
         <span class="muted">

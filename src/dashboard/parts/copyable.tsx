@@ -1,7 +1,15 @@
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 
-export function Copyable({ label, text }: { label: string; text: string }): JSX.Element {
+export function Copyable({
+  label,
+  text,
+  isColumned,
+}: {
+  label: string;
+  text: string;
+  isColumned?: boolean;
+}): JSX.Element {
   const block = useRef<HTMLPreElement>(null);
   const [outcome, setOutcome] = useState("");
   const copy = async (): Promise<void> => {
@@ -23,7 +31,9 @@ export function Copyable({ label, text }: { label: string; text: string }): JSX.
           {outcome || "Copy"}
         </button>
       </div>
-      <pre ref={block}>{text}</pre>
+      <pre ref={block} class={isColumned ? "columned" : undefined}>
+        {text}
+      </pre>
     </section>
   );
 }

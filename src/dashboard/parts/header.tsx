@@ -16,7 +16,7 @@ export function Header({ live, route: { path, sandbox } }: { live: Live; route: 
   return (
     <header>
       <a class="brand" href={hrefTo("/")}>
-        <img src="/_dashboard/icon.svg" alt="" /> <span>Queuestone</span>
+        <img src="/_dashboard/icon.svg" alt="" /> Queuestone
       </a>
       <nav>
         {Object.entries(SCREENS).map(([to, name]) => (

@@ -51,7 +51,7 @@ export function FullText({ message: { text, binary }, isRaw }: Props): JSX.Eleme
   if (binary) {
     const bytes = bytesOf(text);
     const label = `Binary, ${plural(bytes.length, "byte")}, in ${isRaw ? "base64" : "hexadecimal"}`;
-    return <Copyable label={label} text={isRaw ? text : hexDump(bytes)} />;
+    return <Copyable label={label} text={isRaw ? text : hexDump(bytes)} isColumned={!isRaw} />;
   }
   const decoded = isRaw ? undefined : fromBase64(text);
   const pretty = isRaw ? undefined : prettyJson(decoded ?? text);

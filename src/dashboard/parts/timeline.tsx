@@ -48,7 +48,7 @@ export function Timeline({ trace: { events, incomplete, copyOf } }: { trace: Tra
         </time>
         <b class={`key ${event.type}`}>{event.type}</b>
         <span>
-          {detailsOf(event)}
+          {detailsOf(withoutOwnCause(event))}
           {event.type === "dead-lettered" && whyDeadLettered(events.slice(0, index), event)}
         </span>
       </li>
@@ -78,6 +78,12 @@ export function Timeline({ trace: { events, incomplete, copyOf } }: { trace: Tra
       </ol>
     </>
   );
+}
+
+/** What the server does by itself, such as a push, has the operation's name for its client, which tells nothing. */
+function withoutOwnCause(event: TraceEvent): TraceEvent {
+  const isOwn = event.client !== undefined && event.client === event.operation?.toLowerCase();
+  return isOwn ? { ...event, client: undefined, operation: undefined } : event;
 }
 
 function whyDeadLettered(earlier: TraceEvent[], { from }: TraceEvent): string {

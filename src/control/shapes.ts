@@ -71,6 +71,13 @@ export const nextEvent = s.object(
 );
 export type NextEvent = s.Infer<typeof nextEvent>;
 
+/** The messages that a step of the clock would expire, if no worker took them first. */
+export const expiries = s.object({
+  total: s.count,
+  queues: s.listOf(s.object({ name: s.string, count: s.count })),
+});
+export type Expiries = s.Infer<typeof expiries>;
+
 /** By the types of a trace's events. */
 export const eventCounts = s.object(
   Object.fromEntries(TRACE_EVENT_TYPES.map((type) => [type, s.count])) as Record<
@@ -131,6 +138,22 @@ export const queueInfo = s.object(
 );
 export type QueueInfo = s.Infer<typeof queueInfo>;
 
+const queueLink = s.object({ name: s.string, maxReceives: s.count }, { region: s.string });
+export const queueSettings = s.object(
+  {
+    /** As a seed would give them, so those at their defaults are left out. */
+    settings: s.mapOf(s.anything),
+    /** The queues whose dead-letter queue it is. */
+    deadLetterSources: s.listOf(queueLink),
+  },
+  { deadLetterQueue: queueLink, retentionMs: s.count, pausedUntil: s.time },
+);
+export type QueueSettings = s.Infer<typeof queueSettings>;
+
+/** Where a search was found: "text", "id", "group" or "attribute", with a little of what is around it. */
+const match = s.object({ field: s.string, before: s.string, found: s.string, after: s.string });
+export type Match = s.Infer<typeof match>;
+
 export const messageInfo = s.object(
   {
     id: s.string,
@@ -148,6 +171,10 @@ export const messageInfo = s.object(
     /** The queue that it was dead-lettered from, and that queue's region if it has one. */
     deadLetteredFrom: s.string,
     deadLetteredFromRegion: s.string,
+    /** For a ready message that cannot be delivered yet: the id of the hidden one ahead of it in its group. */
+    blockedBy: s.string,
+    /** Only in a page that was asked for with `find`. */
+    match,
     ...allFields("shownFields"),
   },
 );
@@ -162,6 +189,8 @@ export type MessageFilter = Partial<s.Values<typeof filterFields>>;
 
 export const pageFields = {
   ...filterFields,
+  /** A person's search: trimmed, in the group and the attributes too, and in an id only from its start. */
+  find: s.string,
   cursor: s.string,
   /** At most 1,000. The default is 100. */
   limit: s.integer(1, 1000),
@@ -180,6 +209,10 @@ export const moveFields = {
   ids: s.listOf(s.string),
   /** By default counts start again, so that a poison message gets new attempts. */
   keepDequeueCount: s.boolean,
+  /** Only those in this state. */
+  state,
+  /** Only those that were dead-lettered from this queue. */
+  deadLetteredFrom: s.string,
 };
 export type MoveOptions = Partial<s.Values<typeof moveFields>>;
 

@@ -40,6 +40,7 @@ test("every control operation has a subcommand", async () => {
   const lines = `info; create one two --beanstalkd; send one a b --delay 1h; send one c --buried; ls; peek one; show one 1;
     end-lease one 1; kick one; wait one; delete-message one 1; clock; clock peek; clock freeze; clock run 1s;
     clock advance 1s; clock next; clock resume; clock real; move one two; clear two; wait two --drained; delete two;
+    settings one; clock expiries 7d;
     fault choices; fault add --reset; fault; fault rm 1; fault clear; requests; transactions; trace a; findings; sandbox`;
   for (const line of lines.split(/;\s+/)) await run(line);
   expect((await emulator.queues()).map(({ name }) => name)).not.toContain("two");

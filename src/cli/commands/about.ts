@@ -1,5 +1,6 @@
 import { partOf, PROTOCOLS } from "../../protocols/parts";
-import { printableLines } from "../output";
+import { plural } from "../../support/plural";
+import { printableLines, tableOf } from "../output";
 import { checkLocation, type Session } from "./session";
 
 export async function info({ transport, origin, show }: Session): Promise<void> {
@@ -17,11 +18,22 @@ export async function info({ transport, origin, show }: Session): Promise<void> 
 export async function faultChoices(session: Session): Promise<void> {
   const { transport, location, show } = session;
   await checkLocation(session);
-  const all = await transport.call("getFaultChoices", {});
+  const [all, errors] = await Promise.all([
+    transport.call("getFaultChoices", {}),
+    transport.call("listErrors", {}),
+  ]);
+  const errorsOf = (protocol: string): string[] =>
+    errors.filter((error) => error.protocol === protocol).map(({ code, status }) => `${code} (${status})`);
   const choices = all.filter(({ protocol }) => protocol === (location.protocol ?? protocol));
   const paragraphs = choices.map(
-    ({ protocol, operations, errorCodes }) =>
-      `${protocol}\n  --operation: ${operations.join(", ")}\n  --error: ${errorCodes.join(", ")}`,
+    ({ protocol, operations }) =>
+      `${protocol}\n  --operation: ${operations.join(", ")}\n  --error: ${errorsOf(protocol).join(", ")}`,
   );
   show(choices, () => printableLines(paragraphs.join("\n\n")));
+}
+
+export async function expiries({ transport, show }: Session, duration: string | undefined): Promise<void> {
+  const due = await transport.call("getExpiries", { duration });
+  const rows = tableOf(due.queues, { QUEUE: ({ name }) => name, MESSAGES: ({ count }) => count });
+  show(due, () => `${plural(due.total, "message")} would expire.\n${rows}`.trimEnd());
 }

@@ -1,4 +1,5 @@
 import type { MessageFilter, SeedQueue } from "../../control/shapes";
+import { formatDuration } from "../../support/duration";
 import { codeOf } from "../../support/errors";
 import { printable } from "../../support/log";
 import { plural } from "../../support/plural";
@@ -16,18 +17,31 @@ export type WaitFlags = MessageFilter & { drained?: boolean; timeout: string; ra
 export async function create(
   { emulator, transport, location, show }: Session,
   names: string[],
-  { settings, skipExisting }: CreateFlags,
+  { settings: fields, skipExisting }: CreateFlags,
 ): Promise<void> {
   const given = Object.fromEntries(Object.entries(location).filter(([, value]) => value !== undefined));
   for (const name of names) {
     const created = await transport
-      .call("createQueue", { ...settings, ...given, queue: name })
+      .call("createQueue", { ...fields, ...given, queue: name })
       .catch((error: unknown) => {
         if (!skipExisting || codeOf(error) !== "Conflict") throw error;
       });
     const info = created ?? (await emulator.queue(name, location).info());
     show(info, () => printable(created ? `Created ${name} (${info.protocol}).` : `${name} exists already.`));
   }
+}
+
+export async function settings({ transport, location, show }: Session, name: string): Promise<void> {
+  const found = await transport.call("getQueueSettings", { ...location, queue: name });
+  const { deadLetterQueue: target, deadLetterSources, retentionMs, pausedUntil } = found;
+  const lines = [
+    `Settings besides the defaults: ${JSON.stringify(found.settings)}`,
+    retentionMs !== undefined && `Messages are kept for ${formatDuration(retentionMs)}.`,
+    pausedUntil && `It is paused until ${pausedUntil}.`,
+    target && `A message goes to ${target.name} after ${plural(target.maxReceives, "receive")}.`,
+    ...deadLetterSources.map((source) => `It takes the dead letters of ${source.name}.`),
+  ];
+  show(found, () => lines.flatMap((line) => (line ? printable(line) : [])).join("\n"));
 }
 
 export async function remove({ emulator, location, show }: Session, name: string): Promise<void> {

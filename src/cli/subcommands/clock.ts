@@ -27,6 +27,12 @@ export function addClockCommands(parent: Command): void {
   client(parent, "peek", "say what will happen next, without moving it", async (session) =>
     (await steer()).showNextEvent(session),
   );
+  client(
+    parent,
+    "expiries [duration]",
+    "count the messages that a step would expire, by default the next",
+    async (session, [duration]) => (await import("../commands/about")).expiries(session, duration),
+  );
   add("next", "move it to when a message next appears or expires", (clock) => clock.advanceToNext());
   add("freeze", "stop it", (clock) => clock.freeze());
   add("resume", "let it run on", (clock) => clock.resume());

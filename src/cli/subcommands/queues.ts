@@ -16,6 +16,12 @@ export function addQueueCommands(program: Command): void {
   )
     .option("--settings <json>", `as in a seed, such as '{"metadata": {"team": "shop"}}'`, jsonObject)
     .option("--skip-existing", "leave the queues that exist as they are");
+  queueClient(
+    program,
+    "settings <queue>",
+    "show its settings, and its links to dead-letter queues",
+    async (session, [name]) => (await queues()).settings(session, name!),
+  );
   queueClient(program, "delete <queue>", "delete a queue, with its messages", async (session, [name]) =>
     (await queues()).remove(session, name!),
   );

@@ -42,19 +42,24 @@ describe("docs/testing.md", () => {
     expect(await emulator.seed(seedFileOf("testing.md"))).toMatchObject({ createdQueues: 1, messages: 4 });
     expect((await emulator.queue("orders").messages())[0].text).toBe("007");
   });
+});
 
-  test.each(samples("testing.md", "sh"))("commands %#", async (commands) => {
-    const { emulator } = await startWithQueue();
-    const env = {
-      PATH: process.env.PATH,
-      QUEUESTONE_URL: new URL(emulator.url).origin,
-      BIN: path.join(__dirname, "../bin/queuestone.js"),
-    };
-    const script = `queuestone() { node "$BIN" "$@"; }\n${commands}`;
-    expect(
-      (await promisify(execFile)("sh", ["-ec", script], { env, cwd: temporaryFolder() })).stdout,
-    ).toContain("order 42");
-  });
+describe("shell samples", () => {
+  test.each([...samples("command.md", "sh"), ...samples("testing.md", "sh")])(
+    "commands %#",
+    async (commands) => {
+      const { emulator } = await startWithQueue();
+      const env = {
+        PATH: process.env.PATH,
+        QUEUESTONE_URL: new URL(emulator.url).origin,
+        BIN: path.join(__dirname, "../bin/queuestone.js"),
+      };
+      const script = `queuestone() { node "$BIN" "$@"; }\n${commands}`;
+      expect(
+        (await promisify(execFile)("sh", ["-ec", script], { env, cwd: temporaryFolder() })).stdout,
+      ).toContain("order 42");
+    },
+  );
 });
 
 describe("docs/workers.md", () => {

@@ -59,6 +59,7 @@ function messageTable(messages: MessageInfo[], now: string, raw?: boolean): stri
     ID: ({ id }) => id,
     STATE: ({ state, visibleAt }) =>
       state === "ready" || state === "buried" ? state : `${state} ${until(visibleAt)}`,
+    "BLOCKED BY": ({ blockedBy }) => blockedBy,
     PRIORITY: ({ priority }) => priority?.toString(),
     GROUP: ({ group }) => group,
     DEQUEUES: ({ dequeueCount }) => dequeueCount,

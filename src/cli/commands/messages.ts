@@ -29,8 +29,10 @@ export async function move(
     } satisfies Located);
   });
   show({ count }, () => printable(`Moved ${plural(count, "message")} from ${from} to ${to}.`));
-  if (leased > 0)
-    console.error(`Warning: a worker held ${leased} of them, whose work may now be done twice.`);
+  if (leased > 0 && count > 0 && (options.state ?? "leased") === "leased")
+    console.error(
+      `Warning: workers held up to ${Math.min(leased, count)} of them, whose work may now be done twice. --state ready leaves those.`,
+    );
 }
 
 export async function kick(

@@ -31,7 +31,10 @@ export function addMessageCommands(program: Command): void {
     "move <from> <to> [id...]",
     "move all messages, or these, to another queue",
     async (session, [from, to, ...ids], flags) => (await messages()).move(session, from!, to!, ids, flags),
-  ).option("--keep-dequeue-count", "do not start their counts again");
+  )
+    .addOption(stateOption())
+    .option("--dead-lettered-from <queue>", "only those that came from this queue")
+    .option("--keep-dequeue-count", "do not start their counts again");
   queueClient(
     program,
     "end-lease <queue> <id...>",
@@ -79,7 +82,11 @@ function addSend(program: Command): void {
 /** The options of a subcommand that picks messages and prints them. */
 export function filtered(command: Command): Command {
   return command
-    .addOption(new Option("--state <state>", "only those in this state").choices(STATES))
+    .addOption(stateOption())
     .option("--search <text>", "only those that contain this")
     .option("--raw", "do not decode base64");
+}
+
+function stateOption(): Option {
+  return new Option("--state <state>", "only those in this state").choices(STATES);
 }

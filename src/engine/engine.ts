@@ -108,7 +108,7 @@ export class Engine {
   whenReady(queueName = ""): Promise<void> | undefined {
     if (this.store.mending || !this.clock.hasDueAlarm) return this.store.mending;
     // After a jump in time, the alarms work off a backlog in slices, where a request would do it in one.
-    const named = [...this.namespaces.values()].flatMap((namespace) => namespace.named(queueName));
+    const named = this.queuesNamed(queueName);
     const isUpToDate =
       named.length > 0 && !this.clock.hasDueStop && named.every(({ contents }) => contents.catchUpBriefly());
     return isUpToDate ? undefined : this.clock.ringDue();
@@ -129,6 +129,11 @@ export class Engine {
       if (event && (!next || event.time < next.time)) next = { ...event, queue };
     }
     return next;
+  }
+
+  /** In every namespace and region. */
+  queuesNamed(name: string): Queue[] {
+    return [...this.namespaces.values()].flatMap((namespace) => namespace.named(name));
   }
 
   allQueues(): Queue[] {

@@ -80,19 +80,27 @@ export const traces = s.object({
 });
 export type Traces = s.Infer<typeof traces>;
 
-export const finding = s.object({
-  kind: s.oneOf([
-    "late-delete",
-    "late-renewal",
-    "endless-redelivery",
-    "expired-unprocessed",
-    "empty-polling",
-  ]),
-  queue: s.string,
-  /** Of messages, or for "empty-polling" of empty polls. */
-  count: s.count,
-  /** The first 100. */
-  messageIds: s.listOf(s.string),
-  advice: s.string,
-});
+export const finding = s.object(
+  {
+    kind: s.oneOf([
+      "late-delete",
+      "late-renewal",
+      "endless-redelivery",
+      "expired-unprocessed",
+      "empty-polling",
+    ]),
+    queue: s.string,
+    /** Of messages, or for "empty-polling" of empty polls. */
+    count: s.count,
+    /** The first 100. */
+    messageIds: s.listOf(s.string),
+    advice: s.string,
+  },
+  {
+    /** Given only where another queue has the same name. */
+    protocol: s.string,
+    account: s.string,
+    region: s.string,
+  },
+);
 export type Finding = s.Infer<typeof finding>;

@@ -104,3 +104,14 @@ test("the explorer drops a connection to find a double charge, and passes a work
   });
   expect(await explore(scenario(true), { beanstalkd: true })).toMatchObject({ exhausted: true });
 });
+
+test("a finding says whose queue it is about, where two services have one of that name", async () => {
+  const { emulator, client } = await begin("a");
+  await emulator.seed({ queues: ["mail"] });
+  await client.say("reserve");
+  await emulator.clock.advance("2m");
+  await client.say("delete 1");
+  expect(await emulator.findings()).toMatchObject([
+    { kind: "late-delete", queue: "mail", protocol: "beanstalkd" },
+  ]);
+});

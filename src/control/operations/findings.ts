@@ -33,7 +33,14 @@ function findingsIn({ engine, readers }: Realm, lives: Life[]): Finding[] {
   const found = new Map<string, Finding>();
   const findingFor = (kind: Kind, { namespace, region, name: queue }: Place): Finding => {
     const key = [kind, namespace, region, queue].join(" ");
-    if (!found.has(key)) found.set(key, { kind, queue, count: 0, messageIds: [], advice: ADVICE[kind] });
+    if (!found.has(key)) {
+      const [protocol, account] = namespace.split("/");
+      const isNameShared = engine
+        .queuesNamed(queue)
+        .some((other) => other.record.namespace !== namespace || other.region !== region);
+      const location = isNameShared && { protocol, account, region };
+      found.set(key, { kind, queue, ...location, count: 0, messageIds: [], advice: ADVICE[kind] });
+    }
     return found.get(key)!;
   };
   const guarded = new Set(

@@ -122,7 +122,7 @@ export const OPERATIONS = {
   ),
 
   listRequests: define(c.requestFilter, s.listOf(requestInfo), listRequests),
-  trace: define(s.partial({ search: s.string, limit: s.integer(1, 10_000) }), traces, trace),
+  trace: define(s.partial({ search: s.string, id: s.string, limit: s.integer(1, 10_000) }), traces, trace),
   getFindings: define(none, s.listOf(finding), findings),
   getTransactions: define(none, transactions, ({ realm }) => realm.journal.transactions(MAIN.name)),
 

@@ -16,15 +16,17 @@ const MIN_ID_PREFIX_LENGTH = 8;
 
 export async function trace(
   { realm }: Scope,
-  { search = "", limit = DEFAULT_LIMIT }: { search?: string; limit?: number },
+  { search = "", id: exactId, limit = DEFAULT_LIMIT }: { search?: string; id?: string; limit?: number },
 ): Promise<Traces> {
   const { engine, history } = realm;
   // So that what has just fallen due is in the history.
   await engine.written();
   const fits = (id: string, text: string | undefined): boolean =>
-    id === search ||
-    (search.length >= MIN_ID_PREFIX_LENGTH && id.startsWith(search.toLowerCase())) ||
-    (text !== undefined && textHas(text, search));
+    exactId !== undefined
+      ? id === exactId
+      : id === search ||
+        (search.length >= MIN_ID_PREFIX_LENGTH && id.startsWith(search.toLowerCase())) ||
+        (text !== undefined && textHas(text, search));
 
   const lives = await livesOf(history.snapshot());
   const found = new Set<Life>();
@@ -32,7 +34,7 @@ export async function trace(
     if (life.entries.some(({ id, text }) => fits(id, text)) || found.has(life.copyOf!)) found.add(life);
     if ((index + 1) % LIVES_PER_TURN === 0) await nextTurn();
   }
-  const unrecorded = await addFromQueues(realm, lives, found, search, fits, limit);
+  const unrecorded = await addFromQueues(realm, lives, found, { search, exactId }, fits, limit);
   const all = [...unrecorded, ...lives.filter((life) => found.has(life) && isKnown(life))];
   const messages = all.slice(0, limit).map((life) => traceOf(life, engine.clock));
   const isWhole = all.length <= limit && !messages.some(({ incomplete }) => incomplete);
@@ -49,7 +51,7 @@ async function addFromQueues(
   { engine }: Realm,
   lives: Life[],
   found: Set<Life>,
-  search: string,
+  { search, exactId }: { search: string; exactId: string | undefined },
   fits: (id: string, text: string) => boolean,
   limit: number,
 ): Promise<Life[]> {
@@ -66,7 +68,9 @@ async function addFromQueues(
       life.text ??= text;
       found.add(life);
     };
-    let cursor: string | undefined = "0";
+    const exact = exactId === undefined ? undefined : queue.find(exactId);
+    if (exact) queue.read([exact]).forEach(consider);
+    let cursor = exactId === undefined ? "0" : undefined;
     while (cursor !== undefined && unrecorded.length <= limit && !queue.isDeleted) {
       const page = readPage(queue, { cursor, search, limit: DEFAULT_LIMIT });
       page.messages.forEach(consider);

@@ -14,11 +14,9 @@ import { dateAndTime, timeOfDay } from "../text";
 
 /** Of a longer life, the middle is folded. */
 const EVENTS_SHOWN = { first: 12, last: 8 };
-/** A short id, such as 7, is also found in many other messages' texts. */
-const MAX_TRACES = 10_000;
 
 export function TimelineOf({ live, queue, id }: { live: Live; queue: QueueName; id: string }): JSX.Element {
-  const { data } = useLoaded(id, live.changes, () => call("trace", { search: id, limit: MAX_TRACES }));
+  const { data } = useLoaded(id, live.changes, () => call("trace", { id }));
   const trace = data?.messages.findLast(
     (one) =>
       one.protocol === queue.protocol &&

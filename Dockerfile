@@ -14,6 +14,7 @@ COPY --from=build /app/package.json /app/LICENSE ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/bin bin
 COPY --from=build /app/dist dist
+COPY --from=build /app/docs docs
 RUN ln -s /app/bin/queuestone.js /usr/local/bin/queuestone && mkdir /data && chown 1000:1000 /data
 ENV NODE_ENV=production QUEUESTONE_HOST=0.0.0.0 QUEUESTONE_LOCATION=/data
 # The base image's "node" user, by number so that Kubernetes can tell that it is not root.

@@ -1,5 +1,6 @@
 import type { Body, Message } from "../engine/message";
 import type { Store } from "../engine/store";
+import { nextTurn } from "../support/real-time";
 import { decodeBody, encodeBody } from "./rows";
 
 const DONE = Promise.resolve();
@@ -8,6 +9,7 @@ const nothing = (): void => {};
 /** The engine holds all but the bodies already, so they are all that this keeps: as bytes, outside the heap. */
 export function memoryStore(): Store {
   const generations = new Map<number, Map<number, Buffer>>();
+  let turn: Promise<void> | undefined;
   return {
     inMemory: true,
     load: () => DONE,
@@ -15,7 +17,8 @@ export function memoryStore(): Store {
       generations.clear();
       return DONE;
     },
-    written: () => DONE,
+    // The requests of one turn are answered together, which wakes their clients once and not once for each.
+    written: () => (turn ??= nextTurn().then(() => (turn = undefined))),
     retire: (generation) => void generations.delete(generation),
     saveBody(generation: number, { sequence }: Message, body: Body) {
       if (!generations.has(generation)) generations.set(generation, new Map());

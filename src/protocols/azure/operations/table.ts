@@ -34,7 +34,7 @@ export interface Operation {
 
 /** The one place that says what a request is. Routing, authorization, faults and logs all read it. */
 // prettier-ignore
-export const OPERATIONS: readonly Operation[] = [
+const TABLE = [
   { name: "PutMessage", route: [["POST"], "messages"], run: putMessage, accountSas: "a", serviceSas: "a" },
   { name: "GetMessages", route: [["GET"], "messages"], run: getMessages, accountSas: "p", serviceSas: "p" },
   { name: "PeekMessages", route: [["GET"], "messages", "peekonly"], run: peekMessages, accountSas: "r", serviceSas: "r", readOnly: true },
@@ -52,7 +52,9 @@ export const OPERATIONS: readonly Operation[] = [
   { name: "SetServiceProperties", route: [["PUT"], "service", "properties"], run: setServiceProperties, accountSas: "w" },
   { name: "GetServiceStats", route: [["GET"], "service", "stats"], run: getServiceStats, accountSas: "r", readOnly: true, since: "serviceStats" },
   { name: "GetUserDelegationKey", route: [["POST"], "service", "userdelegationkey"], run: getUserDelegationKey, bearerOnly: true, since: "userDelegation" },
-];
+] as const satisfies Operation[];
+export const OPERATIONS: readonly Operation[] = TABLE;
+export type OperationName = (typeof TABLE)[number]["name"];
 
 export const PATHS: Record<Resource, string> = {
   service: "/",

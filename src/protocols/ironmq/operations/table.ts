@@ -18,8 +18,10 @@ export interface Operation {
   appliesTo?: (input: Input) => boolean;
 }
 
+type Routes = Record<string, Record<string, Operation[] | undefined>>;
+
 /** By the path after /queues, and then by method. Express tries them in turn, so the busiest come first. */
-export const ROUTES: Record<string, Record<string, Operation[] | undefined>> = {
+const TABLE = {
   "/:queue/messages": {
     POST: [{ name: "PostMessages", run: postMessages, status: 201, attempt: "send" }],
     GET: [{ name: "PeekMessages", run: peekMessages }],
@@ -59,7 +61,11 @@ export const ROUTES: Record<string, Record<string, Operation[] | undefined>> = {
     DELETE: [{ name: "DeleteQueue", run: deleteQueue }],
   },
   "": { GET: [{ name: "ListQueues", run: listQueues }] },
-};
+} as const satisfies Routes;
+export const ROUTES: Routes = TABLE;
+
+type ValuesOf<Each> = Each extends unknown ? Each[keyof Each] : never;
+export type OperationName = ValuesOf<ValuesOf<typeof TABLE>>[number]["name"];
 
 export const OPERATION_NAMES = Object.values(ROUTES)
   .flatMap((methods) => Object.values(methods))

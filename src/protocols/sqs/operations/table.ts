@@ -10,31 +10,32 @@ import { listQueueTags, tagQueue, untagQueue } from "./tags";
 /** One that returns nothing has no result element in the Query protocol. */
 export type Operation = (call: Call) => Output | Promise<Output> | void;
 
+const TABLE = {
+  SendMessage: sendMessage,
+  SendMessageBatch: sendMessageBatch,
+  ReceiveMessage: receiveMessage,
+  DeleteMessage: settle.deleteMessage,
+  DeleteMessageBatch: settle.deleteMessageBatch,
+  ChangeMessageVisibility: settle.changeMessageVisibility,
+  ChangeMessageVisibilityBatch: settle.changeMessageVisibilityBatch,
+  CreateQueue: queues.createQueue,
+  DeleteQueue: queues.deleteQueue,
+  GetQueueUrl: queues.getQueueUrl,
+  ListQueues: queues.listQueues,
+  GetQueueAttributes: queues.getQueueAttributes,
+  SetQueueAttributes: queues.setQueueAttributes,
+  PurgeQueue: queues.purgeQueue,
+  ListDeadLetterSourceQueues: queues.listDeadLetterSourceQueues,
+  StartMessageMoveTask: startMessageMoveTask,
+  CancelMessageMoveTask: cancelMessageMoveTask,
+  ListMessageMoveTasks: listMessageMoveTasks,
+  TagQueue: tagQueue,
+  UntagQueue: untagQueue,
+  ListQueueTags: listQueueTags,
+  AddPermission: addPermission,
+  RemovePermission: removePermission,
+};
+export type OperationName = keyof typeof TABLE;
+
 /** Both protocols are codecs on this one set. */
-export const OPERATIONS = new Map<string, Operation>(
-  Object.entries({
-    SendMessage: sendMessage,
-    SendMessageBatch: sendMessageBatch,
-    ReceiveMessage: receiveMessage,
-    DeleteMessage: settle.deleteMessage,
-    DeleteMessageBatch: settle.deleteMessageBatch,
-    ChangeMessageVisibility: settle.changeMessageVisibility,
-    ChangeMessageVisibilityBatch: settle.changeMessageVisibilityBatch,
-    CreateQueue: queues.createQueue,
-    DeleteQueue: queues.deleteQueue,
-    GetQueueUrl: queues.getQueueUrl,
-    ListQueues: queues.listQueues,
-    GetQueueAttributes: queues.getQueueAttributes,
-    SetQueueAttributes: queues.setQueueAttributes,
-    PurgeQueue: queues.purgeQueue,
-    ListDeadLetterSourceQueues: queues.listDeadLetterSourceQueues,
-    StartMessageMoveTask: startMessageMoveTask,
-    CancelMessageMoveTask: cancelMessageMoveTask,
-    ListMessageMoveTasks: listMessageMoveTasks,
-    TagQueue: tagQueue,
-    UntagQueue: untagQueue,
-    ListQueueTags: listQueueTags,
-    AddPermission: addPermission,
-    RemovePermission: removePermission,
-  }),
-);
+export const OPERATIONS = new Map<string, Operation>(Object.entries(TABLE));

@@ -5,6 +5,8 @@ import type { EmulatorOptions } from "./options";
 import { UsageError } from "./support/errors";
 
 export type { ClockControls, Controls, FaultControls, RunOptions } from "./control/client/controls";
+export type { FaultError, FaultOperation, FaultRule } from "./control/client/fault-rule";
+export type { Message } from "./control/client/message";
 export type { FakeTimers } from "./control/client/timed-run";
 export { ExploreError } from "./explore/types";
 export type { Exploration, ExploreOptions, PlannedFault } from "./explore/types";
@@ -19,7 +21,7 @@ export type { BeanstalkdHandle, BeanstalkdOptions } from "./protocols/beanstalkd
 export type { IronMqCredentials, IronMqHandle, IronMqInfo, IronMqOptions } from "./protocols/ironmq/protocol";
 export type { ProtocolName as Protocol } from "./protocols/parts";
 export type { MessageAttribute, SqsCredentials, SqsInfo, SqsOptions } from "./protocols/sqs/protocol";
-export type { FaultInfo, FaultRule, RequestInfo, Transactions } from "./shapes/requests";
+export type { FaultInfo, RequestInfo, Transactions } from "./shapes/requests";
 export type { Duration } from "./support/duration";
 export type { LogLevel, LogSink } from "./support/log";
 export type { ConnectOptions, Emulator, EmulatorOptions };

@@ -70,6 +70,9 @@ export interface Protocol<Options = object, Info = object> {
   /** Those of `messageFields` that the command and the dashboard offer. */
   sendFlags: Flag[];
 
+  /** Only its type matters. See `faultNames`. */
+  faultNames: { operation?: string; error?: string };
+
   info: Shape<Info>;
   /** `given` is its part of the options of `connect`: what the server cannot know or does not tell. */
   handle(info: Info, link: Link, given?: object): object;
@@ -77,6 +80,17 @@ export interface Protocol<Options = object, Info = object> {
 
   start(host: Host, options: Options): Promise<Service<Info>>;
   loadDialect(): Promise<Dialect>;
+}
+
+/**
+ * Carries the names that a fault rule may use to the compiler, without loading the tables that they come from.
+ * Looked up in a mapped type, the names are spelt out in the declarations, which then need no table either.
+ */
+export function faultNames<Operation extends string, Code extends string>(): {
+  operation?: { [Name in Operation]: Name }[Operation];
+  error?: { [Name in Code]: Name }[Code];
+} {
+  return {};
 }
 
 /** How to reach it, for people and for programs. */

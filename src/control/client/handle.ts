@@ -25,12 +25,20 @@ type OtherHandles = {
   };
 };
 
-export interface Emulator extends ReturnType<MainProtocol["handle"]>, OtherHandles, Controls {
+/** For `await using`. It is empty where the user's TypeScript does not know the symbol. */
+type Disposal = SymbolConstructor extends { readonly asyncDispose: infer Key extends symbol }
+  ? Record<Key, () => Promise<void>>
+  : object;
+
+/** An older Jest hides the symbol, and compilers then fall back on this one. */
+const ASYNC_DISPOSE: typeof Symbol.asyncDispose = Symbol.asyncDispose ?? Symbol.for("Symbol.asyncDispose");
+
+export interface Emulator extends ReturnType<MainProtocol["handle"]>, OtherHandles, Controls, Disposal {
   /** The control API's token, if it needs one. */
   token: string | undefined;
   /** A throwaway world in memory, with its own queues, clock, faults and log. */
   sandbox(): Promise<Emulator>;
-  /** Stops what this handle started: the emulator, or the sandbox. After `connect` it does nothing. */
+  /** Stops what this handle started: the emulator, or the sandbox. After `connect` it does nothing. `await using` calls it. */
   stop(): Promise<void>;
 }
 
@@ -72,6 +80,7 @@ export function createHandle(connection: Connection): Emulator {
     token,
     sandbox,
     stop: () => connection.stop(),
+    [ASYNC_DISPOSE]: () => connection.stop(),
   };
   for (const protocol of otherProtocols()) {
     const get = (): object => ({

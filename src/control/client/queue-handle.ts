@@ -3,7 +3,6 @@ import { millisecondsIn } from "../../shapes/errors";
 import type {
   Counts,
   MessageFilter,
-  MessageInfo,
   MoveOptions,
   NewMessage,
   Page,
@@ -13,6 +12,7 @@ import type {
   SeedQueue,
 } from "../shapes";
 import { DEFAULT_WAIT_MS, pagesOf, type QueueView, waitForMessage } from "../waiting";
+import { type Message, withJson } from "./message";
 import type { Transport } from "./transport";
 
 export interface WaitOptions {
@@ -44,9 +44,9 @@ export class QueueHandle {
 
   /** All that fit, or the first `limit`, in order of arrival. Delayed and leased ones are included. */
   async messages({ limit = Infinity, ...filter }: MessageFilter & { limit?: number } = {}): Promise<
-    MessageInfo[]
+    Message[]
   > {
-    const found: MessageInfo[] = [];
+    const found: Message[] = [];
     for await (const page of pagesOf((cursor) =>
       this.page({ ...filter, cursor, limit: Math.min(limit - found.length, 1000) }),
     )) {
@@ -55,27 +55,30 @@ export class QueueHandle {
     return found;
   }
 
-  page(request: PageRequest = {}): Promise<Page> {
-    return this.#transport.call("listMessages", { ...this.#address, ...request });
+  async page(request: PageRequest = {}): Promise<Page<Message>> {
+    const page = await this.#transport.call("listMessages", { ...this.#address, ...request });
+    return { ...page, messages: page.messages.map(withJson) };
   }
 
-  message(id: string): Promise<MessageInfo> {
-    return this.#transport.call("getMessage", { ...this.#address, id });
+  async message(id: string): Promise<Message> {
+    return withJson(await this.#transport.call("getMessage", { ...this.#address, id }));
   }
 
   /** Resolves with the first message that fits. On a timeout, the error shows what the queue holds. */
   async waitFor(
-    wanted: ((message: MessageInfo) => unknown) | MessageFilter = {},
+    wanted: ((message: Message) => unknown) | MessageFilter = {},
     options: WaitOptions = {},
-  ): Promise<MessageInfo> {
+  ): Promise<Message> {
     const view: QueueView = {
       name: this.name,
       info: () => this.info(),
       page: (request) => this.page(request),
       watch: (given, listener) => this.#transport.watch({ ...this.#address, ...given }, listener),
     };
-    if (typeof wanted === "function") return waitForMessage(view, {}, wanted, timeoutOf(options));
-    return waitForMessage(view, wanted, () => true, timeoutOf(options));
+    const [filter, fits] = typeof wanted === "function" ? [{}, wanted] : [wanted, () => true];
+    return withJson(
+      await waitForMessage(view, filter, (message) => fits(withJson(message)), timeoutOf(options)),
+    );
   }
 
   /** Resolves when no message is left, hidden ones included. */

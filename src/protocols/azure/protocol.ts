@@ -2,7 +2,9 @@
 import * as s from "../../shapes/shape";
 import { UsageError } from "../../support/errors";
 import type { Dialect } from "../dialect";
-import type { Connecting, Flag, Link, Protocol, Service } from "../protocol";
+import { type Connecting, faultNames, type Flag, type Link, type Protocol, type Service } from "../protocol";
+import type { AzureErrorCode } from "./errors";
+import type { OperationName } from "./operations/table";
 import {
   checkAccounts,
   connectionString,
@@ -100,6 +102,8 @@ export const azure = {
   },
   shownFields: {},
   sendFlags: [{ spelling: "--ttl <duration>", description: 'its time to live, or "never"' }],
+
+  faultNames: faultNames<OperationName, AzureErrorCode>(),
 
   info,
   handle: azureHandle,

@@ -3,7 +3,9 @@ import * as s from "../../shapes/shape";
 import { UsageError } from "../../support/errors";
 import { MIB } from "../../support/units";
 import type { Dialect } from "../dialect";
-import type { Connecting, Link, Protocol, Service } from "../protocol";
+import { type Connecting, faultNames, type Link, type Protocol, type Service } from "../protocol";
+import type { OperationName } from "./commands/table";
+import type { ErrorCode } from "./errors";
 
 const MAX_JOB_SIZE = 1024 * MIB;
 
@@ -76,6 +78,8 @@ export const beanstalkd = {
     { spelling: "--priority <number>", description: "the lowest goes first" },
     { spelling: "--ttr <duration>", description: "its time to run" },
   ],
+
+  faultNames: faultNames<OperationName, ErrorCode>(),
 
   info,
   handle,

@@ -3,7 +3,10 @@ import * as s from "../../shapes/shape";
 import { UsageError } from "../../support/errors";
 import { withPort } from "../../support/urls";
 import type { Dialect } from "../dialect";
-import type { Connecting, Link, Protocol, Service } from "../protocol";
+import { type Connecting, faultNames, type Link, type Protocol, type Service } from "../protocol";
+import type { ERRORS } from "./errors";
+import type { OperationName } from "./operations/table";
+import type { PUSH_OPERATION } from "./push/round";
 
 /** A project is part of a key in the store, so it has no slash. */
 export const PROJECT = {
@@ -87,6 +90,8 @@ export const ironmq = {
   },
   shownFields: {},
   sendFlags: [],
+
+  faultNames: faultNames<OperationName | typeof PUSH_OPERATION, keyof typeof ERRORS>(),
 
   info,
   handle,

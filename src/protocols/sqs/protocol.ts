@@ -3,7 +3,10 @@ import * as s from "../../shapes/shape";
 import { UsageError } from "../../support/errors";
 import { withPort } from "../../support/urls";
 import type { Dialect } from "../dialect";
-import type { Connecting, Link, Protocol, Service } from "../protocol";
+import { type Connecting, faultNames, type Link, type Protocol, type Service } from "../protocol";
+import type { SqsErrorName } from "./errors";
+import type { OperationName } from "./operations/table";
+import { quickRetries } from "./quick-retries";
 
 const credentials = s.object({
   accessKeyId: s.refined(s.string, { pattern: "^[\\w-]+$", title: "letters and digits" }),
@@ -35,7 +38,7 @@ export type MessageAttribute = s.Infer<typeof attribute>;
 export interface SqsHandle {
   url: string;
   accountId: string;
-  /** For `new SQSClient()`. */
+  /** For `new SQSClient()`. It also takes the waits out of the retries, by `retryStrategy` and `extensions`. */
   clientConfig: {
     endpoint: string;
     region: string;
@@ -87,6 +90,8 @@ export const sqs = {
   shownFields: { group: s.string, attributes: s.mapOf(attribute) },
   sendFlags: [{ spelling: "--group <id>", description: "its message group" }],
 
+  faultNames: faultNames<OperationName, SqsErrorName>(),
+
   info,
   handle,
   connecting,
@@ -104,7 +109,13 @@ function handle(
   const endpoint = withPort(origin, given.port ?? known.port);
   const pair = known.credentials ?? given.credentials ?? { accessKeyId: "<id>", secretAccessKey: "<secret>" };
   const trust = ca && { requestHandler: { httpsAgent: { ca } } };
-  const clientConfig = { endpoint, region: "us-east-1", credentials: { ...pair }, ...trust };
+  const clientConfig = {
+    endpoint,
+    region: "us-east-1",
+    credentials: { ...pair },
+    ...trust,
+    ...quickRetries(),
+  };
   return { url: endpoint, accountId: known.accountId, clientConfig };
 }
 

@@ -16,6 +16,7 @@ const LAYERS = {
   protocols: ["engine", "realm", "net", "shapes", "xml", "support"],
   control: ["engine", "realm", "net", "shapes", "protocols", "support"],
   explore: ["control", "realm", "shapes", "support"],
+  frameworks: ["control", "support"],
   dashboard: ["control", "shapes", "support"],
   cli: ["control", "explore", "shapes", "protocols", "store", "support"],
 };
@@ -53,7 +54,7 @@ function forbidNames(names) {
 
 const namingRules = [
   {
-    files: ["src/**/*.{ts,tsx}"],
+    files: ["src/**/*.{ts,mts,tsx}"],
     ignores: ["src/index.ts", "src/protocols/index.ts"],
     rules: forbidNames(PROTOCOLS),
   },
@@ -72,7 +73,7 @@ module.exports = defineConfig(
   { files: ["**/*.test.{js,ts}"], languageOptions: { globals: globals.jest } },
   { files: ["tests/**/*.ts"], extends: [ts.configs.recommended] },
   {
-    files: ["src/**/*.{ts,tsx}"],
+    files: ["src/**/*.{ts,mts,tsx}"],
     extends: [ts.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {

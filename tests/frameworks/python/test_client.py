@@ -1,0 +1,137 @@
+"""Run by .ci/check-python, against a server with every protocol on."""
+
+import socket
+import time
+from datetime import timedelta
+
+import pytest
+from azure.core.exceptions import HttpResponseError
+from azure.storage.queue import QueueClient
+from botocore.config import Config
+from botocore.exceptions import ClientError
+
+import queuestone
+
+pytest_plugins = ["pytester"]
+
+
+@pytest.fixture
+def sleeps(monkeypatch):
+    asked = []
+    monkeypatch.setattr(time, "sleep", asked.append)
+    return asked
+
+
+def test_messages(emulator):
+    emulator.seed({"queues": {"orders": {"metadata": {"my_key": "kept"}}}})
+    orders, poison = emulator.queue("orders"), emulator.queue("poison")
+    poison.create()
+    assert orders.send({"json": {"order_id": 1}, "delay": "1h"}) == 1
+    assert orders.send([f"order {n} & é" for n in range(1200)]) == 1200
+    assert [len(orders.messages(limit=limit)) for limit in (None, 0, 3, 1100)] == [1201, 0, 3, 1100]
+    [delayed] = orders.messages(state="delayed")
+    assert delayed["text"] == '{"order_id":1}'
+    orders.end_lease(delayed["id"])
+    assert orders.message(delayed["id"])["state"] == "ready"
+    orders.delete_message(orders.wait_for(search="order 7 & é")["id"])
+    assert orders.move_to("poison", ids=[delayed["id"]], keep_dequeue_count=True) == 1
+    assert orders.counts()["total"] == 1199
+    orders.clear()
+    orders.wait_until_drained()
+    assert emulator.export()["queues"]["orders"]["metadata"] == {"my_key": "kept"}
+    orders.delete()
+    assert [queue["name"] for queue in emulator.queues()] == ["poison"]
+    emulator.reset()
+    assert emulator.queues() == []
+
+
+def test_clock(emulator):
+    clock = emulator.clock
+    assert clock.freeze()["frozen"] and clock.next() is None
+    emulator.seed({"queues": {"orders": {"messages": [{"text": "a", "delay": "2h"}]}}})
+    clock.advance(timedelta(hours=1))
+    assert clock.next()["inMs"] == 3_600_000
+    clock.advance_to_next()
+    assert clock.run("8d", patience="1s")["expired"] == 1
+    assert [event["type"] for event in emulator.trace("a")[0]["events"]] == ["sent", "expired"]
+    assert not clock.resume()["frozen"]
+    assert clock.to_real_time()["offsetMs"] == clock.get()["offsetMs"] == 0
+
+
+def test_faults(emulator):
+    rule = emulator.faults.add(operation="PutMessage", drop_response=True, during=timedelta(minutes=1))
+    other = emulator.faults.add({"dropResponse": True})
+    emulator.faults.remove(other["id"])
+    assert emulator.faults.list() == [rule]
+    emulator.faults.clear()
+    with pytest.raises(queuestone.QueuestoneError, match="is not one of"):
+        emulator.faults.add(operation="PutMesage", reset=True)
+    assert emulator.faults.list() == []
+
+
+def test_azure_retries_at_once(emulator, sleeps):
+    emulator.faults.add(error="ServerBusy")
+    client = QueueClient.from_connection_string(emulator.connection_string, "orders", **emulator.client_options)
+    with client, pytest.raises(HttpResponseError):
+        client.create_queue()
+    assert len(emulator.requests(refused=True)) == 4
+    assert not any(sleeps)
+
+
+@pytest.mark.parametrize("mode, attempts", [("legacy", 5), ("standard", 3)])
+def test_boto3_retries_at_once(emulator, sleeps, mode, attempts):
+    client = emulator.sqs.client(config=Config(retries={"mode": mode}))
+    client.create_queue(QueueName="jobs")
+    assert emulator.sqs.queue("jobs").counts()["total"] == 0
+    emulator.faults.add(error="ServiceUnavailable")
+    with pytest.raises(ClientError):
+        client.list_queues()
+    assert len(emulator.requests(operation="ListQueues")) == attempts
+    assert not any(sleeps)
+
+
+def test_the_other_services(emulator):
+    with socket.create_connection((emulator.beanstalkd.host, emulator.beanstalkd.port)) as connection:
+        connection.sendall(b"use a/b\r\nput 0 0 60 2\r\nhi\r\n")
+        assert emulator.beanstalkd.queue("a/b").wait_for()["text"] == "hi"
+    assert emulator.ironmq.url.endswith(str(emulator.ironmq.client_config["port"]))
+
+
+def test_a_sandbox_is_apart_and_ends(emulator):
+    with emulator.sandbox() as other:
+        other.queue("orders").create()
+        assert emulator.queues() == []
+    other.stop()
+    with pytest.raises(queuestone.QueuestoneError) as raised:
+        other.queues()
+    assert raised.value.code == "NotFound"
+
+
+def test_a_wrong_address():
+    with pytest.raises(queuestone.QueuestoneError, match="must look like"):
+        queuestone.sandbox("127.0.0.1:10001")
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        with pytest.raises(queuestone.QueuestoneError, match="Cannot reach"):
+            queuestone.sandbox(f"http://127.0.0.1:{unheard.getsockname()[1]}")
+
+
+@pytest.mark.parametrize("workers", ["0", "1"])
+def test_a_failure_is_explained(pytester, workers):
+    pytester.makepyfile("""
+        def test_fails(emulator):
+            emulator.seed({"queues": {"orders": {"messages": ["order 42"]}}})
+            emulator.clock.advance("8d")
+            assert False
+    """)
+    result = pytester.runpytest_subprocess("-n", workers)
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["expired-unprocessed in orders*", "'order 42' in orders*", "* sent *", "* expired *"])
+
+
+def test_without_a_server(pytester, monkeypatch):
+    monkeypatch.delenv("QUEUESTONE_URL")
+    pytester.makepyfile("def test_needs(emulator): pass\ndef test_needs_none(): pass")
+    result = pytester.runpytest_subprocess()
+    result.assert_outcomes(passed=1, errors=1)
+    result.stdout.fnmatch_lines(["QUEUESTONE_URL is not set*queuestone exec -- pytest*"])

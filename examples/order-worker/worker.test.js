@@ -1,18 +1,15 @@
 // The worker keeps its production timeouts. The tests move the clock rather than wait.
 const { QueueClient } = require("@azure/storage-queue");
-const { startEmulator } = require("queuestone");
+const { useEmulator } = require("queuestone/jest");
 const { OrderWorker } = require("./worker");
 
-let emulator, orders, handle, onError, worker;
+const emulator = useEmulator({ seed: { queues: { orders: { messages: [{ json: { id: 42 } }] } } } });
+let orders, handle, onError, worker;
 const client = (name) => new QueueClient(emulator.connectionString, name, emulator.clientOptions);
 
-beforeAll(async () => (emulator = await startEmulator()));
-afterAll(() => emulator.stop());
 afterEach(() => jest.useRealTimers());
 
-beforeEach(async () => {
-  await emulator.reset();
-  await emulator.seed({ queues: { orders: { messages: [{ json: { id: 42 } }] } } });
+beforeEach(() => {
   [orders, handle, onError] = [emulator.queue("orders"), jest.fn(), jest.fn()];
   worker = new OrderWorker({ orders: client("orders"), poison: client("orders-poison"), handle, onError });
 });

@@ -1,7 +1,7 @@
 // Ten minutes of a worker's life, with its own timers and the queue's clock in step.
 import { QueueClient } from "@azure/storage-queue";
-import { startEmulator } from "queuestone";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { test } from "queuestone/vitest";
+import { expect, onTestFinished, vi } from "vitest";
 
 /** Polls each second, and moves a message that has failed five times to the poison queue. */
 async function work({ orders, poison, handle, signal }) {
@@ -21,10 +21,8 @@ async function work({ orders, poison, handle, signal }) {
   }
 }
 
-test("an order that keeps failing is poison after five tries", async () => {
-  const emulator = await startEmulator({
-    seed: { queues: { orders: { messages: ["order 42"] }, poison: {} } },
-  });
+test("an order that keeps failing is poison after five tries", async ({ emulator }) => {
+  await emulator.seed({ queues: { orders: { messages: ["order 42"] }, poison: {} } });
   const client = (name) => new QueueClient(emulator.connectionString, name, emulator.clientOptions);
   const handle = vi.fn().mockRejectedValue(new Error("out of stock"));
   const stop = new AbortController();
@@ -36,7 +34,6 @@ test("an order that keeps failing is poison after five tries", async () => {
     await emulator.clock.run("1s", { timers: vi });
     await working;
     vi.useRealTimers();
-    await emulator.stop();
   });
   await emulator.clock.run("10m", { timers: vi });
 

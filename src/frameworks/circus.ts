@@ -2,7 +2,6 @@
 
 export interface CircusTest {
   errors: unknown[];
-  concurrent?: boolean;
 }
 
 interface CircusState {

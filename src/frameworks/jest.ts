@@ -22,11 +22,8 @@ export function useEmulator(options: EmulatorOptions = {}): Emulator {
   };
 
   beforeEach(async () => {
-    const test = runningTest();
-    if (test?.concurrent)
-      throw new UsageError("Concurrent tests cannot share useEmulator(). Call startEmulator() in each.");
     await finish();
-    turn = { emulator: await startEmulator(options), test, isExplained: false };
+    turn = { emulator: await startEmulator(options), test: runningTest(), isExplained: false };
   });
   // The user's own afterEach hooks come after this one and may need the emulator, so it stops later.
   afterEach(() => explainFailure(turn));
@@ -34,7 +31,10 @@ export function useEmulator(options: EmulatorOptions = {}): Emulator {
 
   return standIn(() => {
     if (turn && turn.test === runningTest()) return turn.emulator;
-    throw new UsageError("The emulator exists only in a test and its beforeEach and afterEach hooks.");
+    throw new UsageError(
+      "The emulator exists only in a test and its beforeEach and afterEach hooks. " +
+        "Jest runs no hooks for test.concurrent, so call startEmulator() there.",
+    );
   });
 }
 

@@ -1,7 +1,7 @@
 import { millisecondsIn } from "../../shapes/errors";
 import type { Finding, Trace } from "../../shapes/traces";
 import type { Duration } from "../../support/duration";
-import type { FaultInfo, FaultRule, RequestInfo, Transactions } from "../../shapes/requests";
+import type { FaultInfo, RequestInfo, Transactions } from "../../shapes/requests";
 import { collectExport } from "../seeds/export-records";
 import type {
   ClockInfo,
@@ -17,6 +17,7 @@ import type {
   ServerEvent,
   WatchOptions,
 } from "../shapes";
+import type { FaultRule } from "./fault-rule";
 import { QueueHandle } from "./queue-handle";
 import { type FakeTimers, TimedRun } from "./timed-run";
 import type { Transport, Watcher } from "./transport";
@@ -46,8 +47,8 @@ export interface ClockControls {
 }
 
 export interface FaultControls {
-  add(
-    rule: Omit<FaultRule, "latency" | "during"> & { latency?: Duration; during?: Duration },
+  add<Operation extends string, Code extends string, Name extends string>(
+    rule: FaultRule<Operation, Code, Name>,
   ): Promise<FaultInfo>;
   list(): Promise<FaultInfo[]>;
   remove(id: string): Promise<void>;

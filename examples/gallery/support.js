@@ -6,20 +6,9 @@ const { QueueClient } = require("@azure/storage-queue");
 const azureQueue = (emulator, name) =>
   new QueueClient(emulator.connectionString, name, emulator.clientOptions);
 
-const retryToken = (retries) => ({ getRetryCount: () => retries, getRetryDelay: () => 0 });
-/** The AWS SDK's three attempts, without its waits between them. */
-const retryStrategy = {
-  acquireInitialRetryToken: async () => retryToken(0),
-  async refreshRetryTokenForRetry(token, { errorType }) {
-    if (token.getRetryCount() === 2 || errorType === "CLIENT_ERROR") throw new Error("No more attempts.");
-    return retryToken(token.getRetryCount() + 1);
-  },
-  recordSuccess() {},
-};
-
 /** A client, and the URL of a queue by its name. */
 function sqsOf({ sqs: { clientConfig, url, accountId } }) {
-  return { sqs: new SQS({ ...clientConfig, retryStrategy }), url: (name) => `${url}/${accountId}/${name}` };
+  return { sqs: new SQS(clientConfig), url: (name) => `${url}/${accountId}/${name}` };
 }
 
 /** Polls until the queue is empty. As in production, a poll that throws does not end the worker. */

@@ -4,6 +4,7 @@ import { formatDuration } from "../support/duration";
 import { codeOf } from "../support/errors";
 import { printable, shorten } from "../support/log";
 import { clearTimeout, setTimeout } from "../support/real-time";
+import { plainTextOf } from "../support/search";
 import { DAY, SECOND } from "../support/units";
 import { ControlError } from "../shapes/errors";
 import type {
@@ -27,6 +28,9 @@ export interface QueueView {
 /** Less than Jest's 5 seconds, so that a test fails with the queue's content and not with Jest's timeout. */
 export const DEFAULT_WAIT_MS = 4 * SECOND;
 const MESSAGES_SHOWN = 10;
+const TEXT_SHOWN = 120;
+/** A multiple of four, so that base64 which is cut can still be decoded. */
+const TEXT_READ = 400;
 
 export async function* pagesOf<Item>(
   readPage: (cursor: string | undefined) => Promise<Page<Item>>,
@@ -103,10 +107,10 @@ export async function within<Result>(
 async function describeContent(view: QueueView): Promise<string> {
   const { ready, delayed, leased, buried, total } = (await view.info()).counts;
   if (total === 0) return "It is empty.";
-  const { messages } = await view.page({ limit: MESSAGES_SHOWN, maxTextLength: 121 });
+  const { messages } = await view.page({ limit: MESSAGES_SHOWN, maxTextLength: TEXT_READ });
   const lines = messages.map(
     ({ state, dequeueCount, text }) =>
-      `  ${state}, dequeue count ${dequeueCount}: ${printable(shorten(text, 120))}`,
+      `  ${state}, dequeue count ${dequeueCount}: ${printable(shorten(plainTextOf(text), TEXT_SHOWN))}`,
   );
   if (total > lines.length) lines.push(`  and ${total - lines.length} more`);
   return [

@@ -50,7 +50,10 @@ export interface Host {
 }
 
 export interface Service<Info = object> {
-  /** The first protocol's answers on the main port. */
+  /**
+   * The first protocol's answers on the main port. Users do not have Express's types, which it names.
+   * @internal
+   */
   front?: MainFront;
   /** To the main realm, and to each sandbox. */
   attach(realm: Realm): Attachment<Info>;

@@ -38,7 +38,7 @@ export function addressOf(
   if (segments.at(-1) === "") segments.pop();
 
   const host = request.header("host") ?? "";
-  const label = host.split(/[.:]/, 1)[0]!.toLowerCase();
+  const label = /^[^.:]*/.exec(host)![0].toLowerCase();
   const inHost = pathStyleOnly ? undefined : accounts.get(primaryName(label));
   const inPath = accounts.get(primaryName(segments[0] ?? ""));
   // A container that is simply named after its account is still addressed path style.

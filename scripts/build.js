@@ -36,6 +36,9 @@ function bundle(name) {
     outfile: `dist/${name}.js`,
     packages: "external",
     plugins,
+    // Names stay, for stack traces.
+    minifyWhitespace: true,
+    lineLimit: 120,
   });
 }
 

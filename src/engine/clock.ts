@@ -43,6 +43,7 @@ export class Clock {
   private readonly alarms = new BTree<Alarm, undefined>([], (a, b) => a.time - b.time || a.order - b.order);
   private readonly stops = new Set<Alarm>();
   private alarmsSet = 0;
+  private isInStep = false;
   /** Grows at a reset, a stop or a return to real time, which ends an advance that is under way. */
   private epoch = 0;
   private timer: NodeJS.Timeout | undefined;
@@ -52,11 +53,23 @@ export class Clock {
 
   now(): number {
     const { state } = this;
-    if (state.frozen) return state.time;
+    if (state.frozen || this.isInStep) return state.time;
     const time = this.systemNow() + state.offsetMs + state.leadMs;
     if (time > state.time) state.time = time;
     else if (state.time - time > MAX_STALL_MS) state.leadMs += state.time - time;
     return state.time;
+  }
+
+  /** All that `step` does before it returns happens at one instant. */
+  atOneInstant<Result>(step: () => Result): Result {
+    const { isInStep } = this;
+    this.now();
+    this.isInStep = true;
+    try {
+      return step();
+    } finally {
+      this.isInStep = isInStep;
+    }
   }
 
   /** Milliseconds since 1970. */
@@ -72,6 +85,7 @@ export class Clock {
 
   restore(state: ClockState): void {
     this.state = { ...state };
+    this.isInStep = false;
     this.setTimer();
   }
 

@@ -139,11 +139,11 @@ export class Passage implements Receiver, Actor {
 
   /** The changes that `step` makes before it returns are put down to this request. */
   act<Result>(step: () => Result): Result {
-    const { events } = this.realm.engine;
+    const { events, clock } = this.realm.engine;
     const previous = events.actor;
     events.actor = this;
     try {
-      return step();
+      return clock.atOneInstant(step);
     } finally {
       events.actor = previous;
     }

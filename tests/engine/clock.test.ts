@@ -29,3 +29,9 @@ test("when the system's clock steps back, the calendar follows it and message ti
   systemTime += 5;
   expect(clock.now()).toBe(before + 5);
 });
+
+test("the system's time does not move it within a step", () => {
+  let systemTime = 1000;
+  const clock = new Clock(() => systemTime++);
+  expect([clock.atOneInstant(() => [clock.now(), clock.now()]), clock.now()]).toEqual([[1000, 1000], 1001]);
+});

@@ -64,11 +64,12 @@ describe("shell samples", () => {
 
 describe("docs/workers.md", () => {
   const [setUp, ...scripts] = samples("workers.md", "js");
+  const [start] = samples("testing.md", "js");
 
   test.each(scripts)("script %#", async (script) => {
     expect.hasAssertions();
     afterThisTest(() => jest.useRealTimers());
-    await runScript(setUp + script);
+    await runScript(start + setUp + script);
   });
 });
 

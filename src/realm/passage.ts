@@ -25,6 +25,11 @@ export interface Wire {
   cut(): void;
 }
 
+/** For a request that the emulator makes of itself: nobody can leave, and there is nothing to cut. */
+export function internalWire(client: string): Wire {
+  return { client, isGone: false, onGone: () => () => {}, expectSilence() {}, cut() {} };
+}
+
 export interface Outcome {
   /** In HTTP's terms. 0 if the connection was cut. */
   status: number;

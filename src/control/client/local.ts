@@ -1,13 +1,13 @@
 import { Hold, processBudget } from "../../engine/budget";
 import { deferred } from "../../support/deferred";
 import { nextTurn } from "../../support/real-time";
-import { Passage, type Wire } from "../../realm/passage";
+import { internalWire, Passage } from "../../realm/passage";
 import { toControlError } from "../failures";
 import { type ControlledServer, hasStopped, type Scope } from "../operations/scope";
 import { InputReader } from "../parsing/input-reader";
 import type { Transport } from "./transport";
 
-const IN_PROCESS: Wire = { client: "", isGone: false, onGone: () => () => {}, expectSilence() {}, cut() {} };
+const IN_PROCESS = internalWire("");
 
 /** Text of up to two bytes a character, and its punctuation. */
 const textBytesOf = (value: unknown): number => (typeof value === "string" ? value.length * 2 : 0) + 8;

@@ -1,5 +1,5 @@
 import type { Message } from "../../../engine/message";
-import { Failure, type Outcome, Passage, type Wire } from "../../../realm/passage";
+import { Failure, internalWire, type Outcome, Passage } from "../../../realm/passage";
 import type { Realm } from "../../../realm/realm";
 import { nextTurn } from "../../../support/real-time";
 import { KIB, MINUTE } from "../../../support/units";
@@ -15,15 +15,7 @@ export const PUSH_OPERATION = "Push";
 const LEASE_MS = MINUTE;
 const CONNECTION_BYTES = 96 * KIB;
 const LOST: PushAnswer = { code: 0, msg: "No answer: a fault rule cut the connection" };
-
-/** The emulator is its own client here, so there is nothing to cut. */
-const INTERNAL_WIRE: Wire = {
-  client: "push",
-  isGone: false,
-  onGone: () => () => {},
-  expectSilence() {},
-  cut() {},
-};
+const INTERNAL_WIRE = internalWire("push");
 
 export interface Outlet {
   guard: PushGuard;

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 import { announce } from "./banner";
 import { consoleLog } from "./console-log";
@@ -10,6 +11,8 @@ export async function serve(command: Command): Promise<void> {
   const { startServer } = await import("../server");
   const server = await startServer({ ...settings.options, log: consoleLog(settings, process.stdout) });
   announce(server, settings);
+  // A full collection under load can convince V8 that requests live long, which then costs a fifth of the rate.
+  setFlagsFromString("--no-allocation-site-pretenuring");
   await stopRequested;
   await server.stop();
 }

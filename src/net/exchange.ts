@@ -35,16 +35,16 @@ export class Exchange extends Passage {
     refuse: (error: unknown) => Answer<Reply>,
   ): Promise<void> {
     const reply = await this.respond(answer, refuse);
-    this.holdUntilSent(reply?.body?.length ?? 0);
     if (reply) send(this.response, reply);
+    this.holdUntilSent(reply?.body?.length ?? 0);
   }
 
-  /** From now on the request holds only its reply. */
+  /** For after the reply has been ended. From now on the request holds only that. */
   holdUntilSent(replyBytes: number): void {
     const { hold } = this;
     const { socket } = this.incoming;
     hold.release();
-    if (socket.destroyed) return;
+    if (socket.destroyed || this.response.writableFinished) return;
     hold.add(REQUEST_BYTES + replyBytes);
     const holds = holdsOf(socket).add(hold);
     this.response.on("finish", () => {

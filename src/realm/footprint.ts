@@ -9,7 +9,7 @@ const MAX_MESSAGE_IDS = 100;
 
 /** What one request read, changed and failed to change. Every request has one, so it allocates late. */
 export class Footprint {
-  private readonly messageIds: string[] = [];
+  private messageIds: string[] = [];
   private dropped: FailedAttempt[] | undefined;
   private queuesRead: Queue[] | undefined;
   private knownCause: Cause | undefined;
@@ -28,7 +28,9 @@ export class Footprint {
 
   noteChanged(messageId: string): void {
     const { messageIds } = this;
-    if (messageIds.length < MAX_MESSAGE_IDS && !messageIds.includes(messageId)) messageIds.push(messageId);
+    // A push would make room for seventeen, and the request log keeps this list.
+    if (messageIds.length === 0) this.messageIds = [messageId];
+    else if (messageIds.length < MAX_MESSAGE_IDS && !messageIds.includes(messageId)) messageIds.push(messageId);
   }
 
   noteDropped(queue: Queue, id: string, text: string): void {
@@ -45,13 +47,14 @@ export class Footprint {
 
   /** Tells the request log, the history and the readers' record, once the request has its answer. */
   file(result: Outcome, isAdmitted: boolean, struck: Struck | undefined): void {
-    const { messageIds, cause } = this;
+    const { cause } = this;
     const { realm, subject, wire } = this.passage;
     if (isAdmitted && !realm.engine.failure) {
       this.filePolls();
-      this.fileRefusals(failedAttemptsOf(subject, messageIds, result));
+      this.fileRefusals(failedAttemptsOf(subject, this.messageIds, result));
       if (this.dropped) this.fileRefusals(this.dropped);
     }
+    const { messageIds } = this;
     if (messageIds.length > 0 || subject.mentions?.attempt === "send") realm.readers.work++;
     cause.fault = struck && { id: struck.id, effect: struck.effect };
     cause.request = realm.journal.record(wire.client, subject, result, struck?.id, messageIds);

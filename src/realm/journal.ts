@@ -8,13 +8,21 @@ const MAX_ENTRIES = 1000;
 
 type Entry = Omit<RequestInfo, "time"> & { time: number };
 
+interface Counts {
+  count: number;
+  refused: number;
+  polls: number;
+  emptyPolls: number;
+}
+
 /** The latest `MAX_ENTRIES`. */
 class Ring {
   private readonly entries: Entry[] = [];
   private added = 0;
 
+  /** In place: new objects would live just long enough for the garbage collector to copy each twice. */
   add(entry: Entry): void {
-    this.entries[this.added++ % MAX_ENTRIES] = entry;
+    Object.assign((this.entries[this.added++ % MAX_ENTRIES] ??= { ...entry }), entry);
   }
 
   /** Oldest first. */
@@ -34,7 +42,8 @@ export class Journal {
   /** Apart, so that no number of successes can push one out. */
   refusals = new Ring();
   private lastId = 0;
-  private counts = new Map<string, { count: number; refused: number; polls: number; emptyPolls: number }>();
+  /** By protocol and operation. */
+  private readonly counts = new Map<string, Map<string, Counts>>();
 
   /** Returns its id. */
   record(
@@ -65,9 +74,7 @@ export class Journal {
     this.requests.add(entry);
     if (outcome !== "OK") this.refusals.add(entry);
 
-    const name = `${subject.protocol}:${operation}`;
-    let counts = this.counts.get(name);
-    if (!counts) this.counts.set(name, (counts = { count: 0, refused: 0, polls: 0, emptyPolls: 0 }));
+    const counts = this.countsOf(subject.protocol, operation);
     counts.count += transactions;
     if (outcome !== "OK") counts.refused++;
     if (messages !== undefined) counts.polls++;
@@ -77,13 +84,14 @@ export class Journal {
 
   /** Operations are named PROTOCOL:OPERATION, but for those of `plainProtocol`. */
   transactions(plainProtocol: string): Transactions {
-    const all = [...this.counts.values()];
-    const sum = (field: keyof (typeof all)[number]): number =>
-      all.reduce((total, counts) => total + counts[field], 0);
-    const operations = [...this.counts].map(
-      ([name, { count, refused, emptyPolls }]) =>
-        [name.replace(`${plainProtocol}:`, ""), { count, refused, emptyPolls }] as const,
+    const all = [...this.counts].flatMap(([protocol, byOperation]) =>
+      [...byOperation].map(([operation, counts]) => ({
+        name: protocol === plainProtocol ? operation : `${protocol}:${operation}`,
+        ...counts,
+      })),
     );
+    const sum = (field: keyof Counts): number => all.reduce((total, counts) => total + counts[field], 0);
+    const operations = all.map(({ name, count, refused, emptyPolls }) => [name, { count, refused, emptyPolls }] as const);
     return {
       total: sum("count"),
       emptyPolls: sum("emptyPolls"),
@@ -96,5 +104,13 @@ export class Journal {
     this.requests = new Ring();
     this.refusals = new Ring();
     this.counts.clear();
+  }
+
+  private countsOf(protocol: string, operation: string): Counts {
+    let byOperation = this.counts.get(protocol);
+    if (!byOperation) this.counts.set(protocol, (byOperation = new Map<string, Counts>()));
+    let counts = byOperation.get(operation);
+    if (!counts) byOperation.set(operation, (counts = { count: 0, refused: 0, polls: 0, emptyPolls: 0 }));
+    return counts;
   }
 }

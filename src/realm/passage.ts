@@ -3,6 +3,7 @@ import type { Actor, Cause } from "../engine/events";
 import type { Delivery } from "../engine/message";
 import type { Queue } from "../engine/queue";
 import type { Receiver } from "../engine/receiving";
+import { andThen } from "../support/and-then";
 import { deferred } from "../support/deferred";
 import { messageOf } from "../support/errors";
 import { printable, shorten } from "../support/log";
@@ -81,7 +82,7 @@ export class Passage implements Receiver, Actor {
     readonly wire: Wire,
     protocol = "",
   ) {
-    this.subject = { protocol, account: "", operation: "", queue: "", place: "", callId: "" };
+    this.subject = { protocol, account: "", operation: "", queue: "", place: "", callId: "", family: undefined, queues: undefined, fingerprint: undefined, mentions: undefined };
     this.hold.add(REQUEST_BYTES);
   }
 
@@ -126,20 +127,15 @@ export class Passage implements Receiver, Actor {
   }
 
   /** Admits the request to the engine. */
-  async perform<Result>(work: () => Result | Promise<Result>): Promise<Result> {
-    const { engine, faults, gate, readers, observer } = this.realm;
-    if (this.isAuthorized) {
-      if (gate.opened) await gate.opened;
-      this.isAdmitted = true;
-      readers.requests++;
-      readers.underWay++;
-      if (!faults.isEmpty || observer) await this.meetFaults();
-    }
-    const delay = engine.whenReady(this.subject.queue);
-    if (delay) await delay;
-    if (engine.failure) throw engine.failure;
-    if (this.isAuthorized) this.hold.share.require(0);
-    return this.act(work);
+  perform<Result>(work: () => Result | Promise<Result>): Result | Promise<Result> {
+    const { engine, gate } = this.realm;
+    const admitted = this.isAuthorized ? andThen(gate.opened, () => this.admit()) : undefined;
+    const ready = andThen(admitted, () => engine.whenReady(this.subject.queue));
+    return andThen(ready, () => {
+      if (engine.failure) throw engine.failure;
+      if (this.isAuthorized) this.hold.share.require(0);
+      return this.act(work);
+    });
   }
 
   /** The changes that `step` makes before it returns are put down to this request. */
@@ -206,6 +202,14 @@ export class Passage implements Receiver, Actor {
       level,
       printable(`${wire.client} ${subject.operation || "Unknown"} ${shorten(subject.place, 200)} ${ending}`),
     );
+  }
+
+  private admit(): Promise<void> | undefined {
+    const { faults, readers, observer } = this.realm;
+    this.isAdmitted = true;
+    readers.requests++;
+    readers.underWay++;
+    return !faults.isEmpty || observer ? this.meetFaults() : undefined;
   }
 
   private async meetFaults(): Promise<void> {

@@ -20,12 +20,16 @@ export interface Subject {
   mentions?: Mentions;
 }
 
-export interface Mentions {
-  attempt: "send" | "receive" | "delete" | "renew";
-  /** Whether each of its messages succeeds or fails alone. */
-  isBatch?: boolean;
-  /** Called only when a fault or a refusal needs it. It may throw if the request is wrong. */
-  read(): { queue: Queue; messages: Mention[] };
+export type Attempt = "send" | "receive" | "delete" | "renew";
+
+export class Mentions {
+  constructor(
+    readonly attempt: Attempt,
+    /** Called only when a fault or a refusal needs it. It may throw if the request is wrong. */
+    readonly read: () => { queue: Queue; messages: Mention[] },
+    /** Whether each of its messages succeeds or fails alone. */
+    readonly isBatch = false,
+  ) {}
 }
 
 /** The text of a message to be sent, or the id and token from a receipt. Empty for a batch's unreadable entry. */

@@ -68,7 +68,7 @@ export function numberInKey(key: string, position = 0): number {
 
 /** Signed, because V8 then keeps it without an allocation. */
 export function checksumOf(key: string, content: string): number {
-  return crc32(content, crc32(key)) | 0;
+  return crc32(key + content) | 0;
 }
 
 /** A row is a checksum of its key and content, and then the content. */
@@ -151,9 +151,9 @@ export function decodeState(key: string, content: string, rowChecksum: number): 
 }
 
 /** Its other fields as JSON if it has any, a line feed, and the text as it is. */
-export function encodeBody({ text, ...others }: Body): string {
-  const head = JSON.stringify(others);
-  return `${head === "{}" ? "" : head}\n${text}`;
+export function encodeBody({ text, properties, origin, originRegion }: Body): string {
+  const isPlain = (properties ?? origin ?? originRegion) === undefined;
+  return `${isPlain ? "" : JSON.stringify({ properties, origin, originRegion })}\n${text}`;
 }
 
 export function decodeBody(content: string): Body {

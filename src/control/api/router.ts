@@ -62,8 +62,8 @@ function operationRoutes(server: ControlledServer): Router {
         const input = await inputOf(request, passage, shape);
         const json = await answer({ ...server, realm, passage, origin: passage.origin }, input, response);
         if (!json) return passage.hold.release();
-        passage.holdUntilSent(json.length);
         response.type("json").send(`${json}\n`);
+        passage.holdUntilSent(json.length);
       } catch (error) {
         passage.hold.release();
         throw error;

@@ -1,4 +1,3 @@
-import type { Realm } from "../../realm/realm";
 import { UsageError } from "../../support/errors";
 import type { AccountOptions, AzureInfo } from "./shapes";
 
@@ -7,14 +6,6 @@ export const DEVELOPMENT_ACCOUNT = {
   name: "devstoreaccount1",
   key: "Eby8vdM02xNOcqFlqUwJPLlmEtlCDXJ1OUzFT50uSRZ6IFsuFq2UVErCz4I6tq/K1SZFPTOtr/KBHBeksoGMGw==",
 };
-
-export interface Account {
-  name: string;
-  keys: Buffer[];
-  /** Whether it has a key other than the public one. */
-  isPrivate: boolean;
-  realm: Realm;
-}
 
 const BASE64 = /^(?=.)(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}(?:==)?|[A-Za-z0-9+/]{3}=?)?$/;
 
@@ -47,11 +38,6 @@ export function checkAccounts(accounts: AccountOptions[]): void {
 
 export function isPrivate(account: AccountOptions): boolean {
   return keysOf(account).some((key) => key !== DEVELOPMENT_ACCOUNT.key);
-}
-
-export function createAccount(options: AccountOptions, realm: Realm): Account {
-  const keys = keysOf(options).map((key) => Buffer.from(key, "base64"));
-  return { name: options.name, keys, isPrivate: isPrivate(options), realm };
 }
 
 export function connectionString(

@@ -1,4 +1,4 @@
-import type { Account } from "./accounts";
+import type { Account } from "./account";
 import { AzureError, explained } from "./errors";
 import type { AzureRequest } from "./request";
 

@@ -59,7 +59,7 @@ export function corsHeaders(
   rules: readonly CorsRule[],
   replyHeaders: string[],
 ): string[] {
-  if (rules.length === 0 || request.method === "OPTIONS") return [];
+  if (request.method === "OPTIONS") return [];
   const origin = request.header("origin");
   const isCacheable = request.method === "GET" || request.method === "HEAD";
   const rule = origin || isCacheable ? ruleFor(rules, origin ?? "", request.method) : undefined;

@@ -62,8 +62,12 @@ export const MAX_TEXT_BYTES = 64 * KIB;
 export const DEFAULT_TTL_MS = 7 * DAY;
 export const MAX_VISIBILITY_MS = 7 * DAY;
 
+export function namespaceOf(accountName: string): string {
+  return `azure/${accountName}`;
+}
+
 export function queuesOf(engine: Engine, accountName: string): AzureQueues {
-  return engine.namespace(`azure/${accountName}`);
+  return engine.namespace(namespaceOf(accountName));
 }
 
 export function checkQueueName(name: string): void {

@@ -15,7 +15,8 @@ export class Query {
   }
 
   get(name: string): string | undefined {
-    return this.values.get(name)?.join(",") || undefined;
+    const values = this.values.get(name);
+    return (values?.length === 1 ? values[0] : values?.join(",")) || undefined;
   }
 
   required(name: string): string {

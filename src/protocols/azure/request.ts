@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import type { TLSSocket } from "node:tls";
-import { v4 as uuid } from "uuid";
+import { newRequestId } from "../../net/request-id";
 import { SocketWire } from "../../net/socket-wire";
 import { splitUrl } from "../../support/urls";
 import { Query } from "./query";
@@ -8,7 +8,7 @@ import { isVersion, NEWEST_KNOWN_VERSION } from "./versions";
 
 /** What a request says, before anything is checked. */
 export class AzureRequest {
-  readonly id = uuid();
+  readonly id = newRequestId();
   readonly method: string;
   /** As it was sent. Routing changes the one in `incoming`. */
   readonly url: string;

@@ -62,5 +62,8 @@ function commonHeaders(request: Asker, version: string | undefined): string[] {
 }
 
 function toDocument(xml: string): Buffer {
-  return Buffer.concat([PROLOG, Buffer.from(xml)]);
+  const document = Buffer.allocUnsafe(PROLOG.length + Buffer.byteLength(xml));
+  document.set(PROLOG);
+  document.write(xml, PROLOG.length);
+  return document;
 }

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import type { Express, Request, Response } from "express";
-import type { Address } from "./address";
+import type { Address, Resource } from "./address";
 import { type Operation, OPERATIONS, PATHS, selectorOf } from "./operations/table";
 import type { AzureRequest } from "./request";
 
@@ -17,7 +17,7 @@ export interface Handlers {
   serve(visit: Visit, response: Response, operation?: Operation): Promise<void>;
 }
 
-/** One Express route for each method of each operation. Their paths start after the account. */
+/** One Express route for each resource, with a handler for each operation. Their paths start after the account. */
 export function addRoutes(app: Express, handlers: Handlers): void {
   const visitOf = (response: Response): Visit => response.locals.visit as Visit;
   app.use((incoming, response, next) => {
@@ -27,15 +27,18 @@ export function addRoutes(app: Express, handlers: Handlers): void {
     incoming.url = visit.request.path.slice(visit.address.basePathLength) || "/";
     next();
   });
-  for (const operation of OPERATIONS) {
-    const [methods, resource, selector] = operation.route;
-    for (const method of methods) {
-      app[method.toLowerCase() as "get"](PATHS[resource], (incoming, response, next) => {
-        const visit = visitOf(response);
-        // Express would give a HEAD to a GET's route, and so have it take a message.
-        const fits = incoming.method === method && selectorOf(visit.request, resource) === selector;
-        return fits ? handlers.serve(visit, response, operation) : next();
-      });
+  for (const [resource, path] of Object.entries(PATHS) as [Resource, string][]) {
+    const route = app.route(path);
+    for (const operation of OPERATIONS.filter((one) => one.route[1] === resource)) {
+      const [methods, , selector] = operation.route;
+      for (const method of methods) {
+        route[method.toLowerCase() as "get"]((incoming, response, next) => {
+          const visit = visitOf(response);
+          // Express would give a HEAD to a GET's handler, and so have it take a message.
+          const fits = incoming.method === method && selectorOf(visit.request, resource) === selector;
+          return fits ? handlers.serve(visit, response, operation) : next();
+        });
+      }
     }
   }
   app.use((_, response) => handlers.serve(visitOf(response), response));

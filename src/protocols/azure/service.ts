@@ -1,21 +1,23 @@
 import { hash, randomBytes } from "node:crypto";
 import type { Request, Response } from "express";
-import { v4 as uuid } from "uuid";
 import { Exchange } from "../../net/exchange";
 import type { MainFront } from "../../net/http-server";
 import type { Reply } from "../../net/reply";
+import { newRequestId } from "../../net/request-id";
 import type { Answer, Failure } from "../../realm/passage";
 import type { Attachment, Realm } from "../../realm/realm";
+import { andThen } from "../../support/and-then";
 import { KIB } from "../../support/units";
 import type { Host, Service } from "../protocol";
-import { type Account, createAccount, DEVELOPMENT_ACCOUNT, isPrivate } from "./accounts";
+import { Account } from "./account";
+import { DEVELOPMENT_ACCOUNT, isPrivate } from "./accounts";
 import { type Address, addressOf, NoAccountError } from "./address";
 import { authorize } from "./auth/authorize";
 import type { Principal } from "./auth/bearer";
 import { corsHeaders, preflight } from "./cors";
 import { AZURE_ERRORS, AzureError, type AzureErrorCode, explained } from "./errors";
-import { checkQueueName, type CorsRule, queuesOf } from "./model";
-import type { Call } from "./operations/call";
+import { checkQueueName, type CorsRule } from "./model";
+import { Call } from "./operations/call";
 import { mentionsOf } from "./operations/mentions";
 import { messageTooLarge } from "./operations/message-xml";
 import { checkRoute, type Operation, refuseUnrouted } from "./operations/table";
@@ -58,7 +60,7 @@ export class AzureService implements Service<AzureInfo> {
     const accounts = sandboxId
       ? [{ name: sandboxId, key: sandboxKey() }]
       : (this.options.accounts ?? [DEVELOPMENT_ACCOUNT]);
-    for (const account of accounts) this.accounts.set(account.name, createAccount(account, realm));
+    for (const account of accounts) this.accounts.set(account.name, new Account(account, realm));
     return {
       accounts: () => accounts.map(({ name }) => name),
       info: (withSecrets) => ({
@@ -121,19 +123,17 @@ export class AzureService implements Service<AzureInfo> {
     // Read before the work, so that the wait for the store covers them.
     const corsRules = address ? corsRulesOf(address) : [];
     const withCors = (reply: Reply): Reply => {
-      reply.headers.push(...corsHeaders(request, corsRules, reply.headers));
+      if (corsRules.length > 0) reply.headers.push(...corsHeaders(request, corsRules, reply.headers));
       return reply;
     };
     return exchange.serve(
-      async (): Promise<Answer<Reply>> => {
-        const result = await work(exchange);
-        return {
+      () =>
+        andThen(work(exchange), (result): Answer<Reply> => ({
           reply: withCors(successReply(request, result)),
           status: result.status,
           outcome: "OK",
           messages: result.messages,
-        };
-      },
+        })),
       (error) => {
         const refusal = error instanceof AzureError ? error : toAzureError(exchange.failureOf(error));
         const { status, code, reason } = refusal;
@@ -150,7 +150,7 @@ export class AzureService implements Service<AzureInfo> {
   private refuseMalformed(reason: string): Reply {
     this.host.main.engine.log?.("refusal", `400 InvalidInput: ${reason}`);
     const asker: Asker = {
-      id: uuid(),
+      id: newRequestId(),
       method: "",
       version: NEWEST_KNOWN_VERSION,
       statedVersion: undefined,
@@ -159,46 +159,33 @@ export class AzureService implements Service<AzureInfo> {
     return errorReply(asker, explained("InvalidInput", reason));
   }
 
-  private async answer(
+  private answer(
     exchange: Exchange,
     request: AzureRequest,
     address: Address,
     operation: Operation,
-  ): Promise<Result> {
+  ): Result | Promise<Result> {
     checkRoute(request, operation);
-    exchange.subject.operation = operation.name;
-    const reading = exchange.readBody(MAX_BODY_BYTES);
-    const body = Buffer.isBuffer(reading) ? reading : await reading;
-    const principal = this.admit(request, address, operation);
-    exchange.isAuthorized = true;
-    exchange.subject.fingerprint = () => fingerprintOf(request, body);
+    const { subject } = exchange;
+    subject.operation = operation.name;
+    return andThen(exchange.readBody(MAX_BODY_BYTES), (body) => {
+      const principal = this.admit(request, address, operation);
+      const call = new Call(exchange, request, address, body, principal, this.host.strict);
+      exchange.isAuthorized = true;
+      subject.fingerprint = () => fingerprintOf(request, body);
+      if (address.segments.length > 0) checkQueueName(call.queueName);
+      subject.mentions = mentionsOf(operation.name, call);
+      return exchange.perform(() => this.run(operation, call));
+    });
+  }
 
-    const { account, segments } = address;
-    const { engine } = account.realm;
-    const [queueName = ""] = segments;
-    if (segments.length > 0) checkQueueName(queueName);
-    const throttledQueue = segments.length > 1 ? queueName : "";
-    // Made afresh each time, since the queues are read back from the store after a failed write.
-    const callOf = (): Call => ({
-      exchange,
-      clock: engine.clock,
-      request,
-      address,
-      version: request.version!,
-      query: request.query,
-      body,
-      queues: queuesOf(engine, account.name),
-      queueName,
-      principal,
-      strict: this.host.strict,
-    });
-    exchange.subject.mentions = mentionsOf(operation.name, callOf);
-    return await exchange.perform(() => {
-      this.throttle?.admit(account.name, throttledQueue);
-      const result = operation.run(callOf());
-      if (result.messages) this.throttle?.count(account.name, throttledQueue, result.messages - 1);
-      return result;
-    });
+  private run(operation: Operation, call: Call): Result {
+    const { account, segments } = call.address;
+    const throttledQueue = segments.length > 1 ? call.queueName : "";
+    this.throttle?.admit(account.name, throttledQueue);
+    const result = operation.run(call);
+    if (result.messages) this.throttle?.count(account.name, throttledQueue, result.messages - 1);
+    return result;
   }
 
   /** The checks that come before any operation. */
@@ -234,8 +221,7 @@ function toAzureError({ kind, message }: Failure): AzureError {
 }
 
 function corsRulesOf({ account }: Address): readonly CorsRule[] {
-  const { engine } = account.realm;
-  return engine.failure ? [] : (queuesOf(engine, account.name).settings?.cors ?? []);
+  return account.realm.engine.failure ? [] : (account.queues.settings?.cors ?? []);
 }
 
 /** A SAS that was joined to its URL wrongly ends up in the path, or in another parameter's value. */

@@ -1,8 +1,8 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { v4 as uuid } from "uuid";
 import { Exchange } from "../../net/exchange";
 import { createApp, type HttpListener, listenHttp } from "../../net/http-server";
 import type { Reply } from "../../net/reply";
+import { newRequestId } from "../../net/request-id";
 import type { Answer, Failure } from "../../realm/passage";
 import type { Attachment, Realm } from "../../realm/realm";
 import type { Subject } from "../../realm/subject";
@@ -75,7 +75,7 @@ export class SqsService implements Service<SqsInfo> {
   private handle(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const exchange = new Exchange(this.host.main, incoming, response, "sqs");
     const codec = codecFor(incoming);
-    const requestId = uuid();
+    const requestId = newRequestId();
     exchange.subject.callId = (incoming.headers["amz-sdk-invocation-id"] as string | undefined) ?? "";
     return exchange.serve(
       () => this.answer(exchange, incoming, codec, requestId),
@@ -90,7 +90,7 @@ export class SqsService implements Service<SqsInfo> {
 
   refuseMalformed(reason: string): Reply {
     this.host.main.engine.log?.("refusal", `400 SerializationException: ${reason}`);
-    return queryCodec.failure(new SqsError("SerializationException", reason), uuid());
+    return queryCodec.failure(new SqsError("SerializationException", reason), newRequestId());
   }
 
   private async answer(

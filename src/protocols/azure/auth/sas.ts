@@ -4,7 +4,6 @@ import { realNow } from "../../../support/real-time";
 import type { Address } from "../address";
 import { authenticationFailed, AzureError, invalidParameter } from "../errors";
 import { parseIsoTime } from "../iso-time";
-import { queuesOf } from "../model";
 import type { Operation } from "../operations/table";
 import type { AzureRequest } from "../request";
 import { type Feature, FIRST_VERSION, isVersion, supports } from "../versions";
@@ -128,7 +127,7 @@ function withStoredPolicy(request: AzureRequest, { account, segments }: Address)
   const terms = termsOf(request);
   const id = request.query.get("si");
   if (id === undefined) return terms;
-  const policies = queuesOf(account.realm.engine, account.name).get(segments[0] ?? "")?.attributes.policies;
+  const policies = account.queues.get(segments[0] ?? "")?.attributes.policies;
   const policy = policies?.find((candidate) => candidate.id === id);
   if (!policy) throw authenticationFailed("SAS identifier cannot be found for specified signed identifier");
   const stored: Terms = { sp: policy.permissions, st: policy.start, se: policy.expiry };

@@ -75,10 +75,9 @@ function possibleHabits(
 }
 
 function stringToSign(request: AzureRequest, address: Address, scheme: KeyScheme, habits: number): string {
-  const value = (name: string): string => request.header(name) ?? "";
-  const date =
-    request.header("x-ms-date") === undefined || habits & Habit.SignsBothDates ? value("date") : "";
-  const content = `${value("content-md5")}\n${value("content-type")}\n${date}`;
+  const headers = request.incoming.headers as Record<string, string | undefined>;
+  const date = headers["x-ms-date"] === undefined || habits & Habit.SignsBothDates ? headers.date : "";
+  const content = `${headers["content-md5"] ?? ""}\n${headers["content-type"] ?? ""}\n${date ?? ""}`;
   const isSecondaryInPath = address.isSecondary && address.basePath !== "";
   const path =
     isSecondaryInPath && habits & Habit.SignsPrimaryPath
@@ -91,9 +90,10 @@ function stringToSign(request: AzureRequest, address: Address, scheme: KeyScheme
     return `${request.method}\n${content}\n${resource}${comp === undefined ? "" : `?comp=${comp}`}`;
   }
   return (
-    `${request.method}\n${value("content-encoding")}\n${value("content-language")}\n` +
-    `${signedLength(request, habits)}\n${content}\n${value("if-modified-since")}\n${value("if-match")}\n` +
-    `${value("if-none-match")}\n${value("if-unmodified-since")}\n${value("range")}\n` +
+    `${request.method}\n${headers["content-encoding"] ?? ""}\n${headers["content-language"] ?? ""}\n` +
+    `${signedLength(request, habits)}\n${content}\n${headers["if-modified-since"] ?? ""}\n` +
+    `${headers["if-match"] ?? ""}\n${headers["if-none-match"] ?? ""}\n` +
+    `${headers["if-unmodified-since"] ?? ""}\n${headers.range ?? ""}\n` +
     `${resource}${canonicalQuery(request, habits)}`
   );
 }
@@ -132,7 +132,8 @@ function compareInCulture(a: string, b: string): number {
 function canonicalQuery({ query }: AzureRequest, habits: number): string {
   let text = "";
   for (const name of [...query.values.keys()].sort()) {
-    const value = query.values.get(name)!.toSorted().join();
+    const values = query.values.get(name)!;
+    const value = values.length === 1 ? values[0]! : values.toSorted().join();
     if (value !== "" || !(habits & Habit.DropsEmptyParameters)) text += `\n${name}:${value}`;
   }
   return text;

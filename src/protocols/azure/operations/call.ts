@@ -8,20 +8,32 @@ import type { Query } from "../query";
 import type { AzureRequest } from "../request";
 
 /** An authorized request, as an operation sees it. */
-export interface Call {
-  exchange: Exchange;
-  clock: Clock;
-  request: AzureRequest;
-  address: Address;
-  version: string;
-  query: Query;
-  body: Buffer;
-  queues: AzureQueues;
+export class Call {
+  readonly clock: Clock;
+  readonly version: string;
+  readonly query: Query;
   /** Empty for an operation on the service. */
-  queueName: string;
-  /** Who the bearer token says is calling, if there is one. */
-  principal: Principal | undefined;
-  strict: boolean;
+  readonly queueName: string;
+
+  constructor(
+    readonly exchange: Exchange,
+    readonly request: AzureRequest,
+    readonly address: Address,
+    readonly body: Buffer,
+    /** Who the bearer token says is calling, if there is one. */
+    readonly principal: Principal | undefined,
+    readonly strict: boolean,
+  ) {
+    this.clock = exchange.realm.engine.clock;
+    this.version = request.version!;
+    this.query = request.query;
+    this.queueName = address.segments[0] ?? "";
+  }
+
+  /** Looked up each time, since the queues are read back from the store after a failed write. */
+  get queues(): AzureQueues {
+    return this.address.account.queues;
+  }
 }
 
 /** Azure checks a request before it looks for the queue, so operations call this after their checks. */

@@ -56,11 +56,12 @@ const TABLE = [
 export const OPERATIONS: readonly Operation[] = TABLE;
 export type OperationName = (typeof TABLE)[number]["name"];
 
+/** Express tries them in turn, so the busiest come first. */
 export const PATHS: Record<Resource, string> = {
-  service: "/",
-  queue: "/:queue",
   messages: "/:queue/messages",
   message: "/:queue/messages/:id",
+  queue: "/:queue",
+  service: "/",
 };
 
 /** What tells the operations on one resource apart. Null fits none. */

@@ -1,4 +1,4 @@
-import type { Mentions, Subject } from "../../../realm/subject";
+import { type Attempt, Mentions, type Subject } from "../../../realm/subject";
 import { type Tube, tubesOf } from "../model";
 import { type CommandName, SYNTAX } from "../parser";
 import { type Call, jobOf, line, type Result } from "./call";
@@ -37,7 +37,7 @@ export const OPERATIONS: Record<OperationName, (call: Call) => Result | Promise<
   "stats-tube": statsTube,
 };
 
-export const ATTEMPTS: Partial<Record<OperationName, Mentions["attempt"]>> = {
+export const ATTEMPTS: Partial<Record<OperationName, Attempt>> = {
   delete: "delete",
   release: "renew",
   bury: "renew",
@@ -56,21 +56,18 @@ export function describe(subject: Subject, name: OperationName, call: Call): voi
     const token = session.reservations.get(id)?.token;
     // The job may have gone since this connection reserved it.
     const tubeOf = (): Tube => tubesOf(books.engine).get(subject.queue) ?? jobOf(call).tube;
-    subject.mentions = { attempt, read: () => ({ queue: tubeOf(), messages: [{ id, token }] }) };
+    subject.mentions = new Mentions(attempt, () => ({ queue: tubeOf(), messages: [{ id, token }] }));
   } else if (name === "put") {
     const read: Mentions["read"] = () => ({
       queue: books.tubeNamed(subject.queue),
       messages: [{ text: body!.text }],
     });
-    subject.mentions = { attempt: "send", read };
+    subject.mentions = new Mentions("send", read);
   } else if (OPERATIONS[name] === reserve) {
     subject.family = "reserve";
     subject.queue = session.watched.items.at(-1)!.name;
     subject.queues = session.watched;
-    subject.mentions = {
-      attempt: "receive",
-      read: () => ({ queue: books.tubeNamed(subject.queue), messages: [] }),
-    };
+    subject.mentions = new Mentions("receive", () => ({ queue: books.tubeNamed(subject.queue), messages: [] }));
   }
   subject.place = `beanstalkd:${subject.queue}`;
 }

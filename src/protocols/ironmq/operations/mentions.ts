@@ -1,4 +1,4 @@
-import type { Mention, Mentions } from "../../../realm/subject";
+import { type Mention, Mentions } from "../../../realm/subject";
 import { tokenIn } from "../ids";
 import { type Call, queueOf } from "./call";
 import { claimsOf } from "./settle";
@@ -13,5 +13,5 @@ export function mentionsOf({ attempt, takesText }: Operation, call: Call): Menti
       return call.input.list("messages")!.map((entry) => ({ text: entry.text("body") }));
     return claimsOf(call).map(({ id, reservation }) => ({ id, token: tokenIn(reservation) }));
   };
-  return attempt && { attempt, read: () => ({ queue: queueOf(call), messages: messages() }) };
+  return attempt && new Mentions(attempt, () => ({ queue: queueOf(call), messages: messages() }));
 }

@@ -1,4 +1,4 @@
-import type { Mentions } from "../../../realm/subject";
+import type { Attempt } from "../../../realm/subject";
 import type { Input } from "../input";
 import type { Call, Output } from "./call";
 import { getMessage, peekMessages, postMessages, postWebhook, reserveMessages } from "./messages";
@@ -11,7 +11,7 @@ export interface Operation {
   run: (call: Call) => Output | Promise<Output>;
   /** Of success, if not 200. */
   status?: number;
-  attempt?: Mentions["attempt"];
+  attempt?: Attempt;
   /** Its body is not JSON. */
   takesText?: boolean;
   /** For one that shares its path and method with the next. */

@@ -1,10 +1,10 @@
-import type { Mention, Mentions } from "../../../realm/subject";
+import { type Attempt, type Mention, Mentions } from "../../../realm/subject";
 import type { Input } from "../input";
 import { decodeReceipt } from "../receipts";
 import { entriesOf } from "./batch";
 import { type Call, queueOf } from "./call";
 
-export const ATTEMPTS: Record<string, Mentions["attempt"] | undefined> = {
+export const ATTEMPTS: Record<string, Attempt | undefined> = {
   SendMessage: "send",
   ReceiveMessage: "receive",
   ChangeMessageVisibility: "renew",
@@ -21,7 +21,7 @@ export function mentionsOf(operation: string, callOf: () => Call): Mentions | un
     const inputs = attempt === "receive" ? [] : isBatch ? entriesOf(call) : [call.input];
     return { queue, messages: inputs.map((input) => mentionIn(input, queue.name)) };
   };
-  return attempt && { attempt, isBatch, read };
+  return attempt && new Mentions(attempt, read, isBatch);
 }
 
 function mentionIn(input: Input, queueName: string): Mention {

@@ -1,0 +1,12 @@
+/** Like `then`, but what is there already is used at once. Most requests wait for nothing, and a promise shows. */
+export function andThen<Value, Result>(
+  value: Value | Promise<Value>,
+  use: (value: Value) => Result | Promise<Result>,
+): Result | Promise<Result> {
+  return isPromise(value) ? value.then(use) : use(value);
+}
+
+/** By shape, since a test framework may have replaced the global Promise. */
+function isPromise<Value>(value: Value | Promise<Value>): value is Promise<Value> {
+  return typeof (value as Promise<Value> | undefined)?.then === "function";
+}

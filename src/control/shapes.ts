@@ -303,8 +303,8 @@ export const importStep = s.object(
     step: s.oneOf(["begin", "continue", "finish"]),
   },
   {
-    /** For "continue": how many of the queue's messages come before these. */
-    offset: s.count,
+    /** For "continue": how many of each queue's messages come before these. */
+    offsets: s.listOf(s.count),
   },
 );
 export type ImportStep = s.Infer<typeof importStep>;

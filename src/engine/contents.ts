@@ -1,3 +1,4 @@
+import { UNITS_PER_SLICE } from "../support/pace";
 import type { Alarm, Clock } from "./clock";
 import type { Damage } from "./damage";
 import type { Duplicates } from "./duplicates";
@@ -7,6 +8,7 @@ import { type Memo, MemoIndex } from "./memos";
 import { type Body, type Delivery, isHidden, type Message, type MessageState, sizeOf } from "./message";
 import { MessageIndex } from "./message-index";
 import { byToken, byVisibility, GroupOrdering, LineOrdering, PriorityOrdering } from "./ordering";
+import { continueRedelay, type Redelay, REDELAY_KEY } from "./redelay";
 import type { HeldQueue, QueueLoader, QueueRecord, Store, Totals } from "./store";
 
 export interface ContentsContext {
@@ -16,9 +18,6 @@ export interface ContentsContext {
   readonly damage: Damage;
   readonly duplicates: Duplicates;
 }
-
-/** How many due things the background deals with before it lets requests and the disk catch up. */
-const CHANGES_PER_SLICE = 1000;
 
 const endOfHiding = ({ state }: Message): "lapsed" | "appeared" =>
   state === "leased" ? "lapsed" : "appeared";
@@ -39,11 +38,11 @@ export class Contents {
   private costBytes = 0;
   private alarm: Alarm | undefined;
 
-  /** `announce` is told what the passing of time does to a message. */
+  /** `announce` is told what becomes of a message, with a time if the passing of time did it. */
   constructor(
     private readonly context: ContentsContext,
     { generation, name, policy }: QueueRecord,
-    private readonly announce: (type: MessageEventType, message: Message, time: number) => void,
+    private readonly announce: (type: MessageEventType, message: Message, dueAt?: number) => void,
   ) {
     this.groups = policy.ordering === "group" ? new GroupOrdering() : undefined;
     this.priorities = policy.ordering === "priority" ? new PriorityOrdering(policy.urgentBelow) : undefined;
@@ -178,6 +177,13 @@ export class Contents {
     this.context.store.deleteMemo(this.generation, memo);
   }
 
+  /** Does the first slice at once. */
+  redelay(delayMs: number): void {
+    const { clock, ledger } = this.context;
+    const value: Redelay = { delayMs, after: 0, last: ledger.serial };
+    this.redelaySlice({ key: REDELAY_KEY, expiresAt: clock.now(), value });
+  }
+
   /** Expires and reveals what is due. The alarm does this too, but may be a moment late. */
   catchUp(limit = Infinity): void {
     const now = this.context.clock.now();
@@ -188,14 +194,18 @@ export class Contents {
       const isDue = event !== undefined && event.time <= now;
       if (isDue && event.type === "expired") this.remove(event.message, "expired", event.time);
       else if (isDue) this.reveal(event.message);
-      else if (memo && memo.expiresAt <= now) this.forget(memo.key);
-      else return;
+      else if (!memo || memo.expiresAt > now) return;
+      else if (memo.key !== REDELAY_KEY) this.forget(memo.key);
+      else {
+        this.redelaySlice(memo, memo.expiresAt);
+        done += UNITS_PER_SLICE;
+      }
     }
   }
 
   /** Does one slice of what is due. Returns whether that was all of it. */
   catchUpBriefly(): boolean {
-    this.catchUp(CHANGES_PER_SLICE);
+    this.catchUp(UNITS_PER_SLICE);
     return this.nextDueAt() > this.context.clock.now();
   }
 
@@ -235,6 +245,11 @@ export class Contents {
     const type = endOfHiding(message);
     this.index.change(message, { state: "ready" });
     this.announce(type, message, message.visibleAt);
+  }
+
+  private redelaySlice(memo: Memo, dueAt?: number): void {
+    for (const message of continueRedelay(this, memo, UNITS_PER_SLICE))
+      this.announce(message.state === "delayed" ? "updated" : "released", message, dueAt);
   }
 
   private forgetTurn(group: string): void {

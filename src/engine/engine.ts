@@ -1,9 +1,11 @@
 // Queues, messages, leases, ordering and time. It knows no socket, no database and no protocol.
 import { messageOf, rootCause } from "../support/errors";
 import { type LogSink, printable } from "../support/log";
+import { Pace, UNITS_PER_SLICE } from "../support/pace";
 import { clearTimeout, setTimeout } from "../support/real-time";
 import { Signal } from "../support/signal";
 import { SECOND } from "../support/units";
+import { Agenda } from "./agenda";
 import { type Budget, processBudget } from "./budget";
 import { Clock, type Stop } from "./clock";
 import { Damage } from "./damage";
@@ -41,6 +43,7 @@ export class Engine {
   readonly log: LogSink | undefined;
   readonly events: Events;
   readonly damage: Damage;
+  readonly agenda: Agenda;
   readonly duplicates = new Duplicates();
   /** Raised when every queue has been read back after a failed write, of which there are no events. */
   readonly reloaded = new Signal();
@@ -60,6 +63,7 @@ export class Engine {
     this.ledger = new Ledger(budget, store.inMemory);
     this.log = log;
     this.damage = new Damage(log);
+    this.agenda = new Agenda(store);
     this.events = new Events(store, (error) => this.report(error));
     clock.onError = (error) => this.report(error);
   }
@@ -140,10 +144,20 @@ export class Engine {
     return [...this.namespaces.values()].flatMap((namespace) => [...namespace.list()]);
   }
 
+  /** Before a reset: deletes queues in slices, until the rest can go in one. */
+  async thinOut(): Promise<void> {
+    const pace = new Pace();
+    for (const queue of this.allQueues().slice(UNITS_PER_SLICE)) {
+      if (!queue.isDeleted) this.namespace(queue.record.namespace).delete(queue);
+      if (pace.spend()) await this.written();
+    }
+  }
+
   /** Every namespace goes, in use or not, because no message may be left when the clock goes back. */
   reset(): void {
     if (this.failure) throw this.failure;
     for (const namespace of this.namespaces.values()) namespace.reset();
+    for (const item of this.agenda.all()) this.agenda.remove(item);
     this.clock.reset();
     this.store.saveCheckpoint();
   }
@@ -172,6 +186,7 @@ export class Engine {
     );
     await this.clock.ringDue();
     await loaded;
+    this.agenda.dropHalfStoredJobs();
   }
 
   private storeOwner(): StoreOwner {
@@ -186,7 +201,9 @@ export class Engine {
         this.namespaceNamed(record.id).record = record;
       },
       restoreQueue: (record) => this.namespaceNamed(record.namespace).admit(record).contents.loader(),
+      restoreAgendaItem: (item) => this.agenda.admit(item),
       held: () => ({
+        agenda: this.agenda.all(),
         namespaces: [...this.namespaces.values()].map(({ record }) => record),
         queues: this.allQueues().map(({ record, contents }) => ({ record, ...contents.held() })),
       }),
@@ -202,6 +219,7 @@ export class Engine {
       queue.waiters.signal();
     }
     this.namespaces.clear();
+    this.agenda.forget();
     this.damage.forgetMessages();
     this.ledger.releaseAll();
   }

@@ -42,29 +42,26 @@ export class Ledger {
     return ++this.serial;
   }
 
-  /** Runs all of `step` or, if its additions do not fit, none: nothing in it is refused for lack of room. */
-  allOrNothing<Result>({ messages = [], queues = [] }: Additions, step: () => Result): Result {
-    let bytes = queues.reduce<number>((total, attributes) => total + this.costOfQueue(attributes), 0);
-    let unwrittenBytes = 0;
-    for (const { body, options } of messages) {
-      const bodyBytes = sizeOf(body);
-      bytes += this.costOfMessage({ bodyBytes, group: options.group });
-      unwrittenBytes += UNWRITTEN_MESSAGE_BYTES + bodyBytes;
+  /** Runs all of `step` or, if its additions do not fit, none. */
+  allOrNothing<Result>(additions: Additions, step: () => Result): Result {
+    this.requireRoom(this.costOf(additions));
+    if (!this.bodiesInMemory) {
+      const { messages = [] } = additions;
+      this.budget.inFlight.require(
+        messages.reduce((bytes, { body }) => bytes + UNWRITTEN_MESSAGE_BYTES + sizeOf(body), 0),
+      );
     }
-    this.requireRoom(bytes);
-    if (!this.bodiesInMemory) this.budget.inFlight.require(unwrittenBytes);
+    return this.withRoomGranted(step);
+  }
+
+  /** Nothing in `step` is refused for lack of room, which the caller has seen to. */
+  withRoomGranted<Result>(step: () => Result): Result {
     this.isRoomGranted = true;
     try {
       return step();
     } finally {
       this.isRoomGranted = false;
     }
-  }
-
-  /** For a step that changes the state of so many messages. */
-  requireRoomToRewrite(messages: number): void {
-    if (!this.bodiesInMemory && !this.isRoomGranted)
-      this.budget.inFlight.require(messages * UNWRITTEN_MESSAGE_BYTES);
   }
 
   requireRoomToDrain(): void {
@@ -75,6 +72,14 @@ export class Ledger {
   requireRoom(bytes: number, leeway = 0): void {
     const { stored } = this.budget;
     if (bytes > 0 && !this.isRoomGranted) stored.require(bytes - stored.limitBytes * leeway);
+  }
+
+  costOf({ messages = [], queues = [] }: Additions): number {
+    let bytes = 0;
+    for (const attributes of queues) bytes += this.costOfQueue(attributes);
+    for (const { body, options, memoBytes = 0 } of messages)
+      bytes += this.costOfMessage({ bodyBytes: sizeOf(body), group: options.group }) + memoBytes;
+    return bytes;
   }
 
   costOfMessage({ bodyBytes, group }: { bodyBytes: number; group?: string }): number {

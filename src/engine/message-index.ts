@@ -1,6 +1,6 @@
 import { type Counts, isHidden, type Message, type Revision } from "./message";
 import { bySequence, byVisibility, isInLine, type Ordering } from "./ordering";
-import { type SortedSet, sortedSet } from "./sorted";
+import { sortedSet } from "./sorted";
 
 /** Messages with no expiry of their own sort by age, which is the order in which a queue's retention takes them. */
 const byExpiry = (a: Message, b: Message): number =>
@@ -18,8 +18,7 @@ export class MessageIndex {
   private readonly hidden = sortedSet(byVisibility);
   private readonly burials = sortedSet(byBurial);
   private readonly expiring = sortedSet(byExpiry);
-  /** Only inspection needs this, so it is built at the first look. */
-  private arrived: SortedSet<Message> | undefined;
+  private readonly arrived = sortedSet(bySequence);
 
   constructor(private readonly ordering: Ordering) {}
 
@@ -33,7 +32,7 @@ export class MessageIndex {
 
   add(message: Message): void {
     this.byId.set(message.id, message);
-    this.arrived?.set(message, undefined);
+    this.arrived.set(message, undefined);
     this.expiring.set(message, undefined);
     this.schedule(message);
   }
@@ -42,7 +41,7 @@ export class MessageIndex {
     this.unschedule(message);
     this.expiring.delete(message);
     this.byId.delete(message.id);
-    this.arrived?.delete(message);
+    this.arrived.delete(message);
   }
 
   change(
@@ -77,10 +76,6 @@ export class MessageIndex {
   }
 
   arrivedAfter(sequence: number): Iterable<Message> {
-    if (!this.arrived) {
-      this.arrived = sortedSet(bySequence);
-      for (const message of this.byId.values()) this.arrived.set(message, undefined);
-    }
     return this.arrived.keys({ sequence: sequence + 1 } as Message);
   }
 

@@ -63,6 +63,8 @@ export type Revision = Partial<Pick<Message, "priority" | "protocolState">>;
 export interface Draft<Properties = unknown> {
   body: Body<Properties>;
   options: SendOptions;
+  /** The room for what its queue will remember about it. */
+  memoBytes?: number;
 }
 
 export type Counts = Record<MessageState, number>;

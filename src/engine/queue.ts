@@ -171,12 +171,22 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     changes: SendOptions,
     type: "moved" | "dead-lettered" = "moved",
   ): void {
-    const { insertedAt, expiresAt } = message;
+    const { id, group, priority, protocolState, dequeueCount, firstReceivedAt, insertedAt, expiresAt } =
+      message;
     const ageMs = this.context.clock.now() - insertedAt;
     this.contents.delete(message);
     this.waiters.signal();
-    const options = { ...message, ageMs, ttlMs: expiresAt - insertedAt, ...changes };
-    const moved = target.insert(body, options, insertedAt + ageMs);
+    const options = {
+      id,
+      group,
+      priority,
+      protocolState,
+      dequeueCount,
+      firstReceivedAt,
+      ageMs,
+      ttlMs: expiresAt - insertedAt,
+    };
+    const moved = target.insert(body, Object.assign(options, changes), insertedAt + ageMs);
     target.announce(type, moved, {
       body,
       from: this,
@@ -267,17 +277,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
 
   /** Each message that has never been received becomes ready `delayMs` after its insertion. */
   redelay(delayMs: number): void {
-    const now = this.context.clock.now();
-    const affected = [...this.current.index.all()].filter(
-      ({ state, dequeueCount, insertedAt }) =>
-        dequeueCount === 0 && (state === "delayed" || (state === "ready" && insertedAt + delayMs > now)),
-    );
-    this.context.ledger.requireRoomToRewrite(affected.length);
-    for (const message of affected) {
-      const visibleAt = Math.max(now, message.insertedAt + delayMs);
-      this.contents.schedule(message, visibleAt > now ? "delayed" : "ready", visibleAt);
-      this.announce(visibleAt > now ? "updated" : "released", message);
-    }
+    this.current.redelay(delayMs);
   }
 
   /** A consumer is done with it. */

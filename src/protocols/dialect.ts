@@ -1,14 +1,21 @@
 import type { Engine } from "../engine/engine";
-import type { Ledger } from "../engine/ledger";
 import type { Delivery, Draft } from "../engine/message";
 import type { Namespace } from "../engine/namespace";
 import type { Queue } from "../engine/queue";
+import type { QueuePolicy } from "../engine/store";
 
-/** A checked description of a queue. Nothing has changed until `apply` is called. */
-export interface QueuePlan {
-  /** For checking its messages, and the room that it takes. */
-  attributes: unknown;
-  apply(): Queue;
+export interface PlannedAttributes {
+  name: string;
+  region: string | undefined;
+  attributes: object;
+}
+
+/** For `putQueue`, where the policy does not depend on the attributes. */
+export function putWithPolicy(policy?: QueuePolicy): Dialect["putQueue"] {
+  return (queues, { name, attributes }, existing) => {
+    existing?.setAttributes(attributes);
+    return existing ?? queues.create(name, attributes, policy);
+  };
 }
 
 /**
@@ -35,18 +42,28 @@ export interface Dialect<OfQueue = object, OfMessage = object> {
   queuesOf(engine: Engine, account: string): Namespace;
   /** Throws if no queue can have this name. */
   checkQueueName(name: string): void;
-  /** `alongside` are all the queues in the same section of a seed. */
+  /**
+   * Checks a description, and gives the attributes that the queue would have. `alongside` gives the queues of a name
+   * in the same section of a seed.
+   */
   planQueue(
     queues: Namespace,
     name: string,
     description: OfQueue,
     place: string,
-    alongside: { name: string; region?: string }[],
-  ): QueuePlan;
+    alongside: (name: string) => { name: string; region?: string }[],
+  ): object;
+  /** Makes the queue with attributes from `planQueue`, or gives them to the `existing` one. */
+  putQueue(queues: Namespace, planned: PlannedAttributes, existing: Queue | undefined): Queue;
   /** Adds this protocol's part to a message whose common part is checked. */
   draftMessage(common: Draft, description: OfMessage, queueAttributes: unknown, place: string): Draft;
-  /** For a queue with rules of its own for senders. It sends all or none, and returns how many were stored. */
-  send?(ledger: Ledger, queue: Queue, drafts: Draft[]): number;
+  /** Where a queue has rules of its own for senders, which a seed passes over. */
+  sending?: {
+    /** Checks the draft, and completes it. */
+    prepare(queue: Queue, draft: Draft, place: string): void;
+    /** False if it was dropped as a duplicate. */
+    store(queue: Queue, draft: Draft): boolean;
+  };
   /** What a message becomes when it is moved by hand, if not what it was. */
   prepareMove?(delivery: Delivery, source: Queue, target: Queue): Draft;
 

@@ -30,7 +30,8 @@ export class Footprint {
     const { messageIds } = this;
     // A push would make room for seventeen, and the request log keeps this list.
     if (messageIds.length === 0) this.messageIds = [messageId];
-    else if (messageIds.length < MAX_MESSAGE_IDS && !messageIds.includes(messageId)) messageIds.push(messageId);
+    else if (messageIds.length < MAX_MESSAGE_IDS && !messageIds.includes(messageId))
+      messageIds.push(messageId);
   }
 
   noteDropped(queue: Queue, id: string, text: string): void {

@@ -57,6 +57,11 @@ export function placeOf(queue: Queue): Place {
   return place;
 }
 
+export function ownerOf({ namespace }: Place): { protocol: string; account: string } {
+  const [protocol = "", account = ""] = namespace.split("/");
+  return { protocol, account };
+}
+
 /** One character too many is kept, which shows that it was cut. */
 export function textToKeep(text: string): string {
   return detach(text.slice(0, MAX_TEXT_LENGTH + 1));

@@ -91,7 +91,9 @@ export class Journal {
       })),
     );
     const sum = (field: keyof Counts): number => all.reduce((total, counts) => total + counts[field], 0);
-    const operations = all.map(({ name, count, refused, emptyPolls }) => [name, { count, refused, emptyPolls }] as const);
+    const operations = all.map(
+      ({ name, count, refused, emptyPolls }) => [name, { count, refused, emptyPolls }] as const,
+    );
     return {
       total: sum("count"),
       emptyPolls: sum("emptyPolls"),

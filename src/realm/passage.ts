@@ -69,6 +69,8 @@ export class Passage implements Receiver, Actor {
   isAuthorized = false;
   /** Whether it was a long poll that had to wait. */
   hasWaited = false;
+  /** How often its realm had been reset when it arrived. */
+  readonly resetsAtStart: number;
   private isAdmitted = false;
   private injector: Injector | undefined;
   private readonly footprint: Footprint = new Footprint(this);
@@ -82,7 +84,19 @@ export class Passage implements Receiver, Actor {
     readonly wire: Wire,
     protocol = "",
   ) {
-    this.subject = { protocol, account: "", operation: "", queue: "", place: "", callId: "", family: undefined, queues: undefined, fingerprint: undefined, mentions: undefined };
+    this.subject = {
+      protocol,
+      account: "",
+      operation: "",
+      queue: "",
+      place: "",
+      callId: "",
+      family: undefined,
+      queues: undefined,
+      fingerprint: undefined,
+      mentions: undefined,
+    };
+    this.resetsAtStart = realm.resets;
     this.hold.add(REQUEST_BYTES);
   }
 

@@ -90,7 +90,11 @@ export class Realm {
   async reset(): Promise<void> {
     // What one test left waiting must not land in the next test's queues.
     await this.finishRequests();
-    this.hurry.isHeld = this.closing.isHeld;
+    try {
+      await this.engine.thinOut();
+    } finally {
+      this.hurry.isHeld = this.closing.isHeld;
+    }
     this.engine.reset();
     this.faults.clear();
     this.journal.clear();

@@ -1,5 +1,6 @@
 import { type OutputUnit, type Schema, validate } from "@cfworker/json-schema";
 import { shorten } from "../support/log";
+import { inOneGo, Pace, type Slices } from "../support/pace";
 import { invalid } from "./errors";
 
 export interface Mismatch {
@@ -10,40 +11,63 @@ export interface Mismatch {
   fields?: string[];
 }
 
+/** A shape without those of its members, by the whole shape. */
+const outlines = new WeakMap<Schema, Schema>();
+const VALUE_UNITS = 0.2;
+const LONE_SURROGATE = /\p{Cs}/u;
+
 /** Throws an error that names the first place where `value` does not fit. */
 export function checkShape(value: unknown, shape: Schema): void {
-  const mismatch = findMismatch(value, shape);
+  inOneGo(checkLargeShape(value, shape));
+}
+
+export function* checkLargeShape(value: unknown, shape: Schema): Slices<void> {
+  const mismatch = yield* search(value, shape);
   if (mismatch) throw invalid(mismatch.place, mismatch.problem);
 }
 
 export function findMismatch(value: unknown, shape: Schema): Mismatch | undefined {
-  const error = lastError(value, shape);
-  if (!error) return undefined;
-  let place = "";
-  let parent = shape;
-  let found = shape;
-  for (const escaped of error.instanceLocation.split("/").slice(1)) {
-    const step = decodeURI(escaped).replaceAll("~1", "/").replaceAll("~0", "~");
-    const isList = Array.isArray(value);
-    value = (value as Record<string, unknown>)[step];
-    parent = found;
-    place += isList ? `[${step}]` : `${place && "."}${shorten(step, 100)}`;
-    const declared = Object.hasOwn(parent.properties ?? {}, step) ? parent.properties![step] : undefined;
-    found = (isList ? parent.items : (declared ?? parent.additionalProperties)) as Schema;
-  }
-  if (error.keyword !== "false") return { place, problem: explain(error, found) };
-  const fields = Object.keys(parent.properties ?? {});
-  return { place, problem: `there is no such field. The fields are ${fields.join(", ")}.`, fields };
+  return inOneGo(search(value, shape));
 }
 
-function lastError(value: unknown, shape: Schema): OutputUnit | undefined {
-  try {
-    // Shapes have no references, so the validator needs no table of them.
-    return validate(value, shape, "2020-12", {}).errors.at(-1);
-  } catch (error) {
-    // It percent-encodes each name that it passes.
-    throw (error as Error).name === "URIError" ? invalid("", "A name is not valid Unicode.") : error;
+function* search(value: unknown, shape: Schema): Slices<Mismatch | undefined> {
+  const mismatch = ownMismatch(value, shape) ?? (yield* searchMembers(value, shape, new Pace()));
+  return mismatch && { ...mismatch, place: mismatch.place.replace(/^\./, "") };
+}
+
+/** The validator is given one value at a time, since it cannot be interrupted. */
+function* searchMembers(value: unknown, shape: Schema, pace: Pace): Slices<Mismatch | undefined> {
+  if (typeof value !== "object" || value === null) return undefined;
+  const isList = Array.isArray(value);
+  const { items, properties = {}, additionalProperties } = shape;
+  if ((isList ? items : additionalProperties) === undefined) return undefined;
+  for (const [key, member] of isList ? value.entries() : Object.entries(value)) {
+    if (typeof key === "string" && LONE_SURROGATE.test(key))
+      throw invalid("", "A name is not valid Unicode.");
+    const declared = !isList && Object.hasOwn(properties, key) ? properties[key] : undefined;
+    const wanted = (isList ? items : (declared ?? additionalProperties)) as Schema | false;
+    let mismatch = wanted ? ownMismatch(member, wanted) : noSuchField(Object.keys(properties));
+    if (wanted && typeof member === "object") mismatch ??= yield* searchMembers(member, wanted, pace);
+    if (mismatch)
+      return { ...mismatch, place: (isList ? `[${key}]` : `.${shorten(String(key), 100)}`) + mismatch.place };
+    if (pace.spend(VALUE_UNITS)) yield;
   }
+  return undefined;
+}
+
+function ownMismatch(value: unknown, shape: Schema): Mismatch | undefined {
+  let outline = outlines.get(shape);
+  if (!outline) {
+    outline = { ...shape, items: undefined, properties: undefined, additionalProperties: undefined };
+    outlines.set(shape, outline);
+  }
+  // Shapes have no references, so the validator needs no table of them.
+  const error = validate(value, outline, "2020-12", {}).errors.at(-1);
+  return error && { place: "", problem: explain(error, shape) };
+}
+
+function noSuchField(fields: string[]): Mismatch {
+  return { place: "", problem: `there is no such field. The fields are ${fields.join(", ")}.`, fields };
 }
 
 function explain({ keyword, error }: OutputUnit, shape: Schema): string {

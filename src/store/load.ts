@@ -1,3 +1,4 @@
+import type { AgendaItem } from "../engine/agenda";
 import type { Memo } from "../engine/memos";
 import type { NamespaceRecord, QueueLoader, QueueRecord, StoreOwner, Turn } from "../engine/store";
 import { plural } from "../support/plural";
@@ -87,6 +88,7 @@ export async function loadRows(source: Source, owner: StoreOwner): Promise<Loade
   await load<QueueRecord>(ranges.queues, (record) =>
     loaders.set(record.generation, owner.restoreQueue(record)),
   );
+  await load<AgendaItem>(ranges.agenda, (item) => owner.restoreAgendaItem(item));
   await load<number>(ranges.retired, (generation) => retired.add(generation));
   await loadIntoQueues(ranges.states, (loader, ...row) => loader.message(decodeState(...row)));
   await loadIntoQueues(ranges.memos, (loader, _, content) => loader.memo(JSON.parse(content) as Memo));

@@ -36,5 +36,7 @@ export function memoryStore(): Store {
     deleteMemo: nothing,
     saveTurn: nothing,
     deleteTurn: nothing,
+    saveAgendaItem: nothing,
+    deleteAgendaItem: nothing,
   };
 }

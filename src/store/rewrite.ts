@@ -53,7 +53,8 @@ export async function rewrite(
 }
 
 function saveAllButBodies(owner: StoreOwner, rows: RowWriter): void {
-  const { namespaces, queues } = owner.held();
+  const { namespaces, queues, agenda } = owner.held();
+  for (const item of agenda) rows.saveAgendaItem(item);
   for (const record of namespaces) rows.saveNamespace(record);
   for (const { record, messages, memos, turns } of queues) {
     const { generation } = record;

@@ -1,3 +1,4 @@
+import type { AgendaItem } from "../engine/agenda";
 import type { Memo } from "../engine/memos";
 import type { Body, Message } from "../engine/message";
 import type { Checkpoint, NamespaceRecord, QueueRecord, Turn } from "../engine/store";
@@ -74,6 +75,14 @@ export class RowWriter {
 
   deleteTurn(generation: number, turn: Turn): void {
     this.deleteKnown(generation, keys.turn(generation, turn[0]), turn);
+  }
+
+  saveAgendaItem(item: AgendaItem): void {
+    this.set(keys.agendaItem(item.serial), item);
+  }
+
+  deleteAgendaItem(item: AgendaItem): void {
+    this.set(keys.agendaItem(item.serial), undefined);
   }
 
   /** Returns the row's checksum. */

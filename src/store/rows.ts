@@ -39,6 +39,7 @@ export const keys = {
   namespace: (id: string): string => `n/${id}`,
   queue: ({ namespace, name, region }: Pick<QueueRecord, "namespace" | "name" | "region">): string =>
     `q/${namespace}/${name}${region === undefined ? "" : ` ${region}`}`,
+  agendaItem: (serial: number): string => `p/${digits(serial)}`,
   retired: (generation: number): string => `r/${digits(generation)}`,
   state: (generation: number, visibleAt: number, sequence: number): string =>
     `s/${digits(generation)}/${digits(visibleAt)}/${digits(sequence)}`,
@@ -51,6 +52,7 @@ export const ranges = {
   everything: { gt: "a", lt: "z" },
   namespaces: under("n"),
   queues: under("q"),
+  agenda: under("p"),
   retired: under("r"),
   states: under("s"),
   memos: under("m"),

@@ -5,6 +5,14 @@ const CONTROL_CHARACTER = /[^\P{Cc}\t\n\r]/u;
 /** A shorter word, such as "User", is too often valid base64 by chance. */
 const MIN_UNPADDED_LENGTH = 8;
 
+/** A shorter piece would be found by chance in many ids, as "44" is, and in many a text's base64. */
+export const MIN_OPAQUE_LENGTH = 8;
+
+/** Whether a person's search is this id, or enough of its start. */
+export function isIdMeant(id: string, search: string): boolean {
+  return id === search || (search.length >= MIN_OPAQUE_LENGTH && id.startsWith(search.toLowerCase()));
+}
+
 /** What a text says once its base64 is decoded, if it is text in base64. Otherwise the text itself. */
 export function plainTextOf(text: string): string {
   if ((text.length < MIN_UNPADDED_LENGTH && !text.endsWith("=")) || !BASE64.test(text)) return text;

@@ -88,10 +88,8 @@ module.exports = function addToyProtocol(load) {
       errors: ERRORS,
       queuesOf,
       checkQueueName() {},
-      planQueue: (queues, name, { colour }) => ({
-        attributes: { colour },
-        apply: () => queues.get(name) ?? queues.create(name, { colour }),
-      }),
+      planQueue: (queues, name, { colour }) => ({ colour }),
+      putQueue: (queues, { name, attributes }, existing) => existing ?? queues.create(name, attributes),
       draftMessage: (draft) => draft,
       describeQueue: (queue) => ({ ...queue.attributes }),
       describeMessage: () => ({}),

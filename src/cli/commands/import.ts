@@ -1,35 +1,15 @@
 import { ControlError } from "../../shapes/errors";
 import { checkShape } from "../../shapes/mismatch";
 import { type SeedFile, withSeedFile } from "../../control/seeds/file";
-import { entriesOf, type SeedEntry, withSection } from "../../control/seeds/sections";
-import {
-  type ImportStep,
-  type NewMessage,
-  type Seed,
-  seed as seedShape,
-  type SeedQueue,
-} from "../../control/shapes";
+import { entriesOf } from "../../control/seeds/sections";
+import { type ImportStep, type Seed, seed as seedShape } from "../../control/shapes";
 import { messageOf, UsageError } from "../../support/errors";
 import { plural } from "../../support/plural";
 import { nextTurn } from "../../support/real-time";
 import { messagesOutOf, MessageProgress } from "../output";
+import { type ImportedQueue, type Piece, rethrowAtPlaceInFile, seedOf, unstoredParts } from "./import-parts";
 import { interruptibly } from "./interruption";
-import { partsOf } from "./parts";
 import type { Session } from "./session";
-
-interface ImportedQueue extends SeedEntry {
-  total: number;
-  /** How many of its messages the server has confirmed, or null if it is left as found. */
-  stored: number | null;
-}
-
-/** Some of one queue's messages. */
-interface Part {
-  queue: ImportedQueue;
-  messages: NewMessage[];
-  /** The position of the first in the queue's whole list. */
-  offset: number;
-}
 
 const MESSAGES_BETWEEN_PAUSES = 5000;
 const QUEUES_SHOWN = 10;
@@ -136,15 +116,16 @@ class Import {
   private async forEachPart(
     file: SeedFile,
     verb: string,
-    work: (part: Part) => Promise<void>,
+    work: (part: Piece[]) => Promise<void>,
   ): Promise<void> {
     const progress = new MessageProgress(verb, this.sum("total"));
+    const inFileOrder = new Map([...this.totals.keys()].map((place) => [place, this.queues.get(place)!]));
     let done = this.sum("stored");
     try {
-      for (const part of this.unstoredParts(file)) {
+      for (const part of unstoredParts(file, inFileOrder)) {
         await this.stopIfInterrupted();
         await work(part);
-        done += part.messages.length;
+        done += countOf(part);
         progress.update(done);
       }
     } finally {
@@ -152,47 +133,23 @@ class Import {
     }
   }
 
-  private *unstoredParts(file: SeedFile): Generator<Part> {
-    const stream = file.stream();
-    function* messagesOf(listPlace: string, total: number, skipped: number): Generator<NewMessage> {
-      for (let index = 0; index < total; index++) {
-        const next = stream.next();
-        if (next.done || next.value.listPlace !== listPlace)
-          throw new UsageError("The file has changed meanwhile.");
-        if (index >= skipped) yield next.value.message;
-      }
-    }
-    for (const [listPlace, total] of this.totals) {
-      const queue = this.queues.get(listPlace)!;
-      let offset = queue.stored ?? total;
-      for (const messages of partsOf(messagesOf(listPlace, total, offset))) {
-        yield { queue, messages, offset };
-        offset += messages.length;
-      }
-    }
-    stream.return({});
-  }
-
-  private async check(part: Part): Promise<void> {
-    const { region, attributes } = part.queue.description;
-    // Its dead-letter queue is checked with the outline, and is not in this part.
-    const description = {
-      region,
+  private async check(part: Piece[]): Promise<void> {
+    // A dead-letter queue is checked with the outline, and may not be in this part.
+    const { seed, placed } = seedOf(part, ({ attributes }) => ({
       attributes: attributes && { ...attributes, RedrivePolicy: "" },
-      messages: part.messages,
-    };
+    }));
     await this.session.transport
-      .call("applySeed", { ...seedWith(part.queue, description), dryRun: true, skipExisting: true })
-      .catch((error: Error) => rethrowAtPlaceInFile(error, part));
+      .call("applySeed", { ...seed, dryRun: true, skipExisting: true })
+      .catch((error: Error) => rethrowAtPlaceInFile(error, placed));
   }
 
-  private async store(part: Part): Promise<void> {
-    const { queue, messages, offset } = part;
-    const seed = seedWith(queue, { region: queue.description.region, messages });
-    await this.change(`the next ${plural(messages.length, "message")}`, () =>
-      this.session.transport.call("applySeed", { ...seed, import: { ...this.step("continue"), offset } }),
-    ).catch((error: Error) => rethrowAtPlaceInFile(error, part));
-    queue.stored = offset + messages.length;
+  private async store(part: Piece[]): Promise<void> {
+    const { seed, placed } = seedOf(part, () => ({}));
+    const step = { ...this.step("continue"), offsets: placed.map(({ piece }) => piece.offset) };
+    await this.change(`the next ${plural(countOf(part), "message")}`, () =>
+      this.session.transport.call("applySeed", { ...seed, import: step }),
+    ).catch((error: Error) => rethrowAtPlaceInFile(error, placed));
+    for (const { queue, messages, offset } of part) queue.stored = offset + messages.length;
   }
 
   private async change<Result>(subject: string, request: () => Promise<Result>): Promise<Result> {
@@ -222,14 +179,6 @@ class Import {
   }
 }
 
-function seedWith({ location, name }: SeedEntry, description: SeedQueue): Seed {
-  return withSection({}, location, { [name]: description });
-}
-
-function rethrowAtPlaceInFile(error: Error, { queue, offset }: Part): never {
-  error.message = error.message.replace(
-    /^\S*?\.messages\[(\d+)\]/,
-    (_, index) => `${queue.place}.messages[${Number(index) + offset}]`,
-  );
-  throw error;
+function countOf(part: Piece[]): number {
+  return part.reduce((total, { messages }) => total + messages.length, 0);
 }

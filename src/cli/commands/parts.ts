@@ -1,20 +1,19 @@
 import type { NewMessage } from "../../control/shapes";
-import { MIB } from "../../support/units";
+import { Pace, unitsOfText } from "../../support/pace";
 
-const MAX_MESSAGES = 5000;
-const MAX_CHARACTERS = 2 * MIB;
-
-/** Splits messages into lists that each fit one request to the control API. */
-export function* partsOf(messages: Iterable<NewMessage>): Generator<NewMessage[]> {
-  let part: NewMessage[] = [];
-  let characters = 0;
-  for (const message of messages) {
-    part.push(message);
-    characters += JSON.stringify(message).length;
-    if (part.length < MAX_MESSAGES && characters < MAX_CHARACTERS) continue;
+/** Splits items into lists of one slice of work each, which also fit one request to the control API. */
+export function* partsOf<Item>(items: Iterable<Item>, unitsOf: (item: Item) => number): Generator<Item[]> {
+  const pace = new Pace();
+  let part: Item[] = [];
+  for (const item of items) {
+    part.push(item);
+    if (!pace.spend(unitsOf(item))) continue;
     yield part;
     part = [];
-    characters = 0;
   }
   if (part.length > 0) yield part;
+}
+
+export function unitsOfMessage(message: NewMessage): number {
+  return unitsOfText(JSON.stringify(message).length);
 }

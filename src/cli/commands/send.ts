@@ -8,8 +8,10 @@ import { printable } from "../../support/log";
 import { plural } from "../../support/plural";
 import { utf8Of } from "../../support/utf8";
 import { MessageProgress } from "../output";
-import { partsOf } from "./parts";
+import { partsOf, unitsOfMessage } from "./parts";
 import type { Session } from "./session";
+
+const SLICES_PER_SEND = 5;
 
 export type SendFlags = MessageDescription & { count: number; file?: string };
 
@@ -30,7 +32,10 @@ export async function send(
   const progress = new MessageProgress("Sent", messages.length * count);
   let sent = 0;
   let offered = 0;
-  for (const part of partsOf(repeated(messages, count))) {
+  for (const part of partsOf(
+    repeated(messages, count),
+    (message) => unitsOfMessage(message) / SLICES_PER_SEND,
+  )) {
     sent += await queue.send(part).catch((error: Error) => {
       progress.finish();
       throw sent > 0

@@ -3,6 +3,7 @@ import type { Request } from "express";
 import type { Hold } from "../../engine/budget";
 import type { Exchange } from "../../net/exchange";
 import { measureJson } from "../../support/json";
+import { inTurns } from "../../support/pace";
 import { MIB } from "../../support/units";
 import { ControlError, invalid } from "../../shapes/errors";
 import { MAX_DEPTH } from "../parsing/json-scanner";
@@ -22,7 +23,7 @@ export async function inputOf(request: Request, exchange: Exchange, schema: Sche
   ]);
   const fromPath = Object.entries(request.params).filter(([name]) => name !== "sandbox");
   return {
-    ...(body.length > 0 && parse(body, exchange.hold, schema)),
+    ...(body.length > 0 && (await parse(body, exchange.hold, schema))),
     ...Object.fromEntries([...fromQuery, ...fromPath]),
   } as object;
 }
@@ -34,11 +35,11 @@ function typed(value: unknown, schema: Schema | boolean | undefined): unknown {
   return (type === "integer" || type === "number") && /^-?\d+(\.\d+)?$/.test(value) ? Number(value) : value;
 }
 
-function parse(body: Buffer, hold: Hold, { properties = {} }: Schema): object {
+async function parse(body: Buffer, hold: Hold, { properties = {} }: Schema): Promise<object> {
   checkNesting(body);
   const numbersMayBeText = ["messages", "queues", "metadata"].some((field) => field in properties);
   try {
-    return new InputReader(decodeUtf8(piecesOf(body)), hold, numbersMayBeText).readAll();
+    return await inTurns(new InputReader(decodeUtf8(piecesOf(body)), hold, numbersMayBeText).readAll());
   } catch (error) {
     throw error instanceof ControlError ? invalid("The body", error.message) : error;
   }

@@ -1,5 +1,6 @@
 import { Hold, processBudget } from "../../engine/budget";
 import { deferred } from "../../support/deferred";
+import { inTurns } from "../../support/pace";
 import { nextTurn } from "../../support/real-time";
 import { internalWire, Passage } from "../../realm/passage";
 import { toControlError } from "../failures";
@@ -43,7 +44,7 @@ export function localTransport(
         const json = stringifyWithin(hold, input);
         const { perform } = await import("../operations/table");
         scope = await scopeOf();
-        const copy = new InputReader([json].values(), hold, false).readAll();
+        const copy = await inTurns(new InputReader([json].values(), hold, false).readAll());
         return JSON.parse(await perform(scope, name, copy)) as never;
       } catch (error) {
         throw toControlError(error);

@@ -1,5 +1,5 @@
 // What the history shows to be wrong with a consumer.
-import { type Entry, type Place, placeOf } from "../../realm/history";
+import { type Entry, ownerOf, type Place, placeOf } from "../../realm/history";
 import { type Life, livesOf } from "../../realm/lives";
 import { HASTY_GAP_MS, type Reading } from "../../realm/readers";
 import type { Realm } from "../../realm/realm";
@@ -31,14 +31,14 @@ export async function findings({ realm }: Scope): Promise<Finding[]> {
 
 function findingsIn({ engine, readers }: Realm, lives: Life[]): Finding[] {
   const found = new Map<string, Finding>();
-  const findingFor = (kind: Kind, { namespace, region, name: queue }: Place): Finding => {
+  const findingFor = (kind: Kind, place: Place): Finding => {
+    const { namespace, region, name: queue } = place;
     const key = [kind, namespace, region, queue].join(" ");
     if (!found.has(key)) {
-      const [protocol, account] = namespace.split("/");
       const isNameShared = engine
         .queuesNamed(queue)
         .some((other) => other.record.namespace !== namespace || other.region !== region);
-      const location = isNameShared && { protocol, account, region };
+      const location = isNameShared && { ...ownerOf(place), region };
       found.set(key, { kind, queue, ...location, count: 0, messageIds: [], advice: ADVICE[kind] });
     }
     return found.get(key)!;

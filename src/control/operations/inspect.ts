@@ -1,5 +1,6 @@
 import { type Delivery, isHidden, type Message } from "../../engine/message";
 import type { Queue } from "../../engine/queue";
+import { Pace, type Slices } from "../../support/pace";
 import { textHas } from "../../support/search";
 import { END_OF_TIME, MIB } from "../../support/units";
 import type { ProtocolName } from "../../protocols/parts";
@@ -28,10 +29,17 @@ const MAX_ENTRIES_SCANNED = 100_000;
 const MAX_BODIES_READ = 5000;
 const MAX_BYTES_READ = 4 * MIB;
 
-export function listQueues(scope: Scope): QueueInfo[] {
-  return accountsOf(scope).flatMap((account) =>
-    [...account.queues.list()].map((queue) => queueInfo(scope, account, queue)),
-  );
+export function* listQueues(scope: Scope): Slices<QueueInfo[]> {
+  const listed = accountsOf(scope).map((account) => ({ account, queues: [...account.queues.list()] }));
+  const infos: QueueInfo[] = [];
+  const pace = new Pace();
+  for (const { account, queues } of listed) {
+    for (const queue of queues) {
+      infos.push(queueInfo(scope, account, queue));
+      if (pace.spend()) yield;
+    }
+  }
+  return infos;
 }
 
 export function getQueue(scope: Scope, input: QueueInput): QueueInfo {
@@ -162,18 +170,14 @@ export function nameOf({ protocol, name }: Account, queue: Queue): QueueName {
 
 export function queueInfo({ realm }: Scope, account: Account, queue: Queue): QueueInfo {
   const { ready, delayed, leased, buried } = queue.counts();
-  return {
-    ...nameOf(account, queue),
-    counts: {
-      ready,
-      delayed,
-      leased,
-      ...(account.dialect.canBury && { buried }),
-      total: ready + delayed + leased + buried,
-    },
+  const total = ready + delayed + leased + buried;
+  return Object.assign(nameOf(account, queue), {
+    counts: account.dialect.canBury
+      ? { ready, delayed, leased, buried, total }
+      : { ready, delayed, leased, total },
     activity: { ...realm.activityOf(queue) },
     revision: queue.revision,
-  };
+  });
 }
 
 export function fits({ message, body: { text } }: Delivery, { state, search }: MessageFilter): boolean {

@@ -2,13 +2,13 @@ import { type Delivery, isHidden } from "../../engine/message";
 import { take } from "../../engine/sorted";
 import { MAIN, type ProtocolName } from "../../protocols/parts";
 import { ControlError, invalid } from "../../shapes/errors";
-import { nextTurn } from "../../support/real-time";
+import { inTurns, Pace, UNITS_PER_SLICE } from "../../support/pace";
+import type { Change } from "../seeds/changes";
 import { draftMessages } from "../seeds/drafts";
+import { storeChanges } from "../seeds/storing";
 import type { MoveOptions, NewMessage, Page, QueueInfo, SeedQueue } from "../shapes";
 import { findMessage, getQueue, nameOf, type MessageInput, readPage } from "./inspect";
 import { accountFor, findQueue, type QueueInput, refuseOthersFields, type Scope } from "./scope";
-
-const MESSAGES_PER_MOVE = 1000;
 
 export function createQueue(scope: Scope, input: QueueInput & SeedQueue): QueueInfo {
   const { protocol = MAIN.name as ProtocolName } = input;
@@ -19,7 +19,8 @@ export function createQueue(scope: Scope, input: QueueInput & SeedQueue): QueueI
     input.region === undefined ? queues.named(input.queue).length > 0 : queues.get(input.queue, input.region)
   )
     throw new ControlError("Conflict", `The queue "${input.queue}" exists already.`);
-  dialect.planQueue(queues, input.queue, input, "queue", []).apply();
+  const attributes = dialect.planQueue(queues, input.queue, input, "queue", () => []);
+  dialect.putQueue(queues, { name: input.queue, region: input.region, attributes }, undefined);
   return getQueue(scope, { ...input, protocol });
 }
 
@@ -32,18 +33,28 @@ export function clearQueue(scope: Scope, input: QueueInput): void {
   findQueue(scope, input).queue.clear();
 }
 
-export function sendMessages(
+export async function sendMessages(
   scope: Scope,
   input: QueueInput & { messages: NewMessage[] },
-): { count: number } {
+): Promise<{ count: number }> {
   const { account, queue } = findQueue(scope, input);
-  const drafts = draftMessages(account, input.messages, queue.attributes, "messages");
-  const { ledger } = scope.realm.engine;
-  if (account.dialect.send) return { count: account.dialect.send(ledger, queue, drafts) };
-  ledger.allOrNothing({ messages: drafts }, () =>
-    drafts.forEach(({ body, options }) => queue.send(body, options)),
+  const context = { attributes: queue.attributes, listPlace: "messages", pace: new Pace() };
+  const drafts = await inTurns(
+    draftMessages(account, input.messages, context, (draft, place) =>
+      account.dialect.sending?.prepare(queue, draft, place),
+    ),
   );
-  return { count: drafts.length };
+  // Other requests may have had a turn meanwhile.
+  const { name, region } = findQueue(scope, input).queue;
+  const change: Change = {
+    protocol: account.protocol.name,
+    account: account.name,
+    name,
+    region,
+    drafts,
+    isSend: true,
+  };
+  return { count: await storeChanges(scope, [change]) };
 }
 
 export function deleteMessage(scope: Scope, input: MessageInput): void {
@@ -66,14 +77,16 @@ export async function kickMessages(
   const { queue: first } = findQueue(scope, input);
   const wanted = input.ids?.map((id) => findMessage(first, id)) ?? [...first.inState("buried")];
   let count = 0;
-  for (const [index, { id }] of wanted.entries()) {
-    const { queue } = findQueue(scope, input);
+  let queue = first;
+  const pace = new Pace();
+  for (const { id } of wanted) {
     const message = queue.find(id);
     if (message?.state !== "buried") continue;
     scope.passage.act(() => queue.kick(message));
     count++;
-    if (index % MESSAGES_PER_MOVE === MESSAGES_PER_MOVE - 1)
-      await Promise.all([scope.realm.engine.written(), nextTurn()]);
+    if (!pace.spend()) continue;
+    await scope.realm.engine.written();
+    ({ queue } = findQueue(scope, input));
   }
   return { count };
 }
@@ -99,11 +112,11 @@ export async function moveMessages(
       ...nameOf(account, source),
       region: source.region ?? input.region,
     });
-    const chosen = ids && take(ids, MESSAGES_PER_MOVE / 100);
+    const chosen = ids && take(ids, UNITS_PER_SLICE / 100);
     for (const id of chosen ?? []) ids!.delete(id);
     const page: Page<Delivery> = chosen
       ? { messages: source.read(chosen.flatMap((id) => source.find(id) ?? [])) }
-      : readPage(source, { cursor, limit: MESSAGES_PER_MOVE });
+      : readPage(source, { cursor, limit: UNITS_PER_SLICE });
     cursor = page.nextCursor;
     const deliveries = page.messages.filter(
       (delivery) => delivery.message.sequence <= newest && isChosen(delivery, input),

@@ -1,19 +1,16 @@
 // Where a person's search is found in a message.
-import { plainTextOf } from "../../support/search";
+import { isIdMeant, MIN_OPAQUE_LENGTH, plainTextOf } from "../../support/search";
 import type { Match, MessageInfo } from "../shapes";
 
-/** A shorter piece would be found by chance in many ids, and in many a text's base64. */
-const MIN_OPAQUE_LENGTH = 8;
 const CONTEXT = { before: 24, after: 200 };
 
 export function matcherFor(search: string): (message: MessageInfo) => Match | undefined {
   const pattern = new RegExp(search.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
   const isLong = search.length >= MIN_OPAQUE_LENGTH;
   return ({ id, text, binary, group, attributes = {} }) => {
-    const isItsId = isLong ? id.startsWith(search.toLowerCase()) : id === search;
     const places: [field: string, value: string | false | undefined][] = [
       ["text", binary ? Buffer.from(text, "base64").toString() : plainTextOf(text)],
-      ["id", isItsId && id],
+      ["id", isIdMeant(id, search) && id],
       ["group", group],
       ...Object.entries(attributes).map(([name, { StringValue = "" }]): [string, string] => [
         "attribute",

@@ -31,7 +31,6 @@ export async function runClock(
   const patienceMs = readDuration(input.patience, "patience", HOUR);
   const endsAt = engine.clock.now() + durationMs;
   const before = { ...history.counts };
-  const { resets } = realm;
   const calm = new Calm(readers, patienceMs);
   passage.wire.expectSilence(DAY);
 
@@ -39,7 +38,8 @@ export async function runClock(
     const deadline = realNow() + MAX_WAIT_PER_EVENT_MS + (patienceMs ?? 0);
     do {
       await nextTurn();
-      if (realm.resets !== resets || realm.hurry.isHeld || passage.wire.isGone) throw interruptionOf(realm);
+      if (realm.resets !== passage.resetsAtStart || realm.hurry.isHeld || passage.wire.isGone)
+        throw interruptionOf(realm);
       readers.steppedAt = realNow();
       if (calm.look() && calm.lastedMs >= calmNeededMs(realm, calm, readers.work === workAtFirst)) return;
       await sleep(LOOK_EVERY_MS);

@@ -1,9 +1,10 @@
 // The test kit: one table of operations, behind the library's handle and the HTTP API.
 import { allFields, MAIN } from "../../protocols/parts";
-import { checkShape } from "../../shapes/mismatch";
+import { checkLargeShape, checkShape } from "../../shapes/mismatch";
 import { faultFields, faultInfo, requestInfo, transactions } from "../../shapes/requests";
 import * as s from "../../shapes/shape";
 import { finding, traces } from "../../shapes/traces";
+import { inTurns } from "../../support/pace";
 import type { OperationName } from "../routes";
 import { applySeed } from "../seeds/apply";
 import { exportMessages, exportSeed } from "../seeds/export";
@@ -80,7 +81,7 @@ export const OPERATIONS = {
     listErrors,
   ),
 
-  listQueues: define(none, s.listOf(c.queueInfo), listQueues),
+  listQueues: define(none, s.listOf(c.queueInfo), (scope) => inTurns(listQueues(scope))),
   getQueue: define(aQueue, c.queueInfo, getQueue),
   getQueueSettings: define(aQueue, c.queueSettings, getQueueSettings),
   createQueue: define(
@@ -144,7 +145,7 @@ export type OutputOf<Name extends OperationName> = s.Infer<(typeof OPERATIONS)[N
 /** Checks the input, runs the operation, and answers in JSON once what it did is stored. */
 export async function perform(scope: Scope, name: OperationName, input: unknown): Promise<string> {
   const operation = OPERATIONS[name] as ControlOperation;
-  checkShape(input, operation.input);
+  await inTurns(checkLargeShape(input, operation.input));
   scope.passage.subject.operation = name;
   scope.passage.subject.queue = (input as { queue?: string }).queue ?? "";
   const answer = await whenStored(scope, async () =>

@@ -1,18 +1,17 @@
 import type { Clock } from "../../engine/clock";
 import type { Delivery } from "../../engine/message";
-import { type Entry, MAX_TEXT_LENGTH, placeOf } from "../../realm/history";
+import { type Entry, MAX_TEXT_LENGTH, ownerOf, placeOf } from "../../realm/history";
 import { type Life, livesOf } from "../../realm/lives";
 import type { Realm } from "../../realm/realm";
 import type { Trace, TraceEvent, Traces } from "../../shapes/traces";
+import { Pace, QUEUE_UNITS } from "../../support/pace";
 import { nextTurn } from "../../support/real-time";
-import { textHas } from "../../support/search";
+import { isIdMeant, textHas } from "../../support/search";
 import { readPage } from "./inspect";
 import type { Scope } from "./scope";
 
 const DEFAULT_LIMIT = 1000;
-const LIVES_PER_TURN = 5000;
-/** A shorter piece of an id would be found in many by chance, as "44" is. */
-const MIN_ID_PREFIX_LENGTH = 8;
+const LIFE_UNITS = 0.2;
 
 export async function trace(
   { realm }: Scope,
@@ -24,15 +23,14 @@ export async function trace(
   const fits = (id: string, text: string | undefined): boolean =>
     exactId !== undefined
       ? id === exactId
-      : id === search ||
-        (search.length >= MIN_ID_PREFIX_LENGTH && id.startsWith(search.toLowerCase())) ||
-        (text !== undefined && textHas(text, search));
+      : isIdMeant(id, search) || (text !== undefined && textHas(text, search));
 
   const lives = await livesOf(history.snapshot());
   const found = new Set<Life>();
-  for (const [index, life] of lives.entries()) {
+  const pace = new Pace();
+  for (const life of lives) {
     if (life.entries.some(({ id, text }) => fits(id, text)) || found.has(life.copyOf!)) found.add(life);
-    if ((index + 1) % LIVES_PER_TURN === 0) await nextTurn();
+    if (pace.spend(LIFE_UNITS)) await nextTurn();
   }
   const unrecorded = await addFromQueues(realm, lives, found, { search, exactId }, fits, limit);
   const all = [...unrecorded, ...lives.filter((life) => found.has(life) && isKnown(life))];
@@ -59,7 +57,9 @@ async function addFromQueues(
     lives.filter(({ isOver }) => !isOver).map((life) => [`${life.place.namespace} ${life.id}`, life]),
   );
   const unrecorded: Life[] = [];
+  const pace = new Pace();
   for (const queue of engine.allQueues()) {
+    if (pace.spend(QUEUE_UNITS + queue.contents.index.size)) await nextTurn();
     const place = placeOf(queue);
     const consider = ({ message: { id }, body: { text } }: Delivery): void => {
       if (!fits(id, text)) return;
@@ -82,7 +82,7 @@ async function addFromQueues(
 }
 
 export function traceOf({ id, place, text = "", entries, copyOf }: Life, clock: Clock): Trace {
-  const [protocol = "", account = ""] = place.namespace.split("/");
+  const { protocol, account } = ownerOf(place);
   return {
     id,
     protocol,

@@ -1,4 +1,5 @@
 import type { Hold } from "../../engine/budget";
+import { inOneGo, Pace, type Slices } from "../../support/pace";
 import { MIB } from "../../support/units";
 import { invalid } from "../../shapes/errors";
 import { QUEUE_PLACE } from "../seeds/sections";
@@ -12,6 +13,7 @@ const CHARACTER_BYTES = 3;
 /** Its draft, and the event of its arrival. */
 const MESSAGE_BYTES = 600;
 
+const BYTES_PER_UNIT = 2000;
 /** No protocol takes a longer message. */
 const MAX_JSON_LENGTH = MIB;
 const MESSAGES_PLACE = new RegExp(String.raw`^(${QUEUE_PLACE}(\[\d+\])?\.)?messages$`);
@@ -25,6 +27,8 @@ export interface PlacedMessage {
 /** Reads a seed or a request, and pays for each value before it builds the next. It does not check the shape. */
 export class InputReader {
   private readonly scanner: JsonScanner;
+  private readonly pace = new Pace();
+  private unpacedBytes = 0;
   private messageBytes = 0;
   private jsonLength = 0;
 
@@ -37,16 +41,20 @@ export class InputReader {
     this.scanner = new JsonScanner(json);
   }
 
-  readAll(): object {
-    return this.read(false).next().value;
+  readAll(): Slices<object> {
+    return this.read(false) as Slices<object>;
   }
 
   /** Gives the messages one at a time, and then returns the rest, with its lists of messages empty. */
-  stream(): Generator<PlacedMessage, object> {
-    return this.read(true);
+  *stream(): Generator<PlacedMessage, object> {
+    for (const reading = this.read(true); ;) {
+      const next = reading.next();
+      if (next.done) return next.value;
+      if (next.value) yield next.value;
+    }
   }
 
-  private *read(isStreaming: boolean): Generator<PlacedMessage, object> {
+  private *read(isStreaming: boolean): Generator<PlacedMessage | void, object> {
     const isObject = this.scanner.peek() === "{";
     const input = yield* this.walk("", isStreaming);
     this.scanner.end();
@@ -54,7 +62,8 @@ export class InputReader {
     return input as object;
   }
 
-  private *walk(place: string, isStreaming: boolean): Generator<PlacedMessage, unknown> {
+  private *walk(place: string, isStreaming: boolean): Generator<PlacedMessage | void, unknown> {
+    if (this.hasDoneSlice()) yield;
     const opener = this.scanner.peek();
     if (opener !== "{" && opener !== "[") return this.scalar();
     this.take(VALUE_BYTES);
@@ -68,6 +77,7 @@ export class InputReader {
     const hasMessages = MESSAGES_PLACE.test(place);
     for (const index of this.scanner.indexes()) {
       const itemPlace = `${place}[${index}]`;
+      if (this.hasDoneSlice()) yield;
       if (!hasMessages) items.push(yield* this.walk(itemPlace, isStreaming));
       else if (!isStreaming) items.push(this.message(itemPlace));
       else {
@@ -97,7 +107,9 @@ export class InputReader {
   }
 
   private field(place: string): unknown {
-    return "{[".includes(this.scanner.peek()) ? this.walk(place, false).next().value : this.scalar();
+    return "{[".includes(this.scanner.peek())
+      ? inOneGo(this.walk(place, false) as Slices<unknown>)
+      : this.scalar();
   }
 
   private scalar(): unknown {
@@ -151,5 +163,13 @@ export class InputReader {
   private take(bytes: number): void {
     this.hold.take(bytes);
     this.messageBytes += bytes;
+    this.unpacedBytes += bytes;
+  }
+
+  /** The memory that it has taken is a fair measure of the work. */
+  private hasDoneSlice(): boolean {
+    const units = this.unpacedBytes / BYTES_PER_UNIT;
+    this.unpacedBytes = 0;
+    return this.pace.spend(units);
   }
 }

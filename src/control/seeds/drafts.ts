@@ -1,4 +1,5 @@
 import type { Draft } from "../../engine/message";
+import { type Pace, type Slices, unitsOfText } from "../../support/pace";
 import { DAY } from "../../support/units";
 import { refuseOthersFields, type Served } from "../operations/scope";
 import { invalid } from "../../shapes/errors";
@@ -8,28 +9,47 @@ import type { MessageDescription, NewMessage } from "../shapes";
 /** Keeps the time of insertion after 1970. */
 export const MAX_AGE_MS = 50 * 365 * DAY;
 
-export function draftMessages(
+/** `complete` is for a send, where the queue may have rules of its own. */
+export function* draftMessages(
   served: Served,
   messages: NewMessage[],
-  queueAttributes: unknown,
-  listPlace: string,
-): Draft[] {
-  return messages.map((message, index) => {
-    const place = `${listPlace}[${index}]`;
-    const description = typeof message === "object" ? message : { text: message };
-    refuseOthersFields(served, "message", description, place);
-    const options = {
-      delayMs: readDuration(description.delay, `${place}.delay`),
-      ageMs: readDuration(description.age, `${place}.age`, MAX_AGE_MS) ?? 0,
-      dequeueCount: description.dequeueCount,
-    };
-    return served.dialect.draftMessage(
-      { body: { text: textOf(description, place) }, options },
-      description,
-      queueAttributes,
+  { attributes, listPlace, pace }: { attributes: unknown; listPlace: string; pace: Pace },
+  complete?: (draft: Draft, place: string) => void,
+): Slices<Draft[]> {
+  const drafts: Draft[] = [];
+  for (const message of messages) {
+    const place = `${listPlace}[${drafts.length}]`;
+    const draft = draftMessage(
+      served,
+      typeof message === "object" ? message : { text: message },
+      attributes,
       place,
     );
-  });
+    complete?.(draft, place);
+    drafts.push(draft);
+    if (pace.spend(unitsOfText(draft.body.text.length))) yield;
+  }
+  return drafts;
+}
+
+function draftMessage(
+  served: Served,
+  description: MessageDescription,
+  attributes: unknown,
+  place: string,
+): Draft {
+  refuseOthersFields(served, "message", description, place);
+  const options = {
+    delayMs: readDuration(description.delay, `${place}.delay`),
+    ageMs: readDuration(description.age, `${place}.age`, MAX_AGE_MS),
+    dequeueCount: description.dequeueCount,
+  };
+  return served.dialect.draftMessage(
+    { body: { text: textOf(description, place) }, options },
+    description,
+    attributes,
+    place,
+  );
 }
 
 function textOf({ text, json, base64 }: MessageDescription, place: string): string {

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { Hold, NoRoomError, processBudget } from "../../engine/budget";
 import { codeOf, messageOf } from "../../support/errors";
+import { inOneGo } from "../../support/pace";
 import { ControlError, invalid } from "../../shapes/errors";
 import { InputReader, type PlacedMessage } from "../parsing/input-reader";
 import { JsonScanner } from "../parsing/json-scanner";
@@ -46,7 +47,7 @@ export class SeedFile {
 
   /** Whoever applies it pays for it from then on. */
   readAll(): Seed {
-    const seed = new InputReader(this.json(), this.hold).readAll();
+    const seed = inOneGo(new InputReader(this.json(), this.hold).readAll());
     this.forget();
     return seed;
   }

@@ -1,12 +1,15 @@
 // An import is too large for one step. Each of its queues therefore has a mark, which is stored together with
 // each part and says how far it has come, so that any interruption can be resumed exactly.
 import type { Queue } from "../../engine/queue";
+import { Pace } from "../../support/pace";
 import { plural } from "../../support/plural";
-import { DAY } from "../../support/units";
+import { END_OF_TIME } from "../../support/units";
 import { ControlError } from "../../shapes/errors";
 import type { Scope } from "../operations/scope";
 import type { ImportStep, SeedOptions, SeedResult } from "../shapes";
-import { type PlannedQueue, storePlanned } from "./plan";
+import type { Change } from "./changes";
+import { type PlannedQueue, resultOf } from "./plan";
+import { storeChanges, storeInOneStep } from "./storing";
 
 interface Mark {
   id: string;
@@ -14,28 +17,29 @@ interface Mark {
 }
 
 const MARK_KEY = "import";
-/** Further than the clock can go. */
-const MARK_LIFE_MS = 8000 * 365 * DAY;
 
-export function takeImportStep(
+export async function takeImportStep(
   scope: Scope,
   planned: PlannedQueue[],
-  { id, step, offset = 0 }: ImportStep,
+  { id, step, offsets = [] }: ImportStep,
   options: SeedOptions,
-): SeedResult {
+): Promise<SeedResult> {
   if (step === "begin") return begin(scope, planned, id, options);
-  if (step === "continue") return storePart(scope, planned, { id, stored: offset }, options);
-  for (const { existing } of planned)
-    if (!options.dryRun && markOf(existing)?.id === id) existing!.forget(MARK_KEY);
+  if (step === "continue") return storePart(scope, planned, id, offsets, options);
+  const pace = new Pace();
+  for (const { existing } of options.dryRun ? [] : planned) {
+    if (markOf(existing)?.id === id) existing!.forget(MARK_KEY);
+    if (pace.spend()) await scope.realm.engine.written();
+  }
   return { createdQueues: 0, skippedQueues: 0, messages: 0 };
 }
 
-function begin(
+async function begin(
   scope: Scope,
   planned: PlannedQueue[],
   id: string,
   { skipExisting, dryRun }: SeedOptions,
-): SeedResult {
+): Promise<SeedResult> {
   const marks = planned.map(({ existing }) => markOf(existing));
   const stored = planned.map(({ existing, place }, index) => {
     const mark = marks[index];
@@ -48,35 +52,40 @@ function begin(
     );
   });
   const wanted = planned.filter((_, index) => stored[index] !== null);
-  const afterEach = (queue: Queue): void => setMark(queue, markOf(queue) ?? { id, stored: 0 });
-  return {
-    ...storePlanned(scope, planned, wanted, { dryRun, afterEach }),
-    stored,
-    isResumed: marks.some(Boolean),
-  };
+  const result = resultOf(planned, wanted);
+  const changes = wanted.map(({ existing, change }) =>
+    markOf(existing) ? change : marked(change, { id, stored: 0 }),
+  );
+  if (!dryRun) await storeChanges(scope, changes);
+  return { ...result, stored, isResumed: marks.some(Boolean) };
 }
 
+/** In the step that checks the marks, so that no part can be stored twice. */
 function storePart(
   scope: Scope,
   planned: PlannedQueue[],
-  { id, stored }: Mark,
+  id: string,
+  offsets: number[],
   { dryRun }: SeedOptions,
 ): SeedResult {
-  const [part] = planned;
-  const mark = markOf(part?.existing);
-  if (!part || planned.length > 1 || mark?.id !== id || mark.stored !== stored)
+  const changes = planned.map(({ existing, change }, index) => {
+    const mark = markOf(existing);
+    if (mark?.id === id && mark.stored === offsets[index])
+      return marked({ ...change, attributes: undefined }, { id, stored: mark.stored + change.drafts.length });
     throw new ControlError(
       "Conflict",
       "The queue was cleared or deleted meanwhile, or the same import is running twice.",
     );
-  const afterEach = (queue: Queue): void => setMark(queue, { id, stored: stored + part.drafts.length });
-  return storePlanned(scope, planned, planned, { dryRun, afterEach });
+  });
+  const result = resultOf(planned, planned);
+  if (!dryRun) storeInOneStep(scope, changes);
+  return result;
 }
 
 function markOf(queue: Queue | undefined): Mark | undefined {
-  return queue?.recall(MARK_KEY) as Mark | undefined;
+  return queue?.isDeleted === false ? (queue.recall(MARK_KEY) as Mark | undefined) : undefined;
 }
 
-function setMark(queue: Queue, mark: Mark): void {
-  queue.remember(MARK_KEY, mark, MARK_LIFE_MS);
+function marked(change: Change, mark: Mark): Change {
+  return { ...change, memo: { key: MARK_KEY, value: mark, expiresAt: END_OF_TIME } };
 }

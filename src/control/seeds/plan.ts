@@ -1,76 +1,67 @@
-import type { Draft } from "../../engine/message";
+import { isDeepStrictEqual } from "node:util";
 import type { Queue } from "../../engine/queue";
-import type { QueuePlan } from "../../protocols/dialect";
 import { ControlError, invalid } from "../../shapes/errors";
+import { Pace, QUEUE_UNITS, type Slices } from "../../support/pace";
 import { type Account, accountFor, refuseOthersFields, type Scope } from "../operations/scope";
 import type { Seed, SeedResult } from "../shapes";
+import type { Change } from "./changes";
 import { draftMessages } from "./drafts";
 import { type Section, sectionsOf } from "./sections";
 
 /** An upper estimate of a queue's plan and events. */
 const PLANNED_QUEUE_BYTES = 1500;
 
-export interface PlannedQueue extends QueuePlan {
+export interface PlannedQueue {
   place: string;
   existing: Queue | undefined;
   /** It names no region, and several have such a queue. */
   isAmbiguous: boolean;
-  drafts: Draft[];
+  change: Change;
 }
 
 /** Checks all of it, and changes nothing. */
-export function planSeed(scope: Scope, seed: Seed): PlannedQueue[] {
+export function* planSeed(scope: Scope, seed: Seed): Slices<PlannedQueue[]> {
+  const planned: PlannedQueue[] = [];
   const seen = new Set<string>();
-  return sectionsOf(seed).flatMap((section) => {
+  const pace = new Pace();
+  for (const section of sectionsOf(seed)) {
     scope.passage.hold.take(section.entries.length * PLANNED_QUEUE_BYTES);
     const account = accountOf(scope, section);
-    const { dialect, queues } = account;
-    const alongside = section.entries.map(({ name, description }) => ({ name, region: description.region }));
-    return section.entries.map(({ name, place, description }) => {
+    const { protocol, dialect, queues } = account;
+    const alongside = namesakesIn(section);
+    for (const { name, place, description } of section.entries) {
       const { region, messages = [] } = description;
       const key = `${queues.id}/${name}/${region ?? ""}`;
       if (seen.has(key)) throw invalid(place, "the seed has this queue twice.");
       seen.add(key);
       refuseOthersFields(account, "queue", description, place);
-      const plan = dialect.planQueue(queues, name, description, place, alongside);
-      const drafts = draftMessages(account, messages, plan.attributes, `${place}.messages`);
-      const existing =
-        queues.find(name, region) ?? (region === undefined ? queues.named(name)[0] : undefined);
-      const isAmbiguous = existing !== undefined && queues.find(name, region) === undefined;
-      return { ...plan, place, existing, drafts, isAmbiguous };
-    });
-  });
-}
-
-/** Stores all of `wanted` in one step, or none of it. The rest of `planned` counts as skipped. */
-export function storePlanned(
-  scope: Scope,
-  planned: PlannedQueue[],
-  wanted: PlannedQueue[],
-  { dryRun, afterEach }: { dryRun?: boolean; afterEach?: (queue: Queue) => void },
-): SeedResult {
-  checkTargets(wanted);
-  const messages = wanted.flatMap(({ drafts }) => drafts);
-  const store = (): void => {
-    for (const plan of wanted) {
-      const queue = plan.apply();
-      for (const { body, options } of plan.drafts) queue.send(body, options);
-      afterEach?.(queue);
+      const attributes = dialect.planQueue(queues, name, description, place, alongside);
+      const found = queues.find(name, region);
+      const existing = found ?? (region === undefined ? queues.named(name)[0] : undefined);
+      const kept = existing && unchangedFields(existing.attributes as object, attributes);
+      const drafts = yield* draftMessages(account, messages, {
+        attributes,
+        listPlace: `${place}.messages`,
+        pace,
+      });
+      const change = {
+        protocol: protocol.name,
+        account: account.name,
+        name,
+        region: (existing ?? description).region,
+        attributes,
+        kept,
+        drafts,
+      };
+      planned.push({ place, existing, isAmbiguous: existing !== found, change });
+      if (pace.spend(QUEUE_UNITS)) yield;
     }
-  };
-  if (!dryRun)
-    scope.realm.engine.ledger.allOrNothing(
-      { messages, queues: wanted.map(({ attributes }) => attributes) },
-      store,
-    );
-  return {
-    createdQueues: wanted.filter(({ existing }) => !existing).length,
-    skippedQueues: planned.length - wanted.length,
-    messages: messages.length,
-  };
+  }
+  return planned;
 }
 
-function checkTargets(wanted: PlannedQueue[]): void {
+/** What storing `wanted` would do. The rest of `planned` counts as skipped. It throws if a target is unclear. */
+export function resultOf(planned: PlannedQueue[], wanted: PlannedQueue[]): SeedResult {
   const targets = new Set<Queue>();
   for (const { existing, isAmbiguous, place } of wanted) {
     if (!existing) continue;
@@ -79,6 +70,26 @@ function checkTargets(wanted: PlannedQueue[]): void {
       throw invalid(place, "this and another description both fit one queue that exists. Delete that first.");
     targets.add(existing);
   }
+  return {
+    createdQueues: wanted.length - targets.size,
+    skippedQueues: planned.length - wanted.length,
+    messages: wanted.reduce((total, { change }) => total + change.drafts.length, 0),
+  };
+}
+
+function namesakesIn({ entries }: Section): (name: string) => { name: string; region?: string }[] {
+  const byName = new Map<string, { name: string; region?: string }[]>();
+  for (const { name, description } of entries) {
+    if (!byName.has(name)) byName.set(name, []);
+    byName.get(name)!.push({ name, region: description.region });
+  }
+  return (name) => byName.get(name) ?? [];
+}
+
+function unchangedFields(before: object, after: object): string[] {
+  return Object.entries(after).flatMap(([field, value]) =>
+    isDeepStrictEqual(value, Reflect.get(before, field)) ? field : [],
+  );
 }
 
 function accountOf(scope: Scope, { location, place }: Section): Account {

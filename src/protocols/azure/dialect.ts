@@ -5,7 +5,7 @@ import { checkPolicies } from "./operations/acl";
 import { ATTEMPTS } from "./operations/mentions";
 import { OPERATIONS } from "./operations/table";
 import { formatDuration } from "../../support/duration";
-import type { Dialect } from "../dialect";
+import { type Dialect, putWithPolicy } from "../dialect";
 import { invalid } from "../../shapes/errors";
 import { checkAt, checkLife, checkXmlText, readDuration } from "../../shapes/checks";
 import type { Values } from "../../shapes/shape";
@@ -35,14 +35,9 @@ export const azureDialect: Dialect<
       const policies = description.policies.map((policy) => ({ ...policy, id: String(policy.id) }));
       attributes.policies = checkAt(`${place}.policies`, () => checkPolicies(policies));
     }
-    return {
-      attributes,
-      apply() {
-        existing?.setAttributes(attributes);
-        return existing ?? queues.create(name, attributes);
-      },
-    };
+    return attributes;
   },
+  putQueue: putWithPolicy(),
 
   draftMessage({ body, options }, description, _, place) {
     checkXmlText(body.text, place);
@@ -52,7 +47,7 @@ export const azureDialect: Dialect<
     const { ttl } = description;
     const ttlMs = ttl === "never" ? Infinity : (readDuration(ttl, `${place}.ttl`) ?? DEFAULT_TTL_MS);
     checkLife(options, ttlMs, "its ttl", place);
-    return { body, options: Object.assign(options, { ttlMs }) };
+    return { body, options: ttlMs === Infinity ? options : Object.assign(options, { ttlMs }) };
   },
 
   describeQueue(queue) {

@@ -56,6 +56,9 @@ export class Connection {
     }
     this.isBusy = false;
     const passage = this.newPassage("disconnect");
+    // The engine hears of a failed write from the store.
+    while (!passage.act(() => this.session.releaseSome()))
+      await Promise.allSettled([this.realm.engine.written(), nextTurn()]);
     passage.act(() => this.session.close());
     passage.hold.release();
     await this.answered;

@@ -3,7 +3,7 @@ import { invalid } from "../../shapes/errors";
 import type { Values } from "../../shapes/shape";
 import { formatDuration } from "../../support/duration";
 import { SECOND } from "../../support/units";
-import type { Dialect } from "../dialect";
+import { type Dialect, putWithPolicy } from "../dialect";
 import { ATTEMPTS, OPERATIONS } from "./commands/table";
 import { BEANSTALKD_ERRORS } from "./errors";
 import {
@@ -35,16 +35,9 @@ export const beanstalkdDialect: Dialect<object, Partial<Values<typeof beanstalkd
 
   planQueue(tubes, name, _, place) {
     checkAt(place, () => checkQueueName(name));
-    const existing = tubes.get(name) as Tube | undefined;
-    const attributes = { ...existing?.attributes, isKept: true as const };
-    return {
-      attributes,
-      apply() {
-        existing?.setAttributes(attributes);
-        return existing ?? tubes.create(name, attributes, TUBE_POLICY);
-      },
-    };
+    return { ...(tubes.get(name) as Tube | undefined)?.attributes, isKept: true };
   },
+  putQueue: putWithPolicy(TUBE_POLICY),
 
   draftMessage({ body: { text }, options }, description, _, place) {
     const { priority = DEFAULT_PRIORITY, ttr = DEFAULT_TTR_SECONDS, buried: isBuried, binary } = description;

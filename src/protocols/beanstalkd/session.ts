@@ -1,5 +1,7 @@
 import { Hold, processBudget } from "../../engine/budget";
 import type { Message } from "../../engine/message";
+import { take } from "../../engine/sorted";
+import { UNITS_PER_SLICE } from "../../support/pace";
 import type { Books, TubeBook } from "./books";
 import { BeanstalkdError } from "./errors";
 import { DEFAULT_TUBE, type Tube, tubesOf } from "./model";
@@ -95,27 +97,34 @@ export class Session {
   }
 
   held(): Held[] {
-    if (this.reservations.size === 0) return [];
-    const tubes = tubesOf(this.books.engine);
-    return [...this.reservations].flatMap(([id, { tubeName }]) => {
-      const tube = tubes.get(tubeName);
-      const job = tube?.find(id);
-      return tube && job && this.holds(job) ? { tube, job } : [];
-    });
+    return [...this.reservations.keys()].flatMap((id) => this.heldAs(id) ?? []);
   }
 
-  /** Its jobs become ready, and are offered one at a time. */
+  /** At the end. Its jobs become ready, and are offered one at a time. Returns whether that was all of them. */
+  releaseSome(): boolean {
+    if (this.books.engine.failure) return true;
+    for (const id of take(this.reservations.keys(), UNITS_PER_SLICE)) {
+      const held = this.heldAs(id);
+      this.reservations.delete(id);
+      held?.tube.lease(held.job, 0);
+      held?.tube.waiters.serve();
+    }
+    return this.reservations.size === 0;
+  }
+
   close(): void {
     const { books } = this;
-    for (const { tube, job } of books.engine.failure ? [] : this.held()) {
-      tube.lease(job, 0);
-      tube.waiters.serve();
-    }
     while (this.watched.size > 0) this.ignore(this.watched.items[0]!.name);
     this.used.using--;
     books.dropIfUnused(this.used);
     for (const role of this.roles) books.current[role]--;
     books.current.connections--;
     this.hold.release();
+  }
+
+  private heldAs(id: string): Held | undefined {
+    const tube = tubesOf(this.books.engine).get(this.reservations.get(id)!.tubeName);
+    const job = tube?.find(id);
+    return tube && job && this.holds(job) ? { tube, job } : undefined;
   }
 }

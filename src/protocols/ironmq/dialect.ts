@@ -9,7 +9,7 @@ import { readHeaders } from "./headers";
 import { checkName, Input } from "./input";
 import { MAX_BYTES } from "./limits";
 import { type IronDelivery, type IronQueue, type IronQueues, queuesOf, type Settings } from "./model";
-import { OPERATION_NAMES } from "./operations/table";
+import { MESSAGE_OPERATION_NAMES, OPERATION_NAMES } from "./operations/table";
 import { draftOf } from "./posting";
 import type { ironmq } from "./protocol";
 import { GUARDS, type PushGuard } from "./push/guard";
@@ -25,6 +25,7 @@ export const ironMqDialect: Dialect<
 > = {
   operations: [...OPERATION_NAMES, PUSH_OPERATION],
   receiveOperations: ["ReserveMessages", PUSH_OPERATION],
+  messageOperations: [...MESSAGE_OPERATION_NAMES, PUSH_OPERATION],
   passingError: "ServiceUnavailable",
   errors: ERRORS,
   checkQueueName: (name) => checkName(name),
@@ -39,11 +40,12 @@ export const ironMqDialect: Dialect<
     const queues = namespace as IronQueues;
     checkAt(place, () => checkName(name));
     const owner = { name, guard: guardsOfProjects.get(queues)! };
-    const settings = checkAt(`${place}.settings`, () =>
+    return checkAt(`${place}.settings`, () =>
       changeSettings(queues.get(name)?.attributes, new Input(description.settings ?? {}), owner),
     );
-    return { attributes: settings, apply: () => applySettings(queues, name, settings) };
   },
+  putQueue: (queues, { name, attributes }) =>
+    applySettings(queues as IronQueues, name, attributes as Settings),
 
   draftMessage({ body: { text }, options }, { pushHeaders }, settings, place) {
     if (text === "") throw invalid(place, "IronMQ does not allow an empty text.");

@@ -30,7 +30,8 @@ import { SECOND } from "../../support/units";
 import type { Dialect } from "../dialect";
 import { invalid } from "../../shapes/errors";
 import { checkAt, checkLife, checkXmlText } from "../../shapes/checks";
-import { sendToSqs } from "./plain-send";
+import { storeOnce } from "./deduplication";
+import { applySendersRules } from "./plain-send";
 import type { Values } from "../../shapes/shape";
 import type { sqs } from "./protocol";
 
@@ -57,13 +58,9 @@ export const sqsDialect: Dialect<
     const { region } = existing ?? description;
     // A seed may name the dead-letter queue alone, or by an ARN from anywhere, so that it fits any sandbox.
     const findIn = (other: string, wanted: string | undefined): QueueName | undefined =>
-      alongside.find(
-        (planned) => wanted !== undefined && planned.name === other && planned.region === wanted,
-      ) ??
+      alongside(other).find((planned) => wanted !== undefined && planned.region === wanted) ??
       queues.find(other, wanted) ??
-      alongside.find(
-        (planned) => planned.name === other && (planned.region ?? wanted) === (wanted ?? planned.region),
-      );
+      alongside(other).find((planned) => (planned.region ?? wanted) === (wanted ?? planned.region));
     const find = (other: QueueName): QueueName | undefined =>
       findIn(other.name, region ?? other.region) ?? findIn(other.name, region);
     const current = existing?.attributes ?? { settings: defaultSettings(name), tags: [], moveTasks: [] };
@@ -76,14 +73,14 @@ export const sqsDialect: Dialect<
     );
     const added = textEntries(description.tags, String);
     const tags = checkAt(`${place}.tags`, () => withTags(current.tags, added));
-    const attributes = { ...current, settings, tags };
-    return {
-      attributes,
-      apply() {
-        if (existing) replaceAttributes(queues, existing, attributes);
-        return existing ?? queues.create(name, attributes, policyOf(settings, queues), region);
-      },
-    };
+    return { ...current, settings, tags };
+  },
+
+  putQueue(namespace, { name, region, attributes: planned }, existing) {
+    const queues = namespace as SqsQueues;
+    const attributes = planned as QueueAttributes;
+    if (existing) replaceAttributes(queues, existing as SqsQueue, attributes);
+    return existing ?? queues.create(name, attributes, policyOf(attributes.settings, queues), region);
   },
 
   draftMessage({ body: { text }, options }, description, queueAttributes, place) {
@@ -129,7 +126,10 @@ export const sqsDialect: Dialect<
     return { body: { text, properties, origin, originRegion }, options: Object.assign(options, { group }) };
   },
 
-  send: (ledger, queue, drafts) => sendToSqs(ledger, queue as SqsQueue, drafts as SqsDraft[]),
+  sending: {
+    prepare: (queue, draft, place) => applySendersRules(queue as SqsQueue, draft as SqsDraft, place),
+    store: (queue, draft) => storeOnce(queue as SqsQueue, draft as SqsDraft).isNew,
+  },
 
   /** Its age starts again, or the other queue's retention might end it on arrival. */
   prepareMove({ body: { text, properties } }, source, target) {

@@ -13,7 +13,9 @@ export const ATTEMPTS: Record<string, Attempt | undefined> = {
 /** The messages that an operation is about, for fault rules and traces. */
 export function mentionsOf(operation: string, call: Call): Mentions | undefined {
   const attempt = ATTEMPTS[operation];
-  return attempt && new Mentions(attempt, () => ({ queue: queueOf(call), messages: messagesOf(attempt, call) }));
+  return (
+    attempt && new Mentions(attempt, () => ({ queue: queueOf(call), messages: messagesOf(attempt, call) }))
+  );
 }
 
 function messagesOf(attempt: Attempt, { body, address, query }: Call): Mention[] {

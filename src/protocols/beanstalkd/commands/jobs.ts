@@ -1,12 +1,11 @@
 // What is done to jobs. One that becomes ready is offered at once, before the next command runs.
 import { take } from "../../../engine/sorted";
+import { UNITS_PER_SLICE } from "../../../support/pace";
 import { nextTurn } from "../../../support/real-time";
 import { SECOND } from "../../../support/units";
 import { stateOf, stateWithOneMore } from "../model";
 import type { Held } from "../session";
 import { bodyOf, type Call, jobOf, line, notFound, type Result, withJob } from "./call";
-
-const KICKS_PER_TURN = 2000;
 
 export function put({ session, books, numbers: [priority, delay, ttr], body }: Call): Result {
   const tube = books.tubeNamed(session.used.name);
@@ -61,13 +60,13 @@ export async function kick({ session, books, passage, numbers: [bound] }: Call):
   let kicked = 0;
   while (left > 0) {
     const tube = books.tubeNamed(name);
-    const jobs = take(tube.inState(state), Math.min(left, KICKS_PER_TURN));
+    const jobs = take(tube.inState(state), Math.min(left, UNITS_PER_SLICE));
     for (const job of jobs) {
       passage.act(() => tube.kick(job));
       tube.waiters.serve();
     }
     kicked += jobs.length;
-    left -= KICKS_PER_TURN;
+    left -= UNITS_PER_SLICE;
     if (left > 0) await Promise.all([books.engine.written(), nextTurn()]);
   }
   return line(`KICKED ${kicked}`);

@@ -67,7 +67,10 @@ export function describe(subject: Subject, name: OperationName, call: Call): voi
     subject.family = "reserve";
     subject.queue = session.watched.items.at(-1)!.name;
     subject.queues = session.watched;
-    subject.mentions = new Mentions("receive", () => ({ queue: books.tubeNamed(subject.queue), messages: [] }));
+    subject.mentions = new Mentions("receive", () => ({
+      queue: books.tubeNamed(subject.queue),
+      messages: [],
+    }));
   }
   subject.place = `beanstalkd:${subject.queue}`;
 }

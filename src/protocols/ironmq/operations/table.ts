@@ -67,6 +67,9 @@ export const ROUTES: Routes = TABLE;
 type ValuesOf<Each> = Each extends unknown ? Each[keyof Each] : never;
 export type OperationName = ValuesOf<ValuesOf<typeof TABLE>>[number]["name"];
 
-export const OPERATION_NAMES = Object.values(ROUTES)
-  .flatMap((methods) => Object.values(methods))
-  .flatMap((operations) => operations!.map(({ name }) => name));
+const OPERATIONS = Object.values(ROUTES).flatMap((methods) =>
+  Object.values(methods).flatMap((list) => list!),
+);
+
+export const OPERATION_NAMES = OPERATIONS.map(({ name }) => name);
+export const MESSAGE_OPERATION_NAMES = OPERATIONS.filter(({ attempt }) => attempt).map(({ name }) => name);

@@ -33,7 +33,6 @@ export class Round {
   private attempts: Attempt[] = [];
   private isSettled = false;
   private readonly passage: Passage;
-  private readonly resets: number;
 
   /** `underWay` are all the queue's rounds. */
   constructor(
@@ -42,7 +41,6 @@ export class Round {
     private readonly outlet: Outlet,
     private readonly underWay: Set<Round>,
   ) {
-    this.resets = realm.resets;
     this.passage = new Passage(realm, INTERNAL_WIRE, "ironmq");
     this.passage.isAuthorized = true;
     const { name } = queue;
@@ -86,7 +84,12 @@ export class Round {
 
   private get isCutShort(): boolean {
     const { hurry, resets, engine } = this.realm;
-    return hurry.isHeld || resets !== this.resets || engine.failure !== undefined || !this.isQueueCurrent;
+    return (
+      hurry.isHeld ||
+      resets !== this.passage.resetsAtStart ||
+      engine.failure !== undefined ||
+      !this.isQueueCurrent
+    );
   }
 
   /** A queue that has been read back after a failed write is a new object. */

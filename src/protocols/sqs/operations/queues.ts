@@ -135,11 +135,11 @@ export function saveSettings(call: Call, queue: SqsQueue, changes: [string, stri
 export function replaceAttributes(queues: SqsQueues, queue: SqsQueue, attributes: QueueAttributes): void {
   const current = queue.attributes.settings;
   const { settings } = attributes;
-  // First, since it may be refused for lack of room.
-  if (isFifo(queue.name) && settings.DelaySeconds !== current.DelaySeconds)
-    queue.redelay(Number(settings.DelaySeconds) * SECOND);
   if (settings.DeduplicationScope !== current.DeduplicationScope) prolongScope(queue);
   queue.setAttributes(attributes, policyOf(settings, queues));
+  // Last, since whatever touches the queue next has to finish it.
+  if (isFifo(queue.name) && settings.DelaySeconds !== current.DelaySeconds)
+    queue.redelay(Number(settings.DelaySeconds) * SECOND);
 }
 
 export function purgeQueue(call: Call): void {

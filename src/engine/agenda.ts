@@ -1,0 +1,52 @@
+import type { Store } from "./store";
+
+export interface AgendaItem {
+  serial: number;
+  /** The serial of the last item of its job. */
+  lastSerial: number;
+  /** JSON that the engine does not look inside. */
+  work: unknown;
+}
+
+/**
+ * Jobs that are too large for one write. All of a job's items are stored before the first is done, and each is
+ * removed in the step that does it. So after a kill a job can be finished, or else has changed nothing.
+ */
+export class Agenda {
+  private readonly items = new Map<number, AgendaItem>();
+
+  constructor(private readonly store: Store) {}
+
+  /** Each job's are in order. */
+  all(): AgendaItem[] {
+    return [...this.items.values()];
+  }
+
+  has(item: AgendaItem): boolean {
+    return this.items.get(item.serial) === item;
+  }
+
+  add(item: AgendaItem): void {
+    this.admit(item);
+    this.store.saveAgendaItem(item);
+  }
+
+  remove(item: AgendaItem): void {
+    if (this.items.delete(item.serial)) this.store.deleteAgendaItem(item);
+  }
+
+  /** For the engine, with an item that is stored already. */
+  admit(item: AgendaItem): void {
+    this.items.set(item.serial, item);
+  }
+
+  /** For the engine, once it has loaded. */
+  dropHalfStoredJobs(): void {
+    for (const item of this.all()) if (!this.items.has(item.lastSerial)) this.remove(item);
+  }
+
+  /** For the engine, when it throws its memory away. */
+  forget(): void {
+    this.items.clear();
+  }
+}

@@ -1,5 +1,5 @@
 import { printable } from "../support/log";
-import { plural } from "../support/plural";
+import { grouped, plural } from "../support/plural";
 import { realNow } from "../support/real-time";
 
 type Cell = string | number | undefined;
@@ -7,7 +7,7 @@ type Cell = string | number | undefined;
 /** Numbers go to the right. Nothing that a client sent can drive the terminal. */
 export function table(header: string[], rows: Cell[][]): string {
   const texts = [header, ...rows].map((row) =>
-    row.map((cell) => (typeof cell === "number" ? cell.toLocaleString("en-US") : printable(cell ?? ""))),
+    row.map((cell) => (typeof cell === "number" ? grouped(cell) : printable(cell ?? ""))),
   );
   const widths = header.map((_, column) =>
     texts.reduce((widest, row) => Math.max(widest, row[column]!.length), 0),
@@ -35,7 +35,7 @@ export function shellWord(text: string): string {
 }
 
 export function messagesOutOf(done: number, total: number): string {
-  return `${done.toLocaleString("en-US")} of ${plural(total, "message")}`;
+  return `${grouped(done)} of ${plural(total, "message")}`;
 }
 
 /** Reports on standard error, and only once the work has turned out to be long. */

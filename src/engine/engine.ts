@@ -2,7 +2,7 @@
 import { messageOf, rootCause } from "../support/errors";
 import { type LogSink, printable } from "../support/log";
 import { Pace, UNITS_PER_SLICE } from "../support/pace";
-import { clearTimeout, setTimeout } from "../support/real-time";
+import { clearTimeout, nextTurn, setTimeout } from "../support/real-time";
 import { Signal } from "../support/signal";
 import { SECOND } from "../support/units";
 import { Agenda } from "./agenda";
@@ -106,6 +106,18 @@ export class Engine {
       };
     }
     return this.lastWait.explained;
+  }
+
+  /** For long work. Each rest lets requests in, and keeps the work no more than one slice ahead of the store. */
+  restsBetweenSlices(): () => Promise<void> {
+    let writing: Promise<unknown> | undefined;
+    return async () => {
+      const earlier = writing;
+      writing = this.written().catch(() => {});
+      await Promise.all([earlier, nextTurn()]);
+      if (this.store.mending) await this.store.mending;
+      if (this.failure) throw this.failure;
+    };
   }
 
   /** What a request must wait for before its work, if anything. One that names no queue may look at all. */

@@ -1,5 +1,5 @@
 import { type Counts, isHidden, type Message, type Revision } from "./message";
-import { bySequence, byVisibility, isInLine, type Ordering } from "./ordering";
+import { bySequence, byVisibility, type Ordering } from "./ordering";
 import { sortedSet } from "./sorted";
 
 /** Messages with no expiry of their own sort by age, which is the order in which a queue's retention takes them. */
@@ -71,8 +71,7 @@ export class MessageIndex {
 
   /** Buried ones come last. */
   inDeliveryOrder(): Message[] {
-    const inLine = [...this.all()].filter(isInLine).sort((a, b) => this.ordering.compare(a, b));
-    return inLine.concat([...this.buried()]);
+    return this.ordering.inOrder(this.hidden.keysArray()).concat(this.burials.keysArray());
   }
 
   arrivedAfter(sequence: number): Iterable<Message> {

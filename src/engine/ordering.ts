@@ -7,8 +7,8 @@ export interface Ordering {
   remove(message: Message): void;
   /** Nothing may change while this is being read. */
   ready(): Iterable<Message>;
-  /** The order in which to send messages to an empty queue, for it to deliver them as this one would. */
-  compare(a: Message, b: Message): number;
+  /** All in line, in the order in which to send them to an empty queue, for it to deliver them as this one would. */
+  inOrder(hidden: Message[]): Message[];
 }
 
 export const bySequence = (a: Message, b: Message): number => a.sequence - b.sequence;
@@ -21,7 +21,7 @@ export const byToken = (a: Message, b: Message): number => a.token - b.token || 
 export class LineOrdering implements Ordering {
   private readonly messages: SortedSet<Message>;
 
-  constructor(readonly compare: Ordering["compare"]) {
+  constructor(private readonly compare: (a: Message, b: Message) => number) {
     this.messages = sortedSet(compare);
   }
 
@@ -35,6 +35,11 @@ export class LineOrdering implements Ordering {
 
   ready(): Iterable<Message> {
     return this.messages.keys();
+  }
+
+  inOrder(hidden: Message[]): Message[] {
+    const ready = this.messages.keysArray();
+    return hidden.length === 0 ? ready : ready.concat(hidden).sort(this.compare);
   }
 }
 
@@ -110,8 +115,8 @@ export class GroupOrdering implements Ordering {
     }
   }
 
-  compare(a: Message, b: Message): number {
-    return byTurn(this.groups.get(a.group!)!, this.groups.get(b.group!)!) || bySequence(a, b);
+  inOrder(): Message[] {
+    return [...this.groups.values()].sort(byTurn).flatMap(({ messages }) => messages.keysArray());
   }
 
   private change(name: string, apply: (messages: SortedSet<Message>) => void): void {
@@ -127,6 +132,6 @@ export class GroupOrdering implements Ordering {
   }
 }
 
-export function isInLine(message: Message): boolean {
+function isInLine(message: Message): boolean {
   return message.state === "ready" || isHidden(message);
 }

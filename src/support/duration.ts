@@ -4,15 +4,20 @@ import { DAY, HOUR, MINUTE, SECOND } from "./units";
 export type Duration = string | number;
 
 const UNITS: Record<string, number> = { d: DAY, h: HOUR, m: MINUTE, s: SECOND, ms: 1 };
-const PART = /\s*(\d+(?:\.\d+)?) ?(ms|[smhd])\s*/gy;
+const PART = /\s*(\d+(?:\.\d+)?) ?(ms|[smhd])\s*/y;
 
 /** Undefined if it is not a duration. Text without a unit is not: "30" could mean seconds or milliseconds. */
 export function toMilliseconds(duration: Duration): number | undefined {
   if (typeof duration === "number")
     return duration >= 0 && duration < Infinity ? Math.round(duration) : undefined;
-  const parts = [...duration.matchAll(PART)];
-  if (parts.length === 0 || parts.map(([text]) => text).join("") !== duration) return undefined;
-  return toMilliseconds(parts.reduce((total, [, amount, unit]) => total + Number(amount) * UNITS[unit!]!, 0));
+  let total = 0;
+  PART.lastIndex = 0;
+  do {
+    const [, amount, unit] = PART.exec(duration) ?? [];
+    if (!unit) return undefined;
+    total += Number(amount) * UNITS[unit]!;
+  } while (PART.lastIndex < duration.length);
+  return toMilliseconds(total);
 }
 
 /** Exact, so that `toMilliseconds` reads it back. */

@@ -6,6 +6,11 @@ export function escapeText(text: string): string {
   return text.replace(/[&<>]/g, (character) => ENTITIES[character]!);
 }
 
+/** `content` is XML already. An empty element is written as .NET does. */
+export function element(name: string, content: string): string {
+  return content === "" ? `<${name} />` : `<${name}>${content}</${name}>`;
+}
+
 /** The first character that XML cannot hold, in the form U+0001. */
 export function firstIllegalCharacter(text: string): string | undefined {
   const index = text.search(ILLEGAL);

@@ -5,7 +5,7 @@ import { entriesOf } from "../../control/seeds/sections";
 import { type ImportStep, type Seed, seed as seedShape } from "../../control/shapes";
 import { messageOf, UsageError } from "../../support/errors";
 import { plural } from "../../support/plural";
-import { nextTurn } from "../../support/real-time";
+import { nextTurn, sleep } from "../../support/real-time";
 import { messagesOutOf, MessageProgress } from "../output";
 import { type ImportedQueue, type Piece, rethrowAtPlaceInFile, seedOf, unstoredParts } from "./import-parts";
 import { interruptibly } from "./interruption";
@@ -121,15 +121,17 @@ class Import {
     const progress = new MessageProgress(verb, this.sum("total"));
     const inFileOrder = new Map([...this.totals.keys()].map((place) => [place, this.queues.get(place)!]));
     let done = this.sum("stored");
+    let working: Promise<void> | undefined;
     try {
+      // Each part is read while the server works on the one before.
       for (const part of unstoredParts(file, inFileOrder)) {
+        await working;
         await this.stopIfInterrupted();
-        await work(part);
-        done += countOf(part);
-        progress.update(done);
+        working = work(part).then(() => progress.update((done += countOf(part))));
+        await Promise.race([working, sleep(1)]);
       }
     } finally {
-      progress.finish();
+      await Promise.resolve(working).finally(() => progress.finish());
     }
   }
 

@@ -103,8 +103,9 @@ export async function moveMessages(
   for (const id of ids ?? []) findMessage(first, id);
 
   // In slices, looking the queues up afresh, because other requests run in between.
+  const rest = engine.restsBetweenSlices();
   let cursor: string | undefined = "0";
-  for (let count = 0; ; await engine.written()) {
+  for (let count = 0; ; await rest()) {
     if (ids ? ids.size === 0 : cursor === undefined || Number(cursor) > newest) return { count };
     const { account, queue: source } = findQueue(scope, input);
     const { queue: target } = findQueue(scope, {

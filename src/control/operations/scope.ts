@@ -1,7 +1,7 @@
 import type { Namespace } from "../../engine/namespace";
 import type { Queue } from "../../engine/queue";
 import type { Dialect } from "../../protocols/dialect";
-import { offMessage, PROTOCOLS } from "../../protocols/parts";
+import { allFields, offMessage, PROTOCOLS } from "../../protocols/parts";
 import type { Protocol } from "../../protocols/protocol";
 import type { Passage } from "../../realm/passage";
 import type { Realm } from "../../realm/realm";
@@ -88,6 +88,15 @@ export function findQueue(scope: Scope, input: QueueInput): { account: Account; 
   throw new ControlError("NotFound", `There is no queue named "${input.queue}"${where}.`);
 }
 
+/** The protocols that have each field. */
+const OWNERS = { queue: ownersOf("queueFields"), message: ownersOf("messageFields") };
+
+function ownersOf(kind: "queueFields" | "messageFields"): Map<string, Protocol[]> {
+  return new Map(
+    Object.keys(allFields(kind)).map((field) => [field, PROTOCOLS.filter((one) => field in one[kind])]),
+  );
+}
+
 /** Refuses the fields that only other protocols have, which would otherwise be passed over. */
 export function refuseOthersFields(
   { protocol }: Served,
@@ -96,9 +105,12 @@ export function refuseOthersFields(
   place: string,
 ): void {
   for (const field of Object.keys(description)) {
-    if (field in protocol[`${kind}Fields`]) continue;
-    const owners = PROTOCOLS.filter((other) => field in other[`${kind}Fields`]).map(({ title }) => title);
-    if (owners.length > 0) throw invalid(`${place}.${field}`, `it is for ${owners.join(" and ")} ${kind}s.`);
+    const owners = OWNERS[kind].get(field);
+    if (!owners || owners.includes(protocol)) continue;
+    throw invalid(
+      `${place}.${field}`,
+      `it is for ${owners.map(({ title }) => title).join(" and ")} ${kind}s.`,
+    );
   }
 }
 

@@ -51,11 +51,13 @@ export function exportSeed(
       const description: SeedQueue = dialect.describeQueue(queue);
       const namesakes = byName.get(queue.name);
       byName.set(queue.name, namesakes ? [namesakes, description].flat() : description);
-      const messages = hasMessages ? queue.inDeliveryOrder() : [];
-      const damaged = hasMessages ? queue.counts().damaged : 0;
+      if (!hasMessages) continue;
+      const messages = queue.inDeliveryOrder();
+      const { delayed, leased, damaged } = queue.counts();
       if (messages.length + damaged === 0) continue;
       description.messages = [];
-      const delaysMs = messages.map((message) => delayOf(queue, message, listedAt));
+      const delaysMs =
+        delayed + leased > 0 ? messages.map((message) => delayOf(queue, message, listedAt)) : [];
       const findQueue = (): Queue | undefined => queues.get(queue.name, queue.region);
       listings.set(description, { dialect, findQueue, messages, delaysMs, damaged, listedAt });
     }
@@ -63,11 +65,7 @@ export function exportSeed(
     if (byName.size > 0 || (isFirst && protocol === MAIN))
       withSection(outline, location, Object.fromEntries(byName));
   }
-  return recordsOf(
-    scope,
-    outline,
-    entriesOf(outline).flatMap(({ description }) => listings.get(description) ?? []),
-  );
+  return recordsOf(scope, outline, listings);
 }
 
 /** One page in order of arrival, for clients that want a single queue. */
@@ -89,8 +87,10 @@ export function exportMessages(
 async function* recordsOf(
   scope: Scope,
   outline: ExportedSeed,
-  listings: Listing[],
+  byDescription: Map<SeedQueue, Listing>,
 ): AsyncGenerator<ExportRecord> {
+  await nextTurn();
+  const listings = entriesOf(outline).flatMap(({ description }) => byDescription.get(description) ?? []);
   yield { outline };
   for (const listing of listings) {
     const pages = pagesOf(listing);
@@ -117,7 +117,7 @@ function* pagesOf({
     const message = queue?.find(listed.id);
     if (!queue || message?.sequence !== listed.sequence) continue;
     const [delivery] = queue.read([message]);
-    if (delivery) page.push(describe(dialect, delivery, delaysMs[index]!, listedAt));
+    if (delivery) page.push(describe(dialect, delivery, delaysMs[index] ?? 0, listedAt));
     else damaged++;
     bytes += message.bodyBytes;
     if (page.length < PAGE_MESSAGES && bytes < PAGE_BODY_BYTES) continue;

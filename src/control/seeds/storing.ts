@@ -16,9 +16,10 @@ export async function storeChanges(scope: Scope, changes: Change[]): Promise<num
   const room = new Hold(engine.ledger.budget.stored);
   room.take(slices.reduce((bytes, { costBytes }) => bytes + costBytes, 0));
   try {
+    const rest = engine.restsBetweenSlices();
     let stored = 0;
     for (const item of await putOnAgenda(scope, slices)) {
-      await engine.written();
+      await rest();
       if (!engine.agenda.has(item)) throw interruptionOf(scope.realm);
       const slice = item.work as Slice;
       room.add(-slice.costBytes);

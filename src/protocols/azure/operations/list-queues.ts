@@ -1,5 +1,7 @@
-import { writeXml, type XmlContent } from "../../../xml/write";
+import { element, escapeText } from "../../../xml/text";
+import { writeXml } from "../../../xml/write";
 import { AzureError, invalidParameter } from "../errors";
+import type { Metadata } from "../model";
 import { MAX_INT32 } from "../query";
 import type { Result } from "../response";
 import { supports } from "../versions";
@@ -18,7 +20,7 @@ export function listQueues(call: Call): Result {
   const endpoint = `${call.exchange.origin}${call.address.basePath}/`;
   const isModern = supports(version, "serviceEndpointInListing");
 
-  const items: XmlContent[] = [];
+  const items: string[] = [];
   let nextMarker = "";
   let entries = 0;
   let bytes = 0;
@@ -32,18 +34,30 @@ export function listQueues(call: Call): Result {
     entries += metadata?.length ?? 0;
     bytes += metadata?.join().length ?? 0;
     const url = isModern ? undefined : endpoint + name;
-    items.push({ Name: name, Url: url, Metadata: metadata && Object.fromEntries(metadata) });
+    items.push(queueXml(name, url, metadata));
   }
 
   const listing = {
     Prefix: query.get("prefix"),
     Marker: query.get("marker"),
     MaxResults: query.get("maxresults"),
-    Queues: { Queue: items },
+    Queues: "",
     NextMarker: nextMarker,
   };
   const attributes = { [isModern ? "ServiceEndpoint" : "AccountName"]: endpoint };
-  return { status: 200, xml: writeXml("EnumerationResults", listing, attributes) };
+  const xml = writeXml("EnumerationResults", listing, attributes);
+  return { status: 200, xml: xml.replace("<Queues />", () => element("Queues", items.join(""))) };
+}
+
+/** A template, since xmlbuilder2 would hold other requests up for a tenth of a second on a full page. */
+function queueXml(name: string, url: string | undefined, metadata: Readonly<Metadata> | undefined): string {
+  const pairs = metadata?.map(([key, value]) => element(key, escapeText(value)));
+  const parts = [
+    element("Name", name),
+    url && element("Url", escapeText(url)),
+    pairs && element("Metadata", pairs.join("")),
+  ];
+  return element("Queue", parts.join(""));
 }
 
 function wantsMetadata({ query }: Call): boolean {

@@ -3,7 +3,7 @@ import type { Clock } from "../../../engine/clock";
 import type { Body, Delivery, Message } from "../../../engine/message";
 import { httpDate } from "../../../net/dates";
 import { END_OF_TIME } from "../../../support/units";
-import { escapeText } from "../../../xml/text";
+import { element, escapeText } from "../../../xml/text";
 import { fieldsOf, readDocument, required, textOf } from "../document";
 import { AzureError } from "../errors";
 import { MAX_TEXT_BYTES, type MessageProperties } from "../model";
@@ -46,8 +46,7 @@ export function peekedXml(clock: Clock, deliveries: AzureDelivery[]): string {
 }
 
 function list(items: string[]): string {
-  if (items.length === 0) return "<QueueMessagesList />";
-  return `<QueueMessagesList><QueueMessage>${items.join("</QueueMessage><QueueMessage>")}</QueueMessage></QueueMessagesList>`;
+  return element("QueueMessagesList", items.map((item) => element("QueueMessage", item)).join(""));
 }
 
 function identity(clock: Clock, { id, insertedAt, expiresAt }: Message): string {
@@ -66,7 +65,9 @@ function count({ dequeueCount }: Message): string {
 }
 
 function text(body: Body<MessageProperties>): string {
-  if (body.text === "") return "<MessageText />";
   const escaped = escapeText(body.text);
-  return `<MessageText>${body.properties?.escapedReturns ? escaped.replaceAll("\r", "&#xD;") : escaped}</MessageText>`;
+  return element(
+    "MessageText",
+    body.properties?.escapedReturns ? escaped.replaceAll("\r", "&#xD;") : escaped,
+  );
 }

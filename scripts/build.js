@@ -5,6 +5,7 @@ const path = require("node:path");
 const esbuild = require("esbuild");
 const ts = require("typescript");
 const { exports: entries } = require("../package.json");
+const { bundle } = require("./bundle");
 
 process.chdir(path.join(__dirname, ".."));
 
@@ -15,41 +16,6 @@ const modules = Object.values(entries).flatMap(
   ({ types }) => types?.replace(/^\.\/dist\/|\.d\.ts$/g, "") ?? [],
 );
 
-const forNode = { bundle: true, platform: "node", target: "node20", supported: { "dynamic-import": false } };
-
-/** A program starts sooner from one file than from hundreds. What it imports lazily stays lazy. */
-function bundle(name) {
-  const beside = (file) => ({
-    path: `./${path.posix.relative(path.posix.dirname(name), file)}`,
-    external: true,
-  });
-  const setup = (build) => {
-    build.onResolve({ filter: /^node-forge$/ }, () => beside("node-forge.js"));
-    build.onResolve({ filter: /^\.\.(\/index)?$/ }, ({ resolveDir }) =>
-      path.dirname(resolveDir) === path.resolve("src") ? beside("index.js") : undefined,
-    );
-  };
-  const plugins = [{ name: "shared files", setup }];
-  return esbuild.build({
-    ...forNode,
-    entryPoints: [`src/${name}.ts`],
-    outfile: `dist/${name}.js`,
-    packages: "external",
-    plugins,
-    // Names stay, for stack traces.
-    minifyWhitespace: true,
-    lineLimit: 120,
-  });
-}
-
-// It makes one certificate, and as a dependency would take seven times the room.
-esbuild.buildSync({
-  ...forNode,
-  entryPoints: [require.resolve("node-forge")],
-  outfile: "dist/node-forge.js",
-  minify: true,
-});
-
 // Only the declarations that the entry points lead to.
 const declarations = ts.createProgram(
   modules.map((name) => `build/${name}.d.ts`),
@@ -59,6 +25,10 @@ for (const { fileName } of declarations.getSourceFiles()) {
   const file = path.relative("build", fileName);
   if (!file.startsWith("..")) fs.cpSync(path.join("build", file), path.join("dist", file));
 }
+
+// The second is for projects that TypeScript takes for CommonJS.
+for (const name of ["vitest.d.mts", "vitest.d.ts"])
+  fs.copyFileSync("build/frameworks/vitest.d.mts", `dist/frameworks/${name}`);
 
 esbuild.buildSync({
   entryPoints: ["main.tsx", "style.css", "index.html", "icon.svg"].map((name) => `src/dashboard/${name}`),
@@ -72,4 +42,4 @@ const licenceOf = (name) =>
   `${name}\n\n${fs.readFileSync(path.join(path.dirname(require.resolve(`${name}/package.json`)), "LICENSE"), "utf8")}`;
 fs.writeFileSync("dist/THIRD-PARTY.txt", ["node-forge", "preact"].map(licenceOf).join("\n\n"));
 
-Promise.all([...modules, "cli/main", "cli/health-probe"].map(bundle)).catch(() => process.exit(1));
+void bundle();

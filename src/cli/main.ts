@@ -1,6 +1,6 @@
 // The command: flags that start a server, and subcommands that talk to one.
 import { inspect } from "node:util";
-import { Command } from "commander";
+import { Command, type Option } from "commander";
 import { PROTOCOLS } from "../protocols/parts";
 import { UsageError } from "../support/errors";
 import { printable } from "../support/log";
@@ -10,7 +10,6 @@ import { printableLines } from "./output";
 import { refusePredecessorsCommand } from "./predecessors";
 import { serve } from "./serve";
 import { addServerFlags } from "./server-flags";
-import { addSubcommands } from "./subcommands";
 
 export async function main(argv: string[]): Promise<void> {
   const program = new Command("queuestone")
@@ -28,7 +27,7 @@ export async function main(argv: string[]): Promise<void> {
       const [word] = program.args;
       return word === undefined ? serve(program) : refuseCommand(word);
     });
-  addSubcommands(program);
+  if (!areServerFlags(program, argv.slice(2))) (await import("./subcommands")).addSubcommands(program);
   // "queuestone --port 1 ls" would otherwise pass over the port and talk to another server.
   program.hook("preSubcommand", (_, subcommand) => {
     if (Object.keys(program.opts()).some((name) => program.getOptionValueSource(name) === "cli"))
@@ -41,6 +40,13 @@ export async function main(argv: string[]): Promise<void> {
     console.error(describeFailure(error));
     process.exitCode = 1;
   }
+}
+
+/** A plain start need not spend time on describing the subcommands. */
+function areServerFlags({ options }: Command, words: string[]): boolean {
+  const optionOf = (word = ""): Option | undefined =>
+    options.find(({ long, short }) => word === long || word === short);
+  return words.every((word, index) => optionOf(word) ?? optionOf(words[index - 1])?.required);
 }
 
 /** Before the options are read, or a mistyped subcommand would be blamed on the first of its options. */

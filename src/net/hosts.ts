@@ -1,4 +1,3 @@
-import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import { shorten } from "../support/log";
 
@@ -36,6 +35,7 @@ export class HostRule {
 
 /** Whether only this machine can reach a port on `host`. One that does not resolve is left for `listen` to refuse. */
 export async function isLoopback(host: string): Promise<boolean> {
+  const { lookup } = await import("node:dns/promises");
   const { address } = await lookup(host).catch(() => ({ address: "::1" }));
   return /^(::ffff:)?127\.|^[0:]*:0*1$/.test(address);
 }

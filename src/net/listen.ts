@@ -1,5 +1,5 @@
 // Ports and sockets: listening and draining, TLS, and HTTP's bodies and replies.
-import { type AddressInfo, isIPv6, type Server, type Socket } from "node:net";
+import type { AddressInfo, Server, Socket } from "node:net";
 import { codeOf, messageOf, UsageError } from "../support/errors";
 import { clearInterval, clearTimeout, setInterval, setTimeout } from "../support/real-time";
 import { MAX_CONNECTIONS, SHUTDOWN_GRACE_MS } from "./limits";
@@ -65,5 +65,5 @@ function explainListenError(error: Error, { host, port, portFlag }: ListenOption
 
 function reachableHost(host: string): string {
   if (host === "0.0.0.0" || host === "::") return "127.0.0.1";
-  return isIPv6(host) ? `[${host}]` : host;
+  return host.includes(":") ? `[${host}]` : host;
 }

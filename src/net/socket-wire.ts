@@ -1,13 +1,16 @@
 import type { Socket } from "node:net";
 import type { Wire } from "../realm/passage";
+import { rememberingLast } from "../support/remember-last";
 import { STALL_TIMEOUT_MS } from "./limits";
+
+const unmapped = rememberingLast((address) => address.replace(/^::ffff:/, ""));
 
 export class SocketWire implements Wire {
   /** Read at once, since a closed socket forgets it. */
   readonly client: string;
 
   constructor(private readonly socket: Socket) {
-    this.client = (socket.remoteAddress ?? "").replace(/^::ffff:/, "");
+    this.client = unmapped(socket.remoteAddress ?? "");
   }
 
   get isGone(): boolean {

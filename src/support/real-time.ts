@@ -4,13 +4,11 @@ import { runInNewContext } from "node:vm";
 
 export const { setTimeout, clearTimeout, setInterval, clearInterval, setImmediate } = timers;
 
-let pristineNow: (() => number) | undefined;
+/** A new context always has the real one, but takes time and memory to make. */
+const isDateReal = String(Date.now) === "function now() { [native code] }";
 
 /** Wall-clock milliseconds. Unlike performance.now(), it keeps counting while a laptop sleeps. */
-export function realNow(): number {
-  pristineNow ??= runInNewContext("Date.now") as () => number;
-  return pristineNow();
-}
+export const realNow: () => number = isDateReal ? Date.now : (runInNewContext("Date.now") as () => number);
 
 export function nextTurn(): Promise<void> {
   return new Promise((resolve) => setImmediate(resolve));

@@ -1,3 +1,4 @@
+import { rememberingLast } from "../../support/remember-last";
 import type { Account } from "./account";
 import { AzureError, explained } from "./errors";
 import type { AzureRequest } from "./request";
@@ -23,6 +24,8 @@ const NO_ACCOUNT =
   "http://devstoreaccount1.queue.localhost:10001/myqueue. Some SDKs drop the account from the path unless " +
   "the host is an IP address or localhost, or the port is 10001.";
 
+const firstLabelOf = rememberingLast((host) => /^[^.:]*/.exec(host)![0].toLowerCase());
+
 export class NoAccountError extends AzureError {
   constructor() {
     super("InvalidUri", explained("InvalidUri", NO_ACCOUNT).options);
@@ -38,7 +41,7 @@ export function addressOf(
   if (segments.at(-1) === "") segments.pop();
 
   const host = request.header("host") ?? "";
-  const label = /^[^.:]*/.exec(host)![0].toLowerCase();
+  const label = firstLabelOf(host);
   const inHost = pathStyleOnly ? undefined : accounts.get(primaryName(label));
   const inPath = accounts.get(primaryName(segments[0] ?? ""));
   // A container that is simply named after its account is still addressed path style.

@@ -1,7 +1,6 @@
 // The blob and table services that another program serves. They only go into connection strings.
 import { UsageError } from "../../support/errors";
-import type { Service } from "../protocol";
-import type { AzureInfo, Endpoints } from "./shapes";
+import type { Endpoints } from "./shapes";
 
 /** A semicolon would start another setting of the connection string, and a query may be a signature. */
 const ENDPOINT = /^https?:\/\/(?:(?![;?#@\\])[!-~])+$/;
@@ -19,25 +18,15 @@ export function checkEndpoints({ blobEndpoint, tableEndpoint }: Endpoints): void
   }
 }
 
-/** Adds each account's endpoints to what the service tells of it. `names` are the server's own accounts. */
-export function withEndpoints(
-  service: Service<AzureInfo>,
+/** `names` are the server's own accounts. */
+export function endpointsOf(
+  account: string,
   { blobEndpoint, tableEndpoint }: Endpoints,
   names: string[],
-): Service<AzureInfo> {
-  const complete = ({ accounts }: AzureInfo): AzureInfo => ({
-    accounts: accounts.map((account) => ({
-      ...account,
-      ...(blobEndpoint && { blobEndpoint: endpointFor(account.name, blobEndpoint, names) }),
-      ...(tableEndpoint && { tableEndpoint: endpointFor(account.name, tableEndpoint, names) }),
-    })),
-  });
+): Endpoints {
   return {
-    front: service.front,
-    attach(realm) {
-      const attachment = service.attach(realm);
-      return { ...attachment, info: (withSecrets) => complete(attachment.info(withSecrets)) };
-    },
+    ...(blobEndpoint && { blobEndpoint: endpointFor(account, blobEndpoint, names) }),
+    ...(tableEndpoint && { tableEndpoint: endpointFor(account, tableEndpoint, names) }),
   };
 }
 

@@ -14,7 +14,7 @@ import {
   parseAccounts,
 } from "./accounts";
 import { azurite, AZURITE_FLAGS } from "./azurite";
-import { checkEndpoints, withEndpoints } from "./endpoints";
+import { checkEndpoints } from "./endpoints";
 import { azureHandle } from "./handle";
 import { account, type AzureInfo, endpointFields, info } from "./shapes";
 
@@ -110,10 +110,8 @@ export const azure = {
   info,
   handle: azureHandle,
   connecting,
-  async start(host, given): Promise<Service<AzureInfo>> {
-    const names = (given.accounts ?? [DEVELOPMENT_ACCOUNT]).map(({ name }) => name);
-    return withEndpoints(new (await import("./service")).AzureService(host, given), given, names);
-  },
+  start: async (host, given): Promise<Service<AzureInfo>> =>
+    new (await import("./service")).AzureService(host, given),
   loadDialect: async (): Promise<Dialect> => (await import("./dialect")).azureDialect,
 } satisfies Protocol<AzureOptions, AzureInfo>;
 

@@ -15,6 +15,7 @@ import { type Address, addressOf, NoAccountError } from "./address";
 import { authorize } from "./auth/authorize";
 import type { Principal } from "./auth/bearer";
 import { corsHeaders, preflight } from "./cors";
+import { endpointsOf } from "./endpoints";
 import { AZURE_ERRORS, AzureError, type AzureErrorCode, explained } from "./errors";
 import { checkQueueName, type CorsRule } from "./model";
 import { Call } from "./operations/call";
@@ -57,9 +58,9 @@ export class AzureService implements Service<AzureInfo> {
     const { sandboxId } = realm;
     const sandboxKey = (): string =>
       this.host.hasSecret ? randomBytes(64).toString("base64") : DEVELOPMENT_ACCOUNT.key;
-    const accounts = sandboxId
-      ? [{ name: sandboxId, key: sandboxKey() }]
-      : (this.options.accounts ?? [DEVELOPMENT_ACCOUNT]);
+    const own = this.options.accounts ?? [DEVELOPMENT_ACCOUNT];
+    const ownNames = own.map(({ name }) => name);
+    const accounts = sandboxId ? [{ name: sandboxId, key: sandboxKey() }] : own;
     for (const account of accounts) this.accounts.set(account.name, new Account(account, realm));
     return {
       accounts: () => accounts.map(({ name }) => name),
@@ -67,6 +68,7 @@ export class AzureService implements Service<AzureInfo> {
         accounts: accounts.map((one) => ({
           name: one.name,
           key: withSecrets || !isPrivate(one) ? one.key : undefined,
+          ...endpointsOf(one.name, this.options, ownNames),
         })),
       }),
       close: () => void this.accounts.delete(sandboxId ?? ""),

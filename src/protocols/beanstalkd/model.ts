@@ -7,6 +7,7 @@ import type { Queue } from "../../engine/queue";
 import type { QueuePolicy } from "../../engine/store";
 
 export const ACCOUNT = "default";
+const NAMESPACE = `beanstalkd/${ACCOUNT}`;
 export const DEFAULT_TUBE = "default";
 export const DEFAULT_MAX_JOB_SIZE = 65_535;
 export const MAX_UINT32 = 2 ** 32 - 1;
@@ -43,7 +44,7 @@ export type Tube = Queue<TubeAttributes, JobProperties>;
 export type JobBody = Body<JobProperties>;
 
 export function tubesOf(engine: Engine): Namespace<TubeAttributes, JobProperties> {
-  return engine.namespace(`beanstalkd/${ACCOUNT}`);
+  return engine.namespace(NAMESPACE);
 }
 
 export function isTubeName(name: string): boolean {

@@ -3,6 +3,7 @@ import type { Engine } from "../../engine/engine";
 import type { Delivery, Draft } from "../../engine/message";
 import type { Namespace } from "../../engine/namespace";
 import type { Queue } from "../../engine/queue";
+import { rememberingLast } from "../../support/remember-last";
 
 export type Headers = Record<string, string>;
 
@@ -42,14 +43,15 @@ export type IronDelivery = Delivery<Properties>;
 export type IronDraft = Draft<Properties>;
 
 const PREFIX = "ironmq/";
+const namespaceOf = rememberingLast((project) => PREFIX + project);
 
 /** It makes the project, if that is new. */
 export function queuesOf(engine: Engine, project: string): IronQueues {
-  return engine.namespace(PREFIX + project);
+  return engine.namespace(namespaceOf(project));
 }
 
 export function findQueues(engine: Engine, project: string): IronQueues | undefined {
-  return engine.hasNamespace(PREFIX + project) ? queuesOf(engine, project) : undefined;
+  return engine.hasNamespace(namespaceOf(project)) ? queuesOf(engine, project) : undefined;
 }
 
 export function projectsIn(engine: Engine): string[] {

@@ -3,6 +3,7 @@ import { createHmac, hash } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import type { HostRule } from "../../net/hosts";
 import { realNow } from "../../support/real-time";
+import { rememberingLast } from "../../support/remember-last";
 import { secretsMatch } from "../../support/secrets";
 import { MINUTE, SECOND } from "../../support/units";
 import { splitUrl } from "../../support/urls";
@@ -14,12 +15,14 @@ interface Claim {
   accessKeyId: string;
   /** Date, region, service and terminator. */
   scope: string[];
-  signedHeaders: string;
-  signature: string;
-  date: string;
-  lifetimeMs: number;
+  region: string | undefined;
 }
 
+const PATTERNS = {
+  Credential: /Credential=([^,\s]*)/,
+  SignedHeaders: /SignedHeaders=([^,\s]*)/,
+  Signature: /Signature=([^,\s]*)/,
+};
 const MAX_SKEW_MS = 15 * MINUTE;
 const UNKNOWN_KEY =
   "The access key id is neither that of --sqs-credentials nor that of a sandbox that exists.";
@@ -43,8 +46,7 @@ export function authenticate(
   const stranger = !accounts.areVerified && hosts.refusalOf(incoming.headers.host);
   if (stranger) throw new SqsError("AccessDenied", stranger);
   if (accounts.areVerified) verify(incoming, body, claim!, account.credentials.secretAccessKey);
-  const region = claim?.scope[1] ?? "";
-  return { account, region: isRegion(region) ? region : undefined };
+  return { account, region: claim?.region };
 }
 
 /** The account that a request says it is from, which proves nothing. */
@@ -52,25 +54,29 @@ export function claimedAccount(incoming: IncomingMessage, accounts: SqsAccounts)
   return accounts.find(claimOf(incoming)?.accessKeyId ?? "");
 }
 
-function claimOf({ headers, url = "" }: IncomingMessage): Claim | undefined {
-  const { authorization } = headers;
-  if (!authorization && !url.includes("X-Amz-Credential=")) return undefined;
-  const query = authorization ? undefined : parametersOf(url);
-  const part = (name: string, pattern: RegExp): string =>
-    (query ? query.get(`X-Amz-${name}`) : pattern.exec(authorization!)?.[1]) ?? "";
-  const [accessKeyId = "", ...scope] = part("Credential", /Credential=([^,\s]*)/).split("/");
-  return {
-    accessKeyId,
-    scope,
-    signedHeaders: part("SignedHeaders", /SignedHeaders=([^,\s]*)/),
-    signature: part("Signature", /Signature=([^,\s]*)/),
-    date: query?.get("X-Amz-Date") ?? (headers["x-amz-date"] as string | undefined) ?? "",
-    lifetimeMs: query ? (Number(query.get("X-Amz-Expires")) || 0) * SECOND : MAX_SKEW_MS,
-  };
+function claimOf(incoming: IncomingMessage): Claim | undefined {
+  const isSigned = incoming.headers.authorization || incoming.url!.includes("X-Amz-Credential=");
+  return isSigned ? readCredential(partOf(incoming, "Credential")) : undefined;
 }
 
-function verify(incoming: IncomingMessage, body: Buffer, claim: Claim, secret: string): void {
-  const { scope, date, signature, signedHeaders } = claim;
+const readCredential = rememberingLast((credential): Claim => {
+  const [accessKeyId = "", ...scope] = credential.split("/");
+  return { accessKeyId, scope, region: isRegion(scope[1] ?? "") ? scope[1] : undefined };
+});
+
+function partOf({ headers: { authorization }, url }: IncomingMessage, name: keyof typeof PATTERNS): string {
+  return (
+    (authorization ? PATTERNS[name].exec(authorization)?.[1] : parametersOf(url!).get(`X-Amz-${name}`)) ?? ""
+  );
+}
+
+function verify(incoming: IncomingMessage, body: Buffer, { scope }: Claim, secret: string): void {
+  const { headers, url } = incoming;
+  const presigned = headers.authorization ? undefined : parametersOf(url!);
+  const signedHeaders = partOf(incoming, "SignedHeaders");
+  const signature = partOf(incoming, "Signature");
+  const date = presigned?.get("X-Amz-Date") ?? (headers["x-amz-date"] as string | undefined) ?? "";
+  const lifetimeMs = presigned ? (Number(presigned.get("X-Amz-Expires")) || 0) * SECOND : MAX_SKEW_MS;
   const time = Date.parse(date.replace(/^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z$/, "$1-$2-$3T$4:$5:$6Z"));
   if (scope.length !== 4 || !signature || Number.isNaN(time) || !signedHeaders.split(";").includes("host")) {
     throw new SqsError(
@@ -92,7 +98,7 @@ function verify(incoming: IncomingMessage, body: Buffer, claim: Claim, secret: s
   );
   if (!secretsMatch(signature, digest.toString("hex")) || !date.startsWith(scope[0]!))
     throw new SqsError("SignatureDoesNotMatch", undefined, WRONG_SECRET);
-  if (realNow() > time + claim.lifetimeMs)
+  if (realNow() > time + lifetimeMs)
     throw new SqsError("SignatureDoesNotMatch", `Signature expired: ${date} is too long ago.`);
   if (realNow() < time - MAX_SKEW_MS)
     throw new SqsError("SignatureDoesNotMatch", `Signature not yet current: ${date} is in the future.`);

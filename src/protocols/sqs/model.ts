@@ -3,6 +3,7 @@ import type { Engine } from "../../engine/engine";
 import type { Delivery, Draft } from "../../engine/message";
 import type { Namespace } from "../../engine/namespace";
 import type { Queue } from "../../engine/queue";
+import { rememberingLast } from "../../support/remember-last";
 import { MIB, MINUTE } from "../../support/units";
 
 export interface AttributeValue {
@@ -70,9 +71,10 @@ export const MAX_WAIT_SECONDS = 20;
 export const DEDUPLICATION_WINDOW_MS = 5 * MINUTE;
 
 const NAMESPACE_PREFIX = "sqs/";
+const namespaceOf = rememberingLast((accountId) => NAMESPACE_PREFIX + accountId);
 
 export function queuesOf(engine: Engine, accountId: string): SqsQueues {
-  return engine.namespace(NAMESPACE_PREFIX + accountId);
+  return engine.namespace(namespaceOf(accountId));
 }
 
 export function accountIdOf(queues: SqsQueues): string {

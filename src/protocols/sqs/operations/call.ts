@@ -1,5 +1,6 @@
 import type { Engine } from "../../../engine/engine";
 import type { Exchange } from "../../../net/exchange";
+import { rememberingLast } from "../../../support/remember-last";
 import { invalidValue, SQS_ERRORS, SqsError } from "../errors";
 import type { Input } from "../input";
 import { accountIdOf, DEFAULT_REGION, MAX_VISIBILITY_SECONDS, type SqsQueue, type SqsQueues } from "../model";
@@ -27,13 +28,13 @@ export interface Call {
 export type Output = Record<string, unknown>;
 
 /** Only the path counts, so a URL works under any of the server's names. AWS takes a bare name too. */
-export function splitQueueUrl(url: string): { accountId: string | undefined; name: string } {
+export const splitQueueUrl = rememberingLast((url): { accountId: string | undefined; name: string } => {
   const steps = url
     .replace(/^https?:\/\/[^/]*/, "")
     .split("/", 4)
     .filter(Boolean);
   return { accountId: steps.length > 1 ? steps.slice(0, -1).join("/") : undefined, name: steps.at(-1) ?? "" };
-}
+});
 
 export function queueOf(call: Call): SqsQueue {
   const { accountId, name } = splitQueueUrl(call.queueUrl || call.input.required("QueueUrl"));

@@ -8,9 +8,12 @@ const path = require("node:path");
 const { setTimeout: sleep } = require("node:timers/promises");
 const { AzureClient } = require("./azure-client");
 const { BeanstalkdClient } = require("./beanstalkd-client");
+const { timeDashboard } = require("./dashboard");
+const { timeInterfaces } = require("./interfaces");
 const { IronmqClient } = require("./ironmq-client");
 const { alternate, MAX_STOLEN_SHARE, median, repeat, ROUNDS, textsOf } = require("./load");
 const { startBeanstalkd } = require("./real-beanstalkd");
+const { AzureSdkClient, SqsSdkClient } = require("./sdk-clients");
 const { newFolder, startAzurite, startFauxqs, startQueuestone } = require("./servers");
 const { FifoClient, SqsClient } = require("./sqs-client");
 const { OPERATIONS, stallDuring } = require("./stalls");
@@ -21,6 +24,7 @@ const number = (value) => value.toLocaleString("en-US", { maximumSignificantDigi
 const speed = ({ rate, p99, stolen }) =>
   `${number(rate)}/s, p99 ${number(p99)} ms${stolen > MAX_STOLEN_SHARE ? ` (${Math.round(stolen * 100)}% stolen)` : ""}`;
 const row = (...cells) => console.log(`| ${[...cells, "", "", "", ""].slice(0, 5).join(" | ")} |`);
+const bothSizes = (times) => times.map(number).join(" / ");
 const verdict = (target, isMet) => `${target}${isMet ? "" : " (missed)"}`;
 
 function compareSpeed(label, [ours, theirs], { against = "", atLeast } = {}) {
@@ -180,6 +184,16 @@ const SCENARIOS = {
       reportCost(`Another client's longest wait during ${label}`, await stallDuring(prepare), "ms", 100);
   },
 
+  async request() {
+    const server = await startQueuestone();
+    const emulator = await require("..").connect(`http://127.0.0.1:${server.port}`);
+    await emulator.seed({ queues: ["large"] });
+    const before = server.megabytes("VmRSS");
+    await emulator.queue("large").send(Array(400_000).fill("x"));
+    reportCost("Peak memory added by that send, of 1.6 MB", server.megabytes("VmHWM") - before, "MB");
+    await server.stop();
+  },
+
   batches: () => againstAzurite("Gets of 32", { workload: { batch: 32 } }),
   large: () => againstAzurite("64 KiB messages", { workload: { bytes: 65_536 } }),
 
@@ -205,6 +219,39 @@ const SCENARIOS = {
       await prepared(startFauxqs(), { Client: SqsClient }),
     ];
     compareSpeed("SQS in memory", await race(targets), { against: "fauxqs: ", atLeast: 1.3 });
+  },
+
+  async sdks() {
+    for (const [name, start, startPeer, against, Raw, Client] of [
+      [
+        "Azure",
+        () => startQueuestone({ flags: ["--in-memory"] }),
+        startAzurite,
+        "",
+        AzureClient,
+        AzureSdkClient,
+      ],
+      ["AWS", () => startSqs(["--in-memory"]), startFauxqs, "fauxqs: ", SqsClient, SqsSdkClient],
+    ]) {
+      for (const [size, bytes] of [
+        ["256 bytes", 256],
+        ["60 KB", 60_000],
+      ]) {
+        const targets = [
+          await prepared(start(), { Client: Raw }),
+          await prepared(startPeer(), { Client: Raw }),
+        ];
+        const results = await race(
+          targets.map((target) => ({ ...target, Client })),
+          { connections: 1, bytes },
+        );
+        compareSpeed(`Through the ${name} SDK, in memory, one connection, ${size}`, results, { against });
+      }
+    }
+  },
+
+  async dashboard() {
+    for (const [step, times] of await timeDashboard()) row(`Dashboard: ${step}`, `${bothSizes(times)} ms`);
   },
 
   async beanstalkd() {
@@ -273,6 +320,17 @@ const SCENARIOS = {
       against: "ours, empty: ",
       atLeast: 0.7,
     });
+  },
+
+  // Last, since it has a table of its own.
+  async interfaces() {
+    const { header, rows } = await timeInterfaces();
+    const lines = [
+      header,
+      header.map(() => "---"),
+      ...rows.map(([name, ...times]) => [name, ...times.map(bothSizes)]),
+    ];
+    console.log(`\n${lines.map((cells) => `| ${cells.join(" | ")} |`).join("\n")}`);
   },
 };
 

@@ -10,6 +10,15 @@ async function fill(queue, count, message = "x") {
   for (let sent = 0; sent < count; sent += 10_000) await queue.send(Array(10_000).fill(message));
 }
 
+/** Resolves once the change has reached every message. */
+async function changeAttributes(emulator, queue, attributes) {
+  const client = new SqsClient(new URL(emulator.sqs.url).port);
+  await client.setAttributes(queue.name, attributes).finally(() => client.close());
+  await queue.counts();
+}
+
+const manyQueues = () => ({ queues: Array.from({ length: 10_000 }, (_, index) => `queue-${index}`) });
+
 /** Each prepares, and returns the operation. */
 const OPERATIONS = {
   async "a clock advance over 500,000 expiries"(emulator) {
@@ -20,12 +29,7 @@ const OPERATIONS = {
     const queue = emulator.sqs.queue("aged");
     await queue.create();
     await fill(queue, 100_000, { text: "x", age: "1h" });
-    const client = new SqsClient(new URL(emulator.sqs.url).port);
-    return () =>
-      client
-        .setAttributes("aged", { MessageRetentionPeriod: "60" })
-        .then(() => queue.counts())
-        .finally(() => client.close());
+    return () => changeAttributes(emulator, queue, { MessageRetentionPeriod: "60" });
   },
   async "an export of 100,000"(emulator) {
     await fill(emulator.queue("large"), 100_000);
@@ -35,8 +39,18 @@ const OPERATIONS = {
     await fill(emulator.queue("large"), 100_000);
     return () => emulator.trace("order 44");
   },
-  "a seed of 10,000 queues": (emulator) => () =>
-    emulator.seed({ queues: Array.from({ length: 10_000 }, (_, index) => `queue-${index}`) }),
+  "a seed of 10,000 queues": (emulator) => () => emulator.seed(manyQueues()),
+  async "a reset of 10,000 queues"(emulator) {
+    const sandbox = await emulator.sandbox();
+    await sandbox.seed(manyQueues());
+    return () => sandbox.reset();
+  },
+  async "a new delay on 100,000 in a FIFO queue"(emulator) {
+    const queue = emulator.sqs.queue("late.fifo");
+    await queue.create();
+    await fill(queue, 100_000, { text: "x", group: "g" });
+    return () => changeAttributes(emulator, queue, { DelaySeconds: "900" });
+  },
   "one control send of 400,000": (emulator) => () => emulator.queue("large").send(Array(400_000).fill("x")),
 };
 

@@ -21,11 +21,9 @@ export function measureJson(bytes: Buffer): { depth: number; containers: number 
   let level = 0;
   let depth = 0;
   let containers = 0;
-  let isInString = false;
   for (let index = 0; index < bytes.length; index++) {
     const byte = bytes[index];
-    if (byte === QUOTE) isInString = !isInString;
-    else if (isInString) index += byte === BACKSLASH ? 1 : 0;
+    if (byte === QUOTE) index = endOfString(bytes, index);
     else if (byte === CLOSE_ARRAY || byte === CLOSE_OBJECT) level--;
     else if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) {
       level++;
@@ -34,4 +32,15 @@ export function measureJson(bytes: Buffer): { depth: number; containers: number 
     }
   }
   return { depth, containers };
+}
+
+/** The position of the closing quote, or past the end. */
+function endOfString(bytes: Buffer, start: number): number {
+  for (let quote = start; ;) {
+    quote = bytes.indexOf(QUOTE!, quote + 1);
+    if (quote < 0) return bytes.length;
+    let backslashes = 0;
+    while (bytes[quote - backslashes - 1] === BACKSLASH) backslashes++;
+    if (backslashes % 2 === 0) return quote;
+  }
 }

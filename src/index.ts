@@ -13,6 +13,7 @@ export type { Exploration, ExploreOptions, PlannedFault } from "./explore/types"
 export type { Finding, Trace, TraceEvent } from "./shapes/traces";
 export type { QueueHandle, WaitOptions } from "./control/client/queue-handle";
 export type { Watcher } from "./control/client/transport";
+export type * from "./control/seeds/shapes";
 export type * from "./control/shapes";
 export type { TokenCredential } from "./protocols/azure/auth/bearer";
 export type { AccountHandle, ClientOptions } from "./protocols/azure/handle";

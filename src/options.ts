@@ -1,5 +1,5 @@
 import { MAIN, type MainProtocol, type OtherProtocol, otherProtocols } from "./protocols/parts";
-import type { Seed } from "./control/shapes";
+import type { Seed } from "./control/seeds/shapes";
 import { findMismatch } from "./shapes/mismatch";
 import * as s from "./shapes/shape";
 import { UsageError } from "./support/errors";

@@ -2,7 +2,7 @@ import { applySeed } from "./control/client/controls";
 import { localTransport } from "./control/client/local";
 import type { Transport } from "./control/client/transport";
 import type { ControlledServer } from "./control/operations/scope";
-import type { SeedResult } from "./control/shapes";
+import type { SeedResult } from "./control/seeds/shapes";
 import { type Token, tokenFor } from "./control/token";
 import { Engine } from "./engine/engine";
 import type { Store } from "./engine/store";

@@ -44,23 +44,33 @@ function isMakingOfDuplicate(
 }
 
 function linesOf({ id, queue, text, copyOf, incomplete, events }: Trace, telling: Telling): string[] {
-  const start = Date.parse(events[0]?.time ?? "");
   const shown = events.filter((event, index) => !isMakingOfDuplicate(event, events[index - 1]));
   const lines = shown.map((event) => {
     const [name, details] = telling(event);
-    const elapsedMs = Date.parse(event.time) - start;
-    const when = `+${elapsedMs < SECOND ? "0s" : roughDuration(elapsedMs)}`;
-    return `  ${when.padEnd(9)}${name.padEnd(15)}${details}`.trimEnd();
+    return `  ${timeSince(events[0]!, event).padEnd(9)}${name.padEnd(15)}${details}`.trimEnd();
   });
-  const { first, last } = EVENTS_SHOWN;
-  const hidden = lines.length - first - last;
-  if (hidden > 1) lines.splice(first, hidden, `  … ${plural(hidden, "more event")}`);
   return [
     `"${shorten(plainTextOf(text), TEXT_SHOWN)}" in ${queue}, id ${id}`,
     ...(copyOf ? [`  A copy of ${copyOf}.`] : []),
     ...(incomplete ? ["  Its earlier events are not known."] : []),
-    ...lines,
+    ...folded(lines, (more) => `  … ${more}`),
   ];
+}
+
+/** A long life's events, with one line in the place of the middle ones. */
+export function folded<Line>(lines: Line[], standIn: (more: string) => Line): Line[] {
+  const { first, last } = EVENTS_SHOWN;
+  const hidden = lines.length - first - last;
+  return hidden > 1 ? lines.toSpliced(first, hidden, standIn(plural(hidden, "more event"))) : lines;
+}
+
+export function timeSince(first: TraceEvent, event: TraceEvent): string {
+  const elapsedMs = Date.parse(event.time) - Date.parse(first.time);
+  return `+${elapsedMs < SECOND ? "0s" : roughDuration(elapsedMs)}`;
+}
+
+export function timeOfDay(time: string): string {
+  return time.slice(11, 23);
 }
 
 /** All that an event says besides its type and its time. */

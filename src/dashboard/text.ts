@@ -1,6 +1,4 @@
 const MAX_DEPTH = 32;
-/** A shorter word, such as "User", is too often valid base64 by chance. The server's search has the same rule. */
-const MIN_UNPADDED_LENGTH = 8;
 /** A longer id is random, so its start tells it from others. */
 const MAX_WHOLE_ID_LENGTH = 20;
 const BYTES_PER_LINE = 16;
@@ -13,20 +11,12 @@ export function dateAndTime(time: number | string): string {
   return `${new Date(time).toISOString().slice(0, 19).replace("T", " ")} UTC`;
 }
 
-export function timeOfDay(time: string): string {
-  return time.slice(11, 23);
-}
-
 export function shortId(id: string): string {
   return id.length > MAX_WHOLE_ID_LENGTH ? id.slice(0, 8) : id;
 }
 
 export function capitalized(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
-}
-
-export function bytesOf(base64: string): Uint8Array {
-  return Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
 }
 
 export function hexOf(bytes: Uint8Array): string {
@@ -39,18 +29,6 @@ export function hexDump(bytes: Uint8Array): string {
     const line = bytes.subarray(index * BYTES_PER_LINE, (index + 1) * BYTES_PER_LINE);
     return `${hexOf(line).padEnd(BYTES_PER_LINE * 3)} ${String.fromCharCode(...line).replace(/[^ -~]/g, ".")}`;
   }).join("\n");
-}
-
-/** Undefined unless it is base64 of readable text. A text that was cut short may end inside a character. */
-export function fromBase64(text: string, isCutShort = false): string | undefined {
-  if (text.length < MIN_UNPADDED_LENGTH && !text.endsWith("=")) return undefined;
-  if (text.length % 4 !== 0 || !/^[A-Za-z0-9+/]+={0,2}$/.test(text)) return undefined;
-  try {
-    const decoded = new TextDecoder("utf-8", { fatal: true }).decode(bytesOf(text), { stream: isCutShort });
-    return /[^\P{Cc}\t\n\r]/u.test(decoded) ? undefined : decoded;
-  } catch {
-    return undefined;
-  }
 }
 
 /** Only white space is changed. Parsing and writing it again would round long numbers. */

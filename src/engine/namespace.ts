@@ -78,7 +78,7 @@ export class Namespace<Attributes = unknown, Properties = unknown, Settings = un
     };
     const queue = this.admit(record, 0);
     store.saveQueue(record);
-    queue.announceOwn("queue-created");
+    queue.announcer.ofQueue("queue-created");
     return queue;
   }
 

@@ -1,8 +1,9 @@
 import { v4 as uuid } from "uuid";
+import { Announcer } from "./announcer";
 import type { Hold } from "./budget";
-import type { Alarm } from "./clock";
 import { Contents, type ContentsContext } from "./contents";
-import type { Events, MessageEvent, MessageEventType, Push, QueueEvent } from "./events";
+import { deadLetterIfSpent } from "./dead-letters";
+import type { Events, Push, QueueEvent } from "./events";
 import {
   type Body,
   type Counts,
@@ -14,6 +15,7 @@ import {
   type SendOptions,
   sizeOf,
 } from "./message";
+import { Pause } from "./pause";
 import { COPIES_OF_A_BODY, nextDeliveries, type Receiver } from "./receiving";
 import type { QueuePolicy, QueueRecord } from "./store";
 import { Waiters } from "./waiters";
@@ -44,7 +46,9 @@ export class Queue<Attributes = unknown, Properties = unknown> {
   readonly waiters = new Waiters();
   /** For the engine, which loads and stops it. */
   contents: Contents;
-  private pauseAlarm: Alarm | undefined;
+  /** For the namespace too, which creates queues. */
+  readonly announcer: Announcer;
+  private readonly pause: Pause;
 
   constructor(
     private readonly context: EngineContext,
@@ -54,9 +58,11 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     this.name = record.name;
     this.region = record.region;
     this.createdAt = record.createdAt;
+    this.announcer = new Announcer(context, this);
+    this.pause = new Pause(context.clock, this.waiters);
     this.contents = this.newContents();
     context.ledger.record(context.ledger.costOfQueue(record.attributes), { queues: 1 });
-    this.watchPause();
+    this.pause.lastUntil(record.policy.pausedUntil);
   }
 
   get attributes(): Readonly<Attributes> {
@@ -74,8 +80,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
   }
 
   get isPaused(): boolean {
-    const { pausedUntil } = this.policy;
-    return pausedUntil !== undefined && pausedUntil > this.context.clock.now();
+    return this.pause.isOn;
   }
 
   get isDeleted(): boolean {
@@ -101,7 +106,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     ledger.record(growth);
     this.current.setRetention(policy.retentionMs ?? Infinity);
     this.saveRecord({ attributes, policy }, "queue-changed");
-    this.watchPause();
+    this.pause.lastUntil(policy.pausedUntil);
   }
 
   counts(): Counts {
@@ -160,7 +165,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     const { ledger } = this.context;
     ledger.requireRoom(ledger.costOfMessage({ bodyBytes: sizeOf(body), group: options.group }));
     const message = this.insert(body, options);
-    this.announce("sent", message, { body });
+    this.announcer.ofMessage("sent", message, { body });
     return message;
   }
 
@@ -187,7 +192,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
       ttlMs: expiresAt - insertedAt,
     };
     const moved = target.insert(body, Object.assign(options, changes), insertedAt + ageMs);
-    target.announce(type, moved, {
+    target.announcer.ofMessage(type, moved, {
       body,
       from: this,
       previousId: moved.id === message.id ? undefined : message.id,
@@ -220,7 +225,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
       this.contents.serveGroup(message, token);
       this.hide(message, leaseMs, token);
       duplicates.noteDelivered(message);
-      this.announce("received", message, { body: delivery.body });
+      this.announcer.ofMessage("received", message, { body: delivery.body });
       delivery.message = { ...message };
       if (duplicates.isFresh(message) && faults?.wantsFault("duplicate", delivery.body.text)) {
         duplicates.owe(message);
@@ -235,19 +240,19 @@ export class Queue<Attributes = unknown, Properties = unknown> {
   /** Ends its lease. It is ready after the delay. */
   release(message: Message, delayMs: number, revision?: Revision): void {
     this.place(message, delayMs > 0 ? "delayed" : "ready", delayMs, revision);
-    this.announce("released", message);
+    this.announcer.ofMessage("released", message);
   }
 
   /** Keeps it out of line until it is kicked. */
   bury(message: Message, revision?: Revision): void {
     this.place(message, "buried", 0, revision, this.context.ledger.nextSerial());
-    this.announce("buried", message);
+    this.announcer.ofMessage("buried", message);
   }
 
   /** Makes a buried or delayed message ready. */
   kick(message: Message, revision?: Revision): void {
     this.place(message, "ready", 0, revision);
-    this.announce("kicked", message);
+    this.announcer.ofMessage("kicked", message);
   }
 
   /** Changes nothing about when it is delivered, so it is no event. */
@@ -258,14 +263,14 @@ export class Queue<Attributes = unknown, Properties = unknown> {
 
   /** For an attempt to deliver it by a connection of our own. The message need not still be in the queue. */
   notePush(message: Message, push: Push): void {
-    this.announce("pushed", message, { push });
+    this.announcer.ofMessage("pushed", message, { push });
   }
 
   /** Hides it for `leaseMs` from now, or with 0 makes it ready. Its token still holds. */
   lease(message: Message, leaseMs: number, body?: Body): void {
     if (leaseMs === 0 && this.context.duplicates.isSpent(message)) return this.delete(message);
     this.hide(message, leaseMs);
-    this.announce(leaseMs > 0 ? "updated" : "released", message, { body });
+    this.announcer.ofMessage(leaseMs > 0 ? "updated" : "released", message, { body });
   }
 
   /** Starts a new lease under a new token, and replaces the body if one is given. */
@@ -290,7 +295,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
 
   delete(message: Message): void {
     this.contents.delete(message);
-    this.announce("deleted", message);
+    this.announcer.ofMessage("deleted", message);
   }
 
   /** Keeps `value` under `key` for a while, or until the queue is cleared. The caller sees to the room for it. */
@@ -318,15 +323,9 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     this.contents.retire();
     ledger.record(-ledger.costOfQueue(this.record.attributes), { queues: -1 });
     store.deleteQueue(this.record);
-    this.context.clock.cancel(this.pauseAlarm);
-    this.announceOwn("queue-deleted");
+    this.announcer.ofQueue("queue-deleted");
+    this.pause.lastUntil(undefined);
     this.waiters.signal();
-  }
-
-  /** For the namespace, which creates queues. */
-  announceOwn(type: QueueEvent["type"]): void {
-    const { clock, events } = this.context;
-    events.record({ type, queue: this, time: clock.now(), cause: events.actor?.cause });
   }
 
   /** The contents as of this moment. */
@@ -337,24 +336,9 @@ export class Queue<Attributes = unknown, Properties = unknown> {
 
   /** A damaged message is set aside, and one that has had all its receives goes to the dead-letter queue. */
   private passesOver(message: Message, delivery: Delivery<Properties> | undefined): boolean {
-    if (delivery) return this.deadLetterIfSpent(delivery);
+    if (delivery) return deadLetterIfSpent(this, delivery, this.context.duplicates);
     this.contents.schedule(message, "damaged", message.visibleAt);
-    this.announce("set-aside", message);
-    return true;
-  }
-
-  private deadLetterIfSpent({ message, body }: Delivery<Properties>): boolean {
-    const { deadLetter } = this.policy;
-    if (!deadLetter || message.dequeueCount < deadLetter.maxReceives) return false;
-    const target = this.deadLetterQueue;
-    if (!target || target === this || this.context.duplicates.isOwed(message)) return false;
-    const changes = deadLetter.restartsAge ? { ageMs: 0 } : {};
-    this.moveTo(
-      target,
-      { message, body: { ...body, origin: this.name, originRegion: this.region } },
-      changes,
-      "dead-lettered",
-    );
+    this.announcer.ofMessage("set-aside", message);
     return true;
   }
 
@@ -381,50 +365,15 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     return message;
   }
 
-  private watchPause(): void {
-    const { clock } = this.context;
-    clock.cancel(this.pauseAlarm);
-    this.pauseAlarm = this.isPaused
-      ? clock.setAlarm(this.policy.pausedUntil!, () => this.waiters.signal(), "resumed")
-      : undefined;
-    this.waiters.signal();
-  }
-
-  /** What fell due is nobody's doing, even if a request was the first to notice. */
-  private announce(
-    type: MessageEventType,
-    message: Message,
-    { body, from, previousId, push }: Partial<MessageEvent> = {},
-    dueAt?: number,
-  ): void {
-    const { clock, events } = this.context;
-    const actor = dueAt === undefined ? events.actor : undefined;
-    const time = dueAt ?? clock.now();
-    actor?.noteChanged(message.id);
-    events.record({
-      type,
-      queue: this,
-      time,
-      cause: actor?.cause,
-      message: { ...message },
-      body,
-      from,
-      previousId,
-      push,
-    });
-    // Even a deletion may have something for them, since the message may have been holding its group back.
-    this.waiters.signal();
-  }
-
   private newContents(): Contents {
     return new Contents(this.context, this.record, (type, message, dueAt) =>
-      this.announce(type, message, {}, dueAt),
+      this.announcer.ofMessage(type, message, {}, dueAt),
     );
   }
 
   private saveRecord(changes: Partial<QueueRecord<Attributes>>, type: QueueEvent["type"]): void {
     this.record = { ...this.record, ...changes };
     this.context.store.saveQueue(this.record);
-    this.announceOwn(type);
+    this.announcer.ofQueue(type);
   }
 }

@@ -1,4 +1,5 @@
 // Each protocol's part of a whole: of the options, the server's info, a handle or a seed.
+import type { Shape } from "../shapes/shape";
 import { UsageError } from "../support/errors";
 import { LIST } from "./index";
 import type { Protocol } from "./protocol";
@@ -32,6 +33,11 @@ export function partOf(protocol: Protocol, whole: object): object | undefined {
 export function wholeOf<Whole>(parts: [Protocol, unknown][]): Whole {
   const placed = parts.map(([protocol, part]) => (protocol === MAIN ? part : { [protocol.name]: part }));
   return Object.assign({}, ...placed) as Whole;
+}
+
+/** A field for each protocol but the first, by its name. */
+export function byProtocol(shapeOf: (protocol: Protocol) => Shape): never {
+  return Object.fromEntries(otherProtocols().map((protocol) => [protocol.name, shapeOf(protocol)])) as never;
 }
 
 /** Those of all protocols. Two that share a field's name must share its shape. */

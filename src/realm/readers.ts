@@ -59,6 +59,11 @@ export class Readers {
     if (isEmpty) reading.emptyPolls++;
   }
 
+  /** For a request that was counted as work, and has left nobody at work. */
+  noteWorkUndone(): void {
+    this.work--;
+  }
+
   /** After an outage, a poll that failed says nothing of the next. */
   expectNewReads(): void {
     for (const reading of this.byQueue.values()) reading.emptyAt &&= "outdated";

@@ -1,4 +1,5 @@
 // The emulator may run inside a user's test, where the global timers and Date are fake. These are not.
+/* eslint-disable no-restricted-properties -- this is where Date.now is checked */
 import timers from "node:timers";
 import { runInNewContext } from "node:vm";
 

@@ -1,7 +1,8 @@
 // An import goes to the server in parts, each with messages of as many queues as fit.
 import type { SeedFile } from "../../control/seeds/file";
 import { entriesOf, type SeedEntry, withSection } from "../../control/seeds/sections";
-import type { NewMessage, QueueLocation, Seed, SeedQueue } from "../../control/shapes";
+import type { NewMessage, Seed, SeedQueue } from "../../control/seeds/shapes";
+import type { QueueLocation } from "../../control/shapes";
 import { UsageError } from "../../support/errors";
 import { QUEUE_UNITS } from "../../support/pace";
 import { partsOf, unitsOfMessage } from "./parts";

@@ -2,7 +2,7 @@ import { ControlError } from "../../shapes/errors";
 import { checkShape } from "../../shapes/mismatch";
 import { type SeedFile, withSeedFile } from "../../control/seeds/file";
 import { entriesOf } from "../../control/seeds/sections";
-import { type ImportStep, type Seed, seed as seedShape } from "../../control/shapes";
+import { type ImportStep, type Seed, seed as seedShape } from "../../control/seeds/shapes";
 import { messageOf, UsageError } from "../../support/errors";
 import { plural } from "../../support/plural";
 import { nextTurn, sleep } from "../../support/real-time";

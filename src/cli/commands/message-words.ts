@@ -1,5 +1,6 @@
 // How a message reads on a terminal.
 import type { MessageInfo } from "../../control/shapes";
+import { timeOfDay } from "../../control/story";
 import { printable } from "../../support/log";
 import { plural } from "../../support/plural";
 import { plainTextOf } from "../../support/search";
@@ -41,8 +42,4 @@ export function messageLine(message: MessageInfo, raw?: boolean): string {
   return printable(
     `${timeOfDay(insertedAt)}  ${id}  ${notes.length > 0 ? `(${notes.join("; ")})  ` : ""}${text}`,
   );
-}
-
-export function timeOfDay(time: string): string {
-  return time.slice(11, 23);
 }

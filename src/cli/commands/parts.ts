@@ -1,4 +1,4 @@
-import type { NewMessage } from "../../control/shapes";
+import type { NewMessage } from "../../control/seeds/shapes";
 import { Pace, unitsOfText } from "../../support/pace";
 
 /** Splits items into lists of one slice of work each, which also fit one request to the control API. */

@@ -1,4 +1,5 @@
-import type { MessageFilter, SeedQueue } from "../../control/shapes";
+import type { SeedQueue } from "../../control/seeds/shapes";
+import type { MessageFilter } from "../../control/shapes";
 import { formatDuration } from "../../support/duration";
 import { codeOf } from "../../support/errors";
 import { printable } from "../../support/log";

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import fs from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
-import type { MessageDescription } from "../../control/shapes";
+import type { MessageDescription } from "../../control/seeds/shapes";
 import { PROTOCOLS } from "../../protocols/parts";
 import { messageOf, UsageError } from "../../support/errors";
 import { printable } from "../../support/log";

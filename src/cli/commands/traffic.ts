@@ -1,10 +1,11 @@
 import type { RequestFilter } from "../../control/shapes";
+import { timeOfDay } from "../../control/story";
 import type { RequestInfo } from "../../shapes/requests";
 import { UsageError } from "../../support/errors";
 import { printable } from "../../support/log";
 import { plural } from "../../support/plural";
 import { tableOf } from "../output";
-import { messageLine, timeOfDay } from "./message-words";
+import { messageLine } from "./message-words";
 import type { Session } from "./session";
 
 export type RequestFlags = RequestFilter & { limit: number };

@@ -3,17 +3,14 @@ import type { Finding, Trace } from "../../shapes/traces";
 import type { Duration } from "../../support/duration";
 import type { FaultInfo, RequestInfo, Transactions } from "../../shapes/requests";
 import { collectExport } from "../seeds/export-records";
+import type { ExportedSeed, Seed, SeedOptions, SeedResult } from "../seeds/shapes";
 import type {
   ClockInfo,
   EventCounts,
-  ExportedSeed,
   NextEvent,
   QueueInfo,
   QueueLocation,
   RequestFilter,
-  Seed,
-  SeedOptions,
-  SeedResult,
   ServerEvent,
   WatchOptions,
 } from "../shapes";

@@ -1,15 +1,14 @@
 import type { Duration } from "../../support/duration";
 import { millisecondsIn } from "../../shapes/errors";
+import type { NewMessage, SeedQueue } from "../seeds/shapes";
 import type {
   Counts,
   MessageFilter,
   MoveOptions,
-  NewMessage,
   Page,
   PageRequest,
   QueueInfo,
   QueueLocation,
-  SeedQueue,
 } from "../shapes";
 import { DEFAULT_WAIT_MS, pagesOf, type QueueView, waitForMessage } from "../waiting";
 import { type Message, withJson } from "./message";

@@ -6,7 +6,8 @@ import { inTurns, Pace, UNITS_PER_SLICE } from "../../support/pace";
 import type { Change } from "../seeds/changes";
 import { draftMessages } from "../seeds/drafts";
 import { storeChanges } from "../seeds/storing";
-import type { MoveOptions, NewMessage, Page, QueueInfo, SeedQueue } from "../shapes";
+import type { NewMessage, SeedQueue } from "../seeds/shapes";
+import type { MoveOptions, Page, QueueInfo } from "../shapes";
 import { findMessage, getQueue, nameOf, type MessageInput, readPage } from "./inspect";
 import { accountFor, findQueue, type QueueInput, refuseOthersFields, type Scope } from "./scope";
 

@@ -9,6 +9,7 @@ import type { OperationName } from "../routes";
 import { applySeed } from "../seeds/apply";
 import { exportMessages, exportSeed } from "../seeds/export";
 import type { ExportRecord } from "../seeds/export-records";
+import * as seeds from "../seeds/shapes";
 import * as c from "../shapes";
 import { addFault, getFaultChoices } from "./add-fault";
 import * as clock from "./clock";
@@ -96,7 +97,7 @@ export const OPERATIONS = {
     listMessages,
   ),
   sendMessages: define(
-    s.object({ ...queue, messages: s.listOf(c.newMessage) }, location),
+    s.object({ ...queue, messages: s.listOf(seeds.newMessage) }, location),
     counted,
     intervene.sendMessages,
   ),
@@ -118,7 +119,7 @@ export const OPERATIONS = {
   waitUntilDrained: define(s.object(queue, waitFields), done, waitUntilDrained),
   exportMessages: define(
     s.object(queue, { ...location, cursor: s.string }),
-    c.pageOf(c.messageDescription),
+    c.pageOf(seeds.messageDescription),
     exportMessages,
   ),
 
@@ -128,11 +129,11 @@ export const OPERATIONS = {
   getTransactions: define(none, transactions, ({ realm }) => realm.journal.transactions(MAIN.name)),
 
   applySeed: define(
-    s.partial({ ...c.seedFields, ...c.seedOptionFields, import: c.importStep }),
-    c.seedResult,
+    s.partial({ ...seeds.seedFields, ...seeds.seedOptionFields, import: seeds.importStep }),
+    seeds.seedResult,
     applySeed,
   ),
-  exportSeed: { input: s.partial({ messages: s.boolean, records }), output: c.seed, run: exportSeed },
+  exportSeed: { input: s.partial({ messages: s.boolean, records }), output: seeds.seed, run: exportSeed },
 
   listSandboxes: define(none, strings, ({ realms }) => [...realms.sandboxes.keys()]),
   createSandbox: define(none, c.sandboxInfo, createSandbox),

@@ -3,7 +3,7 @@ import { inOneGo, Pace, type Slices } from "../../support/pace";
 import { MIB } from "../../support/units";
 import { invalid } from "../../shapes/errors";
 import { QUEUE_PLACE } from "../seeds/sections";
-import type { NewMessage } from "../shapes";
+import type { NewMessage } from "../seeds/shapes";
 import { JsonScanner } from "./json-scanner";
 
 // Upper estimates of what each thing takes from parsing to the answer, besides what is stored.

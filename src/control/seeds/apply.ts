@@ -1,6 +1,6 @@
 import { inTurns } from "../../support/pace";
 import type { Scope } from "../operations/scope";
-import type { ImportStep, Seed, SeedOptions, SeedResult } from "../shapes";
+import type { ImportStep, Seed, SeedOptions, SeedResult } from "./shapes";
 import { takeImportStep } from "./import-steps";
 import { planSeed, resultOf } from "./plan";
 import { storeChanges } from "./storing";

@@ -4,7 +4,7 @@ import { DAY } from "../../support/units";
 import { refuseOthersFields, type Served } from "../operations/scope";
 import { invalid } from "../../shapes/errors";
 import { readDuration } from "../../shapes/checks";
-import type { MessageDescription, NewMessage } from "../shapes";
+import type { MessageDescription, NewMessage } from "./shapes";
 
 /** Keeps the time of insertion after 1970. */
 export const MAX_AGE_MS = 50 * 365 * DAY;

@@ -1,4 +1,4 @@
-import type { ExportedSeed, MessageDescription, SeedQueue } from "../shapes";
+import type { ExportedSeed, MessageDescription, SeedQueue } from "./shapes";
 import { entriesOf } from "./sections";
 
 export interface ExportPage {

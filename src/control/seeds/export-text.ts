@@ -1,7 +1,7 @@
 import yaml from "js-yaml";
 import { v4 as uuid } from "uuid";
 import { printable } from "../../support/log";
-import type { MessageDescription, Seed } from "../shapes";
+import type { MessageDescription, Seed } from "./shapes";
 import { type ExportRecord, queuesToFill } from "./export-records";
 
 /** How a seed is written. No syntax leaves a control character raw. */

@@ -8,7 +8,7 @@ import { InputReader, type PlacedMessage } from "../parsing/input-reader";
 import { JsonScanner } from "../parsing/json-scanner";
 import { decodeUtf8, PIECE_BYTES, piecesOf } from "../parsing/text";
 import { yamlAsJson } from "../parsing/yaml";
-import type { Seed } from "../shapes";
+import type { Seed } from "./shapes";
 
 /** Its text in pieces and joined, at up to two bytes a character. */
 const YAML_BYTES_PER_BYTE = 4;

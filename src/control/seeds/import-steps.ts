@@ -6,7 +6,7 @@ import { plural } from "../../support/plural";
 import { END_OF_TIME } from "../../support/units";
 import { ControlError } from "../../shapes/errors";
 import type { Scope } from "../operations/scope";
-import type { ImportStep, SeedOptions, SeedResult } from "../shapes";
+import type { ImportStep, SeedOptions, SeedResult } from "./shapes";
 import type { Change } from "./changes";
 import { type PlannedQueue, resultOf } from "./plan";
 import { storeChanges, storeInOneStep } from "./storing";

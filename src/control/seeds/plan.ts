@@ -3,7 +3,7 @@ import type { Queue } from "../../engine/queue";
 import { ControlError, invalid } from "../../shapes/errors";
 import { Pace, QUEUE_UNITS, type Slices } from "../../support/pace";
 import { type Account, accountFor, refuseOthersFields, type Scope } from "../operations/scope";
-import type { Seed, SeedResult } from "../shapes";
+import type { Seed, SeedResult } from "./shapes";
 import type { Change } from "./changes";
 import { draftMessages } from "./drafts";
 import { type Section, sectionsOf } from "./sections";
@@ -38,7 +38,7 @@ export function* planSeed(scope: Scope, seed: Seed): Slices<PlannedQueue[]> {
       const attributes = dialect.planQueue(queues, name, description, place, alongside);
       const found = queues.find(name, region);
       const existing = found ?? (region === undefined ? queues.named(name)[0] : undefined);
-      const kept = existing && unchangedFields(existing.attributes as object, attributes);
+      const kept = existing && unchangedFields(existing.attributes, attributes);
       const drafts = yield* draftMessages(account, messages, {
         attributes,
         listPlace: `${place}.messages`,

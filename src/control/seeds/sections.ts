@@ -1,5 +1,6 @@
 import { MAIN, partOf, PROTOCOLS, type ProtocolName } from "../../protocols/parts";
-import type { QueueLocation, Seed, SeedQueue, SeedQueues } from "../shapes";
+import type { Seed, SeedQueue, SeedQueues } from "./shapes";
+import type { QueueLocation } from "../shapes";
 
 /** The start of a pattern for the place of a queue. A name may end in a suffix of its protocol's, after a dot. */
 export const QUEUE_PLACE = String.raw`(\w+\.)?(accounts\.[^.]+\.)?queues\.[^.[]+(\.(?!messages|attributes|metadata|tags)[^.[]+)*`;

@@ -1,9 +1,10 @@
 // A message's text, as a line and in full.
 import type { JSX } from "preact";
 import type { MessageInfo } from "../../control/shapes";
+import { bytesOf, fromBase64 } from "../../support/base64";
 import { plural } from "../../support/plural";
 import { setParams } from "../route";
-import { bytesOf, fromBase64, hexDump, hexOf, prettyJson } from "../text";
+import { hexDump, hexOf, prettyJson } from "../text";
 import { Copyable } from "./copyable";
 import { Tick } from "./forms";
 

@@ -2,18 +2,14 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { QueueName } from "../../control/shapes";
-import { detailsOf } from "../../control/story";
+import { detailsOf, folded, timeOfDay, timeSince } from "../../control/story";
 import type { Trace, TraceEvent } from "../../shapes/traces";
-import { roughDuration } from "../../support/duration";
 import { plural } from "../../support/plural";
 import { call } from "../api";
 import type { Live } from "../live";
 import { useLoaded } from "../loading";
 import { hrefTo } from "../route";
-import { dateAndTime, timeOfDay } from "../text";
-
-/** Of a longer life, the middle is folded. */
-const EVENTS_SHOWN = { first: 12, last: 8 };
+import { dateAndTime } from "../text";
 
 export function TimelineOf({ live, queue, id }: { live: Live; queue: QueueName; id: string }): JSX.Element {
   const { data } = useLoaded(id, live.changes, () => call("trace", { id }));
@@ -38,11 +34,10 @@ export function TimelineOf({ live, queue, id }: { live: Live; queue: QueueName; 
 export function Timeline({ trace: { events, incomplete, copyOf } }: { trace: Trace }): JSX.Element {
   const [isUnfolded, setUnfolded] = useState(false);
   const rows = events.map((event, index) => {
-    const elapsedMs = Date.parse(event.time) - Date.parse(events[0]!.time);
     return (
       <li key={index} class={event.fault || event.type === "refused" ? "troubled" : undefined}>
         <time class="figure muted" dateTime={event.time} title={dateAndTime(event.time)}>
-          {timeOfDay(event.time).slice(0, 8)} +{elapsedMs < 1000 ? "0s" : roughDuration(elapsedMs)}
+          {timeOfDay(event.time).slice(0, 8)} {timeSince(events[0]!, event)}
         </time>
         <b class={`key ${event.type}`}>{event.type}</b>
         <span>
@@ -52,17 +47,13 @@ export function Timeline({ trace: { events, incomplete, copyOf } }: { trace: Tra
       </li>
     );
   });
-  const folded = rows.length - EVENTS_SHOWN.first - EVENTS_SHOWN.last;
-  if (folded > 1 && !isUnfolded) {
-    const unfold = (
-      <li key="folded">
-        <button class="small" onClick={() => setUnfolded(true)}>
-          Show {plural(folded, "more event")}
-        </button>
-      </li>
-    );
-    rows.splice(EVENTS_SHOWN.first, folded, unfold);
-  }
+  const unfold = (more: string): JSX.Element => (
+    <li key="folded">
+      <button class="small" onClick={() => setUnfolded(true)}>
+        Show {more}
+      </button>
+    </li>
+  );
   return (
     <>
       {copyOf && (
@@ -72,7 +63,7 @@ export function Timeline({ trace: { events, incomplete, copyOf } }: { trace: Tra
       )}
       {incomplete && <p class="muted">Its earlier events are not known.</p>}
       <ol class="timeline" aria-label="Timeline">
-        {rows}
+        {isUnfolded ? rows : folded(rows, unfold)}
       </ol>
     </>
   );

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { ServerInfo } from "../../control/shapes";
+import { timeOfDay } from "../../control/story";
 import type { RequestInfo, Transactions } from "../../shapes/requests";
 import { plural } from "../../support/plural";
 import { call } from "../api";
@@ -10,7 +11,7 @@ import { Tick } from "../parts/forms";
 import { Table } from "../parts/table";
 import { Problem } from "../parts/work";
 import { hrefTo, setParams, useTitle } from "../route";
-import { number, timeOfDay } from "../text";
+import { number } from "../text";
 
 const MAX_ROWS = 200;
 

@@ -72,7 +72,7 @@ export class Round {
     if (isStalled) return "stalled";
     if (attempts.length === 0 || attempts.some(isSuccess)) return "delivered";
     // A refusal leaves nobody at work on the message, so the clock need not wait for a calm after it.
-    if (!this.isCutShort) realm.readers.work--;
+    if (!this.isCutShort) realm.readers.noteWorkUndone();
     return "failed";
   }
 

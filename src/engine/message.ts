@@ -1,3 +1,5 @@
+import type { Queue } from "./queue";
+
 /** A buried message waits for a person, in the order of its `token`. A damaged one has lost its body. */
 export type MessageState = "delayed" | "ready" | "leased" | "buried" | "damaged";
 
@@ -24,6 +26,8 @@ export interface Message {
   /** These two are the store's, and say what it last wrote. The body's is undefined once that is lost. */
   rowChecksum: number | undefined;
   bodyChecksum: number | undefined;
+  /** Set once it has left for another queue, for whoever still holds this record of it. */
+  successor?: { queue: Queue; message: Message };
 }
 
 export interface Body<Properties = unknown> {

@@ -192,6 +192,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
       ttlMs: expiresAt - insertedAt,
     };
     const moved = target.insert(body, Object.assign(options, changes), insertedAt + ageMs);
+    (message as Message).successor = { queue: target, message: moved };
     target.announcer.ofMessage(type, moved, {
       body,
       from: this,

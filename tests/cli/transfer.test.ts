@@ -58,17 +58,24 @@ test.each(["all.json", "all.yaml"])("%s carries regions and awkward text", async
   expect(fs.readdirSync(cwd)).toEqual([file]);
 });
 
-test("a message that moves during an export is listed at most once", async () => {
-  const messages = Array.from({ length: 2500 }, (_, index) => `m${index}`);
+test("a message that moves during an export is listed once, where it was", async () => {
+  // The first queue takes the export many turns, in which the second is emptied into the third.
   const { emulator } = await start({
-    seed: { queues: { first: { messages }, second: { messages: ["x"] } } },
+    seed: {
+      queues: {
+        first: { messages: Array(20_000).fill("filler") },
+        second: { messages: ["a", "b"] },
+        third: { messages: ["c"] },
+      },
+    },
   });
   let move: Promise<number>;
   const { queues } = await emulator.export({
-    onProgress: () => void (move ??= emulator.queue("first").moveTo("second")),
+    onProgress: () => void (move ??= emulator.queue("second").moveTo("third")),
   });
-  await move;
-  expect(queues.second.messages).toHaveLength(1);
+  expect(await move).toBe(2);
+  const textsIn = ({ messages }) => messages.map(({ text }) => text);
+  expect([textsIn(queues.second), textsIn(queues.third)]).toEqual([["a", "b"], ["c"]]);
 });
 
 test("send says how many were duplicates", async () => {

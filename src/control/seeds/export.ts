@@ -114,11 +114,11 @@ function* pagesOf({
   let page: MessageDescription[] = [];
   let bytes = 0;
   for (const [index, listed] of messages.entries()) {
-    const queue = findQueue();
-    const message = queue?.find(listed.id);
-    if (!queue || message?.sequence !== listed.sequence) continue;
+    const { queue, message } = whereNow(findQueue(), listed);
+    if (!queue || !message) continue;
     const [delivery] = queue.read([message]);
-    if (delivery) page.push(describe(dialect, delivery, delaysMs[index] ?? 0, listedAt));
+    if (delivery)
+      page.push(describe(dialect, { message: listed, body: delivery.body }, delaysMs[index] ?? 0, listedAt));
     else damaged++;
     bytes += message.bodyBytes;
     if (page.length < PAGE_MESSAGES && bytes < PAGE_BODY_BYTES) continue;
@@ -127,6 +127,14 @@ function* pagesOf({
     bytes = 0;
   }
   return { messages: page, end: { damaged } };
+}
+
+/** Follows it through any moves since it was listed. There is no message if it has been deleted. */
+function whereNow(queue: Queue | undefined, listed: Message): { queue?: Queue; message?: Message } {
+  let last = { queue, message: listed };
+  while (last.message.successor) last = last.message.successor;
+  const message = last.queue?.isDeleted ? undefined : last.queue?.find(last.message.id);
+  return message?.sequence === last.message.sequence ? { queue: last.queue, message } : {};
 }
 
 /** Nobody would hold an exported lease, so what is left of it becomes a delay, which must end within the life. */

@@ -57,8 +57,8 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
       protocols.forEach(({ name }, index) => realm.attachments.set(name, services[index]!.attach(realm)));
     realms = new Realms(main, attach, async () => Engine.open((await storeFor()).store, { log }));
     attach(main);
-    await finishJobs(main.engine);
-    main.engine.reloaded.listen(() => void finishJobs(main.engine));
+    await finishJobs(main);
+    main.engine.reloaded.listen(() => void finishJobs(main));
 
     let control: Promise<ControlledServer> | undefined;
     const loadControl = (): Promise<ControlledServer> =>
@@ -85,15 +85,16 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
   }
 }
 
-/** Large seeds and sends that were interrupted. One that cannot be finished stays, for the next start. */
-async function finishJobs(engine: Engine): Promise<void> {
+/** Large seeds, sends and resets that were interrupted. One that cannot be finished stays, for the next start. */
+async function finishJobs(realm: Realm): Promise<void> {
+  const { engine } = realm;
   const items = engine.agenda.all();
-  if (items.length === 0) return;
-  await (
-    await import("./control/seeds/storing")
-  )
-    .finishJobs(engine, items)
-    .catch((error) => engine.report(error));
+  try {
+    if (engine.agenda.hasReset) await realm.reset();
+    else if (items.length > 0) await (await import("./control/seeds/storing")).finishJobs(engine, items);
+  } catch (error) {
+    engine.report(error);
+  }
 }
 
 /** Someone who has set a secret expects all of the server to be closed without one. */

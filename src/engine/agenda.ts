@@ -4,9 +4,11 @@ export interface AgendaItem {
   serial: number;
   /** The serial of the last item of its job. */
   lastSerial: number;
-  /** JSON that the engine does not look inside. */
+  /** A reset, or JSON that the engine does not look inside. */
   work: unknown;
 }
+
+const RESET = "reset";
 
 /**
  * Jobs that are too large for one write. All of a job's items are stored before the first is done, and each is
@@ -29,6 +31,15 @@ export class Agenda {
   add(item: AgendaItem): void {
     this.admit(item);
     this.store.saveAgendaItem(item);
+  }
+
+  /** Notes a reset that has begun. Its last step empties the agenda. */
+  addReset(serial: number): void {
+    this.add({ serial, lastSerial: serial, work: RESET });
+  }
+
+  get hasReset(): boolean {
+    return this.all().some(({ work }) => work === RESET);
   }
 
   remove(item: AgendaItem): void {

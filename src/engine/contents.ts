@@ -159,6 +159,10 @@ export class Contents {
     this.context.store.saveTurn(this.generation, [group!, serial]);
   }
 
+  get hasMemos(): boolean {
+    return this.memos?.nextToExpire() !== undefined;
+  }
+
   recall(key: string): Memo | undefined {
     return this.memos?.get(key);
   }

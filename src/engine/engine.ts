@@ -159,7 +159,9 @@ export class Engine {
   /** Before a reset: deletes queues in slices, until the rest can go in one. */
   async thinOut(): Promise<void> {
     const pace = new Pace();
-    for (const queue of this.allQueues().slice(UNITS_PER_SLICE)) {
+    const surplus = this.allQueues().slice(UNITS_PER_SLICE);
+    if (surplus.length > 0) this.agenda.addReset(this.ledger.nextSerial());
+    for (const queue of surplus) {
       if (!queue.isDeleted) this.namespace(queue.record.namespace).delete(queue);
       if (pace.spend()) await this.written();
     }

@@ -5,6 +5,7 @@ import type { EngineEvent } from "../engine/events";
 import type { Queue } from "../engine/queue";
 import { nextTurn } from "../support/real-time";
 import { Signal } from "../support/signal";
+import { Turns } from "../support/turns";
 import { Faults } from "./faults";
 import { Gate } from "./gate";
 import { History } from "./history";
@@ -57,6 +58,8 @@ export class Realm {
   /** Tells the requests that are waiting to stop, at a reset or at the end. */
   readonly hurry = new Signal();
   readonly closing = new Signal();
+  /** By the names of queues. */
+  readonly seeding = new Turns();
   resets = 0;
   private readonly activity = new WeakMap<Queue, Activity>();
 

@@ -14,6 +14,8 @@ export interface Mismatch {
 /** A shape without those of its members, by the whole shape. */
 const outlines = new WeakMap<Schema, Schema>();
 const VALUE_UNITS = 0.2;
+/** No queue has a longer name. */
+const MAX_NAME_LENGTH = 255;
 const LONE_SURROGATE = /\p{Cs}/u;
 
 /** Throws an error that names the first place where `value` does not fit. */
@@ -49,7 +51,10 @@ function* searchMembers(value: unknown, shape: Schema, pace: Pace): Slices<Misma
     let mismatch = wanted ? ownMismatch(member, wanted) : noSuchField(Object.keys(properties));
     if (wanted && typeof member === "object") mismatch ??= yield* searchMembers(member, wanted, pace);
     if (mismatch)
-      return { ...mismatch, place: (isList ? `[${key}]` : `.${shorten(String(key), 100)}`) + mismatch.place };
+      return {
+        ...mismatch,
+        place: (isList ? `[${key}]` : `.${shorten(String(key), MAX_NAME_LENGTH)}`) + mismatch.place,
+      };
     if (pace.spend(VALUE_UNITS)) yield;
   }
   return undefined;
@@ -63,7 +68,13 @@ function ownMismatch(value: unknown, shape: Schema): Mismatch | undefined {
   }
   // Shapes have no references, so the validator needs no table of them.
   const error = validate(value, outline, "2020-12", {}).errors.at(-1);
+  // A field may only be missing because it is misspelt, which the search of the members will say.
+  if (error?.keyword === "required" && hasUnknownField(value as object, shape)) return undefined;
   return error && { place: "", problem: explain(error, shape) };
+}
+
+function hasUnknownField(value: object, { properties = {}, additionalProperties }: Schema): boolean {
+  return additionalProperties === false && Object.keys(value).some((key) => !Object.hasOwn(properties, key));
 }
 
 function noSuchField(fields: string[]): Mismatch {

@@ -1,6 +1,8 @@
 // Work that is too large for one step.
 import fs from "node:fs";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { QueueClient } from "@azure/storage-queue";
 import { runBin } from "../support/bin";
 import { stalker } from "../support/beanstalkd";
 import {
@@ -12,7 +14,7 @@ import {
   temporaryFolder,
   WAYS,
 } from "../support/emulator";
-import { copyOf, healthOf, interceptWrites } from "../support/folder";
+import { copyOf, healthOf, holdWrites, interceptWrites } from "../support/folder";
 import { startSqs } from "../support/sqs";
 
 const numbered = (count: number, prefix = "m") =>
@@ -26,6 +28,23 @@ async function foldersDuring(location: string, work: () => Promise<unknown>) {
   await work();
   restore();
   return copies;
+}
+
+/** Does `meddle` between the checks of `work` and its first change, on disk. */
+async function beforeFirstChange<Result>(work: () => Promise<Result>, meddle: () => Promise<unknown>) {
+  let meddling: Promise<unknown>;
+  const restore = interceptWrites((write) => ((meddling ??= meddle()), sleep(100).then(write)));
+  const working = work().catch((error) => error);
+  await eventually(async () => expect(meddling).toBeDefined());
+  await meddling;
+  restore();
+  return working;
+}
+
+async function untilFilling(emulator, name: string) {
+  const total = async () => (await emulator.queues()).find((one) => one.name === name)?.counts.total ?? 0;
+  for (let looks = 0; looks < 10_000 && (await total()) === 0; looks++);
+  expect(await total()).toBeLessThan(20_000);
 }
 
 /** What `look` finds in each, with repeats left out. */
@@ -87,22 +106,94 @@ test("a large send whose write fails half way is finished once the store is back
   const restore = interceptWrites((write) =>
     hasBegun ? Promise.reject(new Error("No space left")) : write(),
   );
-  await expect(orders.send(numbered(4500))).rejects.toThrow("No space left");
+  await expect(orders.send(numbered(4500))).rejects.toThrow(/No space left\. Do not repeat/);
   restore();
   await eventually(async () => expect(await textsIn(orders)).toEqual(numbered(4500)));
 });
 
+test("a kill leaves all of a large reset or none", async () => {
+  const location = temporaryFolder();
+  const { emulator } = await start({ location, seed: { queues: numbered(3500, "queue-") } });
+  const folders = await foldersDuring(location, () => emulator.reset());
+  expect(await outcomesOf(folders, async (reopened) => (await reopened.queues()).length)).toEqual([3500, 0]);
+});
+
+test("a large seed fills the queues that clients make meanwhile, and keeps what they set", async () => {
+  const { emulator, create, sqs, url } = await startSqs({ location: temporaryFolder() });
+  const orders = new QueueClient(emulator.connectionString, "orders");
+  const jobs = { attributes: { VisibilityTimeout: 7 }, messages: numbered(5000) };
+  await beforeFirstChange(
+    () => emulator.seed({ queues: ["orders"], sqs: { queues: { jobs } } }),
+    () => Promise.all([orders.create({ metadata: { team: "shop" } }), create("jobs", { DelaySeconds: "9" })]),
+  );
+  const { Attributes } = await sqs.getQueueAttributes({ QueueUrl: url("jobs"), AttributeNames: ["All"] });
+  expect(Attributes).toMatchObject({
+    ApproximateNumberOfMessages: "5000",
+    VisibilityTimeout: "7",
+    DelaySeconds: "9",
+  });
+  expect((await orders.getProperties()).metadata).toEqual({ team: "shop" });
+});
+
+test("a large send to a queue that goes before it begins is refused, for good", async () => {
+  const location = temporaryFolder();
+  const { emulator, queue } = await startWithQueue({ location });
+  const sending = () => emulator.queue("orders").send(numbered(5000));
+  expect((await beforeFirstChange(sending, () => queue.delete())).code).toBe("NotFound");
+  await queue.create();
+  await emulator.stop();
+  expect(await outcomesOf([location], (reopened) => textsIn(reopened.queue("orders")))).toEqual([[]]);
+});
+
+test("a tube that is emptied and left during a large send gets the rest", async () => {
+  const { emulator } = await start({ location: temporaryFolder(), beanstalkd: true });
+  const worker = await stalker(emulator.beanstalkd);
+  await worker.say("watch mail");
+  await emulator.seed({ beanstalkd: { queues: ["other"] } });
+  const mail = emulator.queue("mail");
+  const sending = mail.send(Array(300).fill("x".repeat(60_000)));
+  await untilFilling(emulator, "mail");
+  const release = holdWrites();
+  await sleep(50);
+  const moving = mail.moveTo("other");
+  worker.socket.destroy();
+  await sleep(50);
+  release();
+  await moving;
+  await sending;
+  const totals = (await emulator.queues()).map(({ counts }) => counts.total);
+  expect(totals.reduce((sum, total) => sum + total)).toBe(300);
+});
+
 describe.each(STORES)("in $store", ({ options }) => {
+  test("two large seeds that skip what exists fill a queue once", async () => {
+    const { emulator } = await start(options());
+    const seed = () =>
+      emulator.seed({ queues: { jobs: { messages: numbered(1200) } } }, { skipExisting: true });
+    const results = await Promise.all([seed(), seed()]);
+    expect(results.map(({ createdQueues }) => createdQueues).sort()).toEqual([0, 1]);
+    expect(await textsIn(emulator.queue("jobs"))).toEqual(numbered(1200));
+  });
+
+  test.each([
+    ["clear", (queue) => queue.clearMessages()],
+    ["deletion", (queue) => queue.delete().then(() => queue.create())],
+  ])("a %s during a large send takes all of it", async (_, wipe) => {
+    const { emulator, queue } = await startWithQueue(options());
+    const sending = emulator.queue("orders").send(numbered(40_000));
+    await untilFilling(emulator, "orders");
+    await wipe(queue);
+    expect([await sending, await countOf(queue)]).toEqual([40_000, 0]);
+  });
+
   test("other clients are served during a large seed, and what they change stays", async () => {
     const { emulator, queue } = await startWithQueue(options());
     const seeding = emulator.seed({
       queues: { first: { messages: numbered(20_000) }, orders: { messages: ["a"] } },
     });
-    const total = async () =>
-      (await emulator.queues()).find(({ name }) => name === "first")?.counts.total ?? 0;
-    for (let looks = 0; looks < 10_000 && (await total()) === 0; looks++);
-    await emulator.seed({ queues: { orders: { metadata: { team: "shop" } } } });
-    expect(await total()).toBeLessThan(20_000);
+    await untilFilling(emulator, "first");
+    await queue.setMetadata({ team: "shop" });
+    await untilFilling(emulator, "first");
     await seeding;
     expect([(await queue.getProperties()).metadata, await countOf(queue)]).toEqual([{ team: "shop" }, 1]);
   });
@@ -167,7 +258,7 @@ test("all the jobs of a worker that held thousands come back when it leaves", as
 });
 
 test("an import of many queues keeps each one's messages, and names a mistake by its place in the file", async () => {
-  const { emulator } = await startSqs();
+  const { emulator } = await startSqs({ beanstalkd: true });
   await emulator.clock.freeze();
   const cwd = temporaryFolder();
   const described = (name: string) => ({ messages: numbered(7, `${name}-`).map((text) => ({ text })) });
@@ -182,6 +273,8 @@ test("an import of many queues keeps each one's messages, and names a mistake by
     queues: { ...queues, last: { messages: [...numbered(1500), { text: "a", ttl: "x" }] } },
   });
   expect(stderr).toContain("queues.last.messages[1500].ttl: ");
+  const long = { ["n".repeat(150)]: { messages: [...numbered(1500), { text: "a", colour: "red" }] } };
+  expect((await run({ beanstalkd: { queues: long } })).stderr).toContain("n.messages[1500].colour: ");
   expect((await run({ queues, sqs: { queues } })).stdout).toContain("602 queues and sent 4,214 messages");
   const { queues: azure, sqs } = await emulator.export();
   expect([azure, sqs.queues]).toEqual([queues, queues]);

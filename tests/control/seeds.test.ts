@@ -144,6 +144,7 @@ test.each([
   ["queues:\n  a: 1\n  a: 2\n", "seed.yaml: line 3, column 3: duplicated mapping key"],
   ["queues:\n  Orders:\n", "seed.yaml: queues.Orders: A queue name has lower-case"],
   ["orders:\n  messages: []\n", "orders: there is no such field"],
+  ["queues:\n  orders:\n    policies: [{ name: a }]\n", "policies[0].name: there is no such field"],
   ["accounts: { nobody: { queues: {} } }", 'accounts.nobody.queues: There is no account named "nobody"'],
   ["", "it must be a JSON or YAML object"],
   ["a: &a [*a]", "nested more than"],

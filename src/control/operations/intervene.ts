@@ -45,8 +45,7 @@ export async function sendMessages(
       account.dialect.sending?.prepare(queue, draft, place),
     ),
   );
-  // Other requests may have had a turn meanwhile.
-  const { name, region } = findQueue(scope, input).queue;
+  const { name, region } = queue;
   const change: Change = {
     protocol: account.protocol.name,
     account: account.name,
@@ -55,7 +54,10 @@ export async function sendMessages(
     drafts,
     isSend: true,
   };
-  return { count: await storeChanges(scope, [change]) };
+  const requireQueue = (): void => {
+    if (queue.isDeleted) throw new ControlError("NotFound", `The queue "${name}" was deleted meanwhile.`);
+  };
+  return { count: await storeChanges(scope, [change], requireQueue) };
 }
 
 export function deleteMessage(scope: Scope, input: MessageInput): void {

@@ -28,6 +28,8 @@ export interface Scope extends ControlledServer {
   passage: Passage;
   /** How the caller reaches the server. */
   origin: string;
+  /** Set once the operation is sure to be finished, whatever becomes of the request. */
+  isOnAgenda?: true;
 }
 
 export interface QueueInput extends QueueLocation {

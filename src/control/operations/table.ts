@@ -1,5 +1,7 @@
 // The test kit: one table of operations, behind the library's handle and the HTTP API.
+import { StoreFailedError } from "../../engine/engine";
 import { allFields, MAIN } from "../../protocols/parts";
+import { ControlError } from "../../shapes/errors";
 import { checkLargeShape, checkShape } from "../../shapes/mismatch";
 import { faultFields, faultInfo, requestInfo, transactions } from "../../shapes/requests";
 import * as s from "../../shapes/shape";
@@ -151,7 +153,12 @@ export async function perform(scope: Scope, name: OperationName, input: unknown)
   scope.passage.subject.queue = (input as { queue?: string }).queue ?? "";
   const answer = await whenStored(scope, async () =>
     JSON.stringify((await operation.run(scope, input as never)) ?? {}),
-  );
+  ).catch((error: unknown) => {
+    if (!(scope.isOnAgenda && error instanceof StoreFailedError) || scope.realm.engine.store.inMemory)
+      throw error;
+    const advice = "Do not repeat this: it is recorded, and is finished when the store can be written again.";
+    throw new ControlError("Unavailable", `${error.message.replace(/\.$/, "")}. ${advice}`);
+  });
   scope.realm.changed.raise();
   return answer;
 }

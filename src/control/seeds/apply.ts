@@ -3,12 +3,18 @@ import type { Scope } from "../operations/scope";
 import type { ImportStep, Seed, SeedOptions, SeedResult } from "./shapes";
 import { takeImportStep } from "./import-steps";
 import { planSeed, resultOf } from "./plan";
+import { entriesOf } from "./sections";
 import { storeChanges } from "./storing";
 
-export async function applySeed(
-  scope: Scope,
-  input: Seed & SeedOptions & { import?: ImportStep },
-): Promise<SeedResult> {
+type SeedInput = Seed & SeedOptions & { import?: ImportStep };
+
+/** Seeds that name the same queue take turns, since each decides by what exists. */
+export function applySeed(scope: Scope, input: SeedInput): Promise<SeedResult> {
+  const names = entriesOf(input).map(({ name }) => name);
+  return scope.realm.seeding.inTurn(names, () => planAndStore(scope, input));
+}
+
+async function planAndStore(scope: Scope, input: SeedInput): Promise<SeedResult> {
   const planned = await inTurns(planSeed(scope, input));
   if (input.import) return takeImportStep(scope, planned, input.import, input);
   const wanted = planned.filter(({ existing }) => !(existing && input.skipExisting));

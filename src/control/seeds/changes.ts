@@ -1,10 +1,14 @@
 // What a seed or a send does to the queues, once all of it has been checked.
+import { isDeepStrictEqual } from "node:util";
 import type { Engine } from "../../engine/engine";
 import type { Additions } from "../../engine/ledger";
 import type { Memo } from "../../engine/memos";
 import type { Draft } from "../../engine/message";
+import type { Namespace } from "../../engine/namespace";
+import type { Queue } from "../../engine/queue";
 import type { Dialect } from "../../protocols/dialect";
 import { Pace, QUEUE_UNITS, type Slices, unitsOfText } from "../../support/pace";
+import { END_OF_TIME } from "../../support/units";
 
 /** To one queue. It may be put on the engine's agenda, so it is JSON, and is part of the data format. */
 export interface Change {
@@ -12,14 +16,26 @@ export interface Change {
   account: string;
   name: string;
   region: string | undefined;
-  /** Makes the queue, or gives it these. Without them, the change does nothing to a queue that has gone. */
-  attributes?: object;
-  /** The attributes that it leaves alone, since a client may be changing them meanwhile. */
-  kept?: string[];
+  /** Makes the queue, or changes it. Without it, the change does nothing to a queue that has gone. */
+  shape?: QueueShape;
   drafts: Draft[];
   /** Whether the queue's rules for senders hold. */
   isSend?: true;
   memo?: Memo;
+  /**
+   * For a change that is cut into parts. The first leaves a memo with this key on the queue, and the others go where
+   * that is. So a clear or a deletion in between takes the rest with it, as if it had come after the last.
+   */
+  thread?: { key: string; part: "first" | "middle" | "last" };
+}
+
+export interface QueueShape {
+  attributes: object;
+  /** What they were planned from, since a client may make or change the queue meanwhile. */
+  description: object;
+  earlierAttributes: unknown;
+  /** Whether a queue of its name in another region, or in none, would do as well. */
+  fitsAnyRegion: boolean;
 }
 
 /** As many changes as are made in one step. */
@@ -42,8 +58,10 @@ export function* sliceChanges({ ledger }: Engine, all: Change[]): Slices<Slice[]
     changes.push(part);
     for (const draft of drafts) {
       if (pace.spend(unitsOfText(draft.body.text.length))) {
+        const key = part.thread?.key ?? `filling ${ledger.nextSerial()}`;
+        part.thread = { key, part: part.thread ? "middle" : "first" };
         yield endSlice();
-        part = { ...whole, attributes: undefined, kept: undefined, memo: undefined, drafts: [] };
+        part = { ...whole, shape: undefined, memo: undefined, thread: { key, part: "last" }, drafts: [] };
         changes.push(part);
       }
       part.drafts.push(draft);
@@ -56,28 +74,45 @@ export function* sliceChanges({ ledger }: Engine, all: Change[]): Slices<Slice[]
 export function additionsOf(changes: Change[]): Additions {
   return {
     messages: changes.flatMap(({ drafts }) => drafts),
-    queues: changes.flatMap(({ attributes }) => attributes ?? []),
+    queues: changes.flatMap(({ shape }) => shape?.attributes ?? []),
   };
 }
 
 /** Returns how many messages it has stored. The caller sees to the room for them. */
 export function makeChange(engine: Engine, dialect: Dialect, change: Change): number {
-  const { name, region, attributes, kept = [], drafts, memo } = change;
-  const queues = dialect.queuesOf(engine, change.account);
-  let queue = queues.named(name).find((one) => one.region === region);
-  if (attributes) {
-    const current = Object.entries(queue?.attributes ?? {}).filter(([field]) => kept.includes(field));
-    queue = dialect.putQueue(
-      queues,
-      { name, region, attributes: { ...attributes, ...Object.fromEntries(current) } },
-      queue,
-    );
-  }
-  if (!queue) return 0;
+  const { drafts, memo, thread } = change;
+  const queue = targetOf(dialect, dialect.queuesOf(engine, change.account), change);
+  if (!queue) return drafts.length;
   const sending = change.isSend && dialect.sending;
   let stored = 0;
   for (const draft of drafts)
     if (sending ? sending.store(queue, draft) : queue.send(draft.body, draft.options)) stored++;
   if (memo) queue.contents.remember(memo);
+  if (thread?.part === "first")
+    queue.contents.remember({ key: thread.key, value: true, expiresAt: END_OF_TIME });
+  if (thread?.part === "last") queue.forget(thread.key);
   return stored;
+}
+
+function targetOf(
+  dialect: Dialect,
+  queues: Namespace,
+  { name, region, shape, thread }: Change,
+): Queue | undefined {
+  const named = queues.named(name);
+  if (thread && thread.part !== "first") return named.find(({ contents }) => contents.recall(thread.key));
+  const queue = shape?.fitsAnyRegion ? queues.find(name, region) : named.find((one) => one.region === region);
+  if (!shape) return queue;
+  const isAsPlanned = !queue || isDeepStrictEqual(queue.attributes, shape.earlierAttributes);
+  const attributes = isAsPlanned ? shape.attributes : replan(dialect, queues, queue, shape);
+  return dialect.putQueue(queues, { name, region, attributes }, queue);
+}
+
+/** Keeps what a client has set, unless it cannot be combined with the description. It is too late to refuse. */
+function replan(dialect: Dialect, queues: Namespace, { name, region }: Queue, shape: QueueShape): object {
+  try {
+    return dialect.planQueue(queues, name, { ...shape.description, region }, "", () => []);
+  } catch {
+    return shape.attributes;
+  }
 }

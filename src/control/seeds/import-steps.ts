@@ -71,7 +71,7 @@ function storePart(
   const changes = planned.map(({ existing, change }, index) => {
     const mark = markOf(existing);
     if (mark?.id === id && mark.stored === offsets[index])
-      return marked({ ...change, attributes: undefined }, { id, stored: mark.stored + change.drafts.length });
+      return marked({ ...change, shape: undefined }, { id, stored: mark.stored + change.drafts.length });
     throw new ControlError(
       "Conflict",
       "The queue was cleared or deleted meanwhile, or the same import is running twice.",

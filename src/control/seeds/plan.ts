@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import type { Queue } from "../../engine/queue";
 import { ControlError, invalid } from "../../shapes/errors";
 import { Pace, QUEUE_UNITS, type Slices } from "../../support/pace";
@@ -38,7 +37,12 @@ export function* planSeed(scope: Scope, seed: Seed): Slices<PlannedQueue[]> {
       const attributes = dialect.planQueue(queues, name, description, place, alongside);
       const found = queues.find(name, region);
       const existing = found ?? (region === undefined ? queues.named(name)[0] : undefined);
-      const kept = existing && unchangedFields(existing.attributes, attributes);
+      const shape = {
+        attributes,
+        description: { ...description, messages: undefined },
+        earlierAttributes: existing?.attributes,
+        fitsAnyRegion: !existing && alongside(name).length === 1,
+      };
       const drafts = yield* draftMessages(account, messages, {
         attributes,
         listPlace: `${place}.messages`,
@@ -49,8 +53,7 @@ export function* planSeed(scope: Scope, seed: Seed): Slices<PlannedQueue[]> {
         account: account.name,
         name,
         region: (existing ?? description).region,
-        attributes,
-        kept,
+        shape,
         drafts,
       };
       planned.push({ place, existing, isAmbiguous: existing !== found, change });
@@ -84,12 +87,6 @@ function namesakesIn({ entries }: Section): (name: string) => { name: string; re
     byName.get(name)!.push({ name, region: description.region });
   }
   return (name) => byName.get(name) ?? [];
-}
-
-function unchangedFields(before: object, after: object): string[] {
-  return Object.entries(after).flatMap(([field, value]) =>
-    isDeepStrictEqual(value, Reflect.get(before, field)) ? field : [],
-  );
 }
 
 function accountOf(scope: Scope, { location, place }: Section): Account {

@@ -8,19 +8,28 @@ import { inTurns } from "../../support/pace";
 import { interruptionOf, type Scope } from "../operations/scope";
 import { additionsOf, type Change, makeChange, type Slice, sliceChanges } from "./changes";
 
-/** Resolves with the number of messages stored. Meanwhile other requests may see a part of a large job. */
-export async function storeChanges(scope: Scope, changes: Change[]): Promise<number> {
+/**
+ * Resolves with the number of messages stored. Meanwhile other requests may see a part of a large job.
+ * `lastCheck` runs in the step of the first change, and may still refuse all.
+ */
+export async function storeChanges(scope: Scope, changes: Change[], lastCheck?: () => void): Promise<number> {
   const { engine } = scope.realm;
   const slices = await inTurns(sliceChanges(engine, changes));
-  if (slices.length === 1) return storeInOneStep(scope, changes);
+  if (slices.length === 1) {
+    lastCheck?.();
+    return storeInOneStep(scope, changes);
+  }
   const room = new Hold(engine.ledger.budget.stored);
   room.take(slices.reduce((bytes, { costBytes }) => bytes + costBytes, 0));
   try {
+    const items = await putOnAgenda(scope, slices);
+    scope.isOnAgenda = true;
     const rest = engine.restsBetweenSlices();
     let stored = 0;
-    for (const item of await putOnAgenda(scope, slices)) {
+    for (const item of items) {
       await rest();
       if (!engine.agenda.has(item)) throw interruptionOf(scope.realm);
+      if (item === items[0] && lastCheck) abandonUnless(lastCheck, engine, items);
       const slice = item.work as Slice;
       room.add(-slice.costBytes);
       engine.agenda.remove(item);
@@ -63,6 +72,15 @@ async function putOnAgenda(scope: Scope, slices: Slice[]): Promise<AgendaItem[]>
     await engine.written();
   }
   return items;
+}
+
+function abandonUnless(check: () => void, { agenda }: Engine, items: AgendaItem[]): void {
+  try {
+    check();
+  } catch (error) {
+    for (const item of items) agenda.remove(item);
+    throw error;
+  }
 }
 
 function makeChanges({ realm, passage, served }: Scope, changes: Change[]): number {

@@ -64,12 +64,12 @@ export class Books {
     return found;
   }
 
-  /** A tube lasts while it has a job, a user or a watcher. */
+  /** A tube lasts while it has a job, a user or a watcher, or the test kit has more jobs for it. */
   dropIfUnused(book: TubeBook | undefined): void {
     if (!book || book.using + book.watching > 0 || book.name === DEFAULT_TUBE || this.engine.failure) return;
     const tubes = tubesOf(this.engine);
     const tube = tubes.get(book.name);
-    if (tube && (tube.attributes.isKept || tube.contents.index.size > 0)) return;
+    if (tube && (tube.attributes.isKept || tube.contents.index.size > 0 || tube.contents.hasMemos)) return;
     this.tubes.remove(book.name);
     if (tube) tubes.delete(tube);
   }

@@ -4,6 +4,8 @@ import { nextTurn } from "./real-time";
 
 /** A unit is about the work of storing a short message. */
 export const UNITS_PER_SLICE = 1000;
+/** For work that writes. A request then also waits for the batches before its own, with their slices. */
+export const UNITS_PER_WRITE = UNITS_PER_SLICE / 2;
 export const QUEUE_UNITS = 3;
 const BYTES_PER_UNIT = 1024;
 
@@ -14,10 +16,12 @@ export function unitsOfText(length: number): number {
 export class Pace {
   private units = 0;
 
+  constructor(private readonly unitsPerSlice = UNITS_PER_SLICE) {}
+
   /** Whether a slice has been done. The caller must then let others in. */
   spend(units = 1): boolean {
     this.units += units;
-    if (this.units <= UNITS_PER_SLICE) return false;
+    if (this.units <= this.unitsPerSlice) return false;
     this.units = 0;
     return true;
   }

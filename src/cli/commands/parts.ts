@@ -1,9 +1,9 @@
 import type { NewMessage } from "../../control/seeds/shapes";
-import { Pace, unitsOfText } from "../../support/pace";
+import { Pace, UNITS_PER_WRITE, unitsOfText } from "../../support/pace";
 
 /** Splits items into lists of one slice of work each, which also fit one request to the control API. */
 export function* partsOf<Item>(items: Iterable<Item>, unitsOf: (item: Item) => number): Generator<Item[]> {
-  const pace = new Pace();
+  const pace = new Pace(UNITS_PER_WRITE);
   let part: Item[] = [];
   for (const item of items) {
     part.push(item);

@@ -2,7 +2,7 @@ import { type Delivery, isHidden } from "../../engine/message";
 import { take } from "../../engine/sorted";
 import { MAIN, type ProtocolName } from "../../protocols/parts";
 import { ControlError, invalid } from "../../shapes/errors";
-import { inTurns, Pace, UNITS_PER_SLICE } from "../../support/pace";
+import { inTurns, Pace, UNITS_PER_SLICE, UNITS_PER_WRITE } from "../../support/pace";
 import type { Change } from "../seeds/changes";
 import { draftMessages } from "../seeds/drafts";
 import { storeChanges } from "../seeds/storing";
@@ -10,6 +10,9 @@ import type { NewMessage, SeedQueue } from "../seeds/shapes";
 import type { MoveOptions, Page, QueueInfo } from "../shapes";
 import { findMessage, getQueue, nameOf, type MessageInput, readPage } from "./inspect";
 import { accountFor, findQueue, type QueueInput, refuseOthersFields, type Scope } from "./scope";
+
+/** A move is a deletion and a send. */
+const MOVES_PER_SLICE = UNITS_PER_WRITE / 2;
 
 export function createQueue(scope: Scope, input: QueueInput & SeedQueue): QueueInfo {
   const { protocol = MAIN.name as ProtocolName } = input;
@@ -120,7 +123,7 @@ export async function moveMessages(
     for (const id of chosen ?? []) ids!.delete(id);
     const page: Page<Delivery> = chosen
       ? { messages: source.read(chosen.flatMap((id) => source.find(id) ?? [])) }
-      : readPage(source, { cursor, limit: UNITS_PER_SLICE });
+      : readPage(source, { cursor, limit: MOVES_PER_SLICE });
     cursor = page.nextCursor;
     const deliveries = page.messages.filter(
       (delivery) => delivery.message.sequence <= newest && isChosen(delivery, input),

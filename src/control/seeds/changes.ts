@@ -7,7 +7,7 @@ import type { Draft } from "../../engine/message";
 import type { Namespace } from "../../engine/namespace";
 import type { Queue } from "../../engine/queue";
 import type { Dialect } from "../../protocols/dialect";
-import { Pace, QUEUE_UNITS, type Slices, unitsOfText } from "../../support/pace";
+import { Pace, QUEUE_UNITS, type Slices, UNITS_PER_WRITE, unitsOfText } from "../../support/pace";
 import { END_OF_TIME } from "../../support/units";
 
 /** To one queue. It may be put on the engine's agenda, so it is JSON, and is part of the data format. */
@@ -46,7 +46,7 @@ export interface Slice {
 
 export function* sliceChanges({ ledger }: Engine, all: Change[]): Slices<Slice[]> {
   const slices: Slice[] = [];
-  const pace = new Pace();
+  const pace = new Pace(UNITS_PER_WRITE);
   let changes: Change[] = [];
   const endSlice = (): void => {
     slices.push({ changes, costBytes: ledger.costOf(additionsOf(changes)) });

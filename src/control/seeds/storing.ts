@@ -8,6 +8,9 @@ import { inTurns } from "../../support/pace";
 import { interruptionOf, type Scope } from "../operations/scope";
 import { additionsOf, type Change, makeChange, type Slice, sliceChanges } from "./changes";
 
+/** The agenda doubles what is written, which is not worth it for so little. */
+const MAX_SLICES_IN_ONE_STEP = 2;
+
 /**
  * Resolves with the number of messages stored. Meanwhile other requests may see a part of a large job.
  * `lastCheck` runs in the step of the first change, and may still refuse all.
@@ -15,7 +18,7 @@ import { additionsOf, type Change, makeChange, type Slice, sliceChanges } from "
 export async function storeChanges(scope: Scope, changes: Change[], lastCheck?: () => void): Promise<number> {
   const { engine } = scope.realm;
   const slices = await inTurns(sliceChanges(engine, changes));
-  if (slices.length === 1) {
+  if (slices.length <= MAX_SLICES_IN_ONE_STEP) {
     lastCheck?.();
     return storeInOneStep(scope, changes);
   }

@@ -1,6 +1,7 @@
 // Usage: node scripts/write-fixture.js CHECKOUT FOLDER. Has a built checkout write a data folder with one of
 // everything, and notes beside it what a later release must find there. tests/store/formats.test.ts reads it.
 const fs = require("node:fs");
+const os = require("node:os");
 const path = require("node:path");
 const { SQS } = require("@aws-sdk/client-sqs");
 const { QueueServiceClient } = require("@azure/storage-queue");
@@ -54,6 +55,47 @@ async function writeSqs(emulator) {
   return { deduplicatedId, receiptHandle: Messages[0].ReceiptHandle };
 }
 
+/** In FOLDER-interrupted: the other protocols, stored and also in a seed that is still on the agenda. */
+async function writeInterrupted(folder) {
+  const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "fixture-"));
+  const emulator = await startEmulator({ location: scratch, sqs: true, beanstalkd: true, ironmq: true });
+  await emulator.clock.freeze();
+  const seedOf = (name) => ({
+    sqs: { queues: { [`${name}.fifo`]: { tags: { team: "shop" }, messages: [{ text: "a", group: "g" }] } } },
+    beanstalkd: {
+      queues: {
+        [name]: {
+          messages: [
+            { text: "a", priority: 7, ttr: 9 },
+            { text: "b", buried: true },
+          ],
+        },
+      },
+    },
+    ironmq: {
+      queues: { [name]: { settings: { message_timeout: 90 }, messages: [{ text: "a", delay: "1m" }] } },
+    },
+  });
+  await emulator.seed(seedOf("done"));
+  const copyOnce = () => fs.existsSync(folder) || fs.cpSync(scratch, folder, { recursive: true });
+  await emulator.watch(copyOnce, { queue: "long", changes: true });
+  await emulator.seed({ queues: { long: { messages: Array(2000).fill("x") } }, ...seedOf("due") });
+  const { queues, ...others } = await emulator.export();
+  await emulator.stop();
+  fs.rmSync(scratch, { recursive: true });
+  tidy(folder);
+  noteExpected(folder, { long: queues.long.messages.length, others });
+}
+
+function tidy(folder) {
+  const leftovers = [".gitignore", "LOCK", "LOG", "LOG.old"].map((file) => `queuestone-data/${file}`);
+  for (const name of [".gitignore", ...leftovers]) fs.rmSync(path.join(folder, name), { force: true });
+}
+
+function noteExpected(folder, expected) {
+  fs.writeFileSync(path.join(folder, "expected.json"), `${JSON.stringify(expected, null, 2)}\n`);
+}
+
 async function main() {
   let emulator = await startEmulator({ location, sqs: true });
   const { now } = await emulator.clock.freeze();
@@ -65,15 +107,9 @@ async function main() {
   const messages = {};
   for (const { name } of await emulator.queues()) messages[name] = await emulator.queue(name).messages();
   await emulator.stop();
-  for (const name of [
-    ".gitignore",
-    ...[".gitignore", "LOCK", "LOG", "LOG.old"].map((file) => `queuestone-data/${file}`),
-  ])
-    fs.rmSync(path.join(location, name), { force: true });
-  fs.writeFileSync(
-    path.join(location, "expected.json"),
-    `${JSON.stringify({ now, lease, fifo, messages }, null, 2)}\n`,
-  );
+  tidy(location);
+  noteExpected(location, { now, lease, fifo, messages });
+  await writeInterrupted(`${location}-interrupted`);
 }
 
 main();

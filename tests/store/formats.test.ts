@@ -65,6 +65,13 @@ test("format 1 opens with all that a seed put there", async () => {
   });
 });
 
+test("format 2 opens with every protocol's queues, and its interrupted seed is finished", async () => {
+  const { location, expected } = fixture("format-2-interrupted");
+  const { emulator } = await startSqs({ location, beanstalkd: true, ironmq: true });
+  const { queues, ...others } = await emulator.export();
+  expect({ long: queues.long.messages.length, others }).toEqual(expected);
+});
+
 test("a migration that is killed before any one of its changes to the folder loses nothing", async () => {
   const preload = path.join(temporaryFolder(), "kill.js");
   fs.writeFileSync(

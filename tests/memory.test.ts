@@ -75,10 +75,10 @@ test("FIFO receives with new attempt ids are refused once they fill the store, u
 test("a folder that needs a larger heap is refused untouched", async () => {
   const location = temporaryFolder();
   const { emulator } = await start({ location, seed: { queues: { orders: {} } } });
-  for (let part = 0; part < 3; part++) await emulator.queue("orders").send(Array(25_000).fill("a"));
+  for (let part = 0; part < 4; part++) await emulator.queue("orders").send(Array(25_000).fill("a"));
   await emulator.stop();
   const before = contentOf(location);
-  expect(await runBin(["--port", "0", "-l", location], heapOf(40))).toMatchObject({
+  expect(await runBin(["--port", "0", "-l", location], heapOf(64))).toMatchObject({
     code: 1,
     stderr: expect.stringMatching(/needs a larger heap.*--max-old-space-size/),
   });

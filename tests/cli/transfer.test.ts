@@ -134,3 +134,30 @@ test.each(["command", "server"])("an export whose %s is stopped leaves the old f
   expect(fs.readdirSync(cwd)).toEqual(["all.yaml"]);
   expect(fs.readFileSync(path.join(cwd, "all.yaml"), "utf8")).toBe("old");
 });
+
+test("a long send names a bad line by its place in all of the input", async () => {
+  const { emulator } = await start({ seed: { queues: ["orders"] } });
+  const { child, exited } = spawnBin(["send", "orders", "--url", emulator.url]);
+  child.stdin.end(`${"a\n".repeat(6000)}${"x".repeat(70_000)}\n`);
+  const { stderr } = await exited;
+  const { total } = await emulator.queue("orders").counts();
+  expect(stderr).toContain(`After ${total.toLocaleString("en-US")} messages had been sent: messages[6000]: `);
+});
+
+test("an import whose queue is cleared meanwhile says so, and claims no count", async () => {
+  const { emulator } = await start();
+  const cwd = temporaryFolder();
+  const queues = { orders: { messages: Array(20_000).fill("a") } };
+  fs.writeFileSync(path.join(cwd, "seed.json"), JSON.stringify({ queues }));
+  let clearing;
+  await emulator.watch(() => (clearing ??= emulator.queue("orders").clear()), {
+    queue: "orders",
+    changes: true,
+  });
+  const run = () => runBin(["import", "seed.json", "--url", emulator.url], { cwd });
+  expect((await run()).stderr).toMatch(
+    /"orders" was cleared or deleted .*twice\. The import is unfinished\./,
+  );
+  await run();
+  expect((await emulator.queue("orders").counts()).total).toBe(20_000);
+});

@@ -38,6 +38,7 @@ class Import {
   private readonly totals = new Map<string, number>();
   private id = "";
   private hasBegun = false;
+  private hasMetConflict = false;
   /** What the server was last asked to store, unless it has answered. */
   private unanswered: string | undefined;
 
@@ -77,6 +78,9 @@ class Import {
   }
 
   describeState(): string {
+    // Someone else has changed the queues, so what this import has stored says nothing of them.
+    if (this.hasBegun && this.hasMetConflict)
+      return "The import is unfinished. Run it again to store what is missing.";
     const doubt =
       this.unanswered && ` The server did not answer for ${this.unanswered}, which it may have stored.`;
     if (!this.hasBegun) return doubt ? `No message was sent.${doubt}` : "Nothing was applied.";
@@ -160,6 +164,7 @@ class Import {
       return await request();
     } catch (error) {
       if (!(error instanceof ControlError)) this.unanswered = subject;
+      else this.hasMetConflict = error.code === "Conflict";
       throw error;
     }
   }

@@ -11,7 +11,7 @@ import { MessageProgress } from "../output";
 import { partsOf, unitsOfMessage } from "./parts";
 import type { Session } from "./session";
 
-const SLICES_PER_SEND = 5;
+const SLICES_PER_SEND = 10;
 
 export type SendFlags = MessageDescription & { count: number; file?: string };
 
@@ -38,9 +38,9 @@ export async function send(
   )) {
     sent += await queue.send(part).catch((error: Error) => {
       progress.finish();
-      throw sent > 0
-        ? new UsageError(`After ${plural(sent, "message")} had been sent: ${error.message}`)
-        : error;
+      if (offered === 0) throw error;
+      const cause = error.message.replace(/(?<=^messages\[)\d+/, (index) => String(offered + Number(index)));
+      throw new UsageError(`After ${plural(sent, "message")} had been sent: ${cause}`);
     });
     offered += part.length;
     progress.update(offered);

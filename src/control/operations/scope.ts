@@ -136,5 +136,5 @@ export function hasStopped(): ControlError {
 export function interruptionOf(realm: Realm): ControlError {
   return realm.closing.isHeld
     ? hasStopped()
-    : new ControlError("Conflict", "The emulator was reset during the wait.");
+    : new ControlError("Conflict", "The emulator was reset before this could finish.");
 }

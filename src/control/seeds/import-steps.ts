@@ -74,7 +74,7 @@ function storePart(
       return marked({ ...change, shape: undefined }, { id, stored: mark.stored + change.drafts.length });
     throw new ControlError(
       "Conflict",
-      "The queue was cleared or deleted meanwhile, or the same import is running twice.",
+      `The queue "${change.name}" was cleared or deleted meanwhile, or the same import is running twice.`,
     );
   });
   const result = resultOf(planned, planned);

@@ -17,7 +17,7 @@ async function changeAttributes(emulator, queue, attributes) {
   await queue.counts();
 }
 
-const manyQueues = () => ({ queues: Array.from({ length: 10_000 }, (_, index) => `queue-${index}`) });
+const manyQueues = (length = 10_000) => ({ queues: Array.from({ length }, (_, index) => `queue-${index}`) });
 
 /** Each prepares, and returns the operation. */
 const OPERATIONS = {
@@ -34,6 +34,19 @@ const OPERATIONS = {
   async "an export of 100,000"(emulator) {
     await fill(emulator.queue("large"), 100_000);
     return () => emulator.export();
+  },
+  async "an export of 1,000,000"(emulator) {
+    await fill(emulator.queue("large"), 1_000_000);
+    return () => emulator.export();
+  },
+  async "an export of 20,000 queues"(emulator) {
+    await emulator.seed(manyQueues(20_000));
+    return () => emulator.export();
+  },
+  async "a move of 1,000,000"(emulator) {
+    await emulator.seed({ queues: ["target"] });
+    await fill(emulator.queue("large"), 1_000_000);
+    return () => emulator.queue("large").moveTo("target");
   },
   async "a trace among 100,000"(emulator) {
     await fill(emulator.queue("large"), 100_000);

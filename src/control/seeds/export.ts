@@ -90,8 +90,10 @@ async function* recordsOf(
   outline: ExportedSeed,
   byDescription: Map<SeedQueue, Listing>,
 ): AsyncGenerator<ExportRecord> {
+  // Listing, ordering and writing the outline each walk every queue, so each has a turn of its own.
   await nextTurn();
   const listings = entriesOf(outline).flatMap(({ description }) => byDescription.get(description) ?? []);
+  await nextTurn();
   yield { outline };
   for (const listing of listings) {
     const pages = pagesOf(listing);

@@ -1,4 +1,5 @@
 import { getHeapStatistics } from "node:v8";
+import { resourceLimits } from "node:worker_threads";
 import { MIB } from "../support/units";
 
 /** There is no memory for what was asked. Nothing has changed. */
@@ -83,11 +84,15 @@ export class Budget {
   }
 }
 
-/** V8's limit includes the space for young objects, where nothing can be kept. Node 23 made that larger. */
+/**
+ * V8 tells only its whole limit, which includes the space for young objects, where nothing can be kept. That is under
+ * a tenth of a heap that V8 sizes itself, but can be most of one whose old space was set.
+ */
 function oldSpaceBytes(): number {
-  const limitBytes = getHeapStatistics().heap_size_limit;
-  const youngBytes = (parseInt(process.versions.node) >= 23 ? 192 : 48) * MIB;
-  return Math.max(limitBytes - youngBytes, limitBytes / 4);
+  const flags = [process.env.NODE_OPTIONS, ...process.execArgv].join(" ");
+  const lastFlag = [...flags.matchAll(/--max.old.space.size=(\d+)/g)].at(-1);
+  const setMebibytes = Number(lastFlag?.[1]) || resourceLimits.maxOldGenerationSizeMb;
+  return Math.min(getHeapStatistics().heap_size_limit, (setMebibytes ?? Infinity) * MIB);
 }
 
 /** The heap belongs to the process, so all its emulators share this. */

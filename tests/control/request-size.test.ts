@@ -22,6 +22,21 @@ test("a small heap refuses what does not fit, whole, and carries on", async () =
   expect(await emulator.queues()).toMatchObject([{ counts: { total: 33_554 } }]);
 });
 
+test.each([
+  ["a heap that V8 divides itself, as in a small container", { nodeFlags: ["--max-heap-size=256"] }],
+  ["a small young space", { env, nodeFlags: ["--max-semi-space-size=1"] }],
+  ["a large young space", { env, nodeFlags: ["--max-semi-space-size=64"] }],
+  [
+    "a flag that overrules NODE_OPTIONS",
+    { env: { NODE_OPTIONS: "--max-old-space-size=100" }, nodeFlags: ["--max_old_space_size=256"] },
+  ],
+])("requests get a fifth of 256 MiB with %s", async (_, options) => {
+  const emulator = await connect((await startBin(["--in-memory"], options)).origin);
+  await expect(emulator.seed({ queues: { orders: { messages: Array(500_000).fill("a") } } })).rejects.toThrow(
+    "Requests in flight may take 51 MiB",
+  );
+});
+
 test("a small YAML seed whose aliases do not fit stops the start with the cause", async () => {
   const cwd = temporaryFolder();
   const aliases = Array.from({ length: 499 }, (_, index) => `  queue${index}: {messages: *m}\n`).join("");

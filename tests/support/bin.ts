@@ -10,13 +10,14 @@ interface BinOptions {
   env?: Record<string, string>;
   /** Words that go before `node`. */
   wrapper?: string[];
+  nodeFlags?: string[];
 }
 
 export function spawnBin(
   args: string[],
-  { cwd = temporaryFolder(), env = {}, wrapper = [] }: BinOptions = {},
+  { cwd = temporaryFolder(), env = {}, wrapper = [], nodeFlags = [] }: BinOptions = {},
 ) {
-  const [command, ...rest] = [...wrapper, process.execPath, BIN, ...args];
+  const [command, ...rest] = [...wrapper, process.execPath, ...nodeFlags, BIN, ...args];
   const child = spawn(command, rest, { cwd, env: { PATH: process.env.PATH, ...env } });
   const output = { stdout: "", stderr: "" };
   child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));

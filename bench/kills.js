@@ -5,7 +5,7 @@ const fs = require("node:fs");
 const { setTimeout: sleep } = require("node:timers/promises");
 const { Level } = require("level");
 const { dataDirectory } = require("../build/store/folder");
-const { ranges } = require("../build/store/rows");
+const { numberInKey, ranges } = require("../build/store/rows");
 const { AzureClient } = require("./azure-client");
 const { ConnectionLost } = require("./connection");
 const { repeat, textsOf, withClients } = require("./load");
@@ -14,7 +14,10 @@ const { newFolder } = require("./servers");
 
 const KILLS = Number(process.argv[2] ?? 200);
 const WORKERS = 12;
-const BULK_MESSAGES = 5000;
+/** Enough that collecting them lasts long enough for a kill to meet it. */
+const BULK_MESSAGES = 40_000;
+/** A shorter run may miss a stage by chance. */
+const KILLS_TO_MEET_EVERY_STAGE = 100;
 const MAX_STEPS_PER_LIFE = 100_000;
 const LEASE_SECONDS = 43_200;
 const padding = textsOf(200);
@@ -91,10 +94,10 @@ class Worker {
 }
 
 /** Fills a queue, then clears or deletes it, and kills the server at a chosen stage of that. */
-async function wipeAndKill(server, life) {
+async function wipeAndKill(server, emulator, life) {
   const isDelete = life % 4 === 0;
   await repeat(server, 1, (client) => client.createQueue("bulk"));
-  await repeat(server, BULK_MESSAGES, (client) => client.put("bulk", padding()));
+  await emulator.queue("bulk").send(Array.from({ length: BULK_MESSAGES }, padding));
   const client = new AzureClient(server.port);
   await client.count("bulk");
   let isAcknowledged = false;
@@ -117,9 +120,9 @@ async function wasCollecting(folder) {
   fs.cpSync(dataDirectory(folder), copy, { recursive: true });
   const database = new Level(copy);
   let isPartlyCollected = false;
-  for (const generation of await database.values(ranges.retired).all()) {
+  for (const key of await database.keys(ranges.retired).all()) {
     const [states, bodies] = await Promise.all(
-      ranges.ofGeneration(Number(generation)).map((range) => database.keys(range).all()),
+      ranges.ofGeneration(numberInKey(key)).map((range) => database.keys(range).all()),
     );
     isPartlyCollected ||= states.length < bodies.length;
   }
@@ -172,7 +175,7 @@ async function main() {
         rethrowUnlessKilled(error);
       }
     });
-    if (life % 2 === 0) allowedBulkCounts = await wipeAndKill(server, life);
+    if (life % 2 === 0) allowedBulkCounts = await wipeAndKill(server, emulator, life);
     else await sleep(50 + Math.random() * 1200).then(() => server.stop());
     await load;
     if (await wasCollecting(folder)) tally.killsInCollection++;
@@ -180,4 +183,9 @@ async function main() {
   }
 }
 
-main().then(() => console.log(`Nothing acknowledged was lost in ${KILLS} kills.`, tally));
+main().then(() => {
+  console.log(`Nothing acknowledged was lost in ${KILLS} kills.`, tally);
+  if (KILLS < KILLS_TO_MEET_EVERY_STAGE) return;
+  assert.ok(tally.killsInWipe > 0, "no kill came during a Clear or a Delete");
+  assert.ok(tally.killsInCollection > 0, "no kill came during collection");
+});

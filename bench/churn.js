@@ -9,8 +9,12 @@ const { startAll } = require("./protocols");
 const { newFolder } = require("./servers");
 
 const MINUTES = Number(process.argv[2] ?? 10);
-const SAMPLES_PER_MINUTE = 12;
+const ROUNDS_PER_MINUTE = 12;
+/** A compaction briefly holds its input and its output, and a slower look would see those peaks only by chance. */
+const SAMPLE_INTERVAL_MS = 20;
 const MAX_GROWTH = 1.25;
+/** V8 gives memory back once, about half a minute after a load ends. */
+const SETTLE_SECONDS = 60;
 const IDLE_SECONDS = 30;
 
 function diskMegabytes(folder) {
@@ -32,20 +36,23 @@ async function main() {
   const peaks = [];
   for (let minute = 1; minute <= MINUTES; minute++) {
     const peak = { minute, rate: 0, memory: 0, disk: 0 };
-    for (let sample = 0; sample < SAMPLES_PER_MINUTE; sample++) {
-      await repeat(targets[0], 500, (client) => client.put("expiring", nextText(), { messagettl: 5 }));
-      const loads = targets.map((target) => measure(target, { connections: 8 }, 60_000 / SAMPLES_PER_MINUTE));
-      for (const { rate } of await Promise.all(loads)) peak.rate += rate / SAMPLES_PER_MINUTE;
+    const sampling = setInterval(() => {
       peak.memory = Math.max(peak.memory, server.megabytes("RssAnon"));
       peak.disk = Math.max(peak.disk, diskMegabytes(folder));
+    }, SAMPLE_INTERVAL_MS);
+    for (let round = 0; round < ROUNDS_PER_MINUTE; round++) {
+      await repeat(targets[0], 500, (client) => client.put("expiring", nextText(), { messagettl: 5 }));
+      const loads = targets.map((target) => measure(target, { connections: 8 }, 60_000 / ROUNDS_PER_MINUTE));
+      for (const { rate } of await Promise.all(loads)) peak.rate += rate / ROUNDS_PER_MINUTE;
     }
+    clearInterval(sampling);
     peaks.push(peak);
     console.log(
       `Minute ${minute}: ${peak.rate.toFixed(0)}/s, memory ${peak.memory.toFixed(0)} MB, disk ${peak.disk.toFixed(0)} MB`,
     );
   }
 
-  await sleep(IDLE_SECONDS * 1000);
+  await sleep(SETTLE_SECONDS * 1000);
   const cpuBefore = server.cpuSeconds();
   await sleep(IDLE_SECONDS * 1000);
   const idleShare = (server.cpuSeconds() - cpuBefore) / IDLE_SECONDS;

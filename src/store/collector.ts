@@ -1,7 +1,7 @@
 import type { Totals } from "../engine/store";
 import { clearTimeout, setTimeout } from "../support/real-time";
 import { KIB, MIB, SECOND } from "../support/units";
-import { chunksOf, type Database } from "./database";
+import { type Database, firstKeysOf } from "./database";
 import type { RowWriter } from "./row-writer";
 import { ranges } from "./rows";
 import type { Writer } from "./writer";
@@ -88,13 +88,16 @@ export class Collector {
 
   private async deleteRows(generation: number): Promise<void> {
     for (const range of ranges.ofGeneration(generation)) {
-      for await (const rows of chunksOf(this.database, range, { values: false })) {
+      for (let rest = range; ;) {
+        const keys = await this.writer.betweenBatches(() => firstKeysOf(this.database, rest));
         if (this.stopped) return;
-        for (const [key] of rows) this.writer.del(key);
+        if (keys.length === 0) break;
+        for (const key of keys) this.writer.del(key);
         await this.writer.written();
+        rest = { ...range, gt: keys.at(-1)! };
       }
     }
-    if (!this.stopped) this.rows.forgetRetired(generation);
+    this.rows.forgetRetired(generation);
   }
 
   /**

@@ -16,6 +16,8 @@ export interface Sink {
 }
 
 const ROWS_PER_CHUNK = 2000;
+/** The binding would otherwise end a chunk at 16 KiB. */
+const IN_LARGE_CHUNKS = { highWaterMarkBytes: MIB };
 const BYTES_PER_BATCH = 4 * MIB;
 
 /** Without compression, a flipped bit spoils one row and not its whole block. */
@@ -30,14 +32,15 @@ export function isCorruption(error: unknown): boolean {
   return codeOf(cause) === "LEVEL_CORRUPTION" || /^(Corruption|Invalid argument)/.test(messageOf(cause));
 }
 
-/** Reads each chunk while the caller works on the one before. Never for a request: a seek walks tombstones. */
+/**
+ * Reads each chunk while the caller works on the one before. Nothing may be written meanwhile: an iterator holds a
+ * snapshot, under which LevelDB 1.20 can compact a later delete away and keep the row (google/leveldb#320).
+ */
 export async function* chunksOf(
   database: Database,
   range: KeyRange,
-  { values } = { values: true },
 ): AsyncGenerator<[key: string, value: string][]> {
-  // The binding would otherwise end a chunk at 16 KiB.
-  const iterator = database.iterator({ ...range, values, highWaterMarkBytes: MIB } as object);
+  const iterator = database.iterator({ ...range, ...IN_LARGE_CHUNKS });
   let next = iterator.nextv(ROWS_PER_CHUNK);
   try {
     for (let rows = await next; rows.length > 0; rows = await next) {
@@ -48,6 +51,12 @@ export async function* chunksOf(
   } finally {
     await iterator.close();
   }
+}
+
+/** One chunk, with the same rule on writing. Never for a request: a seek walks tombstones. */
+export async function firstKeysOf(database: Database, range: KeyRange): Promise<string[]> {
+  const options = { ...range, ...IN_LARGE_CHUNKS, values: false, limit: ROWS_PER_CHUNK };
+  return (await database.iterator(options).all()).map(([key]) => key);
 }
 
 /** Fills a new database. Until it is written, a batch takes no room on the heap. */

@@ -1,6 +1,7 @@
 import { Hold, processBudget } from "../engine/budget";
 import { type Deferred, deferred } from "../support/deferred";
 import { setImmediate } from "../support/real-time";
+import { Turns } from "../support/turns";
 import type { Sink } from "./database";
 
 /** The last change to each key. Null deletes it. */
@@ -20,6 +21,7 @@ interface Batch {
 }
 
 const CHANGE_OVERHEAD_BYTES = 150;
+const DATABASE = ["database"];
 const NOTHING_TO_WAIT_FOR = Promise.resolve();
 
 /** Returns the size of what it puts. */
@@ -42,6 +44,7 @@ export class Writer implements Sink {
   private writing: Batch | undefined;
   private failure: Promise<void> | undefined;
   private hooks!: WriterHooks;
+  private readonly turns = new Turns();
 
   /** It must be idle. */
   start(hooks: WriterHooks): void {
@@ -80,6 +83,11 @@ export class Writer implements Sink {
     return this.failure ?? (this.gathering ?? this.writing)?.done.promise ?? NOTHING_TO_WAIT_FOR;
   }
 
+  /** No batch is written while `read` runs. */
+  betweenBatches<Result>(read: () => Promise<Result>): Promise<Result> {
+    return this.turns.inTurn(DATABASE, read);
+  }
+
   /** Stops until it is started again, and fails everyone who waits now or later. */
   fail(error: unknown): void {
     if (this.failure) return;
@@ -106,7 +114,7 @@ export class Writer implements Sink {
       this.writing = batch;
       this.gathering = undefined;
       try {
-        await this.hooks.write(batch.changes);
+        await this.turns.inTurn(DATABASE, () => this.hooks.write(batch.changes));
       } catch (error) {
         this.fail(error);
       }

@@ -2,6 +2,8 @@
 // compares all that it holds with all that it acknowledged.
 const assert = require("node:assert/strict");
 const fs = require("node:fs");
+const os = require("node:os");
+const path = require("node:path");
 const { setTimeout: sleep } = require("node:timers/promises");
 const { Level } = require("level");
 const { dataDirectory } = require("../build/store/folder");
@@ -135,8 +137,14 @@ function rethrowUnlessKilled(error) {
   if (!(error instanceof ConnectionLost)) throw error;
 }
 
-async function main() {
-  const folder = newFolder();
+/** A failure may be too rare to see twice, and the folder would otherwise go at exit. */
+function keepForStudy(folder) {
+  const kept = path.join(fs.mkdtempSync(path.join(os.tmpdir(), "queuestone-failed-soak-")), "data");
+  fs.renameSync(folder, kept);
+  console.error(`The data folder has been kept in ${kept}`);
+}
+
+async function soak(folder) {
   const workers = Array.from(
     { length: WORKERS },
     (_, index) => new Worker(`worker-${index}`, PROTOCOLS[index % PROTOCOLS.length]),
@@ -183,9 +191,16 @@ async function main() {
   }
 }
 
-main().then(() => {
+async function main() {
+  const folder = newFolder();
+  await soak(folder).catch((error) => {
+    keepForStudy(folder);
+    throw error;
+  });
   console.log(`Nothing acknowledged was lost in ${KILLS} kills.`, tally);
   if (KILLS < KILLS_TO_MEET_EVERY_STAGE) return;
   assert.ok(tally.killsInWipe > 0, "no kill came during a Clear or a Delete");
   assert.ok(tally.killsInCollection > 0, "no kill came during collection");
-});
+}
+
+main();

@@ -64,6 +64,7 @@ const OPERATIONS = {
     await fill(queue, 100_000, { text: "x", group: "g" });
     return () => changeAttributes(emulator, queue, { DelaySeconds: "900" });
   },
+  "sends that fill a queue to 2,200,000": (emulator) => () => fill(emulator.queue("large"), 2_200_000),
   "one control send of 400,000": (emulator) => () => emulator.queue("large").send(Array(400_000).fill("x")),
 };
 

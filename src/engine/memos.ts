@@ -1,3 +1,4 @@
+import { LargeMap } from "../support/large-map";
 import { sortedSet } from "./sorted";
 
 /** Something that a queue remembers for a while, such as that a message was sent already. */
@@ -9,7 +10,7 @@ export interface Memo {
 }
 
 export class MemoIndex {
-  private readonly byKey = new Map<string, Memo>();
+  private readonly byKey = new LargeMap<string, Memo>();
   private readonly expiring = sortedSet<Memo>(
     (a, b) => a.expiresAt - b.expiresAt || compareText(a.key, b.key),
   );
@@ -24,7 +25,7 @@ export class MemoIndex {
 
   /** The key must be free. */
   add(memo: Memo): void {
-    this.byKey.set(memo.key, memo);
+    this.byKey.add(memo.key, memo);
     this.expiring.set(memo, undefined);
   }
 

@@ -1,3 +1,4 @@
+import { LargeMap } from "../support/large-map";
 import { type Counts, isHidden, type Message, type Revision } from "./message";
 import { bySequence, byVisibility, type Ordering } from "./ordering";
 import { sortedSet } from "./sorted";
@@ -14,7 +15,7 @@ export class MessageIndex {
   bodyBytes = 0;
   /** Grows with every change, so that a watcher can tell when to look again. */
   changes = 0;
-  private readonly byId = new Map<string, Message>();
+  private readonly byId = new LargeMap<string, Message>();
   private readonly hidden = sortedSet(byVisibility);
   private readonly burials = sortedSet(byBurial);
   private readonly expiring = sortedSet(byExpiry);
@@ -23,7 +24,7 @@ export class MessageIndex {
   constructor(private readonly ordering: Ordering) {}
 
   get size(): number {
-    return this.byId.size;
+    return this.arrived.size;
   }
 
   get(id: string): Message | undefined {
@@ -31,7 +32,7 @@ export class MessageIndex {
   }
 
   add(message: Message): void {
-    this.byId.set(message.id, message);
+    this.byId.add(message.id, message);
     this.arrived.set(message, undefined);
     this.expiring.set(message, undefined);
     this.schedule(message);

@@ -1,3 +1,4 @@
+import { LargeMap } from "../support/large-map";
 import { isHidden, type Message } from "./message";
 import { type SortedSet, sortedSet } from "./sorted";
 
@@ -84,13 +85,13 @@ const byTurn = (a: Group, b: Group): number => a.turn - b.turn || a.firstSequenc
  */
 export class GroupOrdering implements Ordering {
   /** The serial at which each group was last served. */
-  readonly servedAt = new Map<string, number>();
-  private readonly groups = new Map<string, Group>();
+  readonly servedAt = new LargeMap<string, number>();
+  private readonly groups = new LargeMap<string, Group>();
   /** The groups whose first message is ready. */
   private readonly line = sortedSet(byTurn);
 
   has(name: string): boolean {
-    return this.groups.has(name);
+    return this.groups.get(name) !== undefined;
   }
 
   add(message: Message): void {
@@ -124,7 +125,7 @@ export class GroupOrdering implements Ordering {
     this.line.delete(group);
     apply(group.messages);
     const first = group.messages.minKey();
-    if (!first) return void this.groups.delete(name);
+    if (!first) return this.groups.delete(name);
     group.firstSequence = first.sequence;
     group.turn = Math.max(first.sequence, this.servedAt.get(name) ?? 0);
     this.groups.set(name, group);

@@ -1,5 +1,6 @@
 import type { Body, Message } from "../engine/message";
 import type { Store } from "../engine/store";
+import { LargeMap } from "../support/large-map";
 import { nextTurn } from "../support/real-time";
 import { decodeBody, encodeBody } from "./rows";
 
@@ -8,7 +9,7 @@ const nothing = (): void => {};
 
 /** The engine holds all but the bodies already, so they are all that this keeps: as bytes, outside the heap. */
 export function memoryStore(): Store {
-  const generations = new Map<number, Map<number, Buffer>>();
+  const generations = new Map<number, LargeMap<number, Buffer>>();
   let turn: Promise<void> | undefined;
   return {
     inMemory: true,
@@ -21,12 +22,12 @@ export function memoryStore(): Store {
     written: () => (turn ??= nextTurn().then(() => (turn = undefined))),
     retire: (generation) => void generations.delete(generation),
     saveBody(generation: number, { sequence }: Message, body: Body) {
-      if (!generations.has(generation)) generations.set(generation, new Map());
+      if (!generations.has(generation)) generations.set(generation, new LargeMap());
       generations.get(generation)!.set(sequence, Buffer.from(encodeBody(body)));
     },
     readBody: (generation, { sequence }) =>
       decodeBody(generations.get(generation)!.get(sequence)!.toString()),
-    deleteMessage: (generation, { sequence }) => void generations.get(generation)!.delete(sequence),
+    deleteMessage: (generation, { sequence }) => generations.get(generation)!.delete(sequence),
     saveCheckpoint: nothing,
     saveNamespace: nothing,
     saveQueue: nothing,

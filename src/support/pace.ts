@@ -5,7 +5,7 @@ import { nextTurn } from "./real-time";
 /** A unit is about the work of storing a short message. */
 export const UNITS_PER_SLICE = 1000;
 /** For work that writes. A request then also waits for the batches before its own, with their slices. */
-export const UNITS_PER_WRITE = UNITS_PER_SLICE / 2;
+export const UNITS_PER_WRITE = UNITS_PER_SLICE / 4;
 export const QUEUE_UNITS = 3;
 const BYTES_PER_UNIT = 1024;
 

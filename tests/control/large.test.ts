@@ -230,8 +230,8 @@ describe.each(WAYS)("$way", ({ begin }) => {
 
 test("small sends that are made together keep their order", async () => {
   const orders = (await startWithQueue()).emulator.queue("orders");
-  await Promise.all([orders.send(numbered(300)), orders.send("last")]);
-  expect(await textsIn(orders)).toEqual([...numbered(300), "last"]);
+  await Promise.all([orders.send(numbered(900)), orders.send("last")]);
+  expect(await textsIn(orders)).toEqual([...numbered(900), "last"]);
 });
 
 test("a FIFO queue's new delay reaches all of a backlog, across a kill too", async () => {

@@ -47,27 +47,30 @@ export interface Slice {
 export function* sliceChanges({ ledger }: Engine, all: Change[]): Slices<Slice[]> {
   const slices: Slice[] = [];
   const pace = new Pace(UNITS_PER_WRITE);
+  // This writes nothing yet, so it has several slices to a turn.
+  const turn = new Pace();
   let changes: Change[] = [];
-  const endSlice = (): void => {
+  function* endSlice(): Slices<void> {
     slices.push({ changes, costBytes: ledger.costOf(additionsOf(changes)) });
     changes = [];
-  };
+    if (turn.spend(UNITS_PER_WRITE)) yield;
+  }
   for (const { drafts, ...whole } of all) {
     let part: Change = { ...whole, drafts: [] };
-    if (pace.spend(QUEUE_UNITS)) yield endSlice();
+    if (pace.spend(QUEUE_UNITS)) yield* endSlice();
     changes.push(part);
     for (const draft of drafts) {
       if (pace.spend(unitsOfText(draft.body.text.length))) {
         const key = part.thread?.key ?? `filling ${ledger.nextSerial()}`;
         part.thread = { key, part: part.thread ? "middle" : "first" };
-        yield endSlice();
+        yield* endSlice();
         part = { ...whole, shape: undefined, memo: undefined, thread: { key, part: "last" }, drafts: [] };
         changes.push(part);
       }
       part.drafts.push(draft);
     }
   }
-  endSlice();
+  yield* endSlice();
   return slices;
 }
 

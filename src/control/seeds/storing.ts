@@ -9,7 +9,7 @@ import { interruptionOf, type Scope } from "../operations/scope";
 import { additionsOf, type Change, makeChange, type Slice, sliceChanges } from "./changes";
 
 /** The agenda doubles what is written, which is not worth it for so little. */
-const MAX_SLICES_IN_ONE_STEP = 2;
+const MAX_SLICES_IN_ONE_STEP = 4;
 
 /**
  * Resolves with the number of messages stored. Meanwhile other requests may see a part of a large job.

@@ -1,0 +1,35 @@
+import { ENTRIES_PER_PIECE, LargeMap } from "../../src/support/large-map";
+
+const COUNT = ENTRIES_PER_PIECE * 2 + 10;
+const ACROSS_PIECES = [0, ENTRIES_PER_PIECE - 1, ENTRIES_PER_PIECE, ENTRIES_PER_PIECE * 2, COUNT - 1];
+
+function filled() {
+  const map = new LargeMap<number, number>();
+  for (let key = 0; key < COUNT; key++) map.add(key, key);
+  return map;
+}
+
+test("finds and lists the entries of every piece", () => {
+  const map = filled();
+
+  expect(ACROSS_PIECES.map((key) => map.get(key))).toEqual(ACROSS_PIECES);
+  expect(map.get(COUNT)).toBeUndefined();
+  expect(new Set(map.values()).size).toBe(COUNT);
+  expect([...map].filter(([key, value]) => key === value).length).toBe(COUNT);
+});
+
+test("deletes from every piece", () => {
+  const map = filled();
+  for (const key of ACROSS_PIECES) map.delete(key);
+
+  expect(ACROSS_PIECES.filter((key) => map.get(key) !== undefined)).toEqual([]);
+  expect([...map].length).toBe(COUNT - ACROSS_PIECES.length);
+});
+
+test("replaces a value in a later piece, though an earlier one has room", () => {
+  const map = filled();
+  map.delete(0);
+  map.set(COUNT - 1, -1);
+
+  expect([...map].filter(([key]) => key === COUNT - 1)).toEqual([[COUNT - 1, -1]]);
+});

@@ -44,8 +44,10 @@ export async function listenHttp(
   const refuse = (response: http.ServerResponse, reason: string): void =>
     send(response, front.refuseMalformed(reason));
   // Express passes a request on only if it cannot parse its URL.
-  const handle: http.RequestListener = (request, response) =>
+  const handle: http.RequestListener = (request, response) => {
+    response.on("timeout", cutIfClientStalls);
     void app(request as Request, response as Response, () => refuse(response, "The URL is malformed."));
+  };
   const server = tls
     ? (await import("node:https")).createServer(
         { ...serverOptions, ...tls, handshakeTimeout: STALL_TIMEOUT_MS },
@@ -99,4 +101,9 @@ function describeMalformed(error: Error): string | undefined {
   if (code === "HPE_HEADER_OVERFLOW") return `The URL and headers are larger than ${MAX_HEADER_BYTES} bytes.`;
   if (code === "ERR_HTTP_REQUEST_TIMEOUT") return `The request did not arrive within ${STALL_TIMEOUT_MS} ms.`;
   return code.startsWith("HPE_") ? `The request is not valid HTTP (${error.message}).` : undefined;
+}
+
+/** Between a whole request and its reply the silence is ours, however long. Writing starts the timer again. */
+function cutIfClientStalls(this: http.ServerResponse): void {
+  if (!this.req.complete || this.headersSent) this.socket?.destroy();
 }

@@ -1,7 +1,6 @@
 import type { Socket } from "node:net";
 import type { Wire } from "../realm/passage";
 import { rememberingLast } from "../support/remember-last";
-import { STALL_TIMEOUT_MS } from "./limits";
 
 const unmapped = rememberingLast((address) => address.replace(/^::ffff:/, ""));
 
@@ -20,10 +19,6 @@ export class SocketWire implements Wire {
   onGone(listener: () => void): () => void {
     this.socket.setMaxListeners(0).once("end", listener).once("close", listener);
     return () => this.socket.off("end", listener).off("close", listener);
-  }
-
-  expectSilence(durationMs: number): void {
-    if (this.socket.timeout) this.socket.setTimeout(durationMs + STALL_TIMEOUT_MS);
   }
 
   cut(): void {

@@ -45,7 +45,6 @@ export function longPoll<Result>(
     }
   };
 
-  wire.expectSilence(waitMs);
   passage.hasWaited = true;
   readers.waiting++;
   const timer = setTimeout(timeUp, waitMs);

@@ -21,14 +21,12 @@ export interface Wire {
   readonly isGone: boolean;
   /** Returns the way to stop listening. */
   onGone(listener: () => void): () => void;
-  /** No answer will come for this long, which must not be taken for a stall. */
-  expectSilence(durationMs: number): void;
   cut(): void;
 }
 
 /** For a request that the emulator makes of itself: nobody can leave, and there is nothing to cut. */
 export function internalWire(client: string): Wire {
-  return { client, isGone: false, onGone: () => () => {}, expectSilence() {}, cut() {} };
+  return { client, isGone: false, onGone: () => () => {}, cut() {} };
 }
 
 export interface Outcome {
@@ -235,7 +233,6 @@ export class Passage implements Receiver, Actor {
 
   /** A client that gives up does not stop the operation, as it would not on a slow network. */
   private async delay(durationMs: number): Promise<void> {
-    this.wire.expectSilence(durationMs);
     const { promise, resolve } = deferred();
     const timer = setTimeout(resolve, durationMs);
     const stopListening = this.realm.hurry.listen(resolve);

@@ -1,3 +1,7 @@
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
+import { setTimeout as sleep } from "node:timers/promises";
+import { connect } from "../../src";
+import { Engine } from "../../src/engine/engine";
 import { countOf, startWithQueue } from "../support/emulator";
 import { messageXml, openSocket, requestHead } from "../support/raw";
 
@@ -22,4 +26,52 @@ test.each([
   await new Promise((resolve) => socket.resume().on("close", resolve));
   clearInterval(dripping);
   expect(await countOf(queue)).toBe(0);
+});
+
+/** As if the disk took longer than a client may. */
+function slowDownWrites() {
+  const { written } = Engine.prototype;
+  const spy = jest.spyOn(Engine.prototype, "written").mockImplementation(async function (this: Engine) {
+    await sleep(900);
+    return written.call(this);
+  });
+  return () => spy.mockRestore();
+}
+
+test("a client is not cut off while the server is the slow one", async () => {
+  const { emulator, queue } = await startWithQueue();
+  const remote = await connect(emulator.url);
+  await emulator.seed({ queues: ["target"] });
+
+  const restore = slowDownWrites();
+  try {
+    await queue.sendMessage("a");
+    await remote.queue("orders").moveTo("target");
+  } finally {
+    restore();
+  }
+  expect((await emulator.queue("target").counts()).total).toBe(1);
+});
+
+test("a client that stops reading is cut off, after a slow answer too", async () => {
+  const { emulator } = await startWithQueue();
+  await emulator.queue("orders").send(Array(32).fill("a".repeat(60_000)));
+  const closed = new Promise((resolve) => {
+    const onSocket = ({ socket }) => {
+      unsubscribe("net.server.socket", onSocket);
+      socket.on("close", () => resolve(socket.bytesWritten));
+    };
+    subscribe("net.server.socket", onSocket);
+  });
+  const { socket } = await openSocket(emulator.url);
+
+  const restore = slowDownWrites();
+  try {
+    const peek = requestHead(emulator.url, "GET", "/orders/messages?peekonly=true&numofmessages=32");
+    socket.pause().write(peek.repeat(10));
+    expect(await closed).toBeGreaterThan(32 * 60_000);
+  } finally {
+    restore();
+    socket.destroy();
+  }
 });

@@ -3,7 +3,7 @@ import { Calm, LOOK_EVERY_MS } from "../../realm/calm";
 import type { Realm } from "../../realm/realm";
 import { readDuration } from "../../shapes/checks";
 import { nextTurn, realNow, sleep } from "../../support/real-time";
-import { DAY, HOUR, SECOND } from "../../support/units";
+import { HOUR, SECOND } from "../../support/units";
 import type { DurationText, EventCounts, Pulse } from "../shapes";
 import { countsBetween } from "../tally";
 import { advanceBy, checkRoomFor } from "./clock";
@@ -32,7 +32,6 @@ export async function runClock(
   const endsAt = engine.clock.now() + durationMs;
   const before = { ...history.counts };
   const calm = new Calm(readers, patienceMs);
-  passage.wire.expectSilence(DAY);
 
   const letWorkersReact = async (): Promise<void> => {
     const deadline = realNow() + MAX_WAIT_PER_EVENT_MS + (patienceMs ?? 0);

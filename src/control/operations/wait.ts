@@ -47,7 +47,6 @@ async function whileWanted<Result>(
   const { promise: interrupted, reject } = deferred();
   const interrupt = (): void => reject(interruptionOf(realm));
   const undos = [realm.hurry.listen(interrupt), passage.wire.onGone(interrupt)];
-  passage.wire.expectSilence(timeoutMs);
   const view: Parameters<typeof wait>[0] = {
     name: queue,
     interrupted,

@@ -3,7 +3,7 @@ export const ENTRIES_PER_PIECE = 2 ** 17;
 /**
  * A map for millions of entries, in no order. A Map grows by copying itself in one step, which at two million
  * stops the process for half a second, so this one is kept in pieces. They are filled in turn: spreading keys by
- * a hash would make the garbage collector visit the values out of their order in memory, and pause for longer.
+ * a hash doubles the longest wait during a large move.
  */
 export class LargeMap<Key, Value> implements Iterable<[Key, Value]> {
   private readonly pieces = [new Map<Key, Value>()];

@@ -2,7 +2,7 @@ import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "../../src";
 import { Engine } from "../../src/engine/engine";
-import { countOf, startWithQueue } from "../support/emulator";
+import { afterThisTest, countOf, startWithQueue } from "../support/emulator";
 import { messageXml, openSocket, requestHead } from "../support/raw";
 
 // Socket timeouts run on real time, so they are shortened rather than waited for.
@@ -35,7 +35,7 @@ function slowDownWrites() {
     await sleep(900);
     return written.call(this);
   });
-  return () => spy.mockRestore();
+  afterThisTest(() => spy.mockRestore());
 }
 
 test("a client is not cut off while the server is the slow one", async () => {
@@ -43,13 +43,9 @@ test("a client is not cut off while the server is the slow one", async () => {
   const remote = await connect(emulator.url);
   await emulator.seed({ queues: ["target"] });
 
-  const restore = slowDownWrites();
-  try {
-    await queue.sendMessage("a");
-    await remote.queue("orders").moveTo("target");
-  } finally {
-    restore();
-  }
+  slowDownWrites();
+  await queue.sendMessage("a");
+  await remote.queue("orders").moveTo("target");
   expect((await emulator.queue("target").counts()).total).toBe(1);
 });
 
@@ -65,13 +61,8 @@ test("a client that stops reading is cut off, after a slow answer too", async ()
   });
   const { socket } = await openSocket(emulator.url);
 
-  const restore = slowDownWrites();
-  try {
-    const peek = requestHead(emulator.url, "GET", "/orders/messages?peekonly=true&numofmessages=32");
-    socket.pause().write(peek.repeat(10));
-    expect(await closed).toBeGreaterThan(32 * 60_000);
-  } finally {
-    restore();
-    socket.destroy();
-  }
+  slowDownWrites();
+  const peek = requestHead(emulator.url, "GET", "/orders/messages?peekonly=true&numofmessages=32");
+  socket.pause().write(peek.repeat(10));
+  expect(await closed).toBeGreaterThan(32 * 60_000);
 });

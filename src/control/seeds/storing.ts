@@ -4,12 +4,12 @@ import { Hold } from "../../engine/budget";
 import type { Engine } from "../../engine/engine";
 import { LEEWAY_TO_LOAD } from "../../engine/ledger";
 import { PROTOCOLS } from "../../protocols/parts";
-import { inTurns } from "../../support/pace";
+import { inTurns, UNITS_PER_SLICE, UNITS_PER_WRITE } from "../../support/pace";
 import { interruptionOf, type Scope } from "../operations/scope";
 import { additionsOf, type Change, makeChange, type Slice, sliceChanges } from "./changes";
 
 /** The agenda doubles what is written, which is not worth it for so little. */
-const MAX_SLICES_IN_ONE_STEP = 4;
+const MAX_SLICES_IN_ONE_STEP = UNITS_PER_SLICE / UNITS_PER_WRITE;
 
 /**
  * Resolves with the number of messages stored. Meanwhile other requests may see a part of a large job.

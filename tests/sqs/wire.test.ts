@@ -46,6 +46,50 @@ describe("the Query protocol", () => {
     );
   });
 
+  test("lists and maps may be named in the plural, but have no members", async () => {
+    const { emulator, sqs, url, attributes } = await startSqs();
+    const ask = (parameters: string) => query(url("orders"), `Action=${parameters}`);
+    await query(
+      emulator.sqs.url,
+      "Action=CreateQueue&QueueName=orders&Attributes.1.Name=VisibilityTimeout&Attributes.1.Value=0&tags.1.Key=a&tags.1.Value=1",
+    );
+    await ask(
+      "TagQueue&Tags.1.Key=env&Tags.1.Value=dev&Tags.2.Key=b&Tags.2.Value=2&Tag.1.Key=c&Tag.1.Value=3",
+    );
+    await ask("UntagQueue&TagKeys.1=b&TagKey=");
+    expect((await sqs.listQueueTags({ QueueUrl: url("orders") })).Tags).toEqual({
+      a: "1",
+      env: "dev",
+      c: "3",
+    });
+    await ask("AddPermission&Label=l&AWSAccountIds.1=111111111111&Actions.1=SendMessage");
+    expect(await attributes("orders")).toMatchObject({
+      VisibilityTimeout: "0",
+      Policy: expect.stringMatching(/111111111111.*SendMessage/),
+    });
+
+    const attribute = (prefix: string, name: string, value: string) =>
+      `&${prefix}.1.Name=${name}&${prefix}.1.Value.DataType=String&${prefix}.1.Value.StringValue=${value}`;
+    const trace = "Root=1-5759e988-bd862e3fe1be46a994272793";
+    await ask(`SendMessage&MessageBody=a${attribute("MessageAttributes", "kind", "single")}`);
+    await ask(
+      "SendMessageBatch&Entries.1.Id=b&Entries.1.MessageBody=b" +
+        attribute("Entries.1.MessageAttributes", "kind", "batch") +
+        attribute("Entries.1.MessageSystemAttributes", "AWSTraceHeader", trace),
+    );
+    const received = await ask(
+      "ReceiveMessage&MaxNumberOfMessages=2&MessageAttributeNames.1=All&AttributeNames.1=SenderId&MessageSystemAttributeNames.1=AWSTraceHeader",
+    );
+    expect([received.all("StringValue"), received.all("Value")]).toEqual([
+      ["single", "batch"],
+      ["000000000000", "000000000000", trace],
+    ]);
+    expect((await ask("ReceiveMessage&MessageAttributeNames.member.1=All")).status).toBe(400);
+    expect((await ask("TagQueue&Tags.member.1.Key=a&Tags.member.1.Value=b")).all("Code")).toEqual([
+      "MalformedQueryString",
+    ]);
+  });
+
   const acceptJson = { headers: { accept: "application/json" } };
 
   test("a caller that accepts JSON gets it", async () => {

@@ -35,12 +35,14 @@ export function normalizeRedrivePolicy(value: string, context: SettingsContext):
   });
 }
 
-/** The value must be a JSON object. */
-export function checkRedriveAllowPolicy(value: string): void {
+/** The value must be a JSON object. AWS drops its nulls. */
+export function normalizeRedriveAllowPolicy(value: string): string {
   const refuse = (reason: string): SqsError =>
     invalidValue("RedriveAllowPolicy", value, `${CANNOT_CREATE} ${reason}`);
-  const { redrivePermission = "allowAll", sourceQueueArns } = parseObject(value)!;
-  const arns = sourceQueueArns ?? [];
+  const given = Object.entries(parseObject(value)!);
+  const kept = given.filter(([, field]) => field !== null);
+  const policy = Object.fromEntries(kept);
+  const { redrivePermission = "allowAll", sourceQueueArns: arns = [] } = policy;
   if (!PERMISSIONS.includes(redrivePermission))
     throw invalidSetting(
       "RedriveAllowPolicy",
@@ -56,6 +58,7 @@ export function checkRedriveAllowPolicy(value: string): void {
     );
   if (redrivePermission !== "byQueue" && arns.length > 0)
     throw refuse("sourceQueueArns needs the byQueue permission type.");
+  return kept.length < given.length ? JSON.stringify(policy) : value;
 }
 
 /** For a RedrivePolicy that is otherwise valid. A source that was let in earlier stays. */

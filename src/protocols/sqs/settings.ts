@@ -16,7 +16,7 @@ import {
   type SqsQueue,
   type SqsQueues,
 } from "./model";
-import { checkRedriveAllowPolicy, normalizeRedrivePolicy } from "./redrive";
+import { normalizeRedriveAllowPolicy, normalizeRedrivePolicy } from "./redrive";
 
 /** Gives the value as it is stored, or undefined if it is not acceptable. */
 type Normalize = (value: string) => string | undefined;
@@ -168,6 +168,6 @@ function normalize(name: string, value: string, context: SettingsContext): strin
   if (normalized === undefined) throw invalidSetting(name);
   if (name === "FifoQueue" && normalized !== "true")
     throw invalidSetting(name, " Reason: Modifying queue type is not supported.");
-  if (name === "RedriveAllowPolicy" && value !== "") checkRedriveAllowPolicy(value);
+  if (name === "RedriveAllowPolicy" && value !== "") return normalizeRedriveAllowPolicy(value);
   return name === "RedrivePolicy" && value !== "" ? normalizeRedrivePolicy(value, context) : normalized;
 }

@@ -1,4 +1,5 @@
 // The Query protocol flattens lists and maps into numbered parameters, and names them in the singular.
+// In a request, AWS also takes the plural.
 import { type Fields, isFields } from "../../../support/json";
 import { splitUrl } from "../../../support/urls";
 import { writeXml, type XmlContent } from "../../../xml/write";
@@ -32,6 +33,14 @@ const MAPS = new Map([
   ["MessageSystemAttribute", "Name"],
   ["Tag", "Key"],
 ]);
+/** By either spelling: the name of the whole. */
+const WHOLES = new Map(
+  [
+    ...LISTS,
+    ...[...MAPS.keys()].map((entry) => [entry, `${entry}s`] as const),
+    ["tags", "Tags"] as const,
+  ].flatMap(([part, whole]) => [[part, whole] as const, [whole, whole] as const]),
+);
 
 export const queryCodec: Codec = {
   decode({ url = "" }, body) {
@@ -100,17 +109,15 @@ function unescape(text: string): string {
 
 function toFields(tree: Tree): Fields {
   const entries: [string, unknown][] = [];
+  const wholes = new Map<string, unknown[]>();
   for (const [name, node] of tree) {
-    const keyName = MAPS.get(name);
-    if (LISTS.has(name)) entries.push([LISTS.get(name)!, itemsOf(node)]);
-    else if (keyName)
-      entries.push([`${name}s`, Object.fromEntries(itemsOf(node).map((item) => toEntry(item, keyName)))]);
-    // Clients write an empty list or map as its plural name with no value.
-    else if (
-      node !== "" ||
-      !/^(.*(Names|Attributes)|Entries|Tags|TagKeys|Actions|AWSAccountIds|tags)$/.test(name)
-    )
-      entries.push([name, toValue(node)]);
+    const whole = WHOLES.get(name);
+    if (whole) wholes.set(whole, [...(wholes.get(whole) ?? []), ...itemsOf(node)]);
+    else entries.push([name, toValue(node)]);
+  }
+  for (const [name, items] of wholes) {
+    const keyName = MAPS.get(name.slice(0, -1));
+    entries.push([name, keyName ? Object.fromEntries(items.map((item) => toEntry(item, keyName))) : items]);
   }
   return Object.fromEntries(entries);
 }
@@ -119,7 +126,7 @@ function toValue(node: Tree | string): unknown {
   return typeof node === "string" ? node : toFields(node);
 }
 
-/** In the order of their numbers. A single item may have none. */
+/** In the order of their numbers. A single item may have none, and an empty list is a name with no value. */
 function itemsOf(node: Tree | string): unknown[] {
   if (node === "") return [];
   if (typeof node === "string" || ![...node.keys()].every((key) => /^\d+$/.test(key))) return [toValue(node)];

@@ -187,7 +187,8 @@ export class Queue<Attributes = unknown, Properties = unknown> {
       priority,
       protocolState,
       dequeueCount,
-      firstReceivedAt,
+      // One that counts as newly sent cannot have been received before.
+      firstReceivedAt: changes.ageMs === 0 ? undefined : firstReceivedAt,
       ageMs,
       ttlMs: expiresAt - insertedAt,
     };
@@ -198,6 +199,12 @@ export class Queue<Attributes = unknown, Properties = unknown> {
       from: this,
       previousId: moved.id === message.id ? undefined : message.id,
     });
+  }
+
+  /** A newcomer calls this before its own attempt, so that it cannot jump the line. */
+  serveWaiters(): void {
+    // A waiter may look through a thousand queues, so it is not asked in vain.
+    if (this.waiters.size > 0 && !this.isPaused && this.current.index.counts.ready > 0) this.waiters.serve();
   }
 
   /** Leases up to `count` messages, all under one token. */

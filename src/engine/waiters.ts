@@ -28,7 +28,7 @@ export class Waiters {
     });
   }
 
-  /** A newcomer calls this before its own attempt, so that it cannot jump the line. */
+  /** Lets them try now, up to the first that gets nothing. */
   serve(): void {
     for (const waiter of this.waiting) {
       if (!waiter()) return;

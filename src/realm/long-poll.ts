@@ -9,13 +9,13 @@ import type { Passage } from "./passage";
  */
 export function longPoll<Result>(
   passage: Passage,
-  queues: Pick<Queue, "waiters" | "policy">[],
+  queues: Pick<Queue, "waiters" | "serveWaiters" | "policy">[],
   waitMs: number,
   attempt: () => Result | undefined,
 ): Result | undefined | Promise<Result | undefined> {
   const { realm, wire } = passage;
   const { engine, readers } = realm;
-  const serveWaiters = (): void => queues.forEach(({ waiters }) => waiters.serve());
+  const serveWaiters = (): void => queues.forEach((queue) => queue.serveWaiters());
   if (waitMs > 0 && wire.isGone) return undefined;
   // Those who came earlier go first.
   serveWaiters();

@@ -83,11 +83,7 @@ function step(
       : (queues.get(origin!, originRegion ?? source.region) ?? queues.find(origin!, originRegion));
     if (!target) return { moved, status: "FAILED", failureReason: SQS_ERRORS.QueueDoesNotExist[1] };
     // To AWS it is a new message.
-    source.moveTo(
-      target,
-      { message: delivery.message, body },
-      { id: undefined, ageMs: 0, dequeueCount: 0, firstReceivedAt: undefined },
-    );
+    source.moveTo(target, { message: delivery.message, body }, { id: undefined, ageMs: 0, dequeueCount: 0 });
     bytes += delivery.message.bodyBytes;
   }
   return { moved, status: moved < task.toMove ? "RUNNING" : "COMPLETED" };

@@ -18,7 +18,7 @@ export function reserve(call: Call): Result | Promise<Result> {
   session.become("workers");
   const tubes = watchedTubes(call);
   // Those who came earlier go first.
-  for (const { waiters } of tubes) waiters.serve();
+  for (const tube of tubes) tube.serveWaiters();
   const atOnce = reserveNext(call, tubes) ?? ending(call, timeoutMs === 0);
   return atOnce ?? waitForJob(call, timeoutMs);
 }

@@ -2,6 +2,7 @@
 import { once } from "node:events";
 import type { Socket } from "node:net";
 import { COPIES_OF_A_BODY } from "../../engine/receiving";
+import { STALL_TIMEOUT_MS } from "../../net/limits";
 import { SocketWire } from "../../net/socket-wire";
 import { type Failure, Passage } from "../../realm/passage";
 import type { Realm } from "../../realm/realm";
@@ -54,6 +55,8 @@ export class Connection {
     } catch (error) {
       this.realm.engine.report(error);
     }
+    if (this.input.hasStalled)
+      this.logCutOff(`did not finish a Beanstalkd command within ${STALL_TIMEOUT_MS} ms`);
     this.isBusy = false;
     const passage = this.newPassage("disconnect");
     // The engine hears of a failed write from the store.
@@ -71,7 +74,8 @@ export class Connection {
       this.isBusy = false;
       const line = await input.line();
       if (!line || socket.destroyed || realm.closing.isHeld) return;
-      if (count === 1 && FROM_A_BROWSER.test(line.text)) return this.refuseBrowser();
+      if (count === 1 && FROM_A_BROWSER.test(line.text))
+        return this.logCutOff("sent HTTP or TLS to the Beanstalkd port");
       const command = line.isOverlong
         ? refused(undefined, badFormat(`A line may have ${MAX_LINE_BYTES} bytes.`))
         : parse(line.text, this.maxJobSize);
@@ -173,11 +177,8 @@ export class Connection {
     return passage;
   }
 
-  private refuseBrowser(): void {
-    this.realm.engine.log?.(
-      "refusal",
-      `${this.wire.client} sent HTTP or TLS to the Beanstalkd port, and was cut off.`,
-    );
+  private logCutOff(reason: string): void {
+    this.realm.engine.log?.("refusal", `${this.wire.client} ${reason}, and was cut off.`);
   }
 }
 

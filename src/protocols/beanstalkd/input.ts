@@ -1,4 +1,6 @@
 import type { Socket } from "node:net";
+import { STALL_TIMEOUT_MS } from "../../net/limits";
+import { clearTimeout, setTimeout } from "../../support/real-time";
 import { KIB } from "../../support/units";
 
 export const MAX_LINE_BYTES = 224;
@@ -12,18 +14,19 @@ export interface Line {
   isOverlong: boolean;
 }
 
-/** A socket's bytes as lines and as counted runs, however they were split. What is cut off by the end is dropped. */
+/**
+ * A socket's bytes as lines and as counted runs, however they were split. What is cut off by the end is dropped.
+ * A line or run that takes too long to arrive ends the input.
+ */
 export class Input {
+  hasStalled = false;
+  private deadline: NodeJS.Timeout | undefined;
   private buffer: Buffer = Buffer.alloc(0);
   private isEnded = false;
   private wake: (() => void) | undefined;
 
   constructor(private readonly socket: Socket) {
-    const end = (): void => {
-      this.isEnded = true;
-      this.wake?.();
-    };
-    socket.on("end", end).on("close", end);
+    socket.on("end", () => this.end()).on("close", () => this.end());
     socket.on("data", (chunk: Buffer) => {
       const isBacklog = this.buffer.length > 0;
       this.buffer = isBacklog ? Buffer.concat([this.buffer, chunk]) : chunk;
@@ -44,6 +47,7 @@ export class Input {
         const isOverlong = start !== undefined || end + CRLF.length > MAX_LINE_BYTES;
         const text = start ?? this.buffer.toString("latin1", 0, Math.min(end, MAX_LINE_BYTES));
         this.take(end + CRLF.length);
+        this.clearDeadline();
         return { text, isOverlong };
       }
       if (this.buffer.length >= MAX_LINE_BYTES) {
@@ -52,6 +56,7 @@ export class Input {
         this.take(this.buffer.length - 1);
       }
       if (this.isEnded) return undefined;
+      if (this.hasMore) this.startDeadline();
       await this.more();
     }
   }
@@ -62,8 +67,28 @@ export class Input {
       const part = this.take(left);
       if (part.length > 0) consume(part);
       left -= part.length;
+      if (left === 0) this.clearDeadline();
       if (left === 0 || this.isEnded) return left === 0;
+      this.startDeadline();
     }
+  }
+
+  private end(): void {
+    this.isEnded = true;
+    this.clearDeadline();
+    this.wake?.();
+  }
+
+  private startDeadline(): void {
+    this.deadline ??= setTimeout(() => {
+      this.hasStalled = true;
+      this.end();
+    }, STALL_TIMEOUT_MS);
+  }
+
+  private clearDeadline(): void {
+    clearTimeout(this.deadline);
+    this.deadline = undefined;
   }
 
   private take(count: number): Buffer {

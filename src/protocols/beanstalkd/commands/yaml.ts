@@ -14,8 +14,9 @@ export function scalar(text: string): string {
   return isPlain ? text : JSON.stringify(text);
 }
 
+/** Bare, as the real server has them: some clients pass a listed name back as it stands. */
 export function yamlList(items: { name: string }[]): Result {
-  return document(items.map(({ name }) => `- ${scalar(name)}\n`));
+  return document(items.map(({ name }) => `- ${name}\n`));
 }
 
 /** Text must have been through `scalar`. */

@@ -1,5 +1,6 @@
 import { Level } from "level";
 import { connect, explore } from "../../src";
+import { processBudget } from "../../src/engine/budget";
 import { startBin } from "../support/bin";
 import { afterThisTest, eventually, STORES, temporaryFolder } from "../support/emulator";
 import { callerOf, startIron, startSubscriber } from "./support";
@@ -259,4 +260,24 @@ test("after a kill, a push under way is made again, and one that was done is not
     "under way /bad",
     "under way /good",
   ]);
+});
+
+test("delivered messages take little memory, over all queues and restarts, and the latest stay readable", async () => {
+  const options = { location: temporaryFolder() };
+  const { url } = await startSubscriber();
+  const freeBytes = processBudget.stored.freeBytes;
+  const paths: string[] = [];
+  for (const queue of ["first", "second", "third"]) {
+    const { emulator, ok, call, post } = await startIron(options);
+    await ok("PUT", `/${queue}`, {
+      queue: { type: "multicast", push: { subscribers: [{ name: "s", url }] } },
+    });
+    for (let count = 0; count < 20; count++)
+      paths.push(`/${queue}/messages/${(await post(queue, "a".repeat(200_000)))[0]}`);
+    await emulator.ironmq.queue(queue).waitUntilDrained();
+    expect(freeBytes - processBudget.stored.freeBytes).toBeLessThan(17 * 2 ** 20);
+    expect((await ok("GET", paths.at(-1))).message.body).toHaveLength(200_000);
+    expect((await call("GET", paths[0])).status).toBe(queue === "first" ? 200 : 404);
+    await emulator.stop();
+  }
 });

@@ -1,4 +1,4 @@
-import { KIB, SECOND } from "../../support/units";
+import { KIB, MIB, SECOND } from "../../support/units";
 
 export interface Range {
   min: number;
@@ -46,4 +46,6 @@ export const PUSH = {
   crowdedAt: 64,
   /** How many finished messages a queue can still tell about. */
   maxRecords: 10_000,
+  /** The memory that those of all a realm's queues may take. */
+  maxRecordBytes: 16 * MIB,
 };

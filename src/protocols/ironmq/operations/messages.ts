@@ -8,7 +8,7 @@ import { textOf } from "../input";
 import { DEFAULTS, RANGES } from "../limits";
 import { type IronDelivery, type IronDraft, type IronQueue, queuesOf } from "../model";
 import { draftOf, post } from "../posting";
-import { recordOf } from "../push/progress";
+import { recordOf } from "../push/records";
 import { applySettings, DEFAULT_SETTINGS } from "../settings";
 import { type Call, type Output, queueOf } from "./call";
 

@@ -6,7 +6,8 @@ import { reservationOf } from "../ids";
 import type { Input } from "../input";
 import type { IronQueue } from "../model";
 import { acknowledgePush } from "../push/outcome";
-import { progressOf, recordOf, statusOf } from "../push/progress";
+import { progressOf, statusOf } from "../push/progress";
+import { recordOf } from "../push/records";
 import { type Call, type Output, queueOf } from "./call";
 
 /** A message that a request names, and the right to it that the request shows. */

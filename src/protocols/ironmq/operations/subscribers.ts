@@ -1,6 +1,7 @@
 import { badRequest, IronError } from "../errors";
 import type { IronQueue, PushSettings, Subscriber } from "../model";
-import { progressOf, recordOf, statusOf } from "../push/progress";
+import { progressOf, statusOf } from "../push/progress";
+import { recordOf } from "../push/records";
 import { distinctSubscribers, readSubscribers } from "../settings";
 import { type Call, type Output, queueOf } from "./call";
 

@@ -10,7 +10,6 @@ import { answerOf, type PushAnswer } from "./dial";
 import {
   forgetProgress,
   hasTriesLeft,
-  keepRecord,
   pendingOf,
   type Progress,
   progressOf,
@@ -18,6 +17,7 @@ import {
   statusOf,
   withStatus,
 } from "./progress";
+import { keepRecord } from "./records";
 
 export interface Attempt extends PushAnswer {
   subscriber: string;

@@ -1,9 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
+import { AccountSASPermissions } from "@azure/storage-queue";
 import { connect } from "../src";
 import { runBin, startBin } from "./support/bin";
 import { start, startWithQueue, temporaryFolder } from "./support/emulator";
-import { DEV_KEY, OTHER_KEY, raw } from "./support/raw";
+import { DEV_KEY, messageXml, OTHER_KEY, raw } from "./support/raw";
 
 test.each([
   [["--account", `shop:${OTHER_KEY}`, "--sqs-port", "0"], "--sqs-credentials"],
@@ -11,6 +12,7 @@ test.each([
   [["--sqs-port", "0", "--sqs-credentials", "id:secret"], "--account"],
   [["--account", `shop:${OTHER_KEY}`, "--account", `open:${DEV_KEY}`], "in place of open"],
   [["--account", `shop:${OTHER_KEY}:${DEV_KEY}`], "in place of shop"],
+  [["--account", `shop:${OTHER_KEY}`, "--oauth"], "without --oauth"],
 ])("%j does not start on an open address, and does on loopback", async (args, advice) => {
   for (const host of ["0.0.0.0", "::"]) {
     const cwd = temporaryFolder();
@@ -54,6 +56,63 @@ test.each([
     : { status: 403, body: expect.stringContaining("--allow-host") };
   expect(replies).toMatchObject(Array(3).fill(expected));
   expect((await raw(emulator.url, "GET", "/orders/messages", { headers })).status).toBe(200);
+});
+
+describe("a page of another site", () => {
+  const BROWSER = "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0";
+
+  /** `post` sends to each HTTP port what a page can without a preflight, and with no secret. */
+  async function begin(options = {}) {
+    const seed = { queues: ["orders"], sqs: { queues: ["orders"] }, ironmq: { queues: ["orders"] } };
+    const { emulator, service } = await start({ sqs: true, ironmq: true, seed, ...options });
+    const { search } = new URL(service.generateAccountSasUrl(undefined, AccountSASPermissions.parse("a")));
+    const post = async (more: Record<string, string>) => {
+      const common = { scheme: "none", headers: { "content-type": "text/plain", ...more } } as const;
+      const project = emulator.ironmq.clientConfig.project_id;
+      const replies = [
+        await raw(emulator.url, "POST", `/orders/messages${search}`, { ...common, body: messageXml("a") }),
+        await raw(emulator.sqs.url, "GET", "/000000000000/orders?Action=SendMessage&MessageBody=a", common),
+        await raw(emulator.ironmq.url, "POST", `/3/projects/${project}/queues/orders/webhook?oauth=x`, {
+          ...common,
+          body: "a",
+        }),
+      ];
+      return replies.map(({ status }) => status);
+    };
+    return { emulator, service, post };
+  }
+
+  test.each([
+    { origin: "https://other.example" },
+    { origin: "null" },
+    { origin: "http://127.0.0.1:1", "sec-fetch-site": "same-site" },
+    { "sec-fetch-site": "cross-site" },
+    { "sec-fetch-site": "same-site" },
+    { "user-agent": BROWSER },
+  ])("is refused on every port: %j", async (headers) => {
+    const { emulator, post } = await begin();
+    const before = await emulator.export();
+    expect(await post(headers)).toEqual([403, 403, 403]);
+    expect(await emulator.export()).toEqual(before);
+  });
+
+  test.each([
+    { "user-agent": BROWSER, "sec-fetch-site": "none" },
+    { "user-agent": "Mozilla/5.0 (Windows NT 10.0; en-US) PowerShell/7.4.0" },
+    { "sec-fetch-mode": "cors" },
+  ])("is not what sends %j", async (headers) => {
+    expect(await (await begin()).post(headers)).toEqual([201, 200, 201]);
+  });
+
+  test("may use an Azure account whose CORS rules name it, or whose key is private", async () => {
+    const { service, post } = await begin();
+    const rule = { allowedMethods: "POST", allowedHeaders: "", exposedHeaders: "", maxAgeInSeconds: 0 };
+    await service.setProperties({ cors: [{ ...rule, allowedOrigins: "https://mine.example" }] });
+    expect(await post({ origin: "https://mine.example" })).toEqual([201, 403, 403]);
+    expect(await post({ origin: "https://other.example" })).toEqual([403, 403, 403]);
+    const closed = await begin({ accounts: [{ name: "shop", key: OTHER_KEY }] });
+    expect(await closed.post({ origin: "https://other.example" })).toEqual([201, 403, 403]);
+  });
 });
 
 test("--allow-host and its variable take several names", async () => {

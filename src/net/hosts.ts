@@ -1,3 +1,4 @@
+import type { IncomingHttpHeaders } from "node:http";
 import { isIP } from "node:net";
 import { shorten } from "../support/log";
 
@@ -31,6 +32,16 @@ export class HostRule {
     const shown = shorten(name, 253);
     return `The host name ${shown} could belong to another site. If it is yours, start the server with --allow-host ${shown}.`;
   }
+}
+
+/**
+ * Whether a browser may have sent this for a page of another site. A form or an image needs no preflight. An image has
+ * no Origin, and over plain HTTP beyond loopback no Sec-Fetch-Site either, so there only the browser's name shows.
+ */
+export function isFromOtherSite(headers: IncomingHttpHeaders): boolean {
+  const { origin, host = "", "sec-fetch-site": site, "user-agent": agent = "" } = headers;
+  if (origin !== undefined) return origin.replace(/^https?:\/\//, "").toLowerCase() !== host.toLowerCase();
+  return site === undefined ? agent.includes("Gecko") : site.endsWith("-site");
 }
 
 /** Whether only this machine can reach a port on `host`. One that does not resolve is left for `listen` to refuse. */

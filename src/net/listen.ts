@@ -38,7 +38,9 @@ export async function listen(
   server.on("connection", (socket) => sockets.add(socket.once("close", () => sockets.delete(socket))));
   await new Promise<void>((resolve, reject) => {
     server.once("error", (error) => reject(explainListenError(error, options)));
-    server.listen({ host: options.host, port: options.port, backlog: 4096 }, resolve);
+    // Some systems would take ::1, and connection strings have 127.0.0.1.
+    const host = options.host.toLowerCase() === "localhost" ? "127.0.0.1" : options.host;
+    server.listen({ host, port: options.port, backlog: 4096 }, resolve);
   });
   const close = async (): Promise<void> => {
     const sweep = setInterval(closeIdle, IDLE_SWEEP_MS, sockets);

@@ -40,7 +40,7 @@ test("endpoints reach a connected handle and a sandbox, under its own account", 
   const connected = await connect(emulator.url);
   expect(connected.connectionString).toBe(emulator.connectionString);
   expect((await connected.sandbox()).connectionString).toMatch(
-    /AccountName=(sandbox\w+);.*;BlobEndpoint=http:\/\/\1\.blob\.localhost:10000;$/,
+    /AccountName=(sandbox\w+);.*;BlobEndpoint=http:\/\/\1\.blob\.localhost:10000;/,
   );
 });
 

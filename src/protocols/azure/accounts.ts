@@ -40,6 +40,12 @@ export function isPrivate(account: AccountOptions): boolean {
   return keysOf(account).some((key) => key !== DEVELOPMENT_ACCOUNT.key);
 }
 
+/** On most ports, .NET finds the account in the path only if the host is an IPv4 address. */
+export function pathStyleOrigin({ keepsLocalhost }: AzureInfo, origin: string): string {
+  return keepsLocalhost ? origin : origin.replace(/\/\/localhost(?=:|$)/i, "//127.0.0.1");
+}
+
+/** It names every service, because SDKs look for a missing one on public Azure. See `refuseOtherService`. */
 export function connectionString(
   { name, key = "<key>", blobEndpoint, tableEndpoint }: AzureInfo["accounts"][number],
   origin: string,
@@ -48,8 +54,9 @@ export function connectionString(
   return (
     `DefaultEndpointsProtocol=${protocol};AccountName=${name};AccountKey=${key};` +
     `QueueEndpoint=${origin}/${name};` +
-    (blobEndpoint ? `BlobEndpoint=${blobEndpoint};` : "") +
-    (tableEndpoint ? `TableEndpoint=${tableEndpoint};` : "")
+    `BlobEndpoint=${blobEndpoint ?? `${origin}/${name}-blob`};` +
+    `TableEndpoint=${tableEndpoint ?? `${origin}/${name}-table`};` +
+    `FileEndpoint=${origin}/${name}-file;`
   );
 }
 

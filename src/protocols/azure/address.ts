@@ -22,7 +22,13 @@ const NO_ACCOUNT =
   "The URL names no account that this server has. Put the account first in the path, as in " +
   "http://127.0.0.1:10001/devstoreaccount1/myqueue, or first in the host name, as in " +
   "http://devstoreaccount1.queue.localhost:10001/myqueue. Some SDKs drop the account from the path unless " +
-  "the host is an IP address or localhost, or the port is 10001.";
+  "the host is an IPv4 address or the port is 10001, so write 127.0.0.1 and not localhost.";
+const OTHER_SERVICES: Record<string, string> = {
+  blob: "Run a blob service, such as Azurite's, and name it with --blob-endpoint or the option blobEndpoint.",
+  table:
+    "Run a table service, such as Azurite's, and name it with --table-endpoint or the option tableEndpoint.",
+  file: "Give this client the connection string of a file service.",
+};
 
 const firstLabelOf = rememberingLast((host) => /^[^.:]*/.exec(host)![0].toLowerCase());
 
@@ -58,7 +64,18 @@ export function addressOf(
       segments,
     };
   }
+  refuseOtherService(segments[0] ?? "");
   throw new NoAccountError();
+}
+
+/**
+ * Connection strings send other services' clients to ACCOUNT-SERVICE. No SDK retries a 400, or takes it to mean that
+ * something does not exist. The text is one line, so that the answer to a HEAD has all of it as its status text.
+ */
+function refuseOtherService(firstSegment: string): void {
+  const service = /-(blob|table|file)(-secondary)?$/.exec(firstSegment)?.[1];
+  if (service)
+    throw new AzureError("InvalidUri", { text: `Queuestone serves only queues. ${OTHER_SERVICES[service]}` });
 }
 
 export function resourceOf({ segments }: Address): Resource {

@@ -1,3 +1,4 @@
+import { isFromOtherSite } from "../../net/hosts";
 import { KIB } from "../../support/units";
 import { AzureError, invalidXml, invalidXmlValue, missingHeader } from "./errors";
 import type { CorsRule } from "./model";
@@ -73,6 +74,12 @@ export function corsHeaders(
   if (exposed.length > 0) headers.push("Access-Control-Expose-Headers", exposed.join());
   if (isForEveryone) return [...headers, "Access-Control-Allow-Origin", "*"];
   return [...headers, "Access-Control-Allow-Origin", origin!, "Access-Control-Allow-Credentials", "true"];
+}
+
+/** Whether a page of another site sent it with no rule's consent. An Authorization header has passed a preflight. */
+export function isFromUninvitedPage(request: AzureRequest, rules: readonly CorsRule[]): boolean {
+  if (request.header("authorization") || !isFromOtherSite(request.incoming.headers)) return false;
+  return !ruleFor(rules, request.header("origin") ?? "", request.method);
 }
 
 export function splitList(text: string): string[] {

@@ -1,6 +1,6 @@
 import { UsageError } from "../../support/errors";
 import type { Link } from "../protocol";
-import { connectionString } from "./accounts";
+import { connectionString, pathStyleOrigin } from "./accounts";
 import { localCredential, type TokenCredential } from "./auth/bearer";
 import type { AzureInfo } from "./shapes";
 
@@ -31,11 +31,10 @@ export interface AzureConnectOptions {
   keys?: Record<string, string>;
 }
 
-export function azureHandle(
-  { accounts }: AzureInfo,
-  { origin, ca }: Link,
-  { keys }: AzureConnectOptions = {},
-): AzureHandle {
+export function azureHandle(info: AzureInfo, link: Link, { keys }: AzureConnectOptions = {}): AzureHandle {
+  const { accounts } = info;
+  const { ca } = link;
+  const origin = pathStyleOrigin(info, link.origin);
   const account = (name: string): AccountHandle => {
     const found = accounts.find((candidate) => candidate.name === name);
     if (!found) throw new UsageError(`There is no account named "${name}".`);

@@ -12,6 +12,7 @@ import {
   isPrivate,
   keysOf,
   parseAccounts,
+  pathStyleOrigin,
 } from "./accounts";
 import { azurite, AZURITE_FLAGS } from "./azurite";
 import { checkEndpoints } from "./endpoints";
@@ -84,11 +85,11 @@ export const azure = {
       warnings.push(
         "--oauth does not check token signatures, so whoever can reach the port needs no account key.",
       );
-    return {
-      hasSecret,
-      warnings,
-      lacks: open && `--account NAME:KEY in place of ${open.name}, which has the public development key`,
-    };
+    const lacks = [
+      open && `--account NAME:KEY in place of ${open.name}, which has the public development key`,
+      oauth && "to run without --oauth, under which anyone can make a token that is accepted",
+    ];
+    return { hasSecret, warnings, lacks: lacks.filter(Boolean).join("; and ") || undefined };
   },
 
   queueFields: {
@@ -115,8 +116,8 @@ export const azure = {
   loadDialect: async (): Promise<Dialect> => (await import("./dialect")).azureDialect,
 } satisfies Protocol<AzureOptions, AzureInfo>;
 
-function connecting({ accounts }: AzureInfo, { origin }: Link): Connecting {
-  const strings = accounts.map((one) => connectionString(one, origin));
+function connecting(known: AzureInfo, { origin }: Link): Connecting {
+  const strings = known.accounts.map((one) => connectionString(one, pathStyleOrigin(known, origin)));
   const snippet = `import { QueueClient } from "@azure/storage-queue";
 
 const connectionString = "${strings[0]}";
@@ -126,7 +127,12 @@ await queue.sendMessage("hello");`;
   return {
     readyLine: `Azure Queue service is successfully listening at ${origin}`,
     banner: strings.map((text) => `Connection string: ${text}`),
-    env: { AZURE_STORAGE_CONNECTION_STRING: strings[0], AzureWebJobsStorage: strings[0] },
+    env: {
+      AZURE_STORAGE_CONNECTION_STRING: strings[0],
+      AzureWebJobsStorage: strings[0],
+      // The Functions host would otherwise keep its keys in blobs.
+      AzureWebJobsSecretStorageType: "files",
+    },
     snippets: [
       { label: "Connection string", text: strings.join("\n") },
       { label: "Azure snippet", text: snippet },

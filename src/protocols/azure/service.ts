@@ -14,7 +14,7 @@ import { DEVELOPMENT_ACCOUNT, isPrivate } from "./accounts";
 import { type Address, addressOf, NoAccountError } from "./address";
 import { authorize } from "./auth/authorize";
 import type { Principal } from "./auth/bearer";
-import { corsHeaders, preflight } from "./cors";
+import { corsHeaders, isFromUninvitedPage, preflight } from "./cors";
 import { endpointsOf } from "./endpoints";
 import { AZURE_ERRORS, AzureError, type AzureErrorCode, explained } from "./errors";
 import { checkQueueName, type CorsRule } from "./model";
@@ -49,7 +49,7 @@ export class AzureService implements Service<AzureInfo> {
 
   constructor(
     private readonly host: Host,
-    private readonly options: AzureOptions,
+    private readonly options: AzureOptions & { cert?: string },
   ) {
     this.throttle = host.strict ? new Throttle() : undefined;
   }
@@ -70,6 +70,8 @@ export class AzureService implements Service<AzureInfo> {
           key: withSecrets || !isPrivate(one) ? one.key : undefined,
           ...endpointsOf(one.name, this.options, ownNames),
         })),
+        // A server on ::1 does not answer on 127.0.0.1, and a user's certificate may not name it.
+        keepsLocalhost: this.host.address === "::1" || this.options.cert !== undefined,
       }),
       close: () => void this.accounts.delete(sandboxId ?? ""),
     };
@@ -196,16 +198,22 @@ export class AzureService implements Service<AzureInfo> {
     const { since, name, readOnly } = operation;
     if (since && !supports(version, since))
       throw invalidVersion(version, `${name} needs x-ms-version ${FIRST_VERSION[since]} or later.`);
-    const { hosts, strict } = this.host;
-    const stranger =
-      !address.account.isPrivate && request.isFromPageAtItsHost && hosts.refusalOf(request.header("host"));
-    if (stranger) throw explained("AuthorizationFailure", stranger);
+    if (!address.account.isPrivate) this.refuseOtherSites(request, address);
+    const { strict } = this.host;
     const principal = authorize(request, address, operation, { strict, oauth: this.options.oauth ?? false });
     if (address.isSecondary && !readOnly)
       throw new AzureError("InsufficientAccountPermissions", {
         reason: "The secondary endpoint is read-only.",
       });
     return principal;
+  }
+
+  /** Any web page can sign with the public key. */
+  private refuseOtherSites(request: AzureRequest, address: Address): void {
+    const refusal = isFromUninvitedPage(request, corsRulesOf(address))
+      ? "This account's key is public, so a page of another site may call it only if a CORS rule allows that."
+      : request.isFromPageAtItsHost && this.host.hosts.refusalOf(request.header("host"));
+    if (refusal) throw explained("AuthorizationFailure", refusal);
   }
 }
 

@@ -15,5 +15,7 @@ export type Endpoints = Partial<s.Values<typeof endpointFields>>;
 export const info = s.object({
   /** The Azure accounts. A private key is given only to whoever made the server or the sandbox. */
   accounts: s.listOf(s.object({ name: s.string }, { key: s.string, ...endpointFields })),
+  /** Whether 127.0.0.1 cannot stand for localhost in a connection string. */
+  keepsLocalhost: s.boolean,
 });
 export type AzureInfo = s.Infer<typeof info>;

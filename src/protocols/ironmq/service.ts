@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Request, Response } from "express";
 import { Exchange } from "../../net/exchange";
+import { isFromOtherSite } from "../../net/hosts";
 import { createApp, type HttpListener, listenHttp } from "../../net/http-server";
 import type { Reply } from "../../net/reply";
 import type { Answer } from "../../realm/passage";
@@ -158,10 +159,9 @@ export class IronMqService implements Service<IronMqInfo> {
 
   /** With no secret to ask for, a web page could otherwise post here, and have us post to other local ports. */
   private refuseOtherSites(headers: IncomingHttpHeaders): void {
-    const refusal =
-      headers["sec-fetch-site"] === "cross-site"
-        ? "A page of another site may call this server only if it has --ironmq-credentials."
-        : this.host.hosts.refusalOf(headers.host);
+    const refusal = isFromOtherSite(headers)
+      ? "A page of another site may call this server only if it has --ironmq-credentials."
+      : this.host.hosts.refusalOf(headers.host);
     if (refusal) throw new IronError("Forbidden", refusal);
   }
 }

@@ -1,7 +1,7 @@
 // AWS Signature Version 4, in the Authorization header or in a presigned URL.
 import { createHmac, hash } from "node:crypto";
 import type { IncomingMessage } from "node:http";
-import type { HostRule } from "../../net/hosts";
+import { type HostRule, isFromOtherSite } from "../../net/hosts";
 import { realNow } from "../../support/real-time";
 import { rememberingLast } from "../../support/remember-last";
 import { secretsMatch } from "../../support/secrets";
@@ -38,10 +38,9 @@ export function authenticate(
   const claim = claimOf(incoming);
   const account = accounts.find(claim?.accessKeyId ?? "");
   // Any web page can send a form to this port, but cannot add a header to it.
-  const isFromPage =
-    incoming.headers.origin !== undefined || /site$/.test(incoming.headers["sec-fetch-site"] ?? "");
   const isVouchedFor = incoming.headers.authorization !== undefined || accounts.areVerified;
-  if ((!claim && !account) || (isFromPage && !isVouchedFor)) throw new SqsError("MissingAuthenticationToken");
+  if ((!claim && !account) || (!isVouchedFor && isFromOtherSite(incoming.headers)))
+    throw new SqsError("MissingAuthenticationToken");
   if (!account) throw new SqsError("InvalidClientTokenId", undefined, UNKNOWN_KEY);
   const stranger = !accounts.areVerified && hosts.refusalOf(incoming.headers.host);
   if (stranger) throw new SqsError("AccessDenied", stranger);

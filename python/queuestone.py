@@ -41,12 +41,21 @@ class QueuestoneError(Exception):
         self.code = code
 
 
+def _plain(value: Any) -> Any:
+    """As JSON can carry it, at any depth."""
+    if isinstance(value, timedelta):
+        return f"{round(value.total_seconds() * 1000)}ms"
+    if isinstance(value, Mapping):
+        return {key: _plain(member) for key, member in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_plain(member) for member in value]
+    return value
+
+
 def _for_api(keywords: Mapping[str, Any]) -> Json:
     """Only the top level is renamed: below it are the user's own names."""
     return {
-        re.sub(r"_(\w)", lambda match: match[1].upper(), name): (
-            f"{round(value.total_seconds() * 1000)}ms" if isinstance(value, timedelta) else value
-        )
+        re.sub(r"_(\w)", lambda match: match[1].upper(), name): _plain(value)
         for name, value in keywords.items()
         if value is not None
     }

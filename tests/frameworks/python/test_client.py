@@ -135,3 +135,14 @@ def test_without_a_server(pytester, monkeypatch):
     result = pytester.runpytest_subprocess()
     result.assert_outcomes(passed=1, errors=1)
     result.stdout.fnmatch_lines(["QUEUESTONE_URL is not set*queuestone exec -- pytest*"])
+
+
+def test_a_timedelta_at_any_depth(emulator):
+    message = {"text": "later", "delay": timedelta(hours=1)}
+    emulator.clock.freeze()
+    emulator.seed({"queues": {"orders": {"messages": [message]}}})
+    emulator.queue("orders").send(message)
+    emulator.clock.advance(timedelta(minutes=59))
+    assert emulator.queue("orders").counts()["delayed"] == 2
+    emulator.clock.advance(timedelta(minutes=1))
+    assert emulator.queue("orders").counts()["ready"] == 2

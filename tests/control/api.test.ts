@@ -185,3 +185,18 @@ test("find takes its text literally, and tells where it is", async () => {
     { field: "text", before: "pay ", found: "A.B (", after: "now)" },
   ]);
 });
+
+test("the OpenAPI description has the export in JSON Lines", async () => {
+  const { emulator } = await start({ seed: { queues: { orders: { messages: ["a"] } } } });
+  const { paths } = (await call(emulator, "GET", "/openapi.json")).json;
+  const response = await fetch(new URL("/_api/export?records=true", emulator.url));
+  const { schema } =
+    paths["/export"].get.responses[200].content[response.headers.get("content-type").split(";")[0]];
+  const records = (await response.text())
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  expect(records).toHaveLength(2);
+  expect(validate(records, schema).errors).toEqual([]);
+  expect(validate([{ other: 1 }], schema).valid).toBe(false);
+});

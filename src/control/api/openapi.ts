@@ -1,12 +1,19 @@
 import type { Schema } from "@cfworker/json-schema";
-import { object, string } from "../../shapes/shape";
+import { count, listOf, object, refined, string } from "../../shapes/shape";
 import { VERSION } from "../../support/version";
 import { OPERATIONS } from "../operations/table";
 import { hasBody, type OperationName, ROUTES } from "../routes";
+import { messageDescription, seed } from "../seeds/shapes";
 import { watchOptions } from "../shapes";
 
 const failure = object({ error: object({ code: string, message: string }) });
 const json = (schema: Schema): object => ({ "application/json": { schema } });
+
+const exportPage = object({ messages: listOf(messageDescription) }, { end: object({ damaged: count }) });
+const exportLines = refined(listOf({ anyOf: [object({ outline: seed }), exportPage] }), {
+  description:
+    "With records=true, one item a line: the outline, and then pages that fill each of its empty lists of messages in turn. A queue's last page has an end.",
+});
 
 export function openApi(): object {
   const paths: Record<string, Record<string, object>> = {};
@@ -29,7 +36,10 @@ export function openApi(): object {
     };
   };
   for (const [name, { input, output }] of Object.entries(OPERATIONS))
-    add(name, ROUTES[name as OperationName], input, json(output));
+    add(name, ROUTES[name as OperationName], input, {
+      ...json(output),
+      ...(name === "exportSeed" && { "application/jsonl": { schema: exportLines } }),
+    });
   const summary = "Server-sent events: clock, faults, queues, requests and, for the given queue, message";
   add("watch", ["GET", "/events", summary], watchOptions, {
     "text/event-stream": { schema: { type: "string" } },

@@ -145,3 +145,11 @@ describe("exec", () => {
     expect(await bin.kill("SIGTERM")).toMatchObject(ending);
   });
 });
+
+test("send takes any line end, and passes over blank lines", async () => {
+  const { emulator } = await start({ seed: { queues: ["orders"] } });
+  const bin = spawnBin(["send", "orders", "--url", new URL(emulator.url).origin]);
+  bin.child.stdin.end("\ufeffa\rb\r\nc\n\r \t\rd\r");
+  await bin.exited;
+  expect((await emulator.queue("orders").messages()).map(({ text }) => text)).toEqual(["a", "b", "c", "d"]);
+});

@@ -100,3 +100,44 @@ test("a plain send obeys the queue's delay, size and deduplication", async () =>
   expect(await fifo.send({ text: "a", group: "g" })).toBe(1);
   await expect(fifo.send({ text: "c", group: "g", delay: "1s" })).rejects.toThrow("a delay of its own");
 });
+
+const withMessages = (lines: string) =>
+  fileOf("s.yaml", `queues:\n  orders:\n    messages:\n${lines.replace(/^/gm, "      ")}\n`);
+
+test.each([
+  ["- json: {id:42}", 'messages[0].json.id:42: YAML needs a space after the colon: "id: 42"'],
+  ["- json: {a: 1, b: [{name:Ann Lee , c: 2}]}", '"name: Ann Lee"'],
+  ['- json: {\n    id:"x" # why\n  }', "a space after the colon"],
+  ["- {text:hello}", '"text: hello"'],
+  ["- text:hello", '"text: hello"'],
+  ["- json:\n    id:42", '"id: 42"'],
+  ["- json:\n    customer:\n      id:42\n      age:7", '"id: 42"'],
+  ["- json: {note: hello, world}", '"world" has no value'],
+  ["- json: {total: 1,000}", '"000" has no value'],
+  ["- json: {id=42}", '"id=42" has no value'],
+  ["- order #42", 'YAML takes "#42" for a comment'],
+])("the YAML %j is refused with its cause", async (lines, cause) => {
+  const { emulator } = await start();
+  await expect(emulator.seed(withMessages(lines))).rejects.toThrow(cause);
+});
+
+test.each([
+  ['- json: {"id":42, "a:b": null, c:d: 1, e: , f: e}', '{"id":42,"a:b":null,"c:d":1,"e":null,"f":"e"}'],
+  ["- json: {at: 12:30, tags: [env:dev, b]}", '{"at":"12:30","tags":["env:dev","b"]}'],
+  ["- json:\n    url:\n      http://a.test\n    key: user:42", '{"url":"http://a.test","key":"user:42"}'],
+  ["- json:\n    og:title: a\n    b:\n      'id:42'", '{"og:title":"a","b":"id:42"}'],
+  ["- user:42 # 1", "user:42"],
+  ["- 'text:a' #1", "text:a"],
+])("the YAML %j means what it says", async (lines, text) => {
+  expect(await peekTexts((await start({ seed: withMessages(lines) })).queue)).toEqual([text]);
+});
+
+test("queues in braces need no values", async () => {
+  const { emulator } = await start({ seed: fileOf("s.yaml", "queues: {one, two}") });
+  expect((await emulator.queues()).map(({ name }) => name)).toEqual(["one", "two"]);
+});
+
+test.each(["\n", "\r\n", "\r"])("an error in JSON has its line where lines end in %j", async (end) => {
+  const seed = fileOf("s.json", ["{", "", ' "queues": x}'].join(end));
+  await expect(start({ seed })).rejects.toThrow("line 3, column 12");
+});

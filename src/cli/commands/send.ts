@@ -75,7 +75,7 @@ async function linesOfInput(): Promise<string[]> {
   const text = utf8Of(await buffer(process.stdin));
   if (text === undefined)
     throw new UsageError("The input is not UTF-8. `--file -` sends all of it as one message.");
-  return text.split(/\r?\n/).filter(Boolean);
+  return text.split(/[\r\n]/).filter((line) => line.trim() !== "");
 }
 
 function* repeated<Item>(items: Item[], times: number): Generator<Item> {

@@ -14,6 +14,8 @@ export class JsonScanner {
   private position = 0;
   private line = 1;
   private lineStart = 0;
+  /** The position after the last CR, where an LF ends no further line. */
+  private afterReturn = -1;
   private depth = 0;
 
   constructor(private readonly pieces: Iterator<string>) {}
@@ -24,8 +26,9 @@ export class JsonScanner {
       const character = this.text[this.position]!;
       if (!" \t\r\n".includes(character)) return character;
       this.position++;
-      if (character !== "\n") continue;
-      this.line++;
+      if (character !== "\n" && character !== "\r") continue;
+      if (character === "\r" || this.afterReturn !== this.position - 1) this.line++;
+      if (character === "\r") this.afterReturn = this.position;
       this.lineStart = this.position;
     }
     return "";
@@ -130,6 +133,7 @@ export class JsonScanner {
       if (piece.value === "") continue;
       this.text = this.text.slice(this.position) + piece.value;
       this.lineStart -= this.position;
+      this.afterReturn -= this.position;
       this.position = 0;
       return true;
     }

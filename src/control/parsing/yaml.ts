@@ -4,6 +4,7 @@ import type { Hold } from "../../engine/budget";
 import { invalid } from "../../shapes/errors";
 import { QUEUE_PLACE } from "../seeds/sections";
 import { JSON_LITERAL, MAX_DEPTH } from "./json-scanner";
+import { Slip, slipMarker } from "./yaml-slips";
 
 const MAX_ALIASED_VALUES = 1_000_000;
 const NODE_BYTES = 100;
@@ -50,11 +51,15 @@ export function yamlAsJson(source: string, hold: Hold): () => Generator<string> 
 }
 
 function load(source: string, hold: Hold): unknown {
-  for (const breaks = /[\\\n']/g; breaks.test(source);) hold.take(TEXT_PIECE_BYTES);
+  for (const breaks = /\r\n?|[\\\n']/g; breaks.test(source);) hold.take(TEXT_PIECE_BYTES);
+  const markSlips = slipMarker();
   try {
     return yaml.load(source, {
       schema: SCHEMA,
-      listener: (event) => hold.take(event === "open" ? NODE_BYTES : 0),
+      listener: (event, state) => {
+        if (event === "open") hold.take(NODE_BYTES);
+        markSlips(event, state);
+      },
     });
   } catch (error) {
     if (!(error instanceof yaml.YAMLException)) throw error;
@@ -64,7 +69,7 @@ function load(source: string, hold: Hold): unknown {
 }
 
 function isCollection(value: unknown): value is object {
-  return typeof value === "object" && value !== null && !(value instanceof Unquoted);
+  return typeof value === "object" && value !== null && !(value instanceof Unquoted || value instanceof Slip);
 }
 
 /** Aliases can make a small file endless, so the work is counted. */
@@ -75,6 +80,10 @@ class JsonWriter {
     if (depth > MAX_DEPTH) throw invalid("", `it is nested more than ${MAX_DEPTH} deep.`);
     if (--this.valuesLeft < 0)
       throw invalid("", `its aliases stand for more than ${MAX_ALIASED_VALUES} values.`);
+    if (value instanceof Slip) {
+      if (value.isWrongAt(place)) throw invalid(place, value.problem);
+      return yield* this.write(value.value, place, depth);
+    }
     if (!isCollection(value))
       return yield value instanceof Unquoted ? meaningOf(String(value), place) : JSON.stringify(value);
     const isList = Array.isArray(value);

@@ -66,7 +66,7 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
         protocols.map(async (protocol) => ({ protocol, dialect: await protocol.loadDialect() })),
       ).then((served) => ({ realms: realms!, strict, served })));
     const seeded = seed
-      ? await applySeed(localTransport(loadControl, ""), seed, { skipExisting: true })
+      ? await applySeed(localTransport(loadControl, ""), seed, { onlyEdits: true })
       : undefined;
 
     await main.listen();

@@ -2,6 +2,7 @@ import path from "node:path";
 import type { EmulatorOptions } from "../options";
 import type { Server } from "../server";
 import { describeShift } from "../support/duration";
+import { printable } from "../support/log";
 import { plural } from "../support/plural";
 import { waysToConnect } from "./connecting";
 import { noticesOfUnreadData } from "./predecessors";
@@ -16,6 +17,12 @@ export function announce(server: Server, { options, silent }: ServerSettings): v
     [...ways.map(({ readyLine }) => readyLine), ...details, ...essentials(server, options)].join("\n"),
   );
   for (const warning of server.warnings) console.error(`Warning: ${warning}`);
+  for (const place of server.seeded?.keptSettings ?? [])
+    console.error(
+      printable(
+        `Warning: ${place} has gone from the seed, but the queue keeps it. State the value that you want, or delete the queue.`,
+      ),
+    );
   if (options.location === undefined) return;
   // Whoever names no folder has had the other emulator's data in the working one.
   const folder = options.location === DEFAULT_LOCATION ? "." : options.location;
@@ -28,9 +35,10 @@ function describe({ origin, seeded }: Server, { location }: EmulatorOptions): st
     `Data: ${location === undefined ? "in memory" : path.resolve(location)}`,
   ];
   if (seeded) {
-    const { createdQueues, messages, skippedQueues } = seeded;
+    const { createdQueues, messages, changedQueues, skippedQueues } = seeded;
+    const changed = changedQueues ? `${changedQueues} given new settings, ` : "";
     lines.push(
-      `Seed: ${plural(createdQueues, "queue")} created with ${plural(messages, "message")}, ${skippedQueues} left as they were`,
+      `Seed: ${plural(createdQueues, "queue")} created with ${plural(messages, "message")}, ${changed}${skippedQueues} left as they were`,
     );
   }
   return lines;

@@ -28,7 +28,7 @@ const COMMON_FLAGS: Flag[] = [
   { spelling: "--cert <file>", description: "serve HTTPS with this PEM certificate or PFX file" },
   { spelling: "--key <file>", description: "the PEM certificate's private key" },
   { spelling: "--pwd <password>", description: "the password of the PFX file or key" },
-  { spelling: "--seed <file>", description: "create the missing queues of this JSON or YAML file, with their messages" },
+  { spelling: "--seed <file>", description: "create the missing queues of this JSON or YAML file, and apply its edited settings" },
   { spelling: "--token <token>", description: "what the control API asks for (default: none, unless another credential is private)" },
   { spelling: "-s, --silent", description: "log no requests" },
   { spelling: "--verbose", description: "log every request, not only refused ones" },

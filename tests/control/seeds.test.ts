@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { startBin } from "../support/bin";
 import { peekTexts, receiveOne, start, temporaryFolder } from "../support/emulator";
 import { DEV_KEY } from "../support/raw";
 
@@ -170,4 +171,46 @@ test("starting twice with a seed neither duplicates nor destroys", async () => {
     ["seeded", "mine"],
     { from: "me" },
   ]);
+});
+
+describe("a seed that is edited between two starts", () => {
+  const seedWith = (value: number, messages: string[]) => ({
+    queues: { orders: { metadata: { value: String(value) }, messages } },
+    sqs: { queues: { jobs: { attributes: { VisibilityTimeout: String(value) }, messages } } },
+    ironmq: { queues: { tasks: { settings: { message_timeout: value }, messages } } },
+  });
+
+  test("gives each protocol's queues its settings, and leaves their messages", async () => {
+    const options = { location: temporaryFolder(), sqs: true, ironmq: true };
+    await (await start({ ...options, seed: seedWith(40, ["old"]) })).emulator.stop();
+    await (await start({ ...options, seed: seedWith(50, ["new"]) })).emulator.stop();
+    const { emulator } = await start(options);
+    expect(await emulator.export()).toMatchObject(seedWith(50, [{ text: "old" }] as never));
+  });
+
+  test("is told from one that is not, even after the queue is cleared", async () => {
+    const options = {
+      location: temporaryFolder(),
+      seed: { queues: { orders: { metadata: { by: "seed" } } } },
+    };
+    const first = await start(options);
+    await first.queue.setMetadata({ by: "me" });
+    await first.queue.clearMessages();
+    await first.emulator.stop();
+    expect((await (await start(options)).queue.getProperties()).metadata).toEqual({ by: "me" });
+  });
+
+  test("takes a setting away, or says that it stays", async () => {
+    const location = temporaryFolder();
+    const options = { location, sqs: true, ironmq: true };
+    await (await start({ ...options, seed: seedWith(40, []) })).emulator.stop();
+    const seed = fileOf("queues: [orders]\nsqs: {queues: [jobs]}");
+    const bin = await startBin(["--location", location, "--sqs-port", "0", "--seed", seed]);
+    expect((await bin.queue.getProperties()).metadata).toEqual({});
+    const { stdout, stderr } = await bin.kill("SIGTERM");
+    expect(stdout).toContain("1 given new settings, 1 left as they were");
+    expect(stderr).toMatch(
+      /^Warning: sqs.queues.jobs.attributes.VisibilityTimeout has gone from the seed.*\n$/,
+    );
+  });
 });

@@ -1,6 +1,7 @@
 import { inTurns } from "../../support/pace";
 import type { Scope } from "../operations/scope";
 import type { ImportStep, Seed, SeedOptions, SeedResult } from "./shapes";
+import { applyEdits } from "./edits";
 import { takeImportStep } from "./import-steps";
 import { planSeed, resultOf } from "./plan";
 import { entriesOf } from "./sections";
@@ -15,6 +16,7 @@ export function applySeed(scope: Scope, input: SeedInput): Promise<SeedResult> {
 }
 
 async function planAndStore(scope: Scope, input: SeedInput): Promise<SeedResult> {
+  if (input.onlyEdits) return applyEdits(scope, input, input.dryRun);
   const planned = await inTurns(planSeed(scope, input));
   if (input.import) return takeImportStep(scope, planned, input.import, input);
   const wanted = planned.filter(({ existing }) => !(existing && input.skipExisting));

@@ -2,7 +2,7 @@ import type { Queue } from "../../engine/queue";
 import { ControlError, invalid } from "../../shapes/errors";
 import { Pace, QUEUE_UNITS, type Slices } from "../../support/pace";
 import { type Account, accountFor, refuseOthersFields, type Scope } from "../operations/scope";
-import type { Seed, SeedResult } from "./shapes";
+import type { Seed, SeedQueue, SeedResult } from "./shapes";
 import type { Change } from "./changes";
 import { draftMessages } from "./drafts";
 import { type Section, sectionsOf } from "./sections";
@@ -11,6 +11,8 @@ import { type Section, sectionsOf } from "./sections";
 const PLANNED_QUEUE_BYTES = 1500;
 
 export interface PlannedQueue {
+  /** The same however the seed is written. */
+  key: string;
   place: string;
   existing: Queue | undefined;
   /** It names no region, and several have such a queue. */
@@ -19,7 +21,11 @@ export interface PlannedQueue {
 }
 
 /** Checks all of it, and changes nothing. */
-export function* planSeed(scope: Scope, seed: Seed): Slices<PlannedQueue[]> {
+export function* planSeed(
+  scope: Scope,
+  seed: Seed,
+  amend = (_key: string, description: SeedQueue): SeedQueue => description,
+): Slices<PlannedQueue[]> {
   const planned: PlannedQueue[] = [];
   const seen = new Set<string>();
   const pace = new Pace();
@@ -28,11 +34,12 @@ export function* planSeed(scope: Scope, seed: Seed): Slices<PlannedQueue[]> {
     const account = accountOf(scope, section);
     const { protocol, dialect, queues } = account;
     const alongside = namesakesIn(section);
-    for (const { name, place, description } of section.entries) {
-      const { region, messages = [] } = description;
+    for (const { name, place, description: written } of section.entries) {
+      const { region, messages = [] } = written;
       const key = `${queues.id}/${name}/${region ?? ""}`;
       if (seen.has(key)) throw invalid(place, "the seed has this queue twice.");
       seen.add(key);
+      const description = amend(key, written);
       refuseOthersFields(account, "queue", description, place);
       const attributes = dialect.planQueue(queues, name, description, place, alongside);
       const found = queues.find(name, region);
@@ -56,7 +63,7 @@ export function* planSeed(scope: Scope, seed: Seed): Slices<PlannedQueue[]> {
         shape,
         drafts,
       };
-      planned.push({ place, existing, isAmbiguous: existing !== found, change });
+      planned.push({ key, place, existing, isAmbiguous: existing !== found, change });
       if (pace.spend(QUEUE_UNITS)) yield;
     }
   }

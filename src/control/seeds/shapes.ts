@@ -68,6 +68,8 @@ export type ExportedSeed = Partial<
 export const seedOptionFields = {
   /** Leaves a queue that exists as it is. Otherwise it gets the seed's settings and messages too. */
   skipExisting: s.boolean,
+  /** As at a start: a queue that exists gets no messages, and gets settings only if they differ from the last such seed's. */
+  onlyEdits: s.boolean,
   /** Only checks it. */
   dryRun: s.boolean,
 };
@@ -93,6 +95,9 @@ export const seedResult = s.object(
     /** For an import: how many of each queue's messages are stored already, or null if it is skipped. */
     stored: s.listOf(s.either(s.count, s.nothing)),
     isResumed: s.boolean,
+    /** For `onlyEdits`: how many got new settings, and the places of settings that have left the seed but stay set. */
+    changedQueues: s.count,
+    keptSettings: s.listOf(s.string),
   },
 );
 export type SeedResult = s.Infer<typeof seedResult>;

@@ -5,11 +5,14 @@ import type { Command } from "commander";
 import { startServer } from "../server";
 import { codeOf } from "../support/errors";
 import { printable } from "../support/log";
+import { treeEnder } from "./process-tree";
 import { removeScratchFiles } from "./scratch-file";
 import { ENDING_SIGNALS, environmentFor, throwawayOptions, whyNotRun } from "./throwaway";
 
 /** As a shell reports them. */
 const EXIT_CODES = { cannotRun: 126, notFound: 127, signalled: 128 };
+/** There, only the console sends signals, and a process can only be killed. */
+const IS_WINDOWS = process.platform === "win32";
 
 export async function exec([command, ...args]: string[], flags: Command): Promise<void> {
   const server = await startServer(throwawayOptions(flags));
@@ -33,10 +36,12 @@ async function run(
   env: NodeJS.ProcessEnv,
 ): Promise<number | NodeJS.Signals> {
   const child = spawn(command, args, { stdio: "inherit", env });
+  const endTree = treeEnder(child);
   const forward = (signal: NodeJS.Signals): void => {
     // A terminal has sent these to the child already, and a second Ctrl-C means "skip the clean-up".
-    const isFromKeyboard = process.stdin.isTTY && (signal === "SIGINT" || signal === "SIGQUIT");
-    if (!isFromKeyboard) child.kill(signal);
+    if ((IS_WINDOWS || process.stdin.isTTY) && (signal === "SIGINT" || signal === "SIGQUIT")) return;
+    if (IS_WINDOWS) endTree();
+    else child.kill(signal);
   };
   for (const signal of ENDING_SIGNALS) process.on(signal, forward);
   try {

@@ -1,4 +1,3 @@
-import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import type { Command } from "commander";
 import spawn from "cross-spawn";
@@ -10,6 +9,7 @@ import { plural } from "../support/plural";
 import { setTimeout } from "../support/real-time";
 import { KIB, SECOND } from "../support/units";
 import { printableLines, Progress } from "./output";
+import { treeEnder } from "./process-tree";
 import { removeScratchFiles } from "./scratch-file";
 import { ENDING_SIGNALS, environmentFor, throwawayOptions, whyNotRun } from "./throwaway";
 
@@ -63,14 +63,15 @@ async function runCommand(
     env: environmentFor(server),
     detached: HAS_GROUPS,
   });
+  const endTree = treeEnder(child);
   const endAll = (signal: NodeJS.Signals): void => {
-    kill(child);
+    endTree();
     removeScratchFiles();
     process.kill(process.pid, signal);
   };
   for (const signal of ENDING_SIGNALS) process.once(signal, endAll);
   over.addEventListener("abort", () => {
-    kill(child);
+    endTree();
     for (const signal of ENDING_SIGNALS) process.off(signal, endAll);
   });
 
@@ -80,7 +81,7 @@ async function runCommand(
       ?.setEncoding("utf8")
       .on("data", (text: string) => (tail.text = (tail.text + text).slice(-OUTPUT_KEPT)));
   child.once("exit", () => {
-    kill(child);
+    endTree();
     // A daemon that it started has left the group, and may hold these open for good.
     setTimeout(() => [child.stdout, child.stderr].forEach((stream) => stream?.destroy()), SECOND).unref();
   });
@@ -88,12 +89,4 @@ async function runCommand(
     throw new UsageError(whyNotRun(command, error));
   })) as [number | null, string];
   if (code !== 0) throw new Error(`${tail.text.trim()}\n${command} ended with ${code ?? signal}.`.trim());
-}
-
-function kill(child: ChildProcess): void {
-  try {
-    if (child.pid !== undefined) process.kill(HAS_GROUPS ? -child.pid : child.pid, "SIGKILL");
-  } catch {
-    // It has gone already.
-  }
 }

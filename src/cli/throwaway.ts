@@ -1,10 +1,12 @@
 // What `exec` and `explore` share: a server for the length of one command.
 import type { Command } from "commander";
 import type { EmulatorOptions } from "../options";
+import { partOf, PROTOCOLS } from "../protocols/parts";
 import type { Server } from "../server";
 import { codeOf, messageOf } from "../support/errors";
 import { waysToConnect } from "./connecting";
 import { consoleLog } from "./console-log";
+import { refuseOverridingFiles, variablesFor, withVariables } from "./environment";
 import { scratchFile } from "./scratch-file";
 import { readServerSettings } from "./server-flags";
 
@@ -21,22 +23,22 @@ export function throwawayOptions(flags: Command): EmulatorOptions {
       ...Object.fromEntries(ports.map((name) => [name, "0"])),
     };
   });
+  refuseOverridingFiles(PROTOCOLS.filter((protocol) => partOf(protocol, settings.options)));
   return { ...settings.options, log: consoleLog({ ...settings, silent: !settings.verbose }, process.stderr) };
 }
 
 export function environmentFor(server: Server): NodeJS.ProcessEnv {
   const { origin, token, certificate } = server;
   const certificateFile = certificate && scratchFile("certificate.pem", certificate.pem);
-  return {
-    ...process.env,
-    ...Object.fromEntries(waysToConnect(server, true).flatMap(({ env }) => Object.entries(env))),
+  return withVariables(process.env, {
+    ...variablesFor(waysToConnect(server, true), origin),
     QUEUESTONE_URL: origin,
     QUEUESTONE_TOKEN: token?.value,
     ...(certificateFile && {
       QUEUESTONE_CA_FILE: certificateFile,
       NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS ?? certificateFile,
     }),
-  };
+  });
 }
 
 export function whyNotRun(command: string, error: unknown): string {

@@ -94,6 +94,8 @@ export interface Protocol<Options = object, Info = object> {
   /** `given` is its part of the options of `connect`: what the server cannot know or does not tell. */
   handle(info: Info, link: Link, given?: object): object;
   connecting(info: Info, link: Link): Connecting;
+  /** Files in the working folder that its clients prefer to variables. Each finds a setting that leads elsewhere. */
+  overridingFiles?: Record<string, (text: string) => string | undefined>;
 
   start(host: Host, options: Options): Promise<Service<Info>>;
   loadDialect(): Promise<Dialect>;

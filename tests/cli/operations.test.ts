@@ -4,7 +4,7 @@ import http from "node:http";
 import path from "node:path";
 import { main } from "../../src/cli/main";
 import { ROUTES } from "../../src/control/routes";
-import { afterThisTest, eventually, start, temporaryFolder } from "../support/emulator";
+import { afterThisTest, start, temporaryFolder } from "../support/emulator";
 
 /** Steps of other operations: of a clock run with fake timers, and of an export that is read in pages. */
 const PLUMBING = ["holdRequests", "exportMessages"];
@@ -92,8 +92,6 @@ test("an error names the command that fixes it", async () => {
   expect(await fail("send work a --delay soon")).toMatch(/^queuestone: --delay: "soon"/);
   expect(await fail("clock bogus")).toContain("`queuestone clock --help`");
   await emulator.stop();
-  // A real run has no connection left over from the one before.
-  await eventually(() => expect(http.globalAgent.freeSockets).toEqual({}));
   expect(await fail("ls")).toContain(`\`queuestone --port ${new URL(origin).port}\` starts a server`);
 });
 

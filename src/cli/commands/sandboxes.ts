@@ -2,6 +2,7 @@ import { parseAddress } from "../../control/client/address";
 import { partOf, PROTOCOLS } from "../../protocols/parts";
 import { printable } from "../../support/log";
 import { AdvisedError } from "../advised-error";
+import { refuseOverridingFiles, variablesFor } from "../environment";
 import { shellWord } from "../output";
 import { sandboxUrl } from "./server-url";
 import type { Session } from "./session";
@@ -20,15 +21,20 @@ export async function list({ transport, origin, show }: Session): Promise<void> 
 }
 
 export async function create({ transport, origin, show }: Session, asVariables = false): Promise<void> {
+  if (asVariables) {
+    const { protocols } = await transport.call("getInfo", {});
+    refuseOverridingFiles(PROTOCOLS.filter(({ name }) => protocols.some((served) => served.name === name)));
+  }
   const sandbox = await transport.call("createSandbox", {});
   const url = sandboxUrl(origin, sandbox.id);
-  const variables = PROTOCOLS.flatMap((protocol) => {
+  const ways = PROTOCOLS.flatMap((protocol) => {
     const part = partOf(protocol, sandbox);
-    return part ? Object.entries(protocol.connecting(part, { origin }).env) : [];
+    return part ? protocol.connecting(part, { origin }) : [];
   });
-  const script = [...variables, ["QUEUESTONE_URL", url]].map(([name, value]) =>
-    value === undefined ? `unset ${name}` : `export ${name}=${shellWord(value)}`,
-  );
+  const script = Object.entries<string | undefined>({
+    ...variablesFor(ways, origin),
+    QUEUESTONE_URL: url,
+  }).map(([name, value]) => (value === undefined ? `unset ${name}` : `export ${name}=${shellWord(value)}`));
   show({ ...sandbox, url }, () => (asVariables ? script : [url]).map(printable).join("\n"));
 }
 

@@ -2,11 +2,14 @@ import http from "node:http";
 import https from "node:https";
 import { text } from "node:stream/consumers";
 import { codeOf, messageOf, UsageError } from "../../support/errors";
+import { SECOND } from "../../support/units";
 import { ControlError, type ControlErrorCode } from "../../shapes/errors";
 import { requestFor } from "../routes";
 import type { ExportRecord } from "../seeds/export-records";
 import { eventReader } from "./event-reader";
 import type { Transport } from "./transport";
+
+const IDLE_MS = 5 * SECOND;
 
 export interface RemoteOptions {
   /** The control API's token, if the server needs one. */
@@ -18,17 +21,16 @@ export interface RemoteOptions {
 /** Uses node:http and not fetch, whose timers a test may have faked. */
 export function remoteTransport(origin: string, options: RemoteOptions, basePath = "/_api"): Transport {
   const { token, ca } = options;
+  const client = origin.startsWith("https:") ? https : http;
+  // The global agent may lead to a proxy, as under NODE_USE_ENV_PROXY, which would then see the token.
+  const agent = new client.Agent({ keepAlive: true, timeout: IDLE_MS });
   const open = async (method: string, path: string, body?: string): Promise<http.IncomingMessage> => {
     const headers = {
       "content-type": "application/json",
       ...(token && { authorization: `Bearer ${token}` }),
     };
     const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
-      const request = (origin.startsWith("https:") ? https : http).request(
-        origin + basePath + path,
-        { method, headers, ca },
-        resolve,
-      );
+      const request = client.request(origin + basePath + path, { method, headers, ca, agent }, resolve);
       request.on("error", (error) =>
         reject(new UsageError(`Cannot reach Queuestone at ${origin}: ${messageOf(error) || codeOf(error)}`)),
       );

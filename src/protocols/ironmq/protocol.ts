@@ -50,6 +50,8 @@ export interface IronMqHandle {
   clientConfig: { scheme: string; host: string; port: number; project_id: string; token: string };
 }
 
+const ADDRESS_SETTINGS = ["host", "port", "scheme", "protocol", "keystone"];
+
 export const ironmq = {
   name: "ironmq" as const,
   title: "IronMQ",
@@ -96,6 +98,15 @@ export const ironmq = {
   info,
   handle,
   connecting,
+  // The Python, Go and PHP clients read the first, and PHP's the second.
+  overridingFiles: {
+    "iron.json": (text) => {
+      const all = (JSON.parse(text) ?? {}) as Record<string, object | undefined>;
+      const names = Object.keys({ ...all, ...all.iron, ...all.iron_mq });
+      return ADDRESS_SETTINGS.find((name) => names.includes(name));
+    },
+    "iron.ini": (text) => ADDRESS_SETTINGS.find((name) => new RegExp(`^[ \\t]*${name}\\s*=`, "m").test(text)),
+  },
   start: async (host, given): Promise<Service<IronMqInfo>> =>
     new (await import("./service")).IronMqService(host, given),
   loadDialect: async (): Promise<Dialect> => (await import("./dialect")).ironMqDialect,
@@ -138,6 +149,9 @@ client.queue("orders").post("hello", (error, id) => console.log(error ?? id));`;
       // The user's own would win over the two above.
       IRON_MQ_PROJECT_ID: undefined,
       IRON_MQ_TOKEN: undefined,
+      // A file that these name would win over all of them.
+      IRON_CONFIG: undefined,
+      IRON_MQ_CONFIG: undefined,
     },
     snippets: [{ label: "IronMQ snippet", text: snippet }],
   };

@@ -112,6 +112,7 @@ test.each([
   ["- text:hello", '"text: hello"'],
   ["- json:\n    id:42", '"id: 42"'],
   ["- json:\n    customer:\n      id:42\n      age:7", '"id: 42"'],
+  ["- json:\n    id:\u00a042", "a space after the colon"],
   ["- json: {note: hello, world}", '"world" has no value'],
   ["- json: {total: 1,000}", '"000" has no value'],
   ["- json: {id=42}", '"id=42" has no value'],

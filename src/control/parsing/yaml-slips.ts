@@ -8,9 +8,9 @@ const MESSAGE = /\.messages\[\d+\]$/;
 const IN_BODY = /\.messages\[\d+\]($|\.text$|\.json)/;
 const IN_JSON = /\.messages\[\d+\]\.json($|[.[])/;
 
-/** One colon, so that neither a URL nor an ARN fits. */
-const PAIR_ON_ITS_OWN_LINE = /^[ \t]*[\r\n]\s*([a-z_][\w-]*:[^\s:/][^\s:]*)(\s|$)/i;
-const MESSAGE_FIELD = /^\s*((text|json):\S+)/;
+/** One colon, so that neither a URL nor an ARN fits. To YAML a no-break space is no space. */
+const PAIR_ON_ITS_OWN_LINE = /^[ \t]*[\r\n]\s*([a-z_][\w-]*:[^ \t\r\n:/][^\s:]*)(\s|$)/i;
+const MESSAGE_FIELD = /^\s*((text|json):[^ \t\r\n]+)/;
 const NUMBER_SIGN = /[ \t]*(#\d\w*)/y;
 const NEXT_MARK = /\s*(?:#.*\s*)*(.?)/y;
 

@@ -65,6 +65,7 @@ const namingRules = [
 ];
 
 const FAKEABLE = "A user's test may fake this. Use src/support/real-time.ts.";
+const PINNABLE = "A user's test may pin this to one value. Use src/support/random.ts.";
 
 module.exports = defineConfig(
   { ignores: ["build", "dist", "coverage"] },
@@ -93,12 +94,22 @@ module.exports = defineConfig(
           "clearTimeout",
           "clearInterval",
           "queueMicrotask",
+          "performance",
         ].map((name) => ({ name, message: FAKEABLE })),
       ],
       "no-restricted-properties": [
         "error",
         { object: "Date", property: "now", message: FAKEABLE },
         { object: "process", property: "nextTick", message: FAKEABLE },
+        { object: "Math", property: "random", message: PINNABLE },
+      ],
+      // Not the rule of the same name below, which would replace this one.
+      "@typescript-eslint/no-restricted-imports": [
+        "error",
+        { name: "node:timers", message: FAKEABLE },
+        { name: "node:timers/promises", message: FAKEABLE },
+        { name: "uuid", message: PINNABLE },
+        { name: "node:crypto", importNames: ["randomBytes", "randomInt", "randomUUID"], message: PINNABLE },
       ],
     },
   },

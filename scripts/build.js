@@ -4,42 +4,106 @@ const fs = require("node:fs");
 const path = require("node:path");
 const esbuild = require("esbuild");
 const ts = require("typescript");
-const { exports: entries } = require("../package.json");
-const { bundle } = require("./bundle");
+const manifest = require("../package.json");
 
 process.chdir(path.join(__dirname, ".."));
 
-for (const folder of ["build", "dist"]) fs.rmSync(folder, { recursive: true, force: true });
-execFileSync(process.execPath, [require.resolve("typescript/bin/tsc")], { stdio: "inherit" });
+const { ".": library, "./jest": jest, "./vitest": vitest } = manifest.exports;
 
-const modules = Object.values(entries).flatMap(
-  ({ types }) => types?.replace(/^\.\/dist\/|\.d\.ts$/g, "") ?? [],
-);
-
-// Only the declarations that the entry points lead to.
-const declarations = ts.createProgram(
-  modules.map((name) => `build/${name}.d.ts`),
-  { types: [], noLib: true },
-);
-for (const { fileName } of declarations.getSourceFiles()) {
-  const file = path.relative("build", fileName);
-  if (!file.startsWith("..")) fs.cpSync(path.join("build", file), path.join("dist", file));
-}
-
-// The second is for projects that TypeScript takes for CommonJS.
-for (const name of ["vitest.d.mts", "vitest.d.ts"])
-  fs.copyFileSync("build/frameworks/vitest.d.mts", `dist/frameworks/${name}`);
-
-esbuild.buildSync({
-  entryPoints: ["main.tsx", "style.css", "index.html", "icon.svg"].map((name) => `src/dashboard/${name}`),
-  loader: { ".html": "copy", ".svg": "copy" },
-  outdir: "dist/dashboard",
-  bundle: true,
-  minify: true,
+/** For the imports that match, the output loads this file and holds none of their code. */
+const loadFrom = (filter, file) => ({
+  name: file,
+  setup: (build) => build.onResolve({ filter }, () => ({ path: file, external: true })),
 });
 
-const licenceOf = (name) =>
-  `${name}\n\n${fs.readFileSync(path.join(path.dirname(require.resolve(`${name}/package.json`)), "LICENSE"), "utf8")}`;
-fs.writeFileSync("dist/THIRD-PARTY.txt", ["node-forge", "preact"].map(licenceOf).join("\n\n"));
+/** Express loads its body parsers whether or not they are used, and their tables of charsets are half a megabyte. */
+const withoutBodyParser = {
+  name: "without body-parser",
+  setup: (build) => build.onLoad({ filter: /node_modules.body-parser/ }, () => ({ contents: "" })),
+};
 
-void bundle();
+/** What users install stays outside. Any other package that the source imports goes in. */
+function bundle(outfile, options) {
+  return esbuild.build({
+    entryPoints: [outfile.replace("dist/", "src/").replace(/js$/, "ts")],
+    outfile,
+    bundle: true,
+    platform: "node",
+    target: "node20",
+    external: [...Object.keys(manifest.dependencies), manifest.name, "@jest/globals", "vitest"],
+    legalComments: "none",
+    metafile: true,
+    ...options,
+  });
+}
+
+function bundleAll() {
+  return Promise.all([
+    // The library and the command. A module behind `import()` runs only when it is first asked for.
+    bundle(library.default, {
+      inject: ["src/support/bundle-globals.ts"],
+      supported: { "dynamic-import": false },
+      // Names stay, for stack traces.
+      minifyWhitespace: true,
+      minifySyntax: true,
+      lineLimit: 120,
+      plugins: [withoutBodyParser, loadFrom(/^node-forge$/, "./node-forge.js")],
+    }),
+    // It is large, and only a new certificate needs it.
+    bundle("dist/node-forge.js", { entryPoints: ["node-forge"], minify: true }),
+    bundle(jest.default),
+    // Vitest refuses to be required.
+    bundle(vitest.import.default, { format: "esm", plugins: [loadFrom(/\/index\.js$/, "../index.mjs")] }),
+    bundle("dist/cli/health-probe.js"),
+    esbuild.build({
+      entryPoints: ["main.tsx", "style.css", "index.html", "icon.svg"].map((name) => `src/dashboard/${name}`),
+      loader: { ".html": "copy", ".svg": "copy" },
+      outdir: "dist/dashboard",
+      bundle: true,
+      minify: true,
+      metafile: true,
+    }),
+  ]);
+}
+
+/** To import the bundle itself, Node would search all its text for the names of exports, which doubles a start. */
+function writeModuleEntry() {
+  const names = Object.keys(require(path.resolve(library.default)));
+  const source = `import { createRequire } from "node:module";
+const library = createRequire(import.meta.url)("./index.js");
+export const { ${names.join(", ")} } = library;
+export default library;
+`;
+  fs.writeFileSync(library.import, source);
+}
+
+/** Only the declarations that the entry points lead to. */
+function copyDeclarations() {
+  const entries = Object.values(manifest.exports).flatMap(({ types }) => types ?? []);
+  const roots = entries.map((file) => file.replace("dist/", "build/"));
+  for (const { fileName } of ts.createProgram(roots, { types: [], noLib: true }).getSourceFiles()) {
+    const file = path.relative("build", fileName);
+    if (!file.startsWith("..")) fs.cpSync(path.join("build", file), path.join("dist", file));
+  }
+  // The second is for projects that TypeScript takes for CommonJS.
+  for (const { types } of [vitest.import, vitest.default])
+    fs.cpSync(vitest.import.types.replace("dist/", "build/"), types);
+}
+
+function writeLicences(bundles) {
+  const inputs = bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  const folders = new Set(
+    inputs.flatMap((file) => file.match(/.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []),
+  );
+  const licences = [...folders].sort().map((folder) => {
+    const file = fs.readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
+    if (!file) throw new Error(`${folder} has no licence file.`);
+    return `${folder.split("node_modules/").at(-1)}\n\n${fs.readFileSync(path.join(folder, file), "utf8")}`;
+  });
+  fs.writeFileSync("dist/THIRD-PARTY.txt", licences.join("\n\n"));
+}
+
+for (const folder of ["build", "dist"]) fs.rmSync(folder, { recursive: true, force: true });
+execFileSync(process.execPath, [require.resolve("typescript/bin/tsc")], { stdio: "inherit" });
+copyDeclarations();
+void bundleAll().then(writeLicences).then(writeModuleEntry);

@@ -1,8 +1,10 @@
 // The library.
+/// <reference types="node" preserve="true" />
 import type { ConnectOptions, Emulator } from "./control/client/handle";
 import type { Exploration, ExploreOptions } from "./explore/types";
 import type { EmulatorOptions } from "./options";
 import { UsageError } from "./support/errors";
+import { keepNodesTicksReal } from "./support/next-tick";
 
 export type { ClockControls, Controls, FaultControls, RunOptions } from "./control/client/controls";
 export type { FaultError, FaultOperation, FaultRule } from "./control/client/fault-rule";
@@ -30,12 +32,14 @@ export type SqsHandle = Emulator["sqs"];
 
 /** Starts an emulator in this process: by default in memory, on loopback and on a free port. */
 export async function startEmulator(options: EmulatorOptions = {}): Promise<Emulator> {
+  keepNodesTicksReal();
   const server = await (await import("./server")).startServer(options);
   return (await import("./control/client/handle")).handleOfServer(server);
 }
 
 /** The same handle for a server or container that is running already. A sandbox's `url` gives that sandbox. */
 export async function connect(url: string, options: ConnectOptions = {}): Promise<Emulator> {
+  keepNodesTicksReal();
   return (await import("./control/client/connect")).connect(url, options);
 }
 
@@ -48,9 +52,18 @@ export async function explore(
   options: ExploreOptions & EmulatorOptions = {},
 ): Promise<Exploration> {
   if (typeof scenario !== "function") throw new UsageError("The scenario must be a function.");
+  keepNodesTicksReal();
   const { handleOfServer } = await import("./control/client/handle");
   return (await import("./explore/search")).explore(
     (server, over) => scenario(handleOfServer(server), over),
     options,
   );
 }
+
+/** @internal The command and the fixtures come in here, so that a process has one copy of each module. */
+export const internal = {
+  UsageError,
+  runCommand: async (argv: string[]): Promise<void> => (await import("./cli/main")).main(argv),
+  postmortemOf: async (emulator: Emulator): Promise<string | undefined> =>
+    (await import("./frameworks/postmortem")).postmortemOf(emulator),
+};

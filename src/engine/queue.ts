@@ -1,4 +1,4 @@
-import { v4 as uuid } from "uuid";
+import { randomUUID } from "../support/random";
 import { Announcer } from "./announcer";
 import type { Hold } from "./budget";
 import { Contents, type ContentsContext } from "./contents";
@@ -367,7 +367,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
 
   private insert(body: Body<Properties>, options: SendOptions, now = this.context.clock.now()): Message {
     // A fresh UUID is a rope of small strings. Lower-casing flattens it, which halves an entry's memory.
-    const id = options.id ?? (this.policy.hasSerialIds ? this.siblings.nextId() : uuid().toLowerCase());
+    const id = options.id ?? (this.policy.hasSerialIds ? this.siblings.nextId() : randomUUID().toLowerCase());
     const message = newMessage(id, this.context.ledger.nextSerial(), body, options, now);
     this.contents.insert(message, body);
     return message;

@@ -1,9 +1,10 @@
 // queuestone/jest. Jest's runtime supplies @jest/globals itself, so it need not be installed.
-import { afterAll, afterEach, beforeEach } from "@jest/globals";
-import { type Emulator, type EmulatorOptions, startEmulator } from "..";
-import { UsageError } from "../support/errors";
+import { afterAll, afterEach, beforeEach, jest } from "@jest/globals";
+import type { Emulator, EmulatorOptions } from "../index";
 import { type CircusTest, runningTest } from "./circus";
-import { postmortemOf } from "./postmortem";
+
+// An import would give a mock under `automock`.
+const { internal, startEmulator } = jest.requireActual<typeof import("../index")>("../index.js");
 
 interface Turn {
   emulator: Emulator;
@@ -31,7 +32,7 @@ export function useEmulator(options: EmulatorOptions = {}): Emulator {
 
   return standIn(() => {
     if (turn && turn.test === runningTest()) return turn.emulator;
-    throw new UsageError(
+    throw new internal.UsageError(
       "The emulator exists only in a test and its beforeEach and afterEach hooks. " +
         "Jest runs no hooks for test.concurrent, so call startEmulator() there.",
     );
@@ -42,7 +43,7 @@ export function useEmulator(options: EmulatorOptions = {}): Emulator {
 async function explainFailure(turn: Turn | undefined): Promise<void> {
   if (!turn?.test?.errors.length || turn.isExplained) return;
   turn.isExplained = true;
-  const message = await postmortemOf(turn.emulator);
+  const message = await internal.postmortemOf(turn.emulator);
   if (message) turn.test.errors.push({ message, stack: message });
 }
 

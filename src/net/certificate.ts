@@ -1,10 +1,11 @@
-import { generateKeyPairSync, randomBytes, X509Certificate } from "node:crypto";
+import { generateKeyPairSync, X509Certificate } from "node:crypto";
 import fs from "node:fs";
 import { isIP } from "node:net";
 import { hostname } from "node:os";
 import path from "node:path";
 import { createSecureContext, type SecureContextOptions } from "node:tls";
 import { messageOf, UsageError } from "../support/errors";
+import { randomBytes } from "../support/random";
 import { realNow } from "../support/real-time";
 import { DAY } from "../support/units";
 

@@ -1,6 +1,6 @@
-import { randomBytes } from "node:crypto";
 import type { Engine } from "../engine/engine";
 import { ControlError } from "../shapes/errors";
+import { randomBytes } from "../support/random";
 import { realNow } from "../support/real-time";
 import { HOUR } from "../support/units";
 import { Realm } from "./realm";

@@ -1,6 +1,6 @@
 import yaml from "js-yaml";
-import { v4 as uuid } from "uuid";
 import { printable } from "../../support/log";
+import { randomUUID } from "../../support/random";
 import type { MessageDescription, Seed } from "./shapes";
 import { type ExportRecord, queuesToFill } from "./export-records";
 
@@ -50,7 +50,7 @@ export async function* exportText(
   };
   for await (const record of records) {
     if ("outline" in record) {
-      const placeholder = `messages-${uuid()}`;
+      const placeholder = `messages-${randomUUID()}`;
       for (const queue of queuesToFill(record.outline)) Object.assign(queue, { messages: placeholder });
       surroundings = syntax.outline(record.outline).split(syntax.gap(placeholder)).reverse();
       yield textToNextGap();

@@ -1,4 +1,4 @@
-import { hash, randomBytes } from "node:crypto";
+import { hash } from "node:crypto";
 import type { Request, Response } from "express";
 import { Exchange } from "../../net/exchange";
 import type { MainFront } from "../../net/http-server";
@@ -9,6 +9,7 @@ import type { Attachment, Realm } from "../../realm/realm";
 import { andThen } from "../../support/and-then";
 import { KIB } from "../../support/units";
 import type { Host, Service } from "../protocol";
+import { randomBytes } from "../../support/random";
 import { Account } from "./account";
 import { DEVELOPMENT_ACCOUNT, isPrivate } from "./accounts";
 import { type Address, addressOf, NoAccountError } from "./address";

@@ -1,8 +1,8 @@
 // What one realm's server knows besides its jobs: who uses each tube, and the running totals. None of it is stored.
-import { randomBytes } from "node:crypto";
 import type { Engine } from "../../engine/engine";
 import type { EngineEvent } from "../../engine/events";
 import type { Message } from "../../engine/message";
+import { randomBytes } from "../../support/random";
 import { BeanstalkdError } from "./errors";
 import { DEFAULT_TUBE, stateWithOneMore, type Tube, TUBE_POLICY, tubesOf } from "./model";
 import type { CommandName } from "./parser";

@@ -1,5 +1,5 @@
-import { randomInt } from "node:crypto";
 import type { Message } from "../../engine/message";
+import { randomInt } from "../../support/random";
 import { realNow } from "../../support/real-time";
 
 /** Makes ids of 19 digits, so that a client that reads one into a double fails here as it would there. */
@@ -7,7 +7,7 @@ const IDS_PER_MS = 4_000_000;
 const HALF_DIGITS = 16;
 
 /** Starting from the time keeps it ahead of every earlier process's, with nothing to store. */
-let lastId = BigInt(realNow()) * BigInt(IDS_PER_MS) + BigInt(randomInt(IDS_PER_MS));
+let lastId = BigInt(realNow()) * BigInt(IDS_PER_MS) + BigInt(randomInt(0, IDS_PER_MS));
 
 export function newMessageId(): string {
   return String(++lastId);

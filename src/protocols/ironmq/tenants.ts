@@ -1,5 +1,5 @@
-import { randomBytes } from "node:crypto";
 import type { Realm } from "../../realm/realm";
+import { randomBytes } from "../../support/random";
 import { secretsMatch } from "../../support/secrets";
 import { IronError } from "./errors";
 import { type IronMqCredentials, PROJECT } from "./protocol";

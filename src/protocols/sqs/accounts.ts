@@ -1,5 +1,5 @@
-import { randomBytes, randomInt } from "node:crypto";
 import type { Realm } from "../../realm/realm";
+import { randomBytes, randomInt } from "../../support/random";
 import type { SqsCredentials } from "./protocol";
 
 export interface SqsAccount {

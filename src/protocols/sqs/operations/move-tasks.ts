@@ -1,8 +1,8 @@
-import { v4 as uuid } from "uuid";
 import { parseObject } from "../../../support/json";
 import { invalid, SqsError } from "../errors";
 import { accountIdOf, arnOf, isFifo, type MoveTask, queueAtArn, type SqsQueue } from "../model";
 import { runMoveTask, updateMoveTask } from "../mover";
+import { randomUUID } from "../../../support/random";
 import { type Call, type Output, unlessEmpty } from "./call";
 
 const MAX_TASKS_KEPT = 10;
@@ -28,7 +28,7 @@ export function startMessageMoveTask(call: Call): Output {
   }
 
   const task: MoveTask = {
-    id: uuid(),
+    id: randomUUID(),
     status: "RUNNING",
     destinationArn,
     perSecond,

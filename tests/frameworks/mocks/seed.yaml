@@ -1,0 +1,5 @@
+queues:
+  orders: {}
+sqs:
+  queues:
+    jobs: {}

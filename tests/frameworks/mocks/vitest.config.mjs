@@ -1,0 +1,1 @@
+export default { test: { include: ["*.vitest.mjs"], testTimeout: 30_000 } };

@@ -1,6 +1,7 @@
 // Usage: node scripts/write-fixture.js CHECKOUT FOLDER. Has a built checkout write a data folder with one of
 // everything, and notes beside it what a later release must find there. tests/store/formats.test.ts reads it.
 const fs = require("node:fs");
+const net = require("node:net");
 const os = require("node:os");
 const path = require("node:path");
 const { SQS } = require("@aws-sdk/client-sqs");
@@ -87,6 +88,47 @@ async function writeInterrupted(folder) {
   noteExpected(folder, { long: queues.long.messages.length, others });
 }
 
+async function writeBeanstalkd({ beanstalkd: { port } }) {
+  const socket = net.connect(port, "127.0.0.1");
+  const put = (priority, delay, text) => `put ${priority} ${delay} 9 ${text.length}\r\n${text}`;
+  const puts = [put(1, 0, "buried"), put(7, 0, "\x00\xff\r\n"), put(8, 60, "delayed")];
+  socket.write(["use mail", ...puts, "watch mail", "reserve", "bury 1 3", "quit", ""].join("\r\n"), "latin1");
+  await socket.toArray();
+}
+
+async function writeIronMq({ ironmq: { url, clientConfig } }) {
+  const call = async (method, route, content) => {
+    const response = await fetch(`${url}/3/projects/${clientConfig.project_id}/queues/tasks${route}`, {
+      method,
+      headers: { Authorization: `OAuth ${clientConfig.token}`, "Content-Type": "application/json" },
+      body: JSON.stringify(content),
+    });
+    return response.json();
+  };
+  await call("PUT", "", { queue: { message_timeout: 90 } });
+  await call("POST", "/messages", {
+    messages: [{ body: "held" }, { body: "€" }, { body: "later", delay: 60 }],
+  });
+  return (await call("POST", "/reservations", { n: 1 })).messages[0];
+}
+
+/** In FOLDER-protocols: what clients of all four protocols have left, two in a table and two in the log. */
+async function writeProtocols(folder) {
+  const options = { location: folder, sqs: true, beanstalkd: true, ironmq: true };
+  let emulator = await startEmulator(options);
+  await emulator.clock.freeze();
+  const lease = await writeAzure(emulator);
+  await writeBeanstalkd(emulator);
+  await emulator.stop();
+  emulator = await startEmulator(options);
+  const fifo = await writeSqs(emulator);
+  const reservation = await writeIronMq(emulator);
+  const exported = await emulator.export();
+  await emulator.stop();
+  tidy(folder);
+  noteExpected(folder, { lease, fifo, reservation, exported });
+}
+
 function tidy(folder) {
   const leftovers = [".gitignore", "LOCK", "LOG", "LOG.old"].map((file) => `queuestone-data/${file}`);
   for (const name of [".gitignore", ...leftovers]) fs.rmSync(path.join(folder, name), { force: true });
@@ -110,6 +152,7 @@ async function main() {
   tidy(location);
   noteExpected(location, { now, lease, fifo, messages });
   await writeInterrupted(`${location}-interrupted`);
+  await writeProtocols(`${location}-protocols`);
 }
 
 main();

@@ -222,6 +222,7 @@ export class Engine {
         queues: this.allQueues().map(({ record, contents }) => ({ record, ...contents.held() })),
       }),
       warn: (notice) => this.damage.warn(notice),
+      note: (notice) => this.log?.("warning", printable(notice)),
       bodyLost: ({ generation, name }, message) => this.damage.noteLost(generation, name, message),
       writeFailed: (error) => this.fail(error),
     };
@@ -241,7 +242,7 @@ export class Engine {
   /** Memory is now ahead of the store, so it is thrown away and read back as soon as the store allows. */
   private fail(error: unknown): void {
     const message = `The store cannot be written: ${messageOf(rootCause(error))}`;
-    if (!this.failure) this.log?.("warning", `${message}. Every request is refused until it can.`);
+    if (!this.failure) this.log?.("warning", `${message}. Meanwhile every request is refused.`);
     this.failure = new StoreFailedError(message);
     this.forget();
     clearTimeout(this.reloadTimer);

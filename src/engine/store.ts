@@ -85,6 +85,8 @@ export interface StoreOwner {
 
   /** The store has lost something, or has been damaged, and carries on. */
   warn(notice: string): void;
+  /** For the log alone: nothing is known to be wrong. */
+  note(notice: string): void;
   bodyLost(record: QueueRecord, message: Message): void;
   writeFailed(error: unknown): void;
 }

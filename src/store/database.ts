@@ -1,5 +1,5 @@
-import { Level } from "level";
-import { codeOf, messageOf, rootCause } from "../support/errors";
+import type { Level } from "level";
+import { codeOf, messageOf, rootCause, UsageError } from "../support/errors";
 import { MIB } from "../support/units";
 import type { KeyRange } from "./rows";
 
@@ -7,6 +7,7 @@ import type { KeyRange } from "./rows";
 export type Database = Level & {
   approximateSize(start: string, end: string): Promise<number>;
   compactRange(start: string, end: string): Promise<void>;
+  getProperty(name: string): string;
 };
 
 /** Where rows go. A batch of LevelDB's is one. */
@@ -20,11 +21,44 @@ const ROWS_PER_CHUNK = 2000;
 const IN_LARGE_CHUNKS = { highWaterMarkBytes: MIB };
 const BYTES_PER_BATCH = 4 * MIB;
 
+/** Those for which classic-level, the binding under `level`, ships a binary. */
+const SUPPORTED_SYSTEMS =
+  "Linux (x64 with glibc or musl, arm64 and arm with glibc), macOS (x64, arm64), Windows (x64, x86) " +
+  "and Android (arm64, arm)";
+
+export async function loadLevel(): Promise<typeof Level> {
+  try {
+    return (await import("level")).Level;
+  } catch (cause) {
+    throw new UsageError(
+      `Keeping data on disk needs LevelDB, which cannot be loaded on this system (${process.platform} ` +
+        `${process.arch}): ${messageOf(cause).trim().split("\n")[0]}\n` +
+        "Use --in-memory, or in the library leave out `location`. " +
+        `LevelDB comes ready built for ${SUPPORTED_SYSTEMS}. On Windows on Arm, the x64 build of Node can use it. ` +
+        "Elsewhere, install Python and a C++ compiler. Then install Queuestone again, with its optional dependencies.",
+      { cause },
+    );
+  }
+}
+
 /** Without compression, a flipped bit spoils one row and not its whole block. */
 export async function openDatabase(directory: string, createIfMissing: boolean): Promise<Database> {
-  const database = new Level(directory, { createIfMissing, compression: false }) as Database;
+  const database = new (await loadLevel())(directory, { createIfMissing, compression: false }) as Database;
   await database.open();
   return database;
+}
+
+/**
+ * Whether another process has it open. LevelDB tries its lock before it finds that these options allow nothing,
+ * so it changes no file but its own LOG.
+ */
+export async function isLocked(directory: string): Promise<boolean> {
+  const database = new (await loadLevel())(directory, { createIfMissing: false, errorIfExists: true });
+  return database.open().then(() => false, isLockError);
+}
+
+export function isLockError(error: unknown): boolean {
+  return codeOf(rootCause(error)) === "LEVEL_LOCKED";
 }
 
 export function isCorruption(error: unknown): boolean {

@@ -1,21 +1,13 @@
 import fs from "node:fs";
 import path from "node:path";
-import { runInThisContext } from "node:vm";
 import { NoRoomError } from "../engine/budget";
-import { codeOf, messageOf, rootCause, UsageError } from "../support/errors";
-import { isCorruption } from "./database";
+import { messageOf, rootCause, UsageError } from "../support/errors";
+import { isCorruption, isLockError } from "./database";
+import { attempt, statOf, syncDirectory } from "./files";
 import { FORMAT_VERSION } from "./rows";
 
 const FORMAT_FILE = "FORMAT";
 const SCRATCH_PREFIX = "scratch-";
-
-/**
- * LevelDB's lock belongs to the process, and a refused second attempt from the same process releases it.
- * So the process keeps its own list, where every copy of this module finds it, Jest's sandboxes included.
- */
-const claimedDirectories = runInThisContext(
-  'globalThis[Symbol.for("queuestone.openDirectories")] ??= new Set()',
-) as Set<string>;
 
 /** The location may hold other things, such as Azurite's blobs or a repository, so ours go one level down. */
 export function dataDirectory(location: string): string {
@@ -25,7 +17,6 @@ export function dataDirectory(location: string): string {
 /** The data folder: what is in it, who may use it, and what to tell a user when something is wrong with it. */
 export class Folder {
   readonly directory: string;
-  private claimedPath: string | undefined;
 
   constructor(location: string) {
     this.directory = dataDirectory(location);
@@ -36,34 +27,25 @@ export class Folder {
   }
 
   namesLike(pattern: RegExp): string[] {
-    return fs.existsSync(this.directory)
+    return statOf(this.directory)?.isDirectory()
       ? fs.readdirSync(this.directory).filter((name) => pattern.test(name))
       : [];
   }
 
   get isNew(): boolean {
-    return this.namesLike(/^(FORMAT|\d+\.(log|ldb))$/).length === 0;
+    return this.namesLike(/^(FORMAT|LAST-WRITE|\d+\.(log|ldb))$/).length === 0;
   }
 
   create(): void {
     const location = path.dirname(this.directory);
-    fs.mkdirSync(location, { recursive: true });
+    const firstMade = fs.mkdirSync(location, { recursive: true }) ?? this.directory;
     const isOursAlone = fs.readdirSync(location).length === 0;
     if (isOursAlone) fs.writeFileSync(path.join(location, ".gitignore"), "*\n");
     fs.mkdirSync(this.directory, { recursive: true });
     fs.writeFileSync(this.file(".gitignore"), "*\n");
-  }
-
-  claim(): void {
-    const realPath = fs.realpathSync(this.directory);
-    if (claimedDirectories.has(realPath)) throw this.inUse();
-    claimedDirectories.add(realPath);
-    this.claimedPath = realPath;
-  }
-
-  release(): void {
-    if (this.claimedPath) claimedDirectories.delete(this.claimedPath);
-    this.claimedPath = undefined;
+    // A power cut could otherwise take the new folders' names, and all that is in them. A parent may be unreadable.
+    for (let made = this.directory; made.length >= firstMade.length; made = path.dirname(made))
+      attempt(() => syncDirectory(path.dirname(made)));
   }
 
   /** Undefined if the file is missing or holds no version. */
@@ -105,6 +87,16 @@ export class Folder {
     );
   }
 
+  moved(): UsageError {
+    return new UsageError(
+      `${this.directory} was removed, moved, emptied or replaced while in use. Move it back, or restart the server`,
+    );
+  }
+
+  lost(name: string): UsageError {
+    return new UsageError(`${this.file(name)} was removed or changed while in use. Restart the server`);
+  }
+
   describeMending(symptom: string, oldFiles: string): string {
     return `The data in ${this.directory} was damaged: ${symptom}. It has been written afresh, and the old files are in ${oldFiles}.`;
   }
@@ -112,7 +104,7 @@ export class Folder {
   explain(error: unknown): UsageError {
     if (error instanceof UsageError) return error;
     const cause = rootCause(error);
-    if (codeOf(cause) === "LEVEL_LOCKED") return this.inUse();
+    if (isLockError(cause)) return this.inUse();
     if (isCorruption(cause)) return this.damaged(messageOf(cause));
     if (cause instanceof NoRoomError) {
       return new UsageError(
@@ -127,7 +119,7 @@ export class Folder {
     );
   }
 
-  private inUse(): UsageError {
+  inUse(): UsageError {
     return new UsageError(
       `Another Queuestone is using ${this.directory}. Stop it, or choose another folder with --location.`,
     );

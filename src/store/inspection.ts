@@ -1,9 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
 import { Hold, processBudget } from "../engine/budget";
-import { type Database, Filler, openDatabase } from "./database";
+import { type Database, Filler, isLocked, openDatabase } from "./database";
+import { attempt } from "./files";
 import type { Folder } from "./folder";
-import { changesInLog, hasHole } from "./leveldb/log";
+import { changesInLog, hasHole, startOfGap } from "./leveldb/log";
 import { type Tables, tablesIn } from "./leveldb/manifest";
 import { changesInTable, isSoundTable } from "./leveldb/table";
 import { presentFormat } from "./rows";
@@ -24,14 +25,14 @@ export class Inspection {
     this.scratch = folder.newScratch();
   }
 
-  /** It holds the folder's lock while `look` runs. */
+  /** Only for the holder of the folder's `Lock`. */
   static async of<Result>(
     folder: Folder,
     look: (inspection: Inspection) => Promise<Result>,
   ): Promise<Result> {
     const inspection = new Inspection(folder);
     try {
-      await inspection.lock();
+      await inspection.lockDatabase();
       folder.removeScratch(inspection.scratch);
       finishSwap(folder);
       return await look(inspection);
@@ -58,8 +59,15 @@ export class Inspection {
     ];
   }
 
-  /** Only for a folder with no damaged files. */
-  openCopy(): Promise<Database> {
+  /** The database as it was before a gap in the newest log, if that is what is wrong with this file. */
+  async openBeforeGap(name: string): Promise<Database | undefined> {
+    const newest = Math.max(...this.folder.namesLike(LOG_FILE).map((log) => parseInt(log)));
+    const length = parseInt(name) === newest ? startOfGap(this.read(name)) : undefined;
+    return length === undefined ? undefined : this.openCopy({ name, length });
+  }
+
+  /** Only for a folder with no damaged files, but for a log that is `cut` before its damage. */
+  openCopy(cut?: { name: string; length: number }): Promise<Database> {
     const { name: manifest, live } = this.manifest();
     return this.open("copy", false, (directory) => {
       const copy = (name: string): void =>
@@ -67,7 +75,9 @@ export class Inspection {
       ["CURRENT", manifest!].forEach(copy);
       // LevelDB never writes to these again, so a link will do where the file system has them.
       for (const name of [...live.keys(), ...this.folder.namesLike(LOG_FILE)]) {
-        if (!succeeds(() => fs.linkSync(this.folder.file(name), path.join(directory, name)))) copy(name);
+        const target = path.join(directory, name);
+        if (name === cut?.name) fs.writeFileSync(target, this.read(name).subarray(0, cut.length));
+        else if (!link(this.folder.file(name), target)) copy(name);
       }
     });
   }
@@ -99,14 +109,16 @@ export class Inspection {
     }
   }
 
-  /** An empty database whose LOCK is the same file as the folder's. */
-  private async lock(): Promise<void> {
+  /**
+   * Keeps out those who know only LevelDB's own lock, such as an older release: by an empty database whose LOCK is
+   * the same file as the folder's. Without links, that lock can be tested but not held.
+   */
+  private async lockDatabase(): Promise<void> {
     const lockFile = this.folder.file("LOCK");
     if (!fs.existsSync(lockFile)) fs.writeFileSync(lockFile, "", { flag: "a" });
-    await this.open("lock", true, (directory) => {
-      const link = path.join(directory, "LOCK");
-      if (!succeeds(() => fs.linkSync(lockFile, link))) succeeds(() => fs.symlinkSync(lockFile, link));
-    });
+    let isLinked = false;
+    await this.open("lock", true, (directory) => (isLinked = link(lockFile, path.join(directory, "LOCK"))));
+    if (!isLinked && (await isLocked(this.folder.directory))) throw this.folder.inUse();
   }
 
   private async open(name: string, isNew: boolean, fill?: (directory: string) => void): Promise<Database> {
@@ -128,11 +140,8 @@ export class Inspection {
   }
 }
 
-function succeeds(action: () => void): boolean {
-  try {
-    action();
-    return true;
-  } catch {
-    return false;
-  }
+/** False where the file system has no hard links. */
+function link(file: string, name: string): boolean {
+  attempt(() => fs.linkSync(file, name));
+  return fs.existsSync(name);
 }

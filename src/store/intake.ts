@@ -4,7 +4,7 @@ import type { StoreOwner } from "../engine/store";
 import { plural } from "../support/plural";
 import type { Digest } from "./digest";
 import type { Inspection } from "./inspection";
-import { LAST_WRITE_FILE, LastWriteFile } from "./last-write";
+import { LAST_WRITE_FILE, type LastWrite, LastWriteFile } from "./last-write";
 import { loadRows, type Source, sourceOf } from "./load";
 import { rewrite } from "./rewrite";
 import { keys, presentFormat } from "./rows";
@@ -23,13 +23,15 @@ export type TakeIn = (inspection: Inspection, owner: StoreOwner) => Promise<Inta
 export const takeIn: TakeIn = async (inspection, owner) => {
   const { folder } = inspection;
   const damagedFiles = inspection.damagedFiles();
-  const isDamaged = damagedFiles.length > 0;
-  const source = await sourceOf(await (isDamaged ? inspection.openSalvage() : inspection.openCopy()));
+  const lastWrite = LastWriteFile.read(folder.directory);
+  const beforeGap = await sourceBeforeGap(inspection, damagedFiles, lastWrite);
+  const isDamaged = damagedFiles.length > 0 && !beforeGap;
+  const source =
+    beforeGap ?? (await sourceOf(await (isDamaged ? inspection.openSalvage() : inspection.openCopy())));
   folder.refuseNewer(source.checkpoint?.format);
   const { digest, retired, problems } = await loadRows(source, owner);
 
   const batch = source.checkpoint?.batch ?? 0;
-  const lastWrite = LastWriteFile.read(folder.directory);
   const lostTail = describeLostTail(batch, lastWrite?.batch);
   if (lostTail && (isDamaged || batch < lastWrite!.syncedBatch)) problems.push(lostTail);
   const checksumProblem = `${damagedFiles.join(" and ")} ${damagedFiles.length > 1 ? "fail their checksums" : "fails its checksum"}`;
@@ -41,17 +43,34 @@ export const takeIn: TakeIn = async (inspection, owner) => {
       `In ${folder.directory}, ${lostTail}: they were lost before they were synced. All that came before is whole.`,
     );
   } else if (!lastWrite && batch > 0) {
-    owner.warn(
-      `${folder.file(LAST_WRITE_FILE)} is missing or damaged, so the loss of the latest writes cannot be ruled out.`,
-    );
+    const doubt = "so the loss of the latest writes cannot be ruled out.";
+    const file = folder.file(LAST_WRITE_FILE);
+    if (LastWriteFile.isBlank(folder.directory))
+      owner.note(`${file} is blank, as after a power cut, ${doubt}`);
+    else owner.warn(`${file} is missing or damaged, ${doubt}`);
   }
-  if (!isDamaged && source.format === presentFormat) return { batch, digest, retired };
+  if (damagedFiles.length === 0 && source.format === presentFormat) return { batch, digest, retired };
 
   const { intake, oldFiles } = await replace(inspection, source, owner);
   if (isDamaged) owner.warn(folder.describeMending(checksumProblem, oldFiles));
+  else if (beforeGap)
+    owner.note(`A write was left unfinished, as by a power cut. The old files are in ${oldFiles}.`);
   else fs.rmSync(oldFiles, { recursive: true });
   return intake;
 };
+
+/** A gap among writes that were never synced is no damage: the data ends there. */
+async function sourceBeforeGap(
+  inspection: Inspection,
+  damagedFiles: string[],
+  lastWrite: LastWrite | undefined,
+): Promise<Source | undefined> {
+  const database =
+    lastWrite && damagedFiles.length === 1 && (await inspection.openBeforeGap(damagedFiles[0]!));
+  if (!database) return undefined;
+  const source = await sourceOf(database);
+  return (source.checkpoint?.batch ?? 0) >= lastWrite.syncedBatch ? source : undefined;
+}
 
 export function describeLostTail(batch: number, acknowledged = 0): string | undefined {
   return batch < acknowledged

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { isSameFile, statOf, syncDirectory } from "./files";
 import { presentFormat, seal } from "./rows";
 
 export const LAST_WRITE_FILE = "LAST-WRITE";
@@ -14,11 +15,32 @@ const LINE_LENGTH = 48;
 
 /** LevelDB takes a log that was cut short for one that ended there. This file knows better. */
 export class LastWriteFile {
+  private readonly file: string;
   private readonly descriptor: number;
+  private readonly stats: fs.BigIntStats;
+  private line = Buffer.alloc(0);
 
-  constructor(directory: string) {
-    const { O_WRONLY, O_CREAT } = fs.constants;
-    this.descriptor = fs.openSync(path.join(directory, LAST_WRITE_FILE), O_WRONLY | O_CREAT);
+  /** It is on the disk when this returns, so that a power cut leaves neither an empty file nor an earlier run's. */
+  constructor(directory: string, lastWrite: LastWrite) {
+    const { O_RDWR, O_CREAT } = fs.constants;
+    this.file = path.join(directory, LAST_WRITE_FILE);
+    this.descriptor = fs.openSync(this.file, O_RDWR | O_CREAT);
+    try {
+      this.stats = fs.statSync(this.file, { bigint: true });
+      this.write(lastWrite);
+      fs.ftruncateSync(this.descriptor, this.line.length);
+      fs.fsyncSync(this.descriptor);
+      syncDirectory(directory);
+    } catch (error) {
+      this.close();
+      throw error;
+    }
+  }
+
+  /** What a power cut leaves of a file that was never synced. */
+  static isBlank(directory: string): boolean {
+    const file = path.join(directory, LAST_WRITE_FILE);
+    return fs.existsSync(file) && fs.readFileSync(file).every((byte) => byte === 0);
   }
 
   /** Undefined if it is missing or damaged. */
@@ -32,13 +54,24 @@ export class LastWriteFile {
     return batch === undefined ? undefined : { batch, syncedBatch: syncedBatch! };
   }
 
-  /** It is not synced: one that is behind after a power cut does no harm. */
-  write({ batch, syncedBatch }: LastWrite): void {
-    fs.writeSync(
-      this.descriptor,
-      `${seal(LAST_WRITE_FILE, ` ${batch} ${syncedBatch}`).padEnd(LINE_LENGTH)}\n`,
-      0,
+  /** Whether its name still leads to it. */
+  get isInPlace(): boolean {
+    return isSameFile(statOf(this.file), this.stats);
+  }
+
+  /** False once something else has written to it, as when a backup is copied over the folder. */
+  get isAsWritten(): boolean {
+    const found = Buffer.allocUnsafe(this.line.length);
+    return (
+      fs.readSync(this.descriptor, found, 0, found.length, 0) === found.length && found.equals(this.line)
     );
+  }
+
+  /** It overwrites part of one sector, so a power cut leaves this line or an earlier one, which does no harm. */
+  write({ batch, syncedBatch }: LastWrite): void {
+    const line = Buffer.from(`${seal(LAST_WRITE_FILE, ` ${batch} ${syncedBatch}`).padEnd(LINE_LENGTH)}\n`);
+    fs.writeSync(this.descriptor, line, 0, line.length, 0);
+    this.line = line;
   }
 
   close(): void {

@@ -2,22 +2,39 @@
 import type { Body, Message } from "../engine/message";
 import type { Store, StoreOwner, Totals } from "../engine/store";
 import { messageOf, rootCause } from "../support/errors";
+import { clearInterval, setInterval } from "../support/real-time";
 import { Collector } from "./collector";
-import { type Database, isCorruption, openDatabase } from "./database";
+import { type Database, isCorruption, loadLevel, openDatabase } from "./database";
 import { Digest } from "./digest";
 import type { Folder } from "./folder";
 import type { Intake, TakeIn } from "./intake";
-import { type LastWrite, LastWriteFile } from "./last-write";
+import { LAST_WRITE_FILE, type LastWrite, LastWriteFile } from "./last-write";
+import { Lock } from "./lock";
+import { OpenFiles } from "./open-files";
 import { RowWriter } from "./row-writer";
 import { keys, presentFormat } from "./rows";
 import { applyChanges, type Changes, Writer } from "./writer";
+
+const WATCH_INTERVAL_MS = 200;
+
+interface Open {
+  database: Database;
+  files: OpenFiles;
+  lastWriteFile: LastWriteFile;
+  collector: Collector;
+  watch: NodeJS.Timeout;
+}
 
 export class LevelStore extends RowWriter implements Store {
   readonly inMemory = false;
   mending: Promise<void> | undefined;
   declare protected readonly sink: Writer;
   private owner!: StoreOwner;
-  private open: { database: Database; lastWriteFile: LastWriteFile; collector: Collector } | undefined;
+  private open: Open | undefined;
+  /** Held from the first load until the store is closed, through failed writes too. */
+  private lock: Lock | undefined;
+  /** Set once a file has been taken from the folder. Whatever is there later belongs to someone else. */
+  private loss: Error | undefined;
   private lastWrite: LastWrite = { batch: 0, syncedBatch: 0 };
   private totals!: Totals;
   /** Set from when damage is found until the next write, which mends it. */
@@ -34,7 +51,7 @@ export class LevelStore extends RowWriter implements Store {
   }
 
   async load(owner: StoreOwner): Promise<void> {
-    await this.close();
+    await this.stopWriting();
     this.owner = owner;
     try {
       const { batch, digest, retired } = await this.readFolder();
@@ -46,7 +63,7 @@ export class LevelStore extends RowWriter implements Store {
       this.symptom = undefined;
       await this.openDatabase();
     } catch (error) {
-      await this.close();
+      await this.stopWriting();
       throw this.folder.explain(error);
     }
     this.sink.start({
@@ -57,11 +74,9 @@ export class LevelStore extends RowWriter implements Store {
   }
 
   async close(): Promise<void> {
-    await this.open?.collector.stop();
-    // A failure has been reported already, and does not stand in the way of closing.
-    await this.written().catch(() => {});
-    await this.closeDatabase();
-    this.folder.release();
+    await this.stopWriting();
+    await this.lock?.release();
+    this.lock = undefined;
   }
 
   written(): Promise<void> {
@@ -96,14 +111,25 @@ export class LevelStore extends RowWriter implements Store {
     }
   }
 
+  private async stopWriting(): Promise<void> {
+    await this.open?.collector.stop();
+    // A failure has been reported already, and does not stand in the way of closing.
+    await this.written().catch(() => {});
+    await this.closeDatabase();
+    if (this.loss) await this.lock?.release();
+  }
+
   private async readFolder(): Promise<Intake> {
     const { folder } = this;
-    const { isNew } = folder;
-    if (isNew && this.hasOpened) throw folder.damaged("it has been removed while in use");
-    if (isNew) folder.create();
+    if (this.loss) throw this.loss;
+    if (this.lock && !this.lock.isInPlace) throw folder.moved();
+    if (folder.isNew && this.hasOpened)
+      throw (this.loss = folder.damaged("it has been removed while in use"));
+    await loadLevel();
+    if (folder.isNew) folder.create();
     folder.refuseNewer();
-    folder.claim();
-    if (isNew) return { batch: 0, digest: new Digest(), retired: new Set() };
+    this.lock ??= await Lock.take(folder);
+    if (folder.isNew) return { batch: 0, digest: new Digest(), retired: new Set() };
     const takeIn = this.takeIn ?? (await import("./intake")).takeIn;
     return (await import("./inspection")).Inspection.of(folder, (inspection) =>
       takeIn(inspection, this.owner),
@@ -112,13 +138,21 @@ export class LevelStore extends RowWriter implements Store {
 
   private async openDatabase(): Promise<void> {
     const { folder } = this;
-    const database = await openDatabase(folder.directory, folder.isNew);
+    const database = await openDatabase(this.lock!.directory, folder.isNew);
     const collector = new Collector(database, this.sink, this, (error) =>
       isCorruption(error) ? this.noteDamage(messageOf(rootCause(error))) : this.sink.fail(error),
     );
-    this.open = { database, collector, lastWriteFile: new LastWriteFile(folder.directory) };
-    this.open.lastWriteFile.write(this.lastWrite);
-    folder.markFormat();
+    try {
+      if (!this.lock!.isInPlace) throw folder.moved();
+      const files = new OpenFiles(folder, database);
+      folder.markFormat();
+      const lastWriteFile = new LastWriteFile(folder.directory, this.lastWrite);
+      const watch = setInterval(() => this.watch(), WATCH_INTERVAL_MS).unref();
+      this.open = { database, files, collector, lastWriteFile, watch };
+    } catch (error) {
+      await database.close();
+      throw error;
+    }
     this.hasOpened = true;
     await collector.start(this.totals);
   }
@@ -126,9 +160,35 @@ export class LevelStore extends RowWriter implements Store {
   private async closeDatabase(): Promise<void> {
     const { open } = this;
     this.open = undefined;
+    clearInterval(open?.watch);
     void open?.collector.stop();
     await open?.database.close();
     open?.lastWriteFile.close();
+  }
+
+  private watch(): void {
+    try {
+      this.checkAllFiles();
+    } catch (error) {
+      this.sink.fail(error);
+    }
+  }
+
+  private checkAllFiles(): void {
+    if (!this.lock!.isInPlace) throw this.folder.moved();
+    this.checkFolder();
+    const name = this.open!.files.findLost();
+    if (name !== undefined) throw this.lose(name);
+  }
+
+  /** Quick enough for every batch. It sees whatever happens to the folder as a whole. */
+  private checkFolder(): void {
+    const { lastWriteFile } = this.open!;
+    if (!lastWriteFile.isInPlace || !lastWriteFile.isAsWritten) throw this.lose(LAST_WRITE_FILE);
+  }
+
+  private lose(name: string): Error {
+    return this.lock!.isInPlace ? (this.loss ??= this.folder.lost(name)) : this.folder.moved();
   }
 
   private seal(): void {
@@ -138,6 +198,7 @@ export class LevelStore extends RowWriter implements Store {
   }
 
   private async write(changes: Changes): Promise<void> {
+    this.checkFolder();
     try {
       if (this.symptom === undefined) return await this.writeBatch(changes);
     } catch (error) {
@@ -150,11 +211,13 @@ export class LevelStore extends RowWriter implements Store {
   }
 
   private async writeBatch(changes: Changes): Promise<void> {
-    const { database, lastWriteFile, collector } = this.open!;
+    const { database, files, lastWriteFile, collector } = this.open!;
     const batch = database.batch();
     const putBytes = applyChanges(changes, batch);
     await batch.write({ sync: this.fsync } as object);
-    if (this.fsync) this.lastWrite.syncedBatch = this.lastWrite.batch;
+    if (!files.isLogIntact()) this.checkAllFiles();
+    // On macOS LevelDB calls fsync and not F_FULLFSYNC, so the write may still be in the drive's cache.
+    if (this.fsync && process.platform !== "darwin") this.lastWrite.syncedBatch = this.lastWrite.batch;
     lastWriteFile.write(this.lastWrite);
     collector.observe(putBytes, this.totals);
   }
@@ -180,6 +243,7 @@ export class LevelStore extends RowWriter implements Store {
         this.digest = rows.digest;
       },
     });
+    if (this.loss) throw this.loss;
     await this.closeDatabase();
     const oldFiles = swapIn(folder, directory);
     this.lastWrite.syncedBatch = this.lastWrite.batch;

@@ -46,9 +46,7 @@ export async function rewrite(
   } finally {
     await database.close();
   }
-  const lastWrite = new LastWriteFile(directory);
-  lastWrite.write({ batch, syncedBatch: batch });
-  lastWrite.close();
+  new LastWriteFile(directory, { batch, syncedBatch: batch }).close();
   return { directory, digest: rows.digest };
 }
 

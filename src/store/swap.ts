@@ -3,6 +3,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { realNow } from "../support/real-time";
+import { syncDirectory } from "./files";
 import type { Folder } from "./folder";
 import { FORMAT_VERSION } from "./rows";
 
@@ -52,15 +53,4 @@ function moveDatabase(from: string, to: string): void {
   }
   syncDirectory(to);
   syncDirectory(from);
-}
-
-function syncDirectory(directory: string): void {
-  // Windows cannot open a folder, and journals its renames by itself.
-  if (process.platform === "win32") return;
-  const descriptor = fs.openSync(directory, "r");
-  try {
-    fs.fsyncSync(descriptor);
-  } finally {
-    fs.closeSync(descriptor);
-  }
 }

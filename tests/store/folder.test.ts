@@ -1,12 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
-import { Engine } from "../../src/engine/engine";
-import { Folder } from "../../src/store/folder";
-import { LevelStore } from "../../src/store/level-store";
 import { FORMAT_VERSION } from "../../src/store/rows";
-import { startBin } from "../support/bin";
+import { runBin, startBin } from "../support/bin";
 import { peekTexts, start, startWithQueue, temporaryFolder } from "../support/emulator";
-import { contentOf, directoryOf, fileIn, healthOf } from "../support/folder";
+import { contentOf, directoryOf, fileIn, healthOf, preloading } from "../support/folder";
 
 /** A stopped emulator's folder, with "first" in a table and "second" in the log. */
 async function usedFolder(options = {}) {
@@ -91,19 +88,42 @@ test("a folder that cannot be made is named", async () => {
   await expect(start({ location })).rejects.toThrow(`Cannot keep data in ${location}`);
 });
 
-test("a second attempt from the same process is refused, and does not free the lock", async () => {
-  const [location, link] = [temporaryFolder(), path.join(temporaryFolder(), "link")];
-  fs.symlinkSync(location, link);
-  await start({ location });
-  for (const again of [location, link])
-    await expect(start({ location: again })).rejects.toThrow("Another Queuestone");
-  await expect(startBin(["--location", location])).rejects.toThrow("Another Queuestone");
+test("a folder that has lost all but LAST-WRITE is not taken for a new one", async () => {
+  const { location, directory } = await usedFolder();
+  for (const name of fs.readdirSync(directory))
+    if (name !== "LAST-WRITE") fs.rmSync(path.join(directory, name));
+  await expect(start({ location })).rejects.toThrow("is damaged");
 });
 
-test("a folder that is removed while in use is not replaced by an empty one", async () => {
-  const location = temporaryFolder();
-  const store = new LevelStore(new Folder(location), true);
-  await (await Engine.open(store)).close();
-  fs.rmSync(location, { recursive: true });
-  await expect(Engine.open(store)).rejects.toThrow("removed while in use");
+test.each([
+  ["has no binary for it", { npm_config_platform: "win32", npm_config_arch: "arm64", PREBUILDS_ONLY: "1" }],
+  ["was left out by npm", undefined],
+])("on a system where LevelDB %s, the disk gets advice and memory works", async (_, variables) => {
+  const env =
+    variables ??
+    preloading(`const Module = require("node:module");
+    const { _load } = Module;
+    Module._load = (name, ...rest) => _load(name === "level" ? "level-is-not-installed" : name, ...rest);`);
+  const { location } = await usedFolder();
+  const fresh = temporaryFolder();
+  for (const args of [
+    ["--port", "0", "-l", fresh],
+    ["repair", "-l", location],
+  ]) {
+    const { code, stderr } = await runBin(args, { env });
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/--in-memory.*Linux.*macOS.*Windows \(x64/)]);
+    expect(stderr).not.toMatch(/^\s+at |Require stack/m);
+  }
+  expect(fs.readdirSync(fresh)).toEqual([]);
+  const { queue } = await startBin(["--in-memory"], { env });
+  await queue.create();
+  await queue.sendMessage("a");
+  expect(await peekTexts(queue)).toEqual(["a"]);
+});
+
+test("the systems that the advice names are those that LevelDB is built for", () => {
+  const prebuilds = path.join(path.dirname(require.resolve("classic-level")), "prebuilds");
+  expect(fs.readdirSync(prebuilds).sort().join(" ")).toBe(
+    "android-arm android-arm64 darwin-x64+arm64 linux-arm linux-arm64 linux-x64 win32-ia32 win32-x64",
+  );
 });

@@ -5,6 +5,8 @@ import { Engine } from "../../src/engine/engine";
 import { Folder } from "../../src/store/folder";
 import { LevelStore } from "../../src/store/level-store";
 import { FORMAT_VERSION } from "../../src/store/rows";
+import { callerOf } from "../ironmq/support";
+import { stalker } from "../support/beanstalkd";
 import { runBin } from "../support/bin";
 import { start, temporaryFolder } from "../support/emulator";
 import { contentOf, copyOf, directoryOf, fileIn, flipBit, healthOf } from "../support/folder";
@@ -70,6 +72,30 @@ test("format 2 opens with every protocol's queues, and its interrupted seed is f
   const { emulator } = await startSqs({ location, beanstalkd: true, ironmq: true });
   const { queues, ...others } = await emulator.export();
   expect({ long: queues.long.messages.length, others }).toEqual(expected);
+});
+
+test("what version 0.2.0 kept for clients of all four protocols is there for them", async () => {
+  const { location, expected } = fixture("format-2-protocols");
+  const { emulator, queue, log } = await start({ location, sqs: true, beanstalkd: true, ironmq: true });
+  expect(await emulator.export()).toEqual(expected.exported);
+  expect([await healthOf(emulator), [...log]]).toEqual([{ status: "ok" }, []]);
+
+  await queue.deleteMessage(expected.lease.messageId, expected.lease.popReceipt);
+  const sqs = sqsClient({ ...emulator.sqs.clientConfig, region: "eu-west-1" });
+  await sqs.remove("jobs.fifo", { ReceiptHandle: expected.fifo.receiptHandle });
+  expect(bodies(await sqs.receive("jobs.fifo")).sort()).toEqual(["a2", "b1"]);
+
+  const { say, stats } = await stalker(emulator.beanstalkd);
+  expect(await stats("stats-job 1")).toMatchObject({ state: "buried", pri: "3", ttr: "9", buries: "1" });
+  expect(await say("peek 2")).toBe("FOUND 2 4\r\n\x00\xff\r\n");
+  expect(await stats("stats-job 3")).toMatchObject({ state: "delayed", delay: "60" });
+  expect(await say("put 0 0 1 1\r\na")).toBe("INSERTED 4");
+
+  const { ok, reserve } = callerOf(emulator.ironmq);
+  const { id, reservation_id } = expected.reservation;
+  await ok("DELETE", `/tasks/messages/${id}`, { reservation_id });
+  expect(await reserve("tasks", { n: 9 })).toMatchObject([{ body: "€" }]);
+  expect((await ok("GET", "/tasks")).queue).toMatchObject({ message_timeout: 90, size: 2 });
 });
 
 test("a migration that is killed before any one of its changes to the folder loses nothing", async () => {

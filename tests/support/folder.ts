@@ -37,6 +37,13 @@ export function overwrite(file: string, position: number, change: (bytes: Buffer
 export const flipBit = (file: string, position: number, bit = 0) =>
   overwrite(file, position, ([byte]) => Buffer.of(byte ^ (1 << bit)));
 
+/** The environment of a process that first runs `script`. */
+export function preloading(script: string) {
+  const file = path.join(temporaryFolder(), "preload.js");
+  fs.writeFileSync(file, script);
+  return { NODE_OPTIONS: `--require ${JSON.stringify(file)}` };
+}
+
 export const healthOf = async ({ url }) => (await fetch(new URL("/health", url))).json();
 
 /** Puts `intercept` around each write to LevelDB. */

@@ -2,6 +2,7 @@ import { KIB } from "../../support/units";
 import { type Change, crc32c, Cursor, masked, untilUnreadable } from "./bytes";
 
 const BLOCK_BYTES = 32 * KIB;
+const SECTOR_BYTES = 512;
 /** A checksum, a length and a kind. */
 const HEADER_BYTES = 7;
 const Kind = { Whole: 1, First: 2, Middle: 3, Last: 4 };
@@ -21,6 +22,22 @@ export function hasHole(log: Buffer): boolean {
     hasSeenDamage ||= !isSound;
   }
   return false;
+}
+
+/**
+ * Where its first damaged fragment begins, if the damage is a sector of zeros. A power cut leaves that when the disk
+ * has written a later sector first.
+ */
+export function startOfGap(log: Buffer): number | undefined {
+  for (const { isSound, start, end } of fragmentsOf(log)) {
+    if (isSound) continue;
+    for (let sector = start - (start % SECTOR_BYTES); sector + SECTOR_BYTES <= end; sector += SECTOR_BYTES) {
+      if (log.subarray(Math.max(start, sector), sector + SECTOR_BYTES).every((byte) => byte === 0))
+        return start;
+    }
+    break;
+  }
+  return undefined;
 }
 
 /** Damaged ones too, which LevelDB would drop along with the rest of their block. */
@@ -53,7 +70,7 @@ function* changesInBatch({ bytes, isSound }: Piece): Generator<Change> {
   }
 }
 
-function* fragmentsOf(log: Buffer): Generator<Piece & { kind: number }> {
+function* fragmentsOf(log: Buffer): Generator<Piece & { kind: number; start: number; end: number }> {
   for (let blockStart = 0; blockStart < log.length; blockStart += BLOCK_BYTES) {
     const block = log.subarray(blockStart, blockStart + BLOCK_BYTES);
     for (let start = 0; start + HEADER_BYTES <= block.length;) {
@@ -68,6 +85,8 @@ function* fragmentsOf(log: Buffer): Generator<Piece & { kind: number }> {
         kind: block[start + 6]!,
         bytes: block.subarray(start + HEADER_BYTES, end),
         isSound: !!soundEnd,
+        start: blockStart + start,
+        end: blockStart + end,
       };
       start = end;
     }

@@ -30,7 +30,12 @@ function bundle(outfile, options) {
     bundle: true,
     platform: "node",
     target: "node20",
-    external: [...Object.keys(manifest.dependencies), manifest.name, "@jest/globals", "vitest"],
+    external: [
+      ...Object.keys({ ...manifest.dependencies, ...manifest.optionalDependencies }),
+      manifest.name,
+      "@jest/globals",
+      "vitest",
+    ],
     legalComments: "none",
     metafile: true,
     ...options,

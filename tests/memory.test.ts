@@ -116,3 +116,26 @@ test("there are at most 256 sandboxes", async () => {
   await sandboxes[0].stop();
   await expect(emulator.sandbox()).resolves.toBeDefined();
 });
+
+test("a trace of large messages from before a restart keeps only the start of each", async () => {
+  const flags = ["--silent", "--sqs-port", "0", "--no-fsync", "--location", temporaryFolder()];
+  const first = await startBin(flags);
+  const orders = (await connect(first.origin)).sqs.queue("orders");
+  await orders.create();
+  for (let batch = 0; batch < 40; batch++) await orders.send(Array(10).fill("order ".repeat(150_000)));
+  await first.kill("SIGTERM");
+
+  const emulator = await connect((await startBin(flags, heapOf(256))).origin);
+  const traces = await emulator.trace("order");
+  expect(traces).toHaveLength(400);
+  expect([traces[0].truncated, traces[0].text.length]).toEqual([true, 16_384]);
+});
+
+test("a trace that would not fit in memory is cut short, and says so", async () => {
+  const emulator = await connect((await startBin(["--silent"], heapOf(256))).origin);
+  const orders = emulator.queue("orders");
+  await orders.create();
+  for (let batch = 0; batch < 20; batch++) await orders.send(Array(200).fill("€".repeat(16_000)));
+  const traces = await emulator.trace("", { limit: 10_000 });
+  expect([traces.length > 100, traces.length < 4000, traces.complete]).toEqual([true, true, false]);
+});

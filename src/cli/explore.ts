@@ -13,6 +13,8 @@ import { treeEnder } from "./process-tree";
 import { removeScratchFiles } from "./scratch-file";
 import { ENDING_SIGNALS, environmentFor, throwawayOptions, whyNotRun } from "./throwaway";
 
+const WIRING =
+  "The command must connect as its environment says: by QUEUESTONE_URL, or by the variables that SDKs read.";
 const OUTPUT_KEPT = 4 * KIB;
 const HAS_GROUPS = process.platform !== "win32";
 
@@ -24,24 +26,18 @@ export async function explore([command, ...args]: string[], flags: Command): Pro
   const tail = { text: "" };
   const options = { ...throwawayOptions(flags), maxFaults, maxRuns, timeout, replay, onProgress };
   try {
-    const { runs, exhausted } = await search(
+    const { runs, reason } = await search(
       (server, over) => runCommand(command!, args, server, over, tail),
       options,
     ).finally(() => progress.finish());
-    const extent = exhausted
-      ? `That is every set of up to ${plural(maxFaults ?? 2, "fault")}.`
-      : "The search was cut short: not every set of faults has been tried.";
-    console.log(`No failure in ${plural(runs, "run")}.${replay === undefined ? ` ${extent}` : ""}`);
-    // The runs with no fault were all. Most likely the command talks to some other server.
-    if (exhausted && runs <= 2 && maxFaults !== 0)
-      console.log(
-        "The command made no call that a fault could strike. Does it connect as its environment says?",
-      );
+    const extent = reason ?? `That is every set of up to ${plural(maxFaults ?? 2, "fault")}.`;
+    console.log(`No failure in ${plural(runs, "run")}. ${extent.replace("maxRuns", "--max-runs")}`);
   } catch (error) {
     if (!(error instanceof ExploreError)) throw error;
     if (error.cause instanceof UsageError) throw error.cause;
+    const message = error.message.replace("maxRuns", "--max-runs").replace(/Each run has a new .*/, WIRING);
     console.log(
-      printableLines(error.message).replace(/^Replay: (?!.*\nReplay: )/ms, "To run it again, add: --replay "),
+      printableLines(message).replace(/^Replay: (?!.*\nReplay: )/ms, "To run it again, add: --replay "),
     );
     if (error.kind === "hang" && tail.text.trim())
       console.log(`\nIts output so far:\n${printableLines(tail.text.trim())}`);

@@ -46,13 +46,14 @@ export type ServerInfo = s.Infer<typeof serverInfo>;
 export const sandboxInfo = s.object({ ...serverFields, id: s.string, connectionString: s.string }, otherInfo);
 export type SandboxInfo = s.Infer<typeof sandboxInfo>;
 
-export const clockInfo = s.object({
+const clockFields = {
   /** Message time. */
   now: s.time,
   /** How far it is ahead of real time. */
   offsetMs: s.integer(),
   frozen: s.boolean,
-});
+};
+export const clockInfo = s.object(clockFields);
 export type ClockInfo = s.Infer<typeof clockInfo>;
 
 export const nextEvent = s.object(
@@ -66,12 +67,20 @@ export const nextEvent = s.object(
 );
 export type NextEvent = s.Infer<typeof nextEvent>;
 
-/** The messages that a step of the clock would expire, if no worker took them first. */
+/** The messages that a step of the clock has expired, or would if no worker took them first. */
 export const expiries = s.object({
   total: s.count,
   queues: s.listOf(s.object({ name: s.string, count: s.count })),
 });
 export type Expiries = s.Infer<typeof expiries>;
+
+export const clockMove = s.object({ ...clockFields, expired: expiries });
+export type ClockMove = s.Infer<typeof clockMove>;
+
+export const moveClockFields = {
+  /** Refuses the move, with the code "WouldExpire", if it would expire a message that is stored on disk. */
+  keepStored: s.boolean,
+};
 
 /** By the types of a trace's events. */
 export const eventCounts = s.object(
@@ -97,7 +106,7 @@ export const pulse = s.object(
 export type Pulse = s.Infer<typeof pulse>;
 
 export const locationFields = {
-  /** By default the first that has a queue of that name. */
+  /** Needed only where two protocols have a queue of that name. */
   protocol,
   /** By default the first account. */
   account: s.string,

@@ -5,9 +5,10 @@ import { printable, shorten } from "../support/log";
 import { plural } from "../support/plural";
 import { plainTextOf } from "../support/search";
 import { SECOND } from "../support/units";
-import type { NextEvent } from "./shapes";
+import type { Expiries, NextEvent } from "./shapes";
 
 const TEXT_SHOWN = 70;
+const QUEUES_NAMED = 5;
 /** Of a longer life, the middle is left out. */
 const EVENTS_SHOWN = { first: 12, last: 8 };
 
@@ -123,4 +124,12 @@ export function describeNextEvent({ type, queue, inMs }: NextEvent): string {
     "fault-ended": "a fault rule ends",
   };
   return `In ${roughDuration(inMs)}, ${what[type]}.`;
+}
+
+export function listExpiries({ queues }: Expiries): string {
+  const named = queues
+    .slice(0, QUEUES_NAMED)
+    .map(({ name, count }) => `${count.toLocaleString("en")} in ${name}`);
+  const others = queues.length - QUEUES_NAMED;
+  return [...named, ...(others > 0 ? [`more in ${plural(others, "other queue")}`] : [])].join(", ");
 }

@@ -75,7 +75,10 @@ export async function waitForMessage(
   try {
     await lookThrough().catch(ignoreMissing);
     looked.resolve();
-    return await within(view, "had no such message", timeoutMs, found.promise);
+    const message = await within(view, "had no such message", timeoutMs, found.promise);
+    // This throws if a second queue of that name has appeared meanwhile.
+    await view.info().catch(ignoreMissing);
+    return message;
   } finally {
     watcher.stop();
   }
@@ -119,7 +122,7 @@ async function describeContent(view: QueueView): Promise<string> {
   ].join("\n");
 }
 
-function ignoreMissing(error: unknown): undefined {
+export function ignoreMissing(error: unknown): undefined {
   if (codeOf(error) === "NotFound" && (error as Error).message.startsWith("There is no queue"))
     return undefined;
   throw error;

@@ -4,7 +4,7 @@ import { clearInterval, clearTimeout, setInterval, setTimeout } from "../support
 import { SECOND } from "../support/units";
 import { getClock } from "./operations/clock";
 import { fits, messageInfo, nameOf, queueInfo } from "./operations/inspect";
-import { type Account, accountFor, accountsOf, type Scope } from "./operations/scope";
+import { type Account, accountFor, accountsOf, candidatesFor, type Scope } from "./operations/scope";
 import type { QueueInfo, QueueName, ServerEvent, WatchOptions } from "./shapes";
 
 type Emit = (event: ServerEvent) => void;
@@ -40,13 +40,13 @@ export function onEventIn(
   input: WatchOptions,
   listener: (event: EngineEvent, account: Account) => unknown,
 ): () => void {
-  // An unknown account is refused here, and not at someone's send.
+  // An unknown account or an ambiguous name is refused here, and not at someone's send.
   accountFor(scope, input);
   return scope.realm.engine.events.listen((event) => {
     const queue = [event.queue, "from" in event && event.from].find((one) => one && one.name === input.queue);
     if (!queue || (queue.region ?? input.region) !== (input.region ?? queue.region)) return;
-    const account = accountFor(scope, input);
-    if (account.queues.id !== queue.record.namespace && event.type !== "queue-deleted") return;
+    const account = candidatesFor(scope, input).find(({ queues }) => queues.id === queue.record.namespace);
+    if (!account) return;
     listener(queue === event.queue ? event : ({ ...event, queue, type: "deleted" } as EngineEvent), account);
   });
 }

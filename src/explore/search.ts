@@ -9,7 +9,7 @@ import { DAY } from "../support/units";
 import { describeFault, fromReplay, keyOf, toReplay } from "./plans";
 import { reportOf } from "./report";
 import { type Run, runOnce, type Scenario } from "./run";
-import type { Exploration, ExploreError, ExploreOptions, PlannedFault } from "./types";
+import { type Exploration, ExploreError, type ExploreOptions, type PlannedFault } from "./types";
 
 /** How long a worker that polls on may be silent about a message before its lease is skipped. */
 const CAREFUL_CALM_MS = 400;
@@ -18,6 +18,9 @@ const PATIENT_CALM_MS = 2500;
 const MIN_CALM_MS = 20;
 /** Timing can change which calls a run makes, so a plan whose call does not come is tried again. */
 const TRIES_PER_PLAN = 3;
+const NO_CALLS =
+  "The emulator saw no call that sent, received or named a message. Each run has a new emulator, so make the " +
+  "worker's client inside the scenario, from that emulator's connectionString or other client settings.";
 
 export async function explore(
   scenario: Scenario,
@@ -51,7 +54,8 @@ class Search {
   private calmMs = CAREFUL_CALM_MS;
   /** For the runs whose failure is reported. */
   private carefulMs = CAREFUL_CALM_MS;
-  private isCutShort = false;
+  /** Of the plans that were not carried out, one with the fewest faults, and why. */
+  private untried: { plan: PlannedFault[]; reason: string } | undefined;
   private readonly waiting: PlannedFault[][] = [];
   private readonly planned = new Set<string>();
 
@@ -63,21 +67,46 @@ class Search {
   async only(plan: PlannedFault[]): Promise<Exploration> {
     const run = await this.runAtWorkersPace(plan);
     if (run.ending !== "passed") throw await this.failure(run);
-    if (run.missed.length === 0) return { runs: this.runs, exhausted: false };
+    if (run.missed.length === 0)
+      return { runs: this.runs, exhausted: false, reason: "Only the faults of the replay were tried." };
     const headline = `The scenario no longer makes the call that this needs: ${describeFault(run.missed[0]!)}.`;
     throw await this.unrepeatable(headline, run);
   }
 
   async all(): Promise<Exploration> {
     const { maxRuns } = this.settings;
-    this.extend(await this.baseline());
+    const baseline = await this.baseline();
+    if (baseline.calls.length === 0)
+      throw this.untested("nothing-explored", `Nothing was explored. ${NO_CALLS}`);
+    this.extend(baseline);
     while (this.waiting.length > 0 && this.runs < maxRuns) {
       const run = await this.strike(this.waiting.shift()!);
       const confirmed = run.ending === "passed" ? run : await this.confirm(run);
-      if (confirmed.missed.length > 0) this.isCutShort = true;
-      else this.extend(confirmed);
+      const [missed] = confirmed.missed;
+      if (!missed) this.extend(confirmed);
+      else
+        this.noteUntried(
+          run.plan,
+          `A call did not come again, so this was not tried: ${describeFault(missed)}.`,
+        );
     }
-    return { runs: this.runs, exhausted: this.waiting.length === 0 && !this.isCutShort };
+    if (this.waiting[0]) this.noteUntried(this.waiting[0], this.outOfRuns);
+    if (!this.untried) return { runs: this.runs, exhausted: true };
+    const { plan, reason } = this.untried;
+    if (plan.length === 1) throw this.untested("incomplete", `Not every single fault was tried. ${reason}`);
+    return { runs: this.runs, exhausted: false, reason };
+  }
+
+  private get outOfRuns(): string {
+    return `The search reached maxRuns, ${this.settings.maxRuns}.`;
+  }
+
+  private noteUntried(plan: PlannedFault[], reason: string): void {
+    if (plan.length < (this.untried?.plan.length ?? Infinity)) this.untried = { plan, reason };
+  }
+
+  private untested(kind: ExploreError["kind"], message: string): ExploreError {
+    return new ExploreError(message, kind, [], toReplay([]), this.runs, undefined);
   }
 
   /** Twice, since a search means nothing if the scenario is not the same each time. */
@@ -140,7 +169,7 @@ class Search {
         const key = toReplay(next).split(",").sort().join();
         if (this.planned.has(key)) continue;
         // What could never be run need not be kept.
-        if (this.waiting.length >= this.settings.maxRuns) return void (this.isCutShort = true);
+        if (this.waiting.length >= this.settings.maxRuns) return this.noteUntried(next, this.outOfRuns);
         this.planned.add(key);
         this.waiting.push(next);
       }
@@ -156,7 +185,10 @@ class Search {
 
   private failure(run: Run): Promise<ExploreError> {
     const plan = run.plan.filter((fault) => !run.missed.includes(fault));
-    const under = plan.length > 0 ? `under ${plural(plan.length, "fault")}:` : "with no fault.";
+    const under =
+      plan.length > 0
+        ? `under ${plural(plan.length, "fault")}:`
+        : `with no fault.${run.calls.length === 0 ? ` ${NO_CALLS}` : ""}`;
     const hang = `The scenario hangs: it had not ended after its timeout of ${formatDuration(this.settings.timeoutMs)}, ${under}`;
     if (run.ending === "hung") return reportOf("hang", hang, { ...run, plan }, this.runs);
     return reportOf(

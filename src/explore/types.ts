@@ -33,6 +33,8 @@ export interface Exploration {
   runs: number;
   /** Whether every set of up to `maxFaults` faults has been tried. */
   exhausted: boolean;
+  /** Why not, in a sentence. */
+  reason?: string;
 }
 
 export class ExploreError extends Error {
@@ -40,8 +42,8 @@ export class ExploreError extends Error {
 
   constructor(
     message: string,
-    /** The scenario failed under faults, failed under none, did not end, or did not do the same twice. */
-    readonly kind: "fault" | "no-fault" | "hang" | "unrepeatable",
+    /** The scenario failed under faults, failed under none, did not end, did not do the same twice, made no call, or was not tried under every single fault. */
+    readonly kind: "fault" | "no-fault" | "hang" | "unrepeatable" | "nothing-explored" | "incomplete",
     readonly faults: PlannedFault[],
     readonly replay: string,
     /** How many were made. */

@@ -8,7 +8,7 @@ export class SocketWire implements Wire {
   /** Read at once, since a closed socket forgets it. */
   readonly client: string;
 
-  constructor(private readonly socket: Socket) {
+  constructor(readonly socket: Socket) {
     this.client = unmapped(socket.remoteAddress ?? "");
   }
 

@@ -19,7 +19,8 @@ export class Footprint {
   get cause(): Cause {
     const { wire, subject } = this.passage;
     return (this.knownCause ??= {
-      client: wire.client,
+      // A call of the control API has no protocol, and is no worker's doing.
+      client: subject.protocol && wire.client,
       operation: subject.operation,
       request: undefined,
       fault: undefined,
@@ -70,13 +71,14 @@ export class Footprint {
   }
 
   private filePolls(): void {
-    const { realm, subject, hasWaited } = this.passage;
+    const { realm, subject, wire, hasWaited } = this.passage;
     // A poll that failed still shows that someone is reading.
     const isUnread = subject.mentions?.attempt === "receive" && !this.queuesRead;
     const unread = isUnread ? readMentions(subject)?.queue : undefined;
     if (unread) this.noteRead(unread, 0);
     if (!this.queuesRead) return;
     const isBilledAndEmpty = !unread && this.messageIds.length === 0;
-    for (const queue of this.queuesRead) realm.readers.notePoll(queue, isBilledAndEmpty, hasWaited);
+    for (const queue of this.queuesRead)
+      realm.readers.notePoll(queue, wire.socket, isBilledAndEmpty, hasWaited);
   }
 }

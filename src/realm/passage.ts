@@ -18,6 +18,8 @@ import type { Subject } from "./subject";
 /** All that a passage needs of a connection. */
 export interface Wire {
   readonly client: string;
+  /** Only its identity matters: it is the same for all the requests of one connection. */
+  readonly socket: object;
   readonly isGone: boolean;
   /** Returns the way to stop listening. */
   onGone(listener: () => void): () => void;
@@ -26,7 +28,7 @@ export interface Wire {
 
 /** For a request that the emulator makes of itself: nobody can leave, and there is nothing to cut. */
 export function internalWire(client: string): Wire {
-  return { client, isGone: false, onGone: () => () => {}, cut() {} };
+  return { client, socket: {}, isGone: false, onGone: () => () => {}, cut() {} };
 }
 
 export interface Outcome {

@@ -1,9 +1,7 @@
 import type { Clock } from "../engine/clock";
 import type { Queue } from "../engine/queue";
 import { realNow } from "../support/real-time";
-
-/** Polls that follow each other faster than this are hasty. */
-export const HASTY_GAP_MS = 900;
+import { PollRate } from "./poll-rate";
 
 /** How one queue is being read. Times are real. */
 export interface Reading {
@@ -12,14 +10,7 @@ export interface Reading {
   gapMs: number;
   /** Its revision when a poll last found nothing, unless one has found something since. */
   emptyAt: string | undefined;
-  /** These count the polls that did not wait, and the real or message time that they span, whichever is more. */
-  polls: number;
-  emptyPolls: number;
-  spanMs: number;
-  messageTime: number;
-  /** Hasty empty polls in a row: now, and at most. */
-  streak: number;
-  longestStreak: number;
+  polls: PollRate;
 }
 
 /** Who is at work in a realm, for whoever must not move the clock before they are done. */
@@ -42,21 +33,13 @@ export class Readers {
   }
 
   /** At its end. */
-  notePoll(queue: Queue, isEmpty: boolean, hasWaited: boolean): void {
+  notePoll(queue: Queue, connection: object, isEmpty: boolean, hasWaited: boolean): void {
     const reading = this.byQueue.get(queue);
     if (!reading) return;
     const now = realNow();
-    const messageTime = this.clock.now();
     reading.gapMs = hasWaited ? 0 : now - reading.readAt;
-    const sinceMs = Math.max(reading.gapMs, messageTime - reading.messageTime);
-    reading.streak = isEmpty && !hasWaited && sinceMs < HASTY_GAP_MS ? reading.streak + 1 : 0;
-    reading.longestStreak = Math.max(reading.longestStreak, reading.streak);
     reading.readAt = now;
-    reading.messageTime = messageTime;
-    if (hasWaited) return;
-    reading.spanMs += sinceMs;
-    reading.polls++;
-    if (isEmpty) reading.emptyPolls++;
+    if (!hasWaited) reading.polls.note(connection, isEmpty, now, this.clock.now());
   }
 
   /** For a request that was counted as work, and has left nobody at work. */
@@ -72,8 +55,7 @@ export class Readers {
   private readingOf(queue: Queue): Reading {
     let reading = this.byQueue.get(queue);
     if (!reading) {
-      const times = { readAt: realNow(), gapMs: 0, spanMs: 0, messageTime: this.clock.now() };
-      reading = { ...times, emptyAt: undefined, polls: 0, emptyPolls: 0, streak: 0, longestStreak: 0 };
+      reading = { readAt: realNow(), gapMs: 0, emptyAt: undefined, polls: new PollRate() };
       this.byQueue.set(queue, reading);
     }
     return reading;

@@ -7,6 +7,7 @@ const STATUSES = {
   Forbidden: 403,
   NotFound: 404,
   Conflict: 409,
+  WouldExpire: 409,
   TooLarge: 413,
   // Not 408, which browsers and proxies take as a cue to send the request again.
   Timeout: 417,

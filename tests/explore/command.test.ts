@@ -32,21 +32,25 @@ test("a failure exits with 1, and shows the output and a replay that works", asy
   expect((await runBin(argsFor(SENDER, ...SQS, "--replay", "none"))).code).toBe(0);
 });
 
-test("a search that is cut short says so", async () => {
+test("a search that stops among the single faults fails", async () => {
   const { code, stdout } = await runBin(argsFor(SENDER, ...SQS, "--max-runs", "1"));
-  expect([code, stdout]).toEqual([0, expect.stringContaining("cut short")]);
+  expect([code, stdout]).toEqual([1, expect.stringContaining("--max-runs")]);
 });
 
 test("a long search shows progress, and exits with 0", async () => {
-  expect(await runBin(argsFor("setTimeout(() => {}, 1050)"))).toMatchObject({
+  const script = `${SENDER.replace("process.exitCode = 3", "0")} setTimeout(() => {}, 500)`;
+  expect(await runBin(argsFor(script, ...SQS, "--max-faults", "1"))).toMatchObject({
     code: 0,
-    stdout: expect.stringContaining("every set of up to 2 faults"),
+    stdout: expect.stringContaining("every set of up to 1 fault"),
     stderr: expect.stringContaining("so far"),
   });
 });
 
-test("a search in which the command made no call says so", async () => {
-  expect((await runBin(argsFor("0"))).stdout).toContain("no call that a fault could strike");
+test("a search in which the command made no call fails", async () => {
+  expect(await runBin(argsFor("0"))).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/no call.*QUEUESTONE_URL/s),
+  });
 });
 
 test.each([

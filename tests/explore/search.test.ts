@@ -4,6 +4,7 @@ import gallery from "../../examples/gallery";
 import { azureQueue, drain, sqsOf } from "../../examples/gallery/support";
 import { explore } from "../../src";
 import { fromReplay, toReplay } from "../../src/explore/plans";
+import { start } from "../support/emulator";
 
 const { buggy, corrected, scenario } = gallery["not-idempotent"];
 const errorOf = (...given: Parameters<typeof explore>) => explore(...given).catch((error) => error);
@@ -24,9 +25,10 @@ describe("a report", () => {
       /charged 2 times.*delivery 1.*FAULT: deliver twice.*no effect.*delivery 2/s,
     );
     expect(error.message).not.toMatch(/released|127\.0\.0\.1/);
-    expect(await explore(scenario(corrected), { replay: error.replay })).toEqual({
+    expect(await explore(scenario(corrected), { replay: error.replay })).toMatchObject({
       runs: 1,
       exhausted: false,
+      reason: expect.stringContaining("replay"),
     });
   });
 
@@ -65,8 +67,41 @@ describe("a report", () => {
 });
 
 describe("a search", () => {
-  test.each([1, 2, 5])("that maxRuns %d cuts short is not exhausted", async (maxRuns) => {
-    expect(await explore(scenario(corrected), { maxRuns })).toEqual({ runs: maxRuns, exhausted: false });
+  test.each([1, 2, 5])("that maxRuns %d stops among the single faults fails", async (maxRuns) => {
+    expect(await errorOf(scenario(corrected), { maxRuns })).toMatchObject({
+      kind: "incomplete",
+      runs: maxRuns,
+      message: expect.stringContaining(`maxRuns, ${maxRuns}`),
+    });
+  });
+
+  test("that maxRuns stops among the pairs says why it is not exhausted", async () => {
+    expect(await explore(scenario(corrected), { maxRuns: 12 })).toMatchObject({
+      runs: 12,
+      exhausted: false,
+      reason: expect.stringContaining("maxRuns, 12"),
+    });
+  });
+
+  test("fails if a single fault's call never comes again", async () => {
+    let runs = 0;
+    const error = await errorOf(async (emulator) => {
+      await emulator.seed(ORDERS);
+      if (++runs <= 2) await azureQueue(emulator, "orders").sendMessage("b");
+    });
+    expect(error).toMatchObject({ kind: "incomplete", message: expect.stringContaining("PutMessage") });
+  });
+
+  test("fails if the worker talks to another server", async () => {
+    const { emulator: other } = await start();
+    const error = await errorOf(async () => {
+      await other.reset();
+      await scenario(corrected)(other);
+    });
+    expect(error).toMatchObject({
+      kind: "nothing-explored",
+      message: expect.stringContaining("connectionString"),
+    });
   });
 
   test.each([
@@ -158,7 +193,7 @@ describe("skipping", () => {
       },
       { replay: "none" },
     );
-    expect(outcome).toEqual({ runs: 1, exhausted: false });
+    expect(outcome).toMatchObject({ runs: 1, exhausted: false });
   });
 
   test("leaves a message with a slow worker that polls on", async () => {

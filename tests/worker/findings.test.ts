@@ -1,4 +1,4 @@
-import { receiveOne, startWithQueue } from "../support/emulator";
+import { receiveOne, startWithQueue, WAYS } from "../support/emulator";
 import { startSqs } from "../support/sqs";
 import { fakeTimers, poll, removeFrom } from "./workers";
 
@@ -65,4 +65,40 @@ test("nor have two SQS workers that are given the same message", async () => {
   const messages = [...(await receive("jobs")), ...(await receive("jobs"))];
   for (const message of messages) await remove("jobs", message);
   expect([messages.length, await emulator.findings()]).toEqual([2, []]);
+});
+
+test.each([
+  [2, 0],
+  [2, 500],
+  [5, 200],
+  [12, 0],
+])("nor have %d replicas that each poll once a second, %d ms after each other", async (count, offsetMs) => {
+  const { emulator, queue } = await startWithQueue();
+  const options = fakeTimers();
+  for (let replica = 0; replica < count; replica++)
+    setTimeout(() => poll(queue, removeFrom(queue), 1000), replica * offsetMs);
+  await emulator.clock.run(`${Math.ceil(130 / count)}s`, options);
+  expect((await emulator.transactions()).emptyPolls).toBeGreaterThan(100);
+  expect(await emulator.findings()).toEqual([]);
+});
+
+describe.each(WAYS)("the test kit, $way, is not taken for a worker", ({ begin }) => {
+  test("when it deletes a message whose lease has ended", async () => {
+    const { emulator, queue } = await begin();
+    const { messageId } = await queue.sendMessage("a");
+    await receiveOne(queue);
+    await emulator.clock.advance("31s");
+    await emulator.queue("orders").deleteMessage(messageId);
+    expect(await emulator.findings()).toEqual([]);
+    expect((await emulator.trace(messageId))[0].events.at(-1)).not.toHaveProperty("client");
+  });
+
+  test("when it ends a lease", async () => {
+    const { emulator, queue } = await begin();
+    await queue.sendMessage("a");
+    const message = await receiveOne(queue);
+    await emulator.queue("orders").endLease(message.messageId);
+    await removeFrom(queue)(message);
+    expect(await emulator.findings()).toMatchObject([{ kind: "late-delete" }]);
+  });
 });

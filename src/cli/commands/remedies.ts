@@ -2,7 +2,7 @@
 import type { Command } from "commander";
 import { parseAddress } from "../../control/client/address";
 import type { QueueLocation } from "../../control/shapes";
-import { MAIN, offMessage, otherProtocols } from "../../protocols/parts";
+import { offMessage, otherProtocols } from "../../protocols/parts";
 import { codeOf, UsageError } from "../../support/errors";
 import { AdvisedError } from "../advised-error";
 import { shellWord } from "../output";
@@ -38,6 +38,8 @@ const REMEDIES: Remedy[] = [
   [/^A rule (needs|can have)/, () => "`queuestone fault add --help` lists the options."],
   [/^There is no sandbox/, () => "`queuestone sandbox ls` lists them, and `queuestone sandbox create` makes one."],
   [/^There are \d+ sandboxes/, () => "`queuestone sandbox ls` lists them, and `queuestone sandbox rm ID` removes one."],
+  [/^This would expire/, () => "They would be gone for good. Add --allow-expiry to move the clock all the same."],
+  [/^protocol: .* Name one: (.*)\.$/, (_, names) => `Add ${names.replace(/\w+/g, (word) => (word === "or" ? word : `--${word}`))}.`],
   [/^Nothing is due/, ({ onServer }) => `${onServer("clock", "advance", "1h")} moves the clock all the same.`],
   [/^Cannot reach .*ECONNREFUSED/, ({ flags }) => `Nothing listens there. ${startCommand(flags)} starts a server, and --url or QUEUESTONE_URL names another.`],
   [/^Cannot reach .*self.signed/, () => 'Set QUEUESTONE_CA_FILE to the file that the server names at start, after "Certificate:".'],
@@ -90,7 +92,7 @@ function contextOf(subcommand: string, flags: ClientFlags): Context {
     ? ["--url", address.sandboxId ? sandboxUrl(address.origin, address.sandboxId) : address.origin]
     : [];
   const place = [
-    ...(protocol && protocol !== MAIN.name ? [`--${protocol}`] : []),
+    ...(protocol ? [`--${protocol}`] : []),
     ...(account ? ["--account", account] : []),
     ...(region ? ["--region", region] : []),
   ];

@@ -1,29 +1,26 @@
-import type { ClockControls, RunOptions } from "../../control/client/controls";
+import type { InputOf } from "../../control/operations/table";
 import { describeEffect, describeExtent } from "../../shapes/fault-words";
-import type { ClockInfo } from "../../control/shapes";
-import { describeNextEvent } from "../../control/story";
+import type { ClockInfo, Expiries } from "../../control/shapes";
+import { describeNextEvent, listExpiries } from "../../control/story";
 import type { FaultInfo, FaultRule } from "../../shapes/requests";
 import { describeShift } from "../../support/duration";
 import { printable } from "../../support/log";
+import { plural } from "../../support/plural";
 import { table } from "../output";
 import type { Session } from "./session";
 
-export async function clock(
-  { emulator, show }: Session,
-  change: (clock: ClockControls) => Promise<ClockInfo>,
-): Promise<void> {
-  const info = await change(emulator.clock);
-  show(info, () => `${info.now} (${describeShift(info) ?? "real time"})`);
+export function showClock({ show }: Session, info: ClockInfo & { expired?: Expiries }): void {
+  const { expired } = info;
+  const loss = expired?.total
+    ? `\n${plural(expired.total, "message")} expired: ${printable(listExpiries(expired))}.`
+    : "";
+  show(info, () => `${info.now} (${describeShift(info) ?? "real time"})${loss}`);
 }
 
-export async function runClock(
-  { emulator, show }: Session,
-  duration: string,
-  options: RunOptions,
-): Promise<void> {
-  const counts = await emulator.clock.run(duration, options);
+export async function runClock({ transport, show }: Session, input: InputOf<"runClock">): Promise<void> {
+  const counts = await transport.call("runClock", input);
   const happened = Object.entries(counts).flatMap(([type, count]) => (count > 0 ? `${count} ${type}` : []));
-  show(counts, () => `In ${duration}: ${happened.join(", ") || "nothing happened"}.`);
+  show(counts, () => `In ${input.duration}: ${happened.join(", ") || "nothing happened"}.`);
 }
 
 export async function showNextEvent({ emulator, show }: Session): Promise<void> {

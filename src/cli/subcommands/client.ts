@@ -1,6 +1,6 @@
 // What the subcommands that talk to a running server have in common.
 import { type Command, Option } from "commander";
-import { otherProtocols } from "../../protocols/parts";
+import { PROTOCOLS } from "../../protocols/parts";
 import { unknownCommand } from "../advised-error";
 import type { ClientFlags, Session } from "../commands/session";
 
@@ -28,7 +28,7 @@ export function client<OwnFlags>(
     const { url, token, json, account, region, ...flags } = command.opts<
       ClientFlags & Record<string, unknown>
     >();
-    const protocol = otherProtocols().find(({ name }) => flags[name])?.name as ClientFlags["protocol"];
+    const protocol = PROTOCOLS.find(({ name }) => flags[name])?.name as ClientFlags["protocol"];
     delete flags[protocol ?? ""];
     const common = { url, token, json, protocol, account, region, ...fixed };
     try {
@@ -54,8 +54,8 @@ export function queueClient<OwnFlags>(
 }
 
 export function inAccount(command: Command): Command {
-  const names = otherProtocols().map(({ name }) => name);
-  for (const { name, title } of otherProtocols())
+  const names = PROTOCOLS.map(({ name }) => name);
+  for (const { name, title } of PROTOCOLS)
     command.addOption(
       new Option(`--${name}`, `in ${title}`).conflicts(names.filter((other) => other !== name)),
     );

@@ -1,29 +1,33 @@
 import type { Command } from "commander";
-import type { ClockControls } from "../../control/client/controls";
+import type { Transport } from "../../control/client/transport";
 import type { ClockInfo } from "../../control/shapes";
 import { client } from "./client";
 
 const steer = (): Promise<typeof import("../commands/steer")> => import("../commands/steer");
+const ALLOW_EXPIRY = ["--allow-expiry", "move it even if that expires messages on disk"] as const;
 
 export function addClockCommands(parent: Command): void {
   const add = (
     usage: string,
     description: string,
-    change: (clock: ClockControls, argument: string) => Promise<ClockInfo>,
+    change: (transport: Transport, keepStored: boolean, duration: string) => Promise<ClockInfo>,
   ): Command =>
-    client(parent, usage, description, async (session, [argument]) =>
-      (await steer()).clock(session, (clock) => change(clock, argument!)),
+    client<{ allowExpiry?: boolean }>(parent, usage, description, async (session, [duration], flags) =>
+      (await steer()).showClock(session, await change(session.transport, !flags.allowExpiry, duration!)),
     );
-  add("show", "show message time (the default)", (clock) => clock.get());
-  add("advance <duration>", "move it forward, such as by 31s or 7d", (clock, duration) =>
-    clock.advance(duration),
-  );
-  client<{ patience?: string }>(
+  add("show", "show message time (the default)", (transport) => transport.call("getClock", {}));
+  add("advance <duration>", "move it forward, such as by 31s or 7d", (transport, keepStored, duration) =>
+    transport.call("advanceClock", { duration, keepStored }),
+  ).option(...ALLOW_EXPIRY);
+  client<{ patience?: string; allowExpiry?: boolean }>(
     parent,
     "run <duration>",
     "move it from event to event, letting the workers react",
-    async (session, [duration], flags) => (await steer()).runClock(session, duration!, flags),
-  ).option("--patience <duration>", "how long to wait for a worker that has gone silent (default: 1.5s)");
+    async (session, [duration], { patience, allowExpiry }) =>
+      (await steer()).runClock(session, { duration: duration!, patience, keepStored: !allowExpiry }),
+  )
+    .option("--patience <duration>", "how long to wait for a worker that has gone silent (default: 1.5s)")
+    .option(...ALLOW_EXPIRY);
   client(parent, "peek", "say what will happen next, without moving it", async (session) =>
     (await steer()).showNextEvent(session),
   );
@@ -33,8 +37,12 @@ export function addClockCommands(parent: Command): void {
     "count the messages that a step would expire, by default the next",
     async (session, [duration]) => (await import("../commands/about")).expiries(session, duration),
   );
-  add("next", "move it to when a message next appears or expires", (clock) => clock.advanceToNext());
-  add("freeze", "stop it", (clock) => clock.freeze());
-  add("resume", "let it run on", (clock) => clock.resume());
-  add("real", "go back to real time, keeping the messages", (clock) => clock.toRealTime());
+  add("next", "move it to when a message next appears or expires", (transport, keepStored) =>
+    transport.call("advanceToNextEvent", { keepStored }),
+  ).option(...ALLOW_EXPIRY);
+  add("freeze", "stop it", (transport) => transport.call("freezeClock", {}));
+  add("resume", "let it run on", (transport) => transport.call("resumeClock", {}));
+  add("real", "go back to real time, keeping the messages", (transport) =>
+    transport.call("returnToRealTime", {}),
+  );
 }

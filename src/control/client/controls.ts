@@ -6,6 +6,7 @@ import { collectExport } from "../seeds/export-records";
 import type { ExportedSeed, Seed, SeedOptions, SeedResult } from "../seeds/shapes";
 import type {
   ClockInfo,
+  ClockMove,
   EventCounts,
   NextEvent,
   QueueInfo,
@@ -30,13 +31,13 @@ export interface RunOptions {
 export interface ClockControls {
   get(): Promise<ClockInfo>;
   /** Resolves once all that fell due has happened. A number is milliseconds. */
-  advance(duration: Duration): Promise<ClockInfo>;
+  advance(duration: Duration): Promise<ClockMove>;
   /** Moves from event to event, and at each lets the workers react. Resolves with what happened. */
   run(duration: Duration, options?: RunOptions): Promise<EventCounts>;
   /** What will happen next, if anything. It moves nothing. */
   next(): Promise<NextEvent | undefined>;
   /** To when a message next appears or expires. It rejects if none will. */
-  advanceToNext(): Promise<ClockInfo>;
+  advanceToNext(): Promise<ClockMove>;
   freeze(): Promise<ClockInfo>;
   resume(): Promise<ClockInfo>;
   /** Messages stay, with what is left of their delays, leases and lives. */

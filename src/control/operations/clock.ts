@@ -1,7 +1,8 @@
 import type { Clock } from "../../engine/clock";
 import { ControlError, invalid } from "../../shapes/errors";
 import { readDuration } from "../../shapes/checks";
-import type { ClockInfo, DurationText, NextEvent } from "../shapes";
+import type { ClockInfo, ClockMove, DurationText, NextEvent } from "../shapes";
+import { expiredDuring, refuseToExpireStored } from "./expiries";
 import type { Scope } from "./scope";
 
 /** Leaves room for a time to live before the year 9999, which is the last that most dates can show. */
@@ -13,8 +14,15 @@ export function getClock({ realm }: Scope): ClockInfo {
   return { now: new Date(clock.toCalendar(time)).toISOString(), offsetMs, frozen };
 }
 
-export function advanceClock(scope: Scope, { duration }: { duration: DurationText }): Promise<ClockInfo> {
-  return advanceBy(scope, readDuration(duration, "duration")!);
+export interface MoveInput {
+  keepStored?: boolean;
+}
+
+export function advanceClock(
+  scope: Scope,
+  input: MoveInput & { duration: DurationText },
+): Promise<ClockMove> {
+  return advanceBy(scope, readDuration(input.duration, "duration")!, input);
 }
 
 export function getNextEvent({ realm: { engine } }: Scope): { next?: NextEvent } {
@@ -26,23 +34,25 @@ export function getNextEvent({ realm: { engine } }: Scope): { next?: NextEvent }
   return { next: { type, time, inMs, queue: queue?.name, messageId: message?.id } };
 }
 
-export async function advanceToNextEvent(scope: Scope): Promise<ClockInfo> {
+export async function advanceToNextEvent(scope: Scope, input: MoveInput): Promise<ClockMove> {
   const { engine } = scope.realm;
   const time = engine.nextEvent()?.time;
   if (time === undefined)
     throw new ControlError("Conflict", "Nothing is due: no message is going to appear or expire.");
-  return advanceBy(scope, Math.max(0, time - engine.clock.now()));
+  return advanceBy(scope, Math.max(0, time - engine.clock.now()), input);
 }
 
-export async function advanceBy(scope: Scope, durationMs: number): Promise<ClockInfo> {
-  checkRoomFor(scope, durationMs);
-  return changeClock(scope, (clock) => clock.advance(durationMs));
+export async function advanceBy(scope: Scope, durationMs: number, input: MoveInput): Promise<ClockMove> {
+  checkMove(scope, durationMs, input);
+  const move = (): Promise<unknown> => changeClock(scope, (clock) => clock.advance(durationMs));
+  const expired = await expiredDuring(scope.realm.engine, move);
+  return { ...getClock(scope), expired };
 }
 
-export function checkRoomFor({ realm }: Scope, durationMs: number): number {
-  if (realm.engine.clock.now() + durationMs > LATEST_TIME)
+export function checkMove({ realm: { engine } }: Scope, durationMs: number, { keepStored }: MoveInput): void {
+  if (engine.clock.now() + durationMs > LATEST_TIME)
     throw invalid("duration", "the clock cannot pass the year 9000.");
-  return durationMs;
+  if (keepStored) refuseToExpireStored(engine, durationMs);
 }
 
 export async function changeClock(

@@ -1,7 +1,6 @@
 // What the history shows to be wrong with a consumer.
 import { type Entry, ownerOf, type Place, placeOf } from "../../realm/history";
 import { type Life, livesOf } from "../../realm/lives";
-import { HASTY_GAP_MS, type Reading } from "../../realm/readers";
 import type { Realm } from "../../realm/realm";
 import type { Finding } from "../../shapes/traces";
 import type { Scope } from "./scope";
@@ -10,7 +9,6 @@ type Kind = Finding["kind"];
 
 const MAX_IDS = 100;
 const ENDLESS_DELIVERIES = 10;
-const WASTEFUL_POLLING = { minEmptyPolls: 100, minEmptyShare: 0.95 };
 
 const ADVICE: Record<Kind, string> = {
   "late-delete":
@@ -52,8 +50,8 @@ function findingsIn({ engine, readers }: Realm, lives: Life[]): Finding[] {
       if (++finding.count <= MAX_IDS) finding.messageIds.push(life.id);
     }
   }
-  for (const [queue, reading] of readers.byQueue) {
-    if (isWasteful(reading)) findingFor("empty-polling", placeOf(queue)).count = reading.emptyPolls;
+  for (const [queue, { polls }] of readers.byQueue) {
+    if (polls.isWasteful) findingFor("empty-polling", placeOf(queue)).count = polls.emptyPolls;
   }
   return [...found.values()];
 }
@@ -89,11 +87,4 @@ function mistakesIn({ entries }: Life, guarded: Set<Place>): Map<Kind, Place> {
 /** The test kit ends a lease as time would. */
 function endsLease({ type, cause, dequeueCount }: Entry): boolean {
   return type === "lapsed" || (type === "released" && !cause?.client && dequeueCount > 0);
-}
-
-/** A jump of the clock spoils the mean gap, so a streak of hasty polls is enough too. */
-function isWasteful({ polls, emptyPolls, spanMs, longestStreak }: Reading): boolean {
-  const { minEmptyPolls, minEmptyShare } = WASTEFUL_POLLING;
-  const isHasty = spanMs / polls < HASTY_GAP_MS || longestStreak >= minEmptyPolls;
-  return isHasty && emptyPolls >= minEmptyPolls && emptyPolls / polls >= minEmptyShare;
 }

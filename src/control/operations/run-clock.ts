@@ -6,7 +6,7 @@ import { nextTurn, realNow, sleep } from "../../support/real-time";
 import { HOUR, SECOND } from "../../support/units";
 import type { DurationText, EventCounts, Pulse } from "../shapes";
 import { countsBetween } from "../tally";
-import { advanceBy, checkRoomFor } from "./clock";
+import { advanceBy, checkMove, type MoveInput } from "./clock";
 import { interruptionOf, type Scope } from "./scope";
 
 /** How long nothing but empty polls must go on before time moves. */
@@ -23,11 +23,12 @@ const MAX_TURNS = 20;
 
 export async function runClock(
   scope: Scope,
-  input: { duration: DurationText; patience?: DurationText },
+  input: MoveInput & { duration: DurationText; patience?: DurationText },
 ): Promise<EventCounts> {
   const { realm, passage } = scope;
   const { engine, readers, history } = realm;
-  const durationMs = checkRoomFor(scope, readDuration(input.duration, "duration")!);
+  const durationMs = readDuration(input.duration, "duration")!;
+  checkMove(scope, durationMs, input);
   const patienceMs = readDuration(input.patience, "patience", HOUR);
   const endsAt = engine.clock.now() + durationMs;
   const before = { ...history.counts };
@@ -49,7 +50,7 @@ export async function runClock(
   await letWorkersReact();
   while (engine.clock.now() < endsAt) {
     const next = engine.nextEvent(calm.readQueues());
-    await advanceBy(scope, Math.max(0, Math.min(next?.time ?? endsAt, endsAt) - engine.clock.now()));
+    await advanceBy(scope, Math.max(0, Math.min(next?.time ?? endsAt, endsAt) - engine.clock.now()), input);
     if (next && !next.queue) readers.expectNewReads();
     await letWorkersReact();
   }

@@ -57,12 +57,10 @@ export function accountsOf({ served, realm }: Scope): Account[] {
   );
 }
 
-/** The account that has the queue, or that would get it. */
-export function accountFor(
-  scope: Scope,
-  input: { queue?: string; protocol?: string; account?: string },
-): Account {
-  const { queue = "", protocol, account } = input;
+type AccountInput = { queue?: string; protocol?: string; account?: string };
+
+/** Those that the input may mean: one of each protocol, unless it names the protocol. */
+export function candidatesFor(scope: Scope, { protocol, account }: AccountInput): Account[] {
   if (protocol !== undefined && account !== undefined)
     scope.realm.attachments.get(protocol)?.openAccount?.(account);
   const candidates = accountsOf(scope).filter(
@@ -70,10 +68,29 @@ export function accountFor(
       one.protocol.name === (protocol ?? one.protocol.name) &&
       (account === undefined ? one.isFirst : one.name === account),
   );
-  const found = candidates.find(({ queues }) => queues.named(queue).length > 0) ?? candidates[0];
-  if (found) return found;
+  if (candidates.length > 0) return candidates;
   if (account !== undefined) throw new ControlError("NotFound", `There is no account named "${account}".`);
   throw new ControlError("NotFound", offMessage(PROTOCOLS.find(({ name }) => name === protocol)!));
+}
+
+/** The account that has the queue, or that would get it. A guess between two could pass a check that should fail. */
+export function accountFor(scope: Scope, input: AccountInput): Account {
+  const candidates = candidatesFor(scope, input);
+  const owners = candidates.filter(({ queues }) => queues.named(input.queue ?? "").length > 0);
+  if (owners.length < 2) return owners[0] ?? candidates[0]!;
+  const titles = owners.map(({ protocol }) => protocol.title).join(" and in ");
+  const names = owners.map(({ protocol }) => protocol.name).join(" or ");
+  throw invalid("protocol", `there is a queue named "${input.queue}" in ${titles}. Name one: ${names}.`);
+}
+
+/** For a wait that an empty queue satisfies, and so must not take the first account's for granted. */
+export function refuseOtherAccounts(scope: Scope, { queue, protocol, account }: QueueInput): void {
+  const owners = accountsOf(scope).filter(
+    (one) => one.protocol.name === (protocol ?? one.protocol.name) && one.queues.named(queue).length > 0,
+  );
+  if (account !== undefined || owners.length < 2) return;
+  const names = owners.map(({ name }) => name).join(" and in ");
+  throw invalid("account", `there is a queue named "${queue}" in ${names}. Name one.`);
 }
 
 export function findQueue(scope: Scope, input: QueueInput): { account: Account; queue: Queue } {

@@ -15,7 +15,8 @@ import * as seeds from "../seeds/shapes";
 import * as c from "../shapes";
 import { addFault, getFaultChoices } from "./add-fault";
 import * as clock from "./clock";
-import { getExpiries, getQueueSettings, listErrors } from "./explain";
+import { getExpiries } from "./expiries";
+import { getQueueSettings, listErrors } from "./explain";
 import { findings } from "./findings";
 import { getMessage, getQueue, listMessages, listQueues, listRequests } from "./inspect";
 import * as intervene from "./intervene";
@@ -59,12 +60,20 @@ export const OPERATIONS = {
   reset: define(none, done, ({ realm }) => realm.reset()),
 
   getClock: define(none, c.clockInfo, clock.getClock),
-  advanceClock: define(s.object({ duration: s.duration }), c.clockInfo, clock.advanceClock),
-  runClock: define(s.object({ duration: s.duration }, { patience: s.duration }), c.eventCounts, runClock),
+  advanceClock: define(
+    s.object({ duration: s.duration }, c.moveClockFields),
+    c.clockMove,
+    clock.advanceClock,
+  ),
+  runClock: define(
+    s.object({ duration: s.duration }, { ...c.moveClockFields, patience: s.duration }),
+    c.eventCounts,
+    runClock,
+  ),
   holdRequests: define(none, c.pulse, holdRequests),
   getNextEvent: define(none, s.partial({ next: c.nextEvent }), clock.getNextEvent),
   getExpiries: define(s.partial({ duration: s.duration }), c.expiries, getExpiries),
-  advanceToNextEvent: define(none, c.clockInfo, clock.advanceToNextEvent),
+  advanceToNextEvent: define(s.partial(c.moveClockFields), c.clockMove, clock.advanceToNextEvent),
   freezeClock: define(none, c.clockInfo, (scope) => clock.changeClock(scope, (it) => it.freeze())),
   resumeClock: define(none, c.clockInfo, (scope) => clock.changeClock(scope, (it) => it.resume())),
   returnToRealTime: define(none, c.clockInfo, (scope) => clock.changeClock(scope, (it) => it.toRealTime())),

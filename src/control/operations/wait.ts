@@ -6,7 +6,7 @@ import type { DurationText, MessageFilter, MessageInfo } from "../shapes";
 import * as waiting from "../waiting";
 import { onEventIn, watch } from "../watch";
 import { getQueue, listMessages } from "./inspect";
-import { interruptionOf, type QueueInput, type Scope } from "./scope";
+import { interruptionOf, type QueueInput, refuseOtherAccounts, type Scope } from "./scope";
 
 type WaitInput = QueueInput & { timeout?: DurationText };
 
@@ -20,16 +20,16 @@ export function waitForMessage(scope: Scope, input: WaitInput & MessageFilter): 
 export function waitUntilDrained(scope: Scope, input: WaitInput): Promise<void> {
   return whileWanted(scope, input, (view, timeoutMs) => {
     const drained = deferred();
-    const look = (): void =>
-      void view.info().then(({ counts }) => counts.total === 0 && drained.resolve(), drained.reject);
-    const stopListening = onEventIn(
-      scope,
-      input,
+    const look = async (isDeleted = false): Promise<void> => {
       // Some services remove a queue as soon as it is empty and unused.
-      ({ type, queue }) =>
-        queue.isDeleted ? drained.resolve() : type === "sent" || type === "received" || look(),
-    );
-    look();
+      const info = await (isDeleted ? view.info().catch(waiting.ignoreMissing) : view.info());
+      refuseOtherAccounts(scope, input);
+      if (!info?.counts.total) drained.resolve();
+    };
+    const stopListening = onEventIn(scope, input, ({ type, queue }) => {
+      if (type !== "sent" && type !== "received") look(queue.isDeleted).catch(drained.reject);
+    });
+    look().catch(drained.reject);
     return waiting
       .within(view, "was not drained", timeoutMs, Promise.race([drained.promise, view.interrupted]))
       .finally(stopListening);

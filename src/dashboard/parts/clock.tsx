@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { EventCounts, Expiries } from "../../control/shapes";
-import { describeNextEvent } from "../../control/story";
+import { describeNextEvent, listExpiries } from "../../control/story";
 import { describeShift } from "../../support/duration";
 import { plural } from "../../support/plural";
 import { call } from "../api";
@@ -14,7 +14,6 @@ import { useWork } from "./work";
 
 const QUICK_STEPS = ["31s", "5m", "1h", "7d"];
 const ANSWER_WITHIN_MS = 4000;
-const QUEUES_NAMED = 5;
 
 type Step = () => Promise<unknown>;
 
@@ -112,7 +111,7 @@ function Controls({ live, close }: { live: Live; close: () => void }): JSX.Eleme
 }
 
 function ExpiryQuestion({
-  expiries: { total, queues },
+  expiries,
   step,
   onClose,
 }: {
@@ -120,18 +119,15 @@ function ExpiryQuestion({
   step: Step;
   onClose: () => void;
 }): JSX.Element {
-  const named = queues.slice(0, QUEUES_NAMED).map(({ name, count }) => `${number(count)} in ${name}`);
-  if (queues.length > QUEUES_NAMED)
-    named.push(`more in ${plural(queues.length - QUEUES_NAMED, "other queue")}`);
   return (
     <Question
-      title={`Let ${plural(total, "message")} expire?`}
+      title={`Let ${plural(expiries.total, "message")} expire?`}
       submit="Move the clock"
       isDestructive
       run={step}
       onClose={onClose}
     >
-      <p>This step expires {named.join(", ")}. Going back to real time does not bring them back.</p>
+      <p>This step expires {listExpiries(expiries)}. Going back to real time does not bring them back.</p>
     </Question>
   );
 }

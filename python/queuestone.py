@@ -17,7 +17,7 @@ from datetime import timedelta
 from typing import Any, TypeVar, Union
 from urllib.parse import quote, urlencode, urlsplit
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 Json = dict[str, Any]
 #: Text such as "500ms", "31s", "1h30m" or "7d", or a timedelta.
@@ -360,7 +360,9 @@ class Emulator:
     def client_options(self) -> Json:
         """Keywords for any client of azure-storage-queue: its usual attempts, without the waits between them."""
         trust = {"connection_verify": self._api.ca_file} if self._api.ca_file else {}
-        return {"initial_backoff": 0, "increment_base": 0, "random_jitter_range": 0, **trust}
+        waits = {"initial_backoff": 0, "increment_base": 0, "random_jitter_range": 0}
+        # The SDK would look for the secondary endpoint on public Azure.
+        return {**waits, "secondary_hostname": self._api.netloc, **trust}
 
     @property
     def sqs(self) -> Sqs:

@@ -126,3 +126,27 @@ describe("a file that IronMQ's clients prefer to the variables", () => {
     expect(calls()).toBe("");
   });
 });
+
+test("settings that outrank exec's variables do not", async () => {
+  const cwd = folderWith("config", "[default]\nignore_configured_endpoint_urls = true\n");
+  fs.writeFileSync(path.join(cwd, "own.json"), '{"host": "mq.invalid"}');
+  const env = {
+    AWS_CONFIG_FILE: "config",
+    IRON_CONFIG: "own.json",
+    IRON_MQ_CONFIG: "own.json",
+    ConnectionStrings__AzureWebJobsStorage: "real",
+  };
+  // The request is stopped before it is sent.
+  const source = `
+    const sqs = new (require(${JSON.stringify(require.resolve("@aws-sdk/client-sqs"))}).SQS)({
+      requestHandler: { handle: ({ hostname }) => { console.log(hostname); process.exit(); } },
+    });
+    sqs.listQueues({});
+    const iron = new (require(${JSON.stringify(require.resolve("iron_mq"))}).Client)();
+    iron.api.options.host + " " + (process.env.ConnectionStrings__AzureWebJobsStorage === process.env.AzureWebJobsStorage)`;
+  const { stdout } = await runBin(["exec", "--sqs-port", "0", "--ironmq-port", "0", ...printing(source)], {
+    cwd,
+    env,
+  });
+  expect(stdout).toBe("127.0.0.1 true\n127.0.0.1\n");
+});

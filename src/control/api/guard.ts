@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import type { HostRule } from "../../net/hosts";
+import { type HostRule, isFromOtherSite } from "../../net/hosts";
 import { secretsMatch } from "../../support/secrets";
 import { ControlError } from "../../shapes/errors";
 
@@ -9,12 +9,11 @@ export interface GuardOptions {
 }
 
 /** Keeps out web pages of other sites, whether they call us by our name or point a name of theirs at us. */
-export function checkSite({ headers: { host = "", origin } }: IncomingMessage, options: GuardOptions): void {
-  const stranger = options.token === undefined && options.hosts.refusalOf(host || undefined);
+export function checkSite({ headers }: IncomingMessage, options: GuardOptions): void {
+  const stranger = options.token === undefined && options.hosts.refusalOf(headers.host || undefined);
   if (stranger) throw new ControlError("Forbidden", stranger);
-  if (origin !== undefined && origin.replace(/^https?:\/\//, "").toLowerCase() !== host.toLowerCase()) {
+  if (headers.origin !== undefined && isFromOtherSite(headers))
     throw new ControlError("Forbidden", "Pages of other sites may not use the control API.");
-  }
 }
 
 export function checkToken({ headers }: IncomingMessage, { token }: GuardOptions): void {

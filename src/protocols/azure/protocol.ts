@@ -130,6 +130,8 @@ await queue.sendMessage("hello");`;
     env: {
       AZURE_STORAGE_CONNECTION_STRING: strings[0],
       AzureWebJobsStorage: strings[0],
+      // WebJobs reads this one first.
+      ConnectionStrings__AzureWebJobsStorage: strings[0],
       // The Functions host would otherwise keep its keys in blobs.
       AzureWebJobsSecretStorageType: "files",
     },

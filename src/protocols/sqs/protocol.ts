@@ -133,6 +133,8 @@ await sqs.sendMessage({ QueueUrl, MessageBody: "hello" });`;
     banner: [],
     env: {
       AWS_ENDPOINT_URL_SQS: endpoint,
+      // A profile with this setting would send calls to AWS all the same.
+      AWS_IGNORE_CONFIGURED_ENDPOINT_URLS: "false",
       AWS_ACCESS_KEY_ID: pair.accessKeyId,
       AWS_SECRET_ACCESS_KEY: pair.secretAccessKey,
       // The user's own session must not be mixed with these keys.

@@ -146,3 +146,8 @@ def test_a_timedelta_at_any_depth(emulator):
     assert emulator.queue("orders").counts()["delayed"] == 2
     emulator.clock.advance(timedelta(minutes=1))
     assert emulator.queue("orders").counts()["ready"] == 2
+
+
+def test_the_secondary_endpoint_is_ours(emulator):
+    client = QueueClient.from_connection_string(emulator.connection_string, "orders", **emulator.client_options)
+    assert client.secondary_hostname.startswith("127.0.0.1:")

@@ -6,19 +6,17 @@ const ts = require("typescript-eslint");
 
 /** Which folders of src each folder may import. */
 const LAYERS = {
-  support: [],
-  xml: ["support"],
-  engine: ["support"],
-  store: ["engine", "support"],
-  shapes: ["engine", "xml", "support"],
-  realm: ["engine", "shapes", "support"],
-  net: ["engine", "realm", "support"],
-  protocols: ["engine", "realm", "net", "shapes", "xml", "support"],
-  control: ["engine", "realm", "net", "shapes", "protocols", "support"],
-  explore: ["control", "realm", "shapes", "support"],
-  frameworks: ["control", "support"],
-  dashboard: ["control", "shapes", "support"],
-  cli: ["control", "explore", "shapes", "protocols", "store", "support"],
+  util: [],
+  engine: ["util"],
+  store: ["engine", "util"],
+  sandbox: ["engine", "util"],
+  net: ["engine", "sandbox", "util"],
+  protocols: ["engine", "sandbox", "net", "util"],
+  kit: ["engine", "sandbox", "protocols", "util"],
+  api: ["engine", "sandbox", "net", "protocols", "kit", "util"],
+  client: ["engine", "sandbox", "protocols", "kit", "api", "util"],
+  dashboard: ["kit", "api", "client", "util"],
+  cli: ["protocols", "store", "kit", "api", "client", "util"],
 };
 const PROTOCOLS = fs
   .readdirSync(`${__dirname}/src/protocols`, { withFileTypes: true })
@@ -33,8 +31,8 @@ const layerRules = Object.entries(LAYERS).map(([folder, allowed]) => {
       message: `src/${folder} may import only: ${allowed.join(", ") || "nothing else in src"}.`,
     },
   ];
-  if (folder === "realm")
-    patterns.push({ regex: "^node:(https?|net)$", message: "A realm knows no sockets." });
+  if (folder === "sandbox")
+    patterns.push({ regex: "^node:(https?|net)$", message: "A sandbox knows no sockets." });
   return { files: [`src/${folder}/**`], rules: { "no-restricted-imports": ["error", { patterns }] } };
 });
 
@@ -64,8 +62,8 @@ const namingRules = [
   })),
 ];
 
-const FAKEABLE = "A user's test may fake this. Use src/support/real-time.ts.";
-const PINNABLE = "A user's test may pin this to one value. Use src/support/random.ts.";
+const FAKEABLE = "A user's test may fake this. Use src/util/real-time.ts.";
+const PINNABLE = "A user's test may pin this to one value. Use src/util/random.ts.";
 
 module.exports = defineConfig(
   { ignores: ["build", "dist", "coverage"] },

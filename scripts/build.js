@@ -46,7 +46,7 @@ function bundleAll() {
   return Promise.all([
     // The library and the command. A module behind `import()` runs only when it is first asked for.
     bundle(library.default, {
-      inject: ["src/support/bundle-globals.ts"],
+      inject: ["src/util/bundle-globals.ts"],
       supported: { "dynamic-import": false },
       // Names stay, for stack traces.
       minifyWhitespace: true,
@@ -58,7 +58,7 @@ function bundleAll() {
     bundle("dist/node-forge.js", { entryPoints: ["node-forge"], minify: true }),
     bundle(jest.default),
     // Vitest refuses to be required.
-    bundle(vitest.import.default, { format: "esm", plugins: [loadFrom(/\/index\.js$/, "../index.mjs")] }),
+    bundle(vitest.import.default, { format: "esm", plugins: [loadFrom(/\/index\.js$/, "../../index.mjs")] }),
     bundle("dist/cli/health-probe.js"),
     esbuild.build({
       entryPoints: ["main.tsx", "style.css", "index.html", "icon.svg"].map((name) => `src/dashboard/${name}`),

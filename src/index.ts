@@ -1,32 +1,32 @@
 // The library.
 /// <reference types="node" preserve="true" />
-import type { ConnectOptions, Emulator } from "./control/client/handle";
-import type { Exploration, ExploreOptions } from "./explore/types";
+import type { ConnectOptions, Emulator } from "./client/handle";
+import type { Exploration, ExploreOptions } from "./kit/explore/types";
 import type { EmulatorOptions } from "./options";
-import { UsageError } from "./support/errors";
-import { keepNodesTicksReal } from "./support/next-tick";
+import { UsageError } from "./util/errors";
+import { keepNodesTicksReal } from "./util/next-tick";
 
-export type { ClockControls, Controls, FaultControls, RunOptions } from "./control/client/controls";
-export type { FaultError, FaultOperation, FaultRule } from "./control/client/fault-rule";
-export type { Message } from "./control/client/message";
-export type { FakeTimers } from "./control/client/timed-run";
-export { ExploreError } from "./explore/types";
-export type { Exploration, ExploreOptions, PlannedFault } from "./explore/types";
-export type { Finding, Trace, TraceEvent } from "./shapes/traces";
-export type { QueueHandle, WaitOptions } from "./control/client/queue-handle";
-export type { Watcher } from "./control/client/transport";
-export type * from "./control/seeds/shapes";
-export type * from "./control/shapes";
+export type { ClockControls, Controls, FaultControls, RunOptions } from "./client/controls";
+export type { FaultError, FaultOperation, FaultRule } from "./client/fault-rule";
+export type { Message } from "./client/message";
+export type { FakeTimers } from "./client/timed-run";
+export { ExploreError } from "./kit/explore/types";
+export type { Exploration, ExploreOptions, PlannedFault } from "./kit/explore/types";
+export type { Finding, Trace, TraceEvent } from "./kit/history/schemas";
+export type { QueueHandle, WaitOptions } from "./client/queue-handle";
+export type { Watcher } from "./client/transport";
+export type * from "./kit/seeds/schemas";
+export type * from "./kit/queues/schemas";
 export type { TokenCredential } from "./protocols/azure/auth/bearer";
 export type { AccountHandle, ClientOptions } from "./protocols/azure/handle";
-export type { AccountOptions } from "./protocols/azure/shapes";
+export type { AccountOptions } from "./protocols/azure/schemas";
 export type { BeanstalkdHandle, BeanstalkdOptions } from "./protocols/beanstalkd/protocol";
 export type { IronMqCredentials, IronMqHandle, IronMqInfo, IronMqOptions } from "./protocols/ironmq/protocol";
 export type { ProtocolName as Protocol } from "./protocols/parts";
 export type { MessageAttribute, SqsCredentials, SqsInfo, SqsOptions } from "./protocols/sqs/protocol";
-export type { FaultInfo, RequestInfo, Transactions } from "./shapes/requests";
-export type { Duration } from "./support/duration";
-export type { LogLevel, LogSink } from "./support/log";
+export type { FaultInfo, RequestInfo, Transactions } from "./kit/faults/schemas";
+export type { Duration } from "./util/duration";
+export type { LogLevel, LogSink } from "./util/log";
 export type { ConnectOptions, Emulator, EmulatorOptions };
 export type SqsHandle = Emulator["sqs"];
 
@@ -34,13 +34,13 @@ export type SqsHandle = Emulator["sqs"];
 export async function startEmulator(options: EmulatorOptions = {}): Promise<Emulator> {
   keepNodesTicksReal();
   const server = await (await import("./server")).startServer(options);
-  return (await import("./control/client/handle")).handleOfServer(server);
+  return (await import("./client/handle")).handleOfServer(server);
 }
 
 /** The same handle for a server or container that is running already. A sandbox's `url` gives that sandbox. */
 export async function connect(url: string, options: ConnectOptions = {}): Promise<Emulator> {
   keepNodesTicksReal();
-  return (await import("./control/client/connect")).connect(url, options);
+  return (await import("./client/connect")).connect(url, options);
 }
 
 /**
@@ -53,8 +53,8 @@ export async function explore(
 ): Promise<Exploration> {
   if (typeof scenario !== "function") throw new UsageError("The scenario must be a function.");
   keepNodesTicksReal();
-  const { handleOfServer } = await import("./control/client/handle");
-  return (await import("./explore/search")).explore(
+  const { handleOfServer } = await import("./client/handle");
+  return (await import("./kit/explore/search")).explore(
     (server, over) => scenario(handleOfServer(server), over),
     options,
   );
@@ -65,5 +65,5 @@ export const internal = {
   UsageError,
   runCommand: async (argv: string[]): Promise<void> => (await import("./cli/main")).main(argv),
   postmortemOf: async (emulator: Emulator): Promise<string | undefined> =>
-    (await import("./frameworks/postmortem")).postmortemOf(emulator),
+    (await import("./kit/history/postmortem")).postmortemOf(emulator),
 };

@@ -1,11 +1,11 @@
 import { MAIN, type MainProtocol, type OtherProtocol, otherProtocols } from "./protocols/parts";
-import type { Seed } from "./control/seeds/shapes";
-import { findMismatch } from "./shapes/mismatch";
-import * as s from "./shapes/shape";
-import { UsageError } from "./support/errors";
-import type { LogSink } from "./support/log";
+import type { Seed } from "./kit/seeds/schemas";
+import { findMismatch } from "./util/schema/mismatch";
+import * as s from "./util/schema/schema";
+import { UsageError } from "./util/errors";
+import type { LogSink } from "./util/log";
 
-const matching = (pattern: RegExp, title: string): s.Shape<string> => ({
+const matching = (pattern: RegExp, title: string): s.Schema<string> => ({
   type: "string",
   pattern: pattern.source,
   title,

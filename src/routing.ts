@@ -2,7 +2,7 @@ import type { IncomingMessage } from "node:http";
 import express, { type Express, type RequestHandler } from "express";
 import type { Engine } from "./engine/engine";
 import { createApp, type MainFront } from "./net/http-server";
-import { messageOf } from "./support/errors";
+import { messageOf } from "./util/errors";
 
 /**
  * The main port. Whatever is not ours is the first protocol's, and none of its accounts or queues can be named like
@@ -25,7 +25,7 @@ export function mainApp(
     }
   });
   ours.use("/_api", lazily(loadControlApi));
-  ours.use(lazily(async () => (await import("./control/api/pages")).dashboardPages()));
+  ours.use(lazily(async () => (await import("./api/pages")).dashboardPages()));
 
   const app = createApp();
   app.use((request, response, next) => (isOurs(request, front) ? ours(request, response, next) : next()));

@@ -1,9 +1,9 @@
-import { applySeed } from "./control/client/controls";
-import { localTransport } from "./control/client/local";
-import type { Transport } from "./control/client/transport";
-import type { ControlledServer } from "./control/operations/scope";
-import type { SeedResult } from "./control/seeds/shapes";
-import { type Token, tokenFor } from "./control/token";
+import { applySeed } from "./client/controls";
+import { localTransport } from "./client/local";
+import type { Transport } from "./client/transport";
+import type { ControlledServer } from "./kit/scope";
+import type { SeedResult } from "./kit/seeds/schemas";
+import { type Token, tokenFor } from "./api/token";
 import { Engine } from "./engine/engine";
 import type { Store } from "./engine/store";
 import type { Certificate } from "./net/certificate";
@@ -11,14 +11,15 @@ import { HostRule, isLoopback } from "./net/hosts";
 import { type HttpListener, listenHttp } from "./net/http-server";
 import { checkOptions, type EmulatorOptions } from "./options";
 import { partOf, PROTOCOLS } from "./protocols/parts";
-import { Realm } from "./realm/realm";
-import { Realms } from "./realm/realms";
+import { Sandbox } from "./sandbox/sandbox";
+import { Sandboxes } from "./sandbox/sandboxes";
+import { Kit } from "./kit/kit";
 import { mainApp } from "./routing";
-import { UsageError } from "./support/errors";
+import { UsageError } from "./util/errors";
 
 export interface Server {
   origin: string;
-  main: Realm;
+  main: Sandbox;
   /** For the explorer, which needs to know what each protocol can suffer. */
   loadControl(): Promise<ControlledServer>;
   certificate: Certificate | undefined;
@@ -40,11 +41,13 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
   if (hasSecret) await refuseOpenPorts(address, lacking);
 
   const { store, directory } = await storeFor(options.location, options.fsync);
-  const main = new Realm(await Engine.open(store, { log }));
-  let realms: Realms | undefined;
+  const openSandbox = async (own: Store, id?: string): Promise<Sandbox> =>
+    new Kit(new Sandbox(await Engine.open(own, { log }), id)).sandbox;
+  const main = await openSandbox(store);
+  let sandboxes: Sandboxes | undefined;
   let listener: HttpListener | undefined;
   let stopping: Promise<void> | undefined;
-  const stop = (): Promise<void> => (stopping ??= realms?.close(listener?.close()) ?? main.close());
+  const stop = (): Promise<void> => (stopping ??= sandboxes?.close(listener?.close()) ?? main.close());
   try {
     const certificate = await certificateFor(options, address, directory);
     const token = hasSecret ? tokenFor(options.token, directory) : undefined;
@@ -53,9 +56,9 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
     const services = await Promise.all(
       protocols.map((protocol) => protocol.start(host, partOf(protocol, options)!)),
     );
-    const attach = (realm: Realm): void =>
-      protocols.forEach(({ name }, index) => realm.attachments.set(name, services[index]!.attach(realm)));
-    realms = new Realms(main, attach, async () => Engine.open((await storeFor()).store, { log }));
+    const attach = (sandbox: Sandbox): void =>
+      protocols.forEach(({ name }, index) => sandbox.bindings.set(name, services[index]!.attach(sandbox)));
+    sandboxes = new Sandboxes(main, attach, async (id) => openSandbox((await storeFor()).store, id));
     attach(main);
     await finishJobs(main);
     main.engine.reloaded.listen(() => void finishJobs(main));
@@ -63,8 +66,8 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
     let control: Promise<ControlledServer> | undefined;
     const loadControl = (): Promise<ControlledServer> =>
       (control ??= Promise.all(
-        protocols.map(async (protocol) => ({ protocol, dialect: await protocol.loadDialect() })),
-      ).then((served) => ({ realms: realms!, strict, served })));
+        protocols.map(async (protocol) => ({ protocol, adapter: await protocol.loadKitAdapter() })),
+      ).then((served) => ({ sandboxes: sandboxes!, strict, served })));
     const seeded = seed
       ? await applySeed(localTransport(loadControl, ""), seed, { onlyEdits: true })
       : undefined;
@@ -72,7 +75,7 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
     await main.listen();
     const front = services[0]!.front!;
     const app = mainApp(front, main.engine, async () =>
-      (await import("./control/api/router")).controlApi(await loadControl(), { hosts, token: token?.value }),
+      (await import("./api/router")).controlApi(await loadControl(), { hosts, token: token?.value }),
     );
     listener = await listenHttp(app, front, { host: address, port, portFlag: "--port", tls: host.tls });
     const { origin } = listener;
@@ -86,12 +89,12 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
 }
 
 /** Large seeds, sends and resets that were interrupted. One that cannot be finished stays, for the next start. */
-async function finishJobs(realm: Realm): Promise<void> {
-  const { engine } = realm;
-  const items = engine.agenda.all();
+async function finishJobs(sandbox: Sandbox): Promise<void> {
+  const { engine } = sandbox;
+  const items = engine.pendingWork.all();
   try {
-    if (engine.agenda.hasReset) await realm.reset();
-    else if (items.length > 0) await (await import("./control/seeds/storing")).finishJobs(engine, items);
+    if (engine.pendingWork.hasReset) await sandbox.reset();
+    else if (items.length > 0) await (await import("./kit/seeds/storing")).finishJobs(engine, items);
   } catch (error) {
     engine.report(error);
   }

@@ -1,6 +1,6 @@
 // The real command, with its heap capped, so that running out of memory would show.
 import { connect } from "../src";
-import { Budget, Hold, processBudget } from "../src/engine/budget";
+import { Budget, MemoryReservation, processBudget } from "../src/engine/budget";
 import { Engine } from "../src/engine/engine";
 import { memoryStore } from "../src/store/memory-store";
 import { runBin, startBin } from "./support/bin";
@@ -40,15 +40,17 @@ test("long polls that wake together on large messages get what fits, and the res
 test("event readers that stop reading are cut off, and no request is refused for them", async () => {
   const { emulator, origin, create, send } = await startCapped();
   await create("big");
-  const readers = await Promise.all(Array.from({ length: 20 }, () => openSocket(origin)));
-  for (const { socket, nextData } of readers) {
+  const consumers = await Promise.all(Array.from({ length: 20 }, () => openSocket(origin)));
+  for (const { socket, nextData } of consumers) {
     socket.write("GET /_api/events?queue=big HTTP/1.1\r\nHost: localhost\r\n\r\n");
     await nextData();
     socket.pause();
   }
   for (let index = 0; index < 15; index++) await send("big", "€".repeat(333_000));
-  for (const { socket } of readers) socket.resume();
-  await eventually(() => expect(readers.filter(({ socket }) => socket.destroyed).length).toBeGreaterThan(10));
+  for (const { socket } of consumers) socket.resume();
+  await eventually(() =>
+    expect(consumers.filter(({ socket }) => socket.destroyed).length).toBeGreaterThan(10),
+  );
   expect(await healthOf(emulator)).toEqual({ status: "ok" });
 });
 
@@ -58,7 +60,7 @@ test("FIFO receives with new attempt ids are refused once they fill the store, u
   await create("q.fifo");
   await send("q.fifo", "a", { MessageGroupId: "g" });
   const { stored } = processBudget;
-  const ballast = new Hold(stored);
+  const ballast = new MemoryReservation(stored);
   afterThisTest(() => ballast.release());
   ballast.add(stored.freeBytes + stored.limitBytes * 0.05 - 20_000);
   const attempts = async (count: number) => {
@@ -96,7 +98,7 @@ test("each way of storing more asks for room, and a deletion gives it back", asy
     () => queue.setAttributes({ text: "x".repeat(200) }),
     () => queues.create("b", {}),
     () =>
-      engine.ledger.allOrNothing({ messages: [{ body: { text: "x" }, options: {} }] }, () => queue.clear()),
+      engine.usage.allOrNothing({ messages: [{ body: { text: "x" }, options: {} }] }, () => queue.clear()),
   ];
   for (const add of additions) expect(add).toThrow("Stored messages and queues may take");
   expect([queue.peek(5).map(({ body }) => body.text.length), queue.attributes, queues.get("b")]).toEqual([

@@ -1,4 +1,4 @@
-import { UsageError } from "../support/errors";
+import { UsageError } from "../util/errors";
 
 /** The advice is kept apart from the message, in which a line break is a user's text and is printed escaped. */
 export class AdvisedError extends UsageError {

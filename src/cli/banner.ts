@@ -1,9 +1,9 @@
 import path from "node:path";
 import type { EmulatorOptions } from "../options";
 import type { Server } from "../server";
-import { describeShift } from "../support/duration";
-import { printable } from "../support/log";
-import { plural } from "../support/plural";
+import { describeShift } from "../util/duration";
+import { printable } from "../util/log";
+import { plural } from "../util/plural";
 import { waysToConnect } from "./connecting";
 import { noticesOfUnreadData } from "./predecessors";
 import { scratchFile } from "./scratch-file";

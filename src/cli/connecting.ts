@@ -5,7 +5,7 @@ import type { Server } from "../server";
 /** For each protocol that is on. */
 export function waysToConnect({ main, origin }: Server, withSecrets: boolean): Connecting[] {
   return PROTOCOLS.flatMap((protocol) => {
-    const info = main.attachments.get(protocol.name)?.info(withSecrets);
+    const info = main.bindings.get(protocol.name)?.info(withSecrets);
     return info ? protocol.connecting(info, { origin }) : [];
   });
 }

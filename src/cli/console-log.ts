@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
-import { messageOf, UsageError } from "../support/errors";
-import type { LogLevel, LogSink } from "../support/log";
-import { MIB } from "../support/units";
+import { messageOf, UsageError } from "../util/errors";
+import type { LogLevel, LogSink } from "../util/log";
+import { MIB } from "../util/units";
 import type { ServerSettings } from "./server-flags";
 
 /** Past this, a reader that has stopped reading loses lines rather than filling our memory. */

@@ -1,7 +1,7 @@
 // The variables that lead a user's program to the emulator, and what could lead it elsewhere all the same.
 import fs from "node:fs";
 import type { Connecting, Protocol } from "../protocols/protocol";
-import { messageOf, UsageError } from "../support/errors";
+import { messageOf, UsageError } from "../util/errors";
 
 type Variables = Connecting["env"];
 

@@ -2,9 +2,9 @@
 import { inspect } from "node:util";
 import { Command, type Option } from "commander";
 import { PROTOCOLS } from "../protocols/parts";
-import { UsageError } from "../support/errors";
-import { printable } from "../support/log";
-import { VERSION } from "../support/version";
+import { UsageError } from "../util/errors";
+import { printable } from "../util/log";
+import { VERSION } from "../util/version";
 import { AdvisedError, unknownCommand } from "./advised-error";
 import { printableLines } from "./output";
 import { refusePredecessorsCommand } from "./predecessors";

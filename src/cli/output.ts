@@ -1,6 +1,6 @@
-import { printable } from "../support/log";
-import { grouped, plural } from "../support/plural";
-import { realNow } from "../support/real-time";
+import { printable } from "../util/log";
+import { grouped, plural } from "../util/plural";
+import { realNow } from "../util/real-time";
 
 type Cell = string | number | undefined;
 

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { PROTOCOLS } from "../protocols/parts";
-import { UsageError } from "../support/errors";
+import { UsageError } from "../util/errors";
 
 const PREDECESSORS = PROTOCOLS.flatMap(({ predecessor }) => predecessor ?? []);
 

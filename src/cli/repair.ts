@@ -1,6 +1,6 @@
-import { repair as repairFolder, type RepairReport } from "../store/repair";
-import { printable } from "../support/log";
-import { plural } from "../support/plural";
+import { repair as repairFolder, type RepairReport } from "../store/recovery/repair";
+import { printable } from "../util/log";
+import { plural } from "../util/plural";
 import { DEFAULT_LOCATION } from "./server-flags";
 
 const IDS_SHOWN = 20;

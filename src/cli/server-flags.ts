@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import type { EmulatorOptions } from "../options";
 import { MAIN, otherProtocols, PROTOCOLS, wholeOf } from "../protocols/parts";
 import type { Flag, Flags, Protocol } from "../protocols/protocol";
-import { UsageError } from "../support/errors";
+import { UsageError } from "../util/errors";
 import { predecessorsHelp } from "./predecessors";
 
 export interface ServerSettings {

@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import type { EmulatorOptions } from "../options";
 import { partOf, PROTOCOLS } from "../protocols/parts";
 import type { Server } from "../server";
-import { codeOf, messageOf } from "../support/errors";
+import { codeOf, messageOf } from "../util/errors";
 import { waysToConnect } from "./connecting";
 import { consoleLog } from "./console-log";
 import { refuseOverridingFiles, variablesFor, withVariables } from "./environment";

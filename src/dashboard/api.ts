@@ -1,8 +1,8 @@
-import { eventReader } from "../control/client/event-reader";
-import { ControlError, type ControlErrorCode } from "../shapes/errors";
-import type { InputOf, OutputOf } from "../control/operations/table";
-import { type OperationName, requestFor } from "../control/routes";
-import type { ServerEvent } from "../control/shapes";
+import { eventReader } from "../client/event-reader";
+import { ControlError, type ControlErrorCode } from "../util/control-error";
+import type { InputOf, OutputOf } from "../api/operations";
+import { type OperationName, requestFor } from "../api/routes";
+import type { ServerEvent } from "../kit/queues/schemas";
 import { currentRoute } from "./route";
 
 const TOKEN_KEY = "queuestone-token";

@@ -1,9 +1,9 @@
 // The server's state, kept current from its event stream.
 import { createContext } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { ClockInfo, QueueInfo, QueueName, ServerEvent, ServerInfo } from "../control/shapes";
-import type { FaultInfo } from "../shapes/requests";
-import { codeOf, messageOf } from "../support/errors";
+import type { ClockInfo, QueueInfo, QueueName, ServerEvent, ServerInfo } from "../kit/queues/schemas";
+import type { FaultInfo } from "../kit/faults/schemas";
+import { codeOf, messageOf } from "../util/errors";
 import { call, follow } from "./api";
 import { currentRoute } from "./route";
 

@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { codeOf, messageOf } from "../support/errors";
+import { codeOf, messageOf } from "../util/errors";
 
 const MIN_REFRESH_MS = 400;
 /** After a slow load the pause is this many times as long, up to a limit. */
@@ -18,11 +18,11 @@ interface Loaded<Data> {
  * between, so that a busy server is not made busier. The last data stays until there is newer.
  */
 export function useLoaded<Data>(
-  subject: string,
+  target: string,
   version: unknown,
   load: (signal: AbortSignal) => Promise<Data>,
 ): Loaded<Data> & { isCurrent: boolean } {
-  const [result, setResult] = useState<Loaded<Data> & { subject?: string }>({});
+  const [result, setResult] = useState<Loaded<Data> & { target?: string }>({});
   const latest = useRef(version);
   latest.current = version;
   useEffect(() => {
@@ -37,7 +37,7 @@ export function useLoaded<Data>(
           return { error: messageOf(error), isGone: codeOf(error) === "NotFound" };
         },
       );
-      if (!stop.signal.aborted) setResult(({ data }) => ({ subject, data, ...outcome }));
+      if (!stop.signal.aborted) setResult(({ data }) => ({ target, data, ...outcome }));
     };
     void (async () => {
       while (!stop.signal.aborted) {
@@ -48,6 +48,6 @@ export function useLoaded<Data>(
       }
     })();
     return () => stop.abort();
-  }, [subject]);
-  return { ...result, isCurrent: result.subject === subject };
+  }, [target]);
+  return { ...result, isCurrent: result.target === target };
 }

@@ -18,10 +18,10 @@ import { TraceScreen } from "./screens/trace";
 function App(): JSX.Element {
   const route = useRoute();
   // The key sees to it that nothing of one sandbox is shown as another's.
-  return <Realm key={route.sandbox} route={route} />;
+  return <Sandbox key={route.sandbox} route={route} />;
 }
 
-function Realm({ route }: { route: Route }): JSX.Element {
+function Sandbox({ route }: { route: Route }): JSX.Element {
   const [attempt, setAttempt] = useState(0);
   const link = useLink(attempt);
   const { live, problem } = link;

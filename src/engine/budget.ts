@@ -1,6 +1,6 @@
 import { getHeapStatistics } from "node:v8";
 import { resourceLimits } from "node:worker_threads";
-import { MIB } from "../support/units";
+import { MIB } from "../util/units";
 
 /** There is no memory for what was asked. Nothing has changed. */
 export class NoRoomError extends Error {
@@ -10,7 +10,7 @@ export class NoRoomError extends Error {
 const LARGER_HEAP = "give Node a larger heap with NODE_OPTIONS=--max-old-space-size=MEGABYTES";
 
 /** A part of the heap that is set apart for one use. */
-export class Share {
+export class MemoryPool {
   private usedBytes = 0;
 
   constructor(
@@ -37,21 +37,21 @@ export class Share {
 }
 
 /** What one holder has taken of a share, to be given back all at once. */
-export class Hold {
+export class MemoryReservation {
   private heldBytes = 0;
 
-  constructor(readonly share: Share) {}
+  constructor(readonly pool: MemoryPool) {}
 
   /** For memory that is about to be used. It throws if there is none. */
   take(bytes: number): void {
-    this.share.require(bytes);
+    this.pool.require(bytes);
     this.add(bytes);
   }
 
   /** For memory that is in use already, or with a negative number for memory that has been freed. */
   add(bytes: number): void {
     this.heldBytes += bytes;
-    this.share.add(bytes);
+    this.pool.add(bytes);
   }
 
   release(): void {
@@ -65,22 +65,22 @@ export class Hold {
  */
 export class Budget {
   /** Queues, messages and memos. */
-  readonly stored: Share;
+  readonly stored: MemoryPool;
   /** Requests, replies, unwritten changes and unread events. */
-  readonly inFlight: Share;
+  readonly inFlight: MemoryPool;
   /** What has happened to messages. It forgets where the others refuse. */
-  readonly history: Share;
+  readonly history: MemoryPool;
 
   constructor(heapBytes: number) {
-    this.stored = new Share(
+    this.stored = new MemoryPool(
       heapBytes * 0.4,
       (limit) => `Stored messages and queues may take ${limit} of memory. Delete some, or ${LARGER_HEAP}.`,
     );
-    this.inFlight = new Share(
+    this.inFlight = new MemoryPool(
       heapBytes * 0.2,
       (limit) => `Requests in flight may take ${limit} of memory. Send less at a time, or ${LARGER_HEAP}.`,
     );
-    this.history = new Share(heapBytes * 0.05, (limit) => `History may take ${limit} of memory.`);
+    this.history = new MemoryPool(heapBytes * 0.05, (limit) => `History may take ${limit} of memory.`);
   }
 }
 

@@ -1,6 +1,6 @@
 import BTree from "sorted-btree";
-import { clearTimeout, nextTurn, realNow, setTimeout } from "../support/real-time";
-import { MINUTE, SECOND } from "../support/units";
+import { clearTimeout, nextLoopTurn, realNow, setTimeout } from "../util/real-time";
+import { MINUTE, SECOND } from "../util/units";
 
 export interface ClockState {
   /** The latest time that the clock has told. It never tells an earlier one. */
@@ -13,14 +13,14 @@ export interface ClockState {
 }
 
 /** A step of a service's own work, such as a move between queues, or the end of a fault rule or a pause. */
-export type Stop = "task" | "fault-ended" | "resumed";
+export type TimedStep = "task" | "fault-ended" | "resumed";
 
 export interface Alarm {
   readonly time: number;
   readonly order: number;
   readonly ring: () => void | Promise<void>;
   /** A stop is for work whose result depends on when it is done. An advance pauses at its time. */
-  readonly stop: Stop | undefined;
+  readonly stop: TimedStep | undefined;
 }
 
 /** A smaller step back of the system clock is waited out. A larger one sets the calendar back. */
@@ -137,7 +137,7 @@ export class Clock {
     return (this.nextStop()?.time ?? Infinity) <= this.now();
   }
 
-  setAlarm(time: number, ring: Alarm["ring"], stop?: Stop): Alarm {
+  setAlarm(time: number, ring: Alarm["ring"], stop?: TimedStep): Alarm {
     const alarm = { time, order: this.alarmsSet++, ring, stop };
     if (stop) this.stops.add(alarm);
     this.alarms.set(alarm, undefined);
@@ -164,7 +164,7 @@ export class Clock {
           this.onError(error);
         }
         if (Math.abs(realNow() - turnBeganAt) < MAX_TURN_MS) continue;
-        await nextTurn();
+        await nextLoopTurn();
         turnBeganAt = realNow();
       }
       this.setTimer();

@@ -1,9 +1,9 @@
-import { UNITS_PER_SLICE } from "../support/pace";
+import { UNITS_PER_SLICE } from "../util/slices";
 import type { Alarm, Clock } from "./clock";
 import type { Damage } from "./damage";
 import type { Duplicates } from "./duplicates";
 import type { MessageEventType } from "./events";
-import { type Ledger, LEEWAY_TO_LOAD } from "./ledger";
+import { type Usage, LEEWAY_TO_LOAD } from "./usage";
 import { type Memo, MemoIndex } from "./memos";
 import { type Body, type Delivery, isHidden, type Message, type MessageState, sizeOf } from "./message";
 import { MessageIndex } from "./message-index";
@@ -14,7 +14,7 @@ import type { HeldQueue, QueueLoader, QueueRecord, Store, Totals } from "./store
 export interface ContentsContext {
   readonly clock: Clock;
   readonly store: Store;
-  readonly ledger: Ledger;
+  readonly usage: Usage;
   readonly damage: Damage;
   readonly duplicates: Duplicates;
 }
@@ -57,11 +57,11 @@ export class Contents {
 
   /** Takes what is stored already. */
   loader(): QueueLoader {
-    const { clock, ledger, damage } = this.context;
+    const { clock, usage, damage } = this.context;
     const now = clock.now();
     return {
       message: (message) => {
-        ledger.requireRoom(ledger.costOfMessage(message), LEEWAY_TO_LOAD);
+        usage.requireRoom(usage.costOfMessage(message), LEEWAY_TO_LOAD);
         if (isHidden(message) && message.visibleAt <= now) message.state = "ready";
         if (message.state === "leased" && !this.keepsLeases) message.state = "ready";
         if (message.state === "damaged" || message.bodyChecksum === undefined) {
@@ -70,7 +70,7 @@ export class Contents {
         this.admit(message);
       },
       memo: (memo) => {
-        ledger.requireRoom(ledger.costOfMemo(memo), LEEWAY_TO_LOAD);
+        usage.requireRoom(usage.costOfMemo(memo), LEEWAY_TO_LOAD);
         this.admitMemo(memo);
       },
       turn: (turn) => this.groups?.serve(...turn),
@@ -126,8 +126,8 @@ export class Contents {
   /** `schedule` must follow, to store the message. */
   replaceBody(message: Message, body: Body): void {
     const bodyBytes = sizeOf(body);
-    const { ledger, store, damage } = this.context;
-    ledger.requireRoom(ledger.costOfMessage({ ...message, bodyBytes }) - ledger.costOfMessage(message));
+    const { usage, store, damage } = this.context;
+    usage.requireRoom(usage.costOfMessage({ ...message, bodyBytes }) - usage.costOfMessage(message));
     this.count(message, -1);
     this.index.change(message, { bodyBytes });
     this.count(message, 1);
@@ -177,14 +177,14 @@ export class Contents {
     const memo = this.recall(key);
     if (!memo) return;
     this.memos!.remove(memo);
-    this.charge(-this.context.ledger.costOfMemo(memo));
+    this.charge(-this.context.usage.costOfMemo(memo));
     this.context.store.deleteMemo(this.generation, memo);
   }
 
   /** Does the first slice at once. */
   redelay(delayMs: number): void {
-    const { clock, ledger } = this.context;
-    const value: Redelay = { delayMs, after: 0, last: ledger.serial };
+    const { clock, usage } = this.context;
+    const value: Redelay = { delayMs, after: 0, last: usage.serial };
     this.redelaySlice({ key: REDELAY_KEY, expiresAt: clock.now(), value });
   }
 
@@ -234,7 +234,7 @@ export class Contents {
 
   private admitMemo(memo: Memo): void {
     (this.memos ??= new MemoIndex()).add(memo);
-    this.charge(this.context.ledger.costOfMemo(memo));
+    this.charge(this.context.usage.costOfMemo(memo));
     this.wakeBy(memo.expiresAt);
   }
 
@@ -264,13 +264,13 @@ export class Contents {
   }
 
   private count(message: Message, sign: 1 | -1): void {
-    const cost = this.context.ledger.costOfMessage(message);
+    const cost = this.context.usage.costOfMessage(message);
     this.charge(sign * cost, { messages: sign, bodyBytes: sign * message.bodyBytes });
   }
 
   private charge(bytes: number, totals?: Partial<Totals>): void {
     this.costBytes += bytes;
-    this.context.ledger.record(bytes, totals);
+    this.context.usage.record(bytes, totals);
   }
 
   /** An alarm that turns out to be early does no harm, so it is only ever moved forward. */

@@ -1,5 +1,5 @@
-import { type LogSink, printable } from "../support/log";
-import { plural } from "../support/plural";
+import { type LogSink, printable } from "../util/log";
+import { plural } from "../util/plural";
 import type { Message } from "./message";
 
 const MAX_NOTICES = 20;

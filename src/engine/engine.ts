@@ -1,17 +1,17 @@
 // Queues, messages, leases, ordering and time. It knows no socket, no database and no protocol.
-import { messageOf, rootCause } from "../support/errors";
-import { type LogSink, printable } from "../support/log";
-import { Pace, UNITS_PER_SLICE } from "../support/pace";
-import { clearTimeout, nextTurn, setTimeout } from "../support/real-time";
-import { Signal } from "../support/signal";
-import { SECOND } from "../support/units";
-import { Agenda } from "./agenda";
+import { messageOf, rootCause } from "../util/errors";
+import { type LogSink, printable } from "../util/log";
+import { WorkSlicer, UNITS_PER_SLICE } from "../util/slices";
+import { clearTimeout, nextLoopTurn, setTimeout } from "../util/real-time";
+import { Signal } from "../util/signal";
+import { SECOND } from "../util/units";
+import { PendingWork } from "./pending-work";
 import { type Budget, processBudget } from "./budget";
-import { Clock, type Stop } from "./clock";
+import { Clock, type TimedStep } from "./clock";
 import { Damage } from "./damage";
 import { Duplicates } from "./duplicates";
 import { Events } from "./events";
-import { Ledger } from "./ledger";
+import { Usage } from "./usage";
 import type { Message } from "./message";
 import { Namespace } from "./namespace";
 import type { Queue } from "./queue";
@@ -24,7 +24,7 @@ export interface EngineOptions {
 }
 
 export interface NextEvent {
-  type: "lapsed" | "appeared" | "expired" | Stop;
+  type: "lapsed" | "appeared" | "expired" | TimedStep;
   time: number;
   queue?: Queue;
   message?: Message;
@@ -39,11 +39,11 @@ const RELOAD_INTERVAL_MS = SECOND;
 /** All the queues that share one store and one clock. */
 export class Engine {
   readonly clock: Clock;
-  readonly ledger: Ledger;
+  readonly usage: Usage;
   readonly log: LogSink | undefined;
   readonly events: Events;
   readonly damage: Damage;
-  readonly agenda: Agenda;
+  readonly pendingWork: PendingWork;
   readonly duplicates = new Duplicates();
   /** Raised when every queue has been read back after a failed write, of which there are no events. */
   readonly reloaded = new Signal();
@@ -60,10 +60,10 @@ export class Engine {
     { clock = new Clock(), budget = processBudget, log }: EngineOptions,
   ) {
     this.clock = clock;
-    this.ledger = new Ledger(budget, store.inMemory);
+    this.usage = new Usage(budget, store.inMemory);
     this.log = log;
     this.damage = new Damage(log);
-    this.agenda = new Agenda(store);
+    this.pendingWork = new PendingWork(store);
     this.events = new Events(store, (error) => this.report(error));
     clock.onError = (error) => this.report(error);
   }
@@ -114,7 +114,7 @@ export class Engine {
     return async () => {
       const earlier = writing;
       writing = this.written().catch(() => {});
-      await Promise.all([earlier, nextTurn()]);
+      await Promise.all([earlier, nextLoopTurn()]);
       if (this.store.mending) await this.store.mending;
       if (this.failure) throw this.failure;
     };
@@ -158,12 +158,12 @@ export class Engine {
 
   /** Before a reset: deletes queues in slices, until the rest can go in one. */
   async thinOut(): Promise<void> {
-    const pace = new Pace();
+    const slicer = new WorkSlicer();
     const surplus = this.allQueues().slice(UNITS_PER_SLICE);
-    if (surplus.length > 0) this.agenda.addReset(this.ledger.nextSerial());
+    if (surplus.length > 0) this.pendingWork.addReset(this.usage.nextSerial());
     for (const queue of surplus) {
       if (!queue.isDeleted) this.namespace(queue.record.namespace).delete(queue);
-      if (pace.spend()) await this.written();
+      if (slicer.spend()) await this.written();
     }
   }
 
@@ -171,7 +171,7 @@ export class Engine {
   reset(): void {
     if (this.failure) throw this.failure;
     for (const namespace of this.namespaces.values()) namespace.reset();
-    for (const item of this.agenda.all()) this.agenda.remove(item);
+    for (const item of this.pendingWork.all()) this.pendingWork.remove(item);
     this.clock.reset();
     this.store.saveCheckpoint();
   }
@@ -200,24 +200,24 @@ export class Engine {
     );
     await this.clock.ringDue();
     await loaded;
-    this.agenda.dropHalfStoredJobs();
+    this.pendingWork.dropHalfStoredJobs();
   }
 
   private storeOwner(): StoreOwner {
-    const { clock, ledger } = this;
+    const { clock, usage } = this;
     return {
-      checkpoint: () => ({ serial: ledger.serial, clock: clock.snapshot(), totals: { ...ledger.totals } }),
+      checkpoint: () => ({ serial: usage.serial, clock: clock.snapshot(), totals: { ...usage.totals } }),
       restoreCheckpoint: (checkpoint) => {
-        ledger.serial = Math.max(ledger.serial, checkpoint.serial);
+        usage.serial = Math.max(usage.serial, checkpoint.serial);
         clock.restore(checkpoint.clock);
       },
       restoreNamespace: (record) => {
         this.namespaceNamed(record.id).record = record;
       },
       restoreQueue: (record) => this.namespaceNamed(record.namespace).admit(record).contents.loader(),
-      restoreAgendaItem: (item) => this.agenda.admit(item),
+      restorePendingItem: (item) => this.pendingWork.admit(item),
       held: () => ({
-        agenda: this.agenda.all(),
+        pendingWork: this.pendingWork.all(),
         namespaces: [...this.namespaces.values()].map(({ record }) => record),
         queues: this.allQueues().map(({ record, contents }) => ({ record, ...contents.held() })),
       }),
@@ -234,9 +234,9 @@ export class Engine {
       queue.waiters.signal();
     }
     this.namespaces.clear();
-    this.agenda.forget();
+    this.pendingWork.forget();
     this.damage.forgetMessages();
-    this.ledger.releaseAll();
+    this.usage.releaseAll();
   }
 
   /** Memory is now ahead of the store, so it is thrown away and read back as soon as the store allows. */

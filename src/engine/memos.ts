@@ -1,4 +1,4 @@
-import { LargeMap } from "../support/large-map";
+import { LargeMap } from "../util/large-map";
 import { sortedSet } from "./sorted";
 
 /** Something that a queue remembers for a while, such as that a message was sent already. */

@@ -1,4 +1,4 @@
-import { LargeMap } from "../support/large-map";
+import { LargeMap } from "../util/large-map";
 import { type Counts, isHidden, type Message, type Revision } from "./message";
 import { bySequence, byVisibility, type Ordering } from "./ordering";
 import { sortedSet } from "./sorted";

@@ -1,6 +1,6 @@
 import BTree from "sorted-btree";
-import { MINUTE } from "../support/units";
-import { LEEWAY_TO_LOAD } from "./ledger";
+import { MINUTE } from "../util/units";
+import { LEEWAY_TO_LOAD } from "./usage";
 import { type EngineContext, Queue } from "./queue";
 import type { NamespaceRecord, QueuePolicy, QueueRecord } from "./store";
 
@@ -65,8 +65,8 @@ export class Namespace<Attributes = unknown, Properties = unknown, Settings = un
     policy: QueuePolicy = {},
     region?: string,
   ): Queue<Attributes, Properties> {
-    const { clock, ledger, store } = this.context;
-    const generation = ledger.nextSerial();
+    const { clock, usage, store } = this.context;
+    const generation = usage.nextSerial();
     const record = {
       namespace: this.id,
       name,
@@ -78,13 +78,13 @@ export class Namespace<Attributes = unknown, Properties = unknown, Settings = un
     };
     const queue = this.admit(record, 0);
     store.saveQueue(record);
-    queue.announcer.ofQueue("queue-created");
+    queue.events.ofQueue("queue-created");
     return queue;
   }
 
   /** For the engine, with a queue that is stored already. */
   admit(record: QueueRecord<Attributes>, leeway = LEEWAY_TO_LOAD): Queue<Attributes, Properties> {
-    this.context.ledger.requireRoom(this.context.ledger.costOfQueue(record.attributes), leeway);
+    this.context.usage.requireRoom(this.context.usage.costOfQueue(record.attributes), leeway);
     const queue = new Queue<Attributes, Properties>(this.context, this, record);
     this.queues.set(keyOf(record.name, record.region), queue);
     return queue;

@@ -1,4 +1,4 @@
-import { LargeMap } from "../support/large-map";
+import { LargeMap } from "../util/large-map";
 import { isHidden, type Message } from "./message";
 import { type SortedSet, sortedSet } from "./sorted";
 

@@ -1,6 +1,6 @@
-import { randomUUID } from "../support/random";
-import { Announcer } from "./announcer";
-import type { Hold } from "./budget";
+import { randomUUID } from "../util/random";
+import { QueueEvents } from "./queue-events";
+import type { MemoryReservation } from "./budget";
 import { Contents, type ContentsContext } from "./contents";
 import { deadLetterIfSpent } from "./dead-letters";
 import type { Events, Push, QueueEvent } from "./events";
@@ -47,7 +47,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
   /** For the engine, which loads and stops it. */
   contents: Contents;
   /** For the namespace too, which creates queues. */
-  readonly announcer: Announcer;
+  readonly events: QueueEvents;
   private readonly pause: Pause;
 
   constructor(
@@ -58,10 +58,10 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     this.name = record.name;
     this.region = record.region;
     this.createdAt = record.createdAt;
-    this.announcer = new Announcer(context, this);
+    this.events = new QueueEvents(context, this);
     this.pause = new Pause(context.clock, this.waiters);
     this.contents = this.newContents();
-    context.ledger.record(context.ledger.costOfQueue(record.attributes), { queues: 1 });
+    context.usage.record(context.usage.costOfQueue(record.attributes), { queues: 1 });
     this.pause.lastUntil(record.policy.pausedUntil);
   }
 
@@ -100,10 +100,10 @@ export class Queue<Attributes = unknown, Properties = unknown> {
 
   /** The policy's ordering must stay as it is. */
   setAttributes(attributes: Attributes, policy = this.record.policy): void {
-    const { ledger } = this.context;
-    const growth = ledger.costOfQueue(attributes) - ledger.costOfQueue(this.record.attributes);
-    if (growth > UNCHECKED_GROWTH_BYTES) ledger.requireRoom(growth);
-    ledger.record(growth);
+    const { usage } = this.context;
+    const growth = usage.costOfQueue(attributes) - usage.costOfQueue(this.record.attributes);
+    if (growth > UNCHECKED_GROWTH_BYTES) usage.requireRoom(growth);
+    usage.record(growth);
     this.current.setRetention(policy.retentionMs ?? Infinity);
     this.saveRecord({ attributes, policy }, "queue-changed");
     this.pause.lastUntil(policy.pausedUntil);
@@ -152,8 +152,8 @@ export class Queue<Attributes = unknown, Properties = unknown> {
   }
 
   /** The same, for a request that must have room for all of them. */
-  readFor(hold: Hold, messages: Message[]): Delivery<Properties>[] {
-    for (const { bodyBytes } of messages) hold.take(bodyBytes * COPIES_OF_A_BODY);
+  readFor(memory: MemoryReservation, messages: Message[]): Delivery<Properties>[] {
+    for (const { bodyBytes } of messages) memory.take(bodyBytes * COPIES_OF_A_BODY);
     return this.read(messages);
   }
 
@@ -162,10 +162,10 @@ export class Queue<Attributes = unknown, Properties = unknown> {
   }
 
   send(body: Body<Properties>, options: SendOptions = {}): Readonly<Message> {
-    const { ledger } = this.context;
-    ledger.requireRoom(ledger.costOfMessage({ bodyBytes: sizeOf(body), group: options.group }));
+    const { usage } = this.context;
+    usage.requireRoom(usage.costOfMessage({ bodyBytes: sizeOf(body), group: options.group }));
     const message = this.insert(body, options);
-    this.announcer.ofMessage("sent", message, { body });
+    this.events.ofMessage("sent", message, { body });
     return message;
   }
 
@@ -194,7 +194,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     };
     const moved = target.insert(body, Object.assign(options, changes), insertedAt + ageMs);
     (message as Message).successor = { queue: target, message: moved };
-    target.announcer.ofMessage(type, moved, {
+    target.events.ofMessage(type, moved, {
       body,
       from: this,
       previousId: moved.id === message.id ? undefined : message.id,
@@ -210,7 +210,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
   /** Leases up to `count` messages, all under one token. */
   receive(count: number, lease: Lease, receiver?: Receiver): Delivery<Properties>[] {
     const select = (isReordered: boolean): Delivery<Properties>[] =>
-      nextDeliveries(this.current, count, isReordered, receiver?.hold, (message, delivery) =>
+      nextDeliveries(this.current, count, isReordered, receiver?.memory, (message, delivery) =>
         this.passesOver(message, delivery as Delivery<Properties> | undefined),
       ) as Delivery<Properties>[];
     let deliveries = this.isPaused ? [] : select(false);
@@ -223,8 +223,8 @@ export class Queue<Attributes = unknown, Properties = unknown> {
 
   /** Leases messages that have been read, whatever their state or place in line. */
   deliver(deliveries: Delivery<Properties>[], lease: Lease, faults?: Receiver): Delivery<Properties>[] {
-    const { clock, ledger, duplicates } = this.context;
-    const token = ledger.nextSerial();
+    const { clock, usage, duplicates } = this.context;
+    const token = usage.nextSerial();
     for (const delivery of deliveries) {
       const message: Message = delivery.message;
       const leaseMs = typeof lease === "number" ? lease : lease(message);
@@ -233,7 +233,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
       this.contents.serveGroup(message, token);
       this.hide(message, leaseMs, token);
       duplicates.noteDelivered(message);
-      this.announcer.ofMessage("received", message, { body: delivery.body });
+      this.events.ofMessage("received", message, { body: delivery.body });
       delivery.message = { ...message };
       if (duplicates.isFresh(message) && faults?.wantsFault("duplicate", delivery.body.text)) {
         duplicates.owe(message);
@@ -248,19 +248,19 @@ export class Queue<Attributes = unknown, Properties = unknown> {
   /** Ends its lease. It is ready after the delay. */
   release(message: Message, delayMs: number, revision?: Revision): void {
     this.place(message, delayMs > 0 ? "delayed" : "ready", delayMs, revision);
-    this.announcer.ofMessage("released", message);
+    this.events.ofMessage("released", message);
   }
 
   /** Keeps it out of line until it is kicked. */
   bury(message: Message, revision?: Revision): void {
-    this.place(message, "buried", 0, revision, this.context.ledger.nextSerial());
-    this.announcer.ofMessage("buried", message);
+    this.place(message, "buried", 0, revision, this.context.usage.nextSerial());
+    this.events.ofMessage("buried", message);
   }
 
   /** Makes a buried or delayed message ready. */
   kick(message: Message, revision?: Revision): void {
     this.place(message, "ready", 0, revision);
-    this.announcer.ofMessage("kicked", message);
+    this.events.ofMessage("kicked", message);
   }
 
   /** Changes nothing about when it is delivered, so it is no event. */
@@ -271,20 +271,20 @@ export class Queue<Attributes = unknown, Properties = unknown> {
 
   /** For an attempt to deliver it by a connection of our own. The message need not still be in the queue. */
   notePush(message: Message, push: Push): void {
-    this.announcer.ofMessage("pushed", message, { push });
+    this.events.ofMessage("pushed", message, { push });
   }
 
   /** Hides it for `leaseMs` from now, or with 0 makes it ready. Its token still holds. */
   lease(message: Message, leaseMs: number, body?: Body): void {
     if (leaseMs === 0 && this.context.duplicates.isSpent(message)) return this.delete(message);
     this.hide(message, leaseMs);
-    this.announcer.ofMessage(leaseMs > 0 ? "updated" : "released", message, { body });
+    this.events.ofMessage(leaseMs > 0 ? "updated" : "released", message, { body });
   }
 
   /** Starts a new lease under a new token, and replaces the body if one is given. */
   update(message: Message, leaseMs: number, body?: Body<Properties>): void {
     if (body) this.contents.replaceBody(message, body);
-    this.contents.index.change(message, { token: this.context.ledger.nextSerial() });
+    this.contents.index.change(message, { token: this.context.usage.nextSerial() });
     this.lease(message, leaseMs, body);
   }
 
@@ -303,7 +303,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
 
   delete(message: Message): void {
     this.contents.delete(message);
-    this.announcer.ofMessage("deleted", message);
+    this.events.ofMessage("deleted", message);
   }
 
   /** Keeps `value` under `key` for a while, or until the queue is cleared. The caller sees to the room for it. */
@@ -321,17 +321,17 @@ export class Queue<Attributes = unknown, Properties = unknown> {
 
   clear(): void {
     this.contents.retire();
-    this.saveRecord({ generation: this.context.ledger.nextSerial() }, "cleared");
+    this.saveRecord({ generation: this.context.usage.nextSerial() }, "cleared");
     this.contents = this.newContents();
   }
 
   /** For the namespace, which deletes queues. */
   destroy(): void {
-    const { ledger, store } = this.context;
+    const { usage, store } = this.context;
     this.contents.retire();
-    ledger.record(-ledger.costOfQueue(this.record.attributes), { queues: -1 });
+    usage.record(-usage.costOfQueue(this.record.attributes), { queues: -1 });
     store.deleteQueue(this.record);
-    this.announcer.ofQueue("queue-deleted");
+    this.events.ofQueue("queue-deleted");
     this.pause.lastUntil(undefined);
     this.waiters.signal();
   }
@@ -346,7 +346,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
   private passesOver(message: Message, delivery: Delivery<Properties> | undefined): boolean {
     if (delivery) return deadLetterIfSpent(this, delivery, this.context.duplicates);
     this.contents.schedule(message, "damaged", message.visibleAt);
-    this.announcer.ofMessage("set-aside", message);
+    this.events.ofMessage("set-aside", message);
     return true;
   }
 
@@ -368,20 +368,20 @@ export class Queue<Attributes = unknown, Properties = unknown> {
   private insert(body: Body<Properties>, options: SendOptions, now = this.context.clock.now()): Message {
     // A fresh UUID is a rope of small strings. Lower-casing flattens it, which halves an entry's memory.
     const id = options.id ?? (this.policy.hasSerialIds ? this.siblings.nextId() : randomUUID().toLowerCase());
-    const message = newMessage(id, this.context.ledger.nextSerial(), body, options, now);
+    const message = newMessage(id, this.context.usage.nextSerial(), body, options, now);
     this.contents.insert(message, body);
     return message;
   }
 
   private newContents(): Contents {
     return new Contents(this.context, this.record, (type, message, dueAt) =>
-      this.announcer.ofMessage(type, message, {}, dueAt),
+      this.events.ofMessage(type, message, {}, dueAt),
     );
   }
 
   private saveRecord(changes: Partial<QueueRecord<Attributes>>, type: QueueEvent["type"]): void {
     this.record = { ...this.record, ...changes };
     this.context.store.saveQueue(this.record);
-    this.announcer.ofQueue(type);
+    this.events.ofQueue(type);
   }
 }

@@ -1,19 +1,21 @@
-import { MIB } from "../support/units";
-import type { Hold } from "./budget";
+import { MIB } from "../util/units";
+import type { MemoryReservation } from "./budget";
 import type { Contents } from "./contents";
 import type { Delivery, Message } from "./message";
 import { byPriority } from "./ordering";
 import type { Queue } from "./queue";
 import { take } from "./sorted";
 
+export type DeliveryFault = "duplicate" | "reorder";
+
 /** The request that a receive is for. */
 export interface Receiver {
   /** Pays for the bodies. A receive returns fewer messages when memory is short. */
-  readonly hold: Hold;
+  readonly memory: MemoryReservation;
   /** Told what is next in line, if anything, before that is leased. It may throw. */
   noteRead(queue: Queue, deliveries: Delivery[]): void;
   /** Asked only when it would make a difference, and for a duplicate about each message. */
-  wantsFault(fault: "duplicate" | "reorder", text?: string): boolean;
+  wantsFault(fault: DeliveryFault, text?: string): boolean;
 }
 
 /** A body that is read is then also copied into a reply or a write. */
@@ -31,7 +33,7 @@ export function nextDeliveries(
   contents: Contents,
   count: number,
   isReordered: boolean,
-  hold: Hold | undefined,
+  memory: MemoryReservation | undefined,
   passesOver: (message: Message, delivery: Delivery | undefined) => boolean,
 ): Delivery[] {
   const deliveries = new Map<Message, Delivery>();
@@ -43,8 +45,8 @@ export function nextDeliveries(
     const found: Delivery[] = [];
     for (const message of isReordered ? inLine.reverse().slice(0, count) : inLine) {
       const cost = deliveries.has(message) ? 0 : message.bodyBytes * COPIES_OF_A_BODY;
-      if (hold && cost > hold.share.freeBytes && deliveries.size + removed > 0) break;
-      hold?.take(cost);
+      if (memory && cost > memory.pool.freeBytes && deliveries.size + removed > 0) break;
+      memory?.take(cost);
       const delivery = deliveries.get(message) ?? contents.read(message);
       if (passesOver(message, delivery) || !delivery) {
         removed++;

@@ -1,4 +1,4 @@
-import type { AgendaItem } from "./agenda";
+import type { PendingItem } from "./pending-work";
 import type { ClockState } from "./clock";
 import type { Memo } from "./memos";
 import type { Body, Message } from "./message";
@@ -76,12 +76,12 @@ export interface HeldQueue {
 export interface StoreOwner {
   checkpoint(): Checkpoint;
   /** All that it holds but the bodies, from which a store can be written afresh. */
-  held(): { namespaces: NamespaceRecord[]; queues: HeldQueue[]; agenda: AgendaItem[] };
+  held(): { namespaces: NamespaceRecord[]; queues: HeldQueue[]; pendingWork: PendingItem[] };
 
   restoreCheckpoint(checkpoint: Checkpoint): void;
   restoreNamespace(record: NamespaceRecord): void;
   restoreQueue(record: QueueRecord): QueueLoader;
-  restoreAgendaItem(item: AgendaItem): void;
+  restorePendingItem(item: PendingItem): void;
 
   /** The store has lost something, or has been damaged, and carries on. */
   warn(notice: string): void;
@@ -123,8 +123,8 @@ export interface Store {
   deleteMemo(generation: number, memo: Memo): void;
   saveTurn(generation: number, turn: Turn): void;
   deleteTurn(generation: number, turn: Turn): void;
-  saveAgendaItem(item: AgendaItem): void;
-  deleteAgendaItem(item: AgendaItem): void;
+  saveAgendaItem(item: PendingItem): void;
+  deleteAgendaItem(item: PendingItem): void;
   /** Sees changes that are not written yet. Undefined if the stored body has been damaged. */
   readBody(generation: number, message: Message): Body | undefined;
 }

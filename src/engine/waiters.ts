@@ -1,4 +1,4 @@
-import { setImmediate } from "../support/real-time";
+import { setImmediate } from "../util/real-time";
 
 /** Tries to get what it is waiting for. Returns true once it has stopped waiting, for whatever reason. */
 export type Waiter = () => boolean;

@@ -4,10 +4,10 @@ import { isIP } from "node:net";
 import { hostname } from "node:os";
 import path from "node:path";
 import { createSecureContext, type SecureContextOptions } from "node:tls";
-import { messageOf, UsageError } from "../support/errors";
-import { randomBytes } from "../support/random";
-import { realNow } from "../support/real-time";
-import { DAY } from "../support/units";
+import { messageOf, UsageError } from "../util/errors";
+import { randomBytes } from "../util/random";
+import { realNow } from "../util/real-time";
+import { DAY } from "../util/units";
 
 export interface CertificateFiles {
   /** A PEM certificate, with `key`; or a PFX file, without. */
@@ -94,7 +94,7 @@ async function generate(names: string[]): Promise<Certificate> {
     privateKeyEncoding: { type: "pkcs8", format: "pem" },
   });
   const certificate = pki.createCertificate();
-  const subject = [{ name: "commonName", value: `Queuestone ${randomBytes(4).toString("hex")}` }];
+  const target = [{ name: "commonName", value: `Queuestone ${randomBytes(4).toString("hex")}` }];
   const altNames = [...names, hostname()].map((name) =>
     isIP(name) ? { type: 7, ip: name } : { type: 2, value: name },
   );
@@ -104,8 +104,8 @@ async function generate(names: string[]): Promise<Certificate> {
     notBefore: new Date(realNow() - DAY),
     notAfter: new Date(realNow() + LIFETIME_MS),
   };
-  certificate.setSubject(subject);
-  certificate.setIssuer(subject);
+  certificate.setSubject(target);
+  certificate.setIssuer(target);
   certificate.setExtensions([
     // Not an authority, so trusting it lets its key vouch for no other site.
     { name: "basicConstraints", cA: false },

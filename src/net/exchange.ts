@@ -1,23 +1,24 @@
 import { type IncomingMessage, type ServerResponse } from "node:http";
 import type { Socket } from "node:net";
-import type { Hold } from "../engine/budget";
-import { type Answer, Passage, REQUEST_BYTES } from "../realm/passage";
-import type { Realm } from "../realm/realm";
+import type { MemoryReservation } from "../engine/budget";
+import type { Answer } from "../sandbox/outcome";
+import { RequestContext, REQUEST_BYTES } from "../sandbox/request-context";
+import type { Sandbox } from "../sandbox/sandbox";
 import { readBody } from "./body";
 import { type Reply, send } from "./reply";
-import { SocketWire } from "./socket-wire";
+import { SocketConnection } from "./socket-connection";
 
-const holdsBySocket = new WeakMap<Socket, Set<Hold>>();
+const holdsBySocket = new WeakMap<Socket, Set<MemoryReservation>>();
 
 /** The passage of an HTTP request. */
-export class Exchange extends Passage {
+export class HttpExchange extends RequestContext {
   constructor(
-    realm: Realm,
+    sandbox: Sandbox,
     readonly incoming: IncomingMessage,
     readonly response: ServerResponse,
     protocol?: string,
   ) {
-    super(realm, new SocketWire(incoming.socket), protocol);
+    super(sandbox, new SocketConnection(incoming.socket), protocol);
   }
 
   /** How the client reaches the server, which inside a container is not how the server sees itself. */
@@ -27,7 +28,7 @@ export class Exchange extends Passage {
   }
 
   readBody(limitBytes: number): Buffer | Promise<Buffer> {
-    return readBody(this.incoming, limitBytes, this.hold);
+    return readBody(this.incoming, limitBytes, this.memory);
   }
 
   async serve(
@@ -36,30 +37,30 @@ export class Exchange extends Passage {
   ): Promise<void> {
     const reply = await this.respond(answer, refuse);
     if (reply) send(this.response, reply);
-    this.holdUntilSent(reply?.body?.length ?? 0);
+    this.reserveUntilSent(reply?.body?.length ?? 0);
   }
 
   /** For after the reply has been ended. From now on the request holds only that. */
-  holdUntilSent(replyBytes: number): void {
-    const { hold } = this;
+  reserveUntilSent(replyBytes: number): void {
+    const { memory } = this;
     const { socket } = this.incoming;
-    hold.release();
+    memory.release();
     if (socket.destroyed || this.response.writableFinished) return;
-    hold.add(REQUEST_BYTES + replyBytes);
-    const holds = holdsOf(socket).add(hold);
+    memory.add(REQUEST_BYTES + replyBytes);
+    const holds = holdsOf(socket).add(memory);
     this.response.on("finish", () => {
-      holds.delete(hold);
-      hold.release();
+      holds.delete(memory);
+      memory.release();
     });
   }
 }
 
 /** A pipelined response that never got its turn emits nothing when the socket closes, so the socket is watched. */
-function holdsOf(socket: Socket): Set<Hold> {
+function holdsOf(socket: Socket): Set<MemoryReservation> {
   const known = holdsBySocket.get(socket);
   if (known) return known;
-  const holds = new Set<Hold>();
+  const holds = new Set<MemoryReservation>();
   holdsBySocket.set(socket, holds);
-  socket.once("close", () => holds.forEach((hold) => hold.release()));
+  socket.once("close", () => holds.forEach((memory) => memory.release()));
   return holds;
 }

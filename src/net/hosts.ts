@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { isIP } from "node:net";
-import { shorten } from "../support/log";
+import { shorten } from "../util/log";
 
 /** Nobody can register a name under these, so no page on the web can have one. */
 const PRIVATE_NAME = /^[\w-]+$|\.(localhost|internal|local|svc)$/;

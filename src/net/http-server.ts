@@ -1,7 +1,7 @@
 import http from "node:http";
 import type { SecureContextOptions } from "node:tls";
 import express, { type Express, type Request, type Response } from "express";
-import { codeOf } from "../support/errors";
+import { codeOf } from "../util/errors";
 import { KEEP_ALIVE_MS, MAX_HEADER_BYTES, STALL_TIMEOUT_MS } from "./limits";
 import { listen, type Listener, type ListenOptions } from "./listen";
 import { type Reply, send, toWire } from "./reply";

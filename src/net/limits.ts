@@ -1,4 +1,4 @@
-import { KIB, MINUTE, SECOND } from "../support/units";
+import { KIB, MINUTE, SECOND } from "../util/units";
 
 /** Room for 8 KiB of metadata in the shortest names, each with its "x-ms-meta-". */
 export const MAX_HEADER_BYTES = 96 * KIB;

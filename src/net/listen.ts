@@ -1,7 +1,7 @@
 // Ports and sockets: listening and draining, TLS, and HTTP's bodies and replies.
 import type { AddressInfo, Server, Socket } from "node:net";
-import { codeOf, messageOf, UsageError } from "../support/errors";
-import { clearInterval, clearTimeout, setInterval, setTimeout } from "../support/real-time";
+import { codeOf, messageOf, UsageError } from "../util/errors";
+import { clearInterval, clearTimeout, setInterval, setTimeout } from "../util/real-time";
 import { MAX_CONNECTIONS, SHUTDOWN_GRACE_MS } from "./limits";
 
 export interface ListenOptions {

@@ -1,4 +1,4 @@
-import { randomUUID } from "../support/random";
+import { randomUUID } from "../util/random";
 
 const COUNTER_DIGITS = 4;
 const IDS_PER_STEM = 16 ** COUNTER_DIGITS;

@@ -1,6 +1,6 @@
 // Each protocol's part of a whole: of the options, the server's info, a handle or a seed.
-import type { Shape } from "../shapes/shape";
-import { UsageError } from "../support/errors";
+import type { Schema } from "../util/schema/schema";
+import { UsageError } from "../util/errors";
 import { LIST } from "./index";
 import type { Protocol } from "./protocol";
 
@@ -36,7 +36,7 @@ export function wholeOf<Whole>(parts: [Protocol, unknown][]): Whole {
 }
 
 /** A field for each protocol but the first, by its name. */
-export function byProtocol(shapeOf: (protocol: Protocol) => Shape): never {
+export function byProtocol(shapeOf: (protocol: Protocol) => Schema): never {
   return Object.fromEntries(otherProtocols().map((protocol) => [protocol.name, shapeOf(protocol)])) as never;
 }
 

@@ -2,9 +2,9 @@
 import type { SecureContextOptions } from "node:tls";
 import type { HostRule } from "../net/hosts";
 import type { MainFront } from "../net/http-server";
-import type { Attachment, Realm } from "../realm/realm";
-import type { Fields, Shape } from "../shapes/shape";
-import type { Dialect } from "./dialect";
+import type { ProtocolBinding, Sandbox } from "../sandbox/sandbox";
+import type { Fields, Schema } from "../util/schema/schema";
+import type { KitAdapter } from "./kit-adapter";
 
 /** As they were typed, by their names in camel case. */
 export type Flags = Record<string, string | string[] | boolean | undefined>;
@@ -32,7 +32,7 @@ export interface Predecessor {
 }
 
 /** How a client reaches the server's main port. */
-export interface Link {
+export interface Endpoint {
   origin: string;
   /** The certificate to trust, in PEM. */
   ca?: string;
@@ -46,7 +46,7 @@ export interface Host {
   strict: boolean;
   /** Whether any credential is private, and so whether sandboxes need private ones too. */
   hasSecret: boolean;
-  main: Realm;
+  main: Sandbox;
 }
 
 export interface Service<Info = object> {
@@ -56,7 +56,7 @@ export interface Service<Info = object> {
    */
   front?: MainFront;
   /** To the main realm, and to each sandbox. */
-  attach(realm: Realm): Attachment<Info>;
+  attach(sandbox: Sandbox): ProtocolBinding<Info>;
 }
 
 /** All that is known of a protocol while it is off, so it imports little. */
@@ -67,7 +67,7 @@ export interface Protocol<Options = object, Info = object> {
   /** As the real service is called in full. */
   fullTitle: string;
 
-  options: Shape<Options>;
+  options: Schema<Options>;
   /** All but the first protocol also get --NAME-port, which turns them on. */
   flags: Flag[];
   predecessor?: Predecessor;
@@ -90,15 +90,15 @@ export interface Protocol<Options = object, Info = object> {
   /** Only its type matters. See `faultNames`. */
   faultNames: { operation?: string; error?: string };
 
-  info: Shape<Info>;
+  info: Schema<Info>;
   /** `given` is its part of the options of `connect`: what the server cannot know or does not tell. */
-  handle(info: Info, link: Link, given?: object): object;
-  connecting(info: Info, link: Link): Connecting;
+  handle(info: Info, link: Endpoint, given?: object): object;
+  connecting(info: Info, link: Endpoint): Connecting;
   /** Files in the working folder that its clients prefer to variables. Each finds a setting that leads elsewhere. */
   overridingFiles?: Record<string, (text: string) => string | undefined>;
 
   start(host: Host, options: Options): Promise<Service<Info>>;
-  loadDialect(): Promise<Dialect>;
+  loadKitAdapter(): Promise<KitAdapter>;
 }
 
 /**

@@ -1,6 +1,6 @@
 import type { Totals } from "../engine/store";
-import { clearTimeout, setTimeout } from "../support/real-time";
-import { KIB, MIB, SECOND } from "../support/units";
+import { clearTimeout, setTimeout } from "../util/real-time";
+import { KIB, MIB, SECOND } from "../util/units";
 import { type Database, firstKeysOf } from "./database";
 import type { RowWriter } from "./row-writer";
 import { ranges } from "./rows";

@@ -1,6 +1,6 @@
 import type { Level } from "level";
-import { codeOf, messageOf, rootCause, UsageError } from "../support/errors";
-import { MIB } from "../support/units";
+import { codeOf, messageOf, rootCause, UsageError } from "../util/errors";
+import { MIB } from "../util/units";
 import type { KeyRange } from "./rows";
 
 /** What `level` is under Node. Its own types show only what it shares with the browser's. */
@@ -94,7 +94,7 @@ export async function firstKeysOf(database: Database, range: KeyRange): Promise<
 }
 
 /** Fills a new database. Until it is written, a batch takes no room on the heap. */
-export class Filler implements Sink {
+export class BulkWriter implements Sink {
   private batch;
   private batchBytes = 0;
 

@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { codeOf } from "../support/errors";
+import { codeOf } from "../util/errors";
 
 /** Undefined if nothing is there, also when a file has taken the place of a folder above it. */
 export function statOf(file: string): fs.BigIntStats | undefined {

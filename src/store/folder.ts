@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { NoRoomError } from "../engine/budget";
-import { messageOf, rootCause, UsageError } from "../support/errors";
+import { messageOf, rootCause, UsageError } from "../util/errors";
 import { isCorruption, isLockError } from "./database";
 import { attempt, statOf, syncDirectory } from "./files";
 import { FORMAT_VERSION } from "./rows";

@@ -1,13 +1,13 @@
 // The engine's store: on LevelDB in a folder (this file), or in plain memory.
 import type { Body, Message } from "../engine/message";
 import type { Store, StoreOwner, Totals } from "../engine/store";
-import { messageOf, rootCause } from "../support/errors";
-import { clearInterval, setInterval } from "../support/real-time";
+import { messageOf, rootCause } from "../util/errors";
+import { clearInterval, setInterval } from "../util/real-time";
 import { Collector } from "./collector";
 import { type Database, isCorruption, loadLevel, openDatabase } from "./database";
 import { Digest } from "./digest";
 import type { Folder } from "./folder";
-import type { Intake, TakeIn } from "./intake";
+import type { LoadResult, TakeIn } from "./load-result";
 import { LAST_WRITE_FILE, type LastWrite, LastWriteFile } from "./last-write";
 import { Lock } from "./lock";
 import { OpenFiles } from "./open-files";
@@ -119,7 +119,7 @@ export class LevelStore extends RowWriter implements Store {
     if (this.loss) await this.lock?.release();
   }
 
-  private async readFolder(): Promise<Intake> {
+  private async readFolder(): Promise<LoadResult> {
     const { folder } = this;
     if (this.loss) throw this.loss;
     if (this.lock && !this.lock.isInPlace) throw folder.moved();
@@ -130,8 +130,8 @@ export class LevelStore extends RowWriter implements Store {
     folder.refuseNewer();
     this.lock ??= await Lock.take(folder);
     if (folder.isNew) return { batch: 0, digest: new Digest(), retired: new Set() };
-    const takeIn = this.takeIn ?? (await import("./intake")).takeIn;
-    return (await import("./inspection")).Inspection.of(folder, (inspection) =>
+    const takeIn = this.takeIn ?? (await import("./load-result")).takeIn;
+    return (await import("./recovery/inspection")).Inspection.of(folder, (inspection) =>
       takeIn(inspection, this.owner),
     );
   }
@@ -229,7 +229,10 @@ export class LevelStore extends RowWriter implements Store {
 
   /** Once a compaction has met a damaged file, LevelDB refuses every write. So the files are left behind. */
   private async mend(changes: Changes): Promise<void> {
-    const [{ rewrite }, { swapIn }] = await Promise.all([import("./rewrite"), import("./swap")]);
+    const [{ rewrite }, { swapIn }] = await Promise.all([
+      import("./recovery/rewrite"),
+      import("./recovery/swap"),
+    ]);
     const { folder, owner } = this;
     void this.open!.collector.stop();
     const { directory } = await rewrite(folder, {

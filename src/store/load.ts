@@ -1,10 +1,10 @@
-import type { AgendaItem } from "../engine/agenda";
+import type { PendingItem } from "../engine/pending-work";
 import type { Memo } from "../engine/memos";
 import type { NamespaceRecord, QueueLoader, QueueRecord, StoreOwner, Turn } from "../engine/store";
-import { plural } from "../support/plural";
+import { plural } from "../util/plural";
 import { chunksOf, type Database } from "./database";
 import { Digest } from "./digest";
-import { format1, isFormat1 } from "./format-1";
+import { format1, isFormat1 } from "./recovery/format-1";
 import {
   type CheckpointRow,
   decodeState,
@@ -88,7 +88,7 @@ export async function loadRows(source: Source, owner: StoreOwner): Promise<Loade
   await load<QueueRecord>(ranges.queues, (record) =>
     loaders.set(record.generation, owner.restoreQueue(record)),
   );
-  await load<AgendaItem>(ranges.agenda, (item) => owner.restoreAgendaItem(item));
+  await load<PendingItem>(ranges.pendingWork, (item) => owner.restorePendingItem(item));
   await load<number>(ranges.retired, (generation) => retired.add(generation));
   await loadIntoQueues(ranges.states, (loader, ...row) => loader.message(decodeState(...row)));
   await loadIntoQueues(ranges.memos, (loader, _, content) => loader.memo(JSON.parse(content) as Memo));

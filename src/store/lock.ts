@@ -6,7 +6,8 @@
 // a file that its holder keeps open, and that names the descriptor.
 import fs from "node:fs";
 import path from "node:path";
-import { sleep } from "../support/real-time";
+import { randomInt } from "../util/random";
+import { sleep } from "../util/real-time";
 import { type Database, isLocked, isLockError, openDatabase } from "./database";
 import { attempt, isSameFile, statOf } from "./files";
 import type { Folder } from "./folder";
@@ -37,7 +38,7 @@ export class Lock {
         if (!hasWon) await lock.release();
       }
       // Two that came at the same moment have both given way.
-      await sleep(Math.random() * MAX_BACKOFF_MS);
+      await sleep(randomInt(0, MAX_BACKOFF_MS));
     }
     throw folder.inUse();
   }

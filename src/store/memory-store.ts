@@ -1,7 +1,7 @@
 import type { Body, Message } from "../engine/message";
 import type { Store } from "../engine/store";
-import { LargeMap } from "../support/large-map";
-import { nextTurn } from "../support/real-time";
+import { LargeMap } from "../util/large-map";
+import { nextLoopTurn } from "../util/real-time";
 import { decodeBody, encodeBody } from "./rows";
 
 const DONE = Promise.resolve();
@@ -19,7 +19,7 @@ export function memoryStore(): Store {
       return DONE;
     },
     // The requests of one turn are answered together, which wakes their clients once and not once for each.
-    written: () => (turn ??= nextTurn().then(() => (turn = undefined))),
+    written: () => (turn ??= nextLoopTurn().then(() => (turn = undefined))),
     retire: (generation) => void generations.delete(generation),
     saveBody(generation: number, { sequence }: Message, body: Body) {
       if (!generations.has(generation)) generations.set(generation, new LargeMap());

@@ -1,4 +1,4 @@
-import type { AgendaItem } from "../engine/agenda";
+import type { PendingItem } from "../engine/pending-work";
 import type { Memo } from "../engine/memos";
 import type { Body, Message } from "../engine/message";
 import type { Checkpoint, NamespaceRecord, QueueRecord, Turn } from "../engine/store";
@@ -77,11 +77,11 @@ export class RowWriter {
     this.deleteKnown(generation, keys.turn(generation, turn[0]), turn);
   }
 
-  saveAgendaItem(item: AgendaItem): void {
+  saveAgendaItem(item: PendingItem): void {
     this.set(keys.agendaItem(item.serial), item);
   }
 
-  deleteAgendaItem(item: AgendaItem): void {
+  deleteAgendaItem(item: PendingItem): void {
     this.set(keys.agendaItem(item.serial), undefined);
   }
 

@@ -52,7 +52,7 @@ export const ranges = {
   everything: { gt: "a", lt: "z" },
   namespaces: under("n"),
   queues: under("q"),
-  agenda: under("p"),
+  pendingWork: under("p"),
   retired: under("r"),
   states: under("s"),
   memos: under("m"),

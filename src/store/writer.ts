@@ -1,7 +1,7 @@
-import { Hold, processBudget } from "../engine/budget";
-import { type Deferred, deferred } from "../support/deferred";
-import { setImmediate } from "../support/real-time";
-import { Turns } from "../support/turns";
+import { MemoryReservation, processBudget } from "../engine/budget";
+import { type Deferred, deferred } from "../util/deferred";
+import { setImmediate } from "../util/real-time";
+import { KeyedMutex } from "../util/keyed-mutex";
 import type { Sink } from "./database";
 
 /** The last change to each key. Null deletes it. */
@@ -16,7 +16,7 @@ export interface WriterHooks {
 
 interface Batch {
   changes: Changes;
-  hold: Hold;
+  memory: MemoryReservation;
   done: Deferred;
 }
 
@@ -44,7 +44,7 @@ export class Writer implements Sink {
   private writing: Batch | undefined;
   private failure: Promise<void> | undefined;
   private hooks!: WriterHooks;
-  private readonly turns = new Turns();
+  private readonly turns = new KeyedMutex();
 
   /** It must be idle. */
   start(hooks: WriterHooks): void {
@@ -63,7 +63,11 @@ export class Writer implements Sink {
   /** Makes sure that there will be another batch. */
   touch(): void {
     if (this.gathering || this.failure) return;
-    this.gathering = { changes: new Map(), hold: new Hold(processBudget.inFlight), done: deferred() };
+    this.gathering = {
+      changes: new Map(),
+      memory: new MemoryReservation(processBudget.inFlight),
+      done: deferred(),
+    };
     // The requests that arrived together with this one get to join it.
     if (!this.writing) setImmediate(() => void this.writeAll());
   }
@@ -92,10 +96,10 @@ export class Writer implements Sink {
   fail(error: unknown): void {
     if (this.failure) return;
     this.touch();
-    const { hold, done } = this.gathering!;
+    const { memory, done } = this.gathering!;
     this.gathering = undefined;
     this.failure = done.promise;
-    hold.release();
+    memory.release();
     this.hooks.failed(error);
     this.writing?.done.reject(error);
     done.reject(error);
@@ -104,7 +108,7 @@ export class Writer implements Sink {
   private change(key: string, value: string | null): void {
     this.touch();
     this.gathering?.changes.set(key, value);
-    this.gathering?.hold.add(CHANGE_OVERHEAD_BYTES + (value?.length ?? 0));
+    this.gathering?.memory.add(CHANGE_OVERHEAD_BYTES + (value?.length ?? 0));
   }
 
   private async writeAll(): Promise<void> {
@@ -118,7 +122,7 @@ export class Writer implements Sink {
       } catch (error) {
         this.fail(error);
       }
-      batch.hold.release();
+      batch.memory.release();
       batch.done.resolve();
     }
     this.writing = undefined;

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { Readers } from "../../src/realm/readers";
+import { ConsumerActivity } from "../../src/kit/workers/consumer-activity";
 import { stalker } from "../support/beanstalkd";
 import { afterThisTest, eventually, start } from "../support/emulator";
 
@@ -46,7 +46,7 @@ test.each(["empty", "paused"])("a reserve does not make a waiter look through it
   const reserved = waiter.say("reserve");
   await eventually(async () => expect((await other.stats("stats"))["current-waiting"]).toBe("1"));
 
-  const reads = jest.spyOn(Readers.prototype, "noteRead");
+  const reads = jest.spyOn(ConsumerActivity.prototype, "noteRead");
   afterThisTest(() => reads.mockRestore());
   expect(await other.say("reserve-with-timeout 0")).toBe("TIMED_OUT");
   expect(reads.mock.calls.length).toBe(tubes.length + 1);

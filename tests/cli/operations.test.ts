@@ -3,7 +3,7 @@ import fs from "node:fs";
 import http from "node:http";
 import path from "node:path";
 import { main } from "../../src/cli/main";
-import { ROUTES } from "../../src/control/routes";
+import { ROUTES } from "../../src/api/routes";
 import { afterThisTest, start, temporaryFolder } from "../support/emulator";
 
 /** Steps of other operations: of a clock run with fake timers, and of an export that is read in pages. */

@@ -1,19 +1,19 @@
-// A protocol that the product has never heard of: one line of JSON each way over TCP, with a port for each realm.
+// A protocol that the product has never heard of: one line of JSON each way over TCP, with a port for each sandbox.
 // `load` takes a path under src, and gives that module of the source or of the build.
 const net = require("node:net");
 const readline = require("node:readline");
 
 module.exports = function addToyProtocol(load) {
-  const s = load("shapes/shape");
+  const s = load("util/schema/schema");
   const queuesOf = (engine) => engine.namespace("toy/toys");
   const refusal = (code) => Object.assign(new Error(code), { code });
   const ERRORS = { NoSuchQueue: [404], Stale: [409], Busy: [503] };
 
   const OPERATIONS = {
     Put: (queue, { text }) => ({ id: queue.send({ text }).id }),
-    async Take(queue, { leaseMs, waitMs = 0 }, passage) {
-      const attempt = () => queue.receive(1, leaseMs, passage)[0];
-      const delivery = await load("realm/long-poll").longPoll(passage, [queue], waitMs, attempt);
+    async Take(queue, { leaseMs, waitMs = 0 }, context) {
+      const attempt = () => queue.receive(1, leaseMs, context)[0];
+      const delivery = await load("sandbox/long-poll").longPoll(context, [queue], waitMs, attempt);
       return delivery && { id: delivery.message.id, token: delivery.message.token, text: delivery.body.text };
     },
     Done(queue, { id, token }) {
@@ -22,35 +22,35 @@ module.exports = function addToyProtocol(load) {
     },
   };
 
-  async function serve(realm, socket) {
-    const wire = new (load("net/socket-wire").SocketWire)(socket.on("error", () => {}));
+  async function serve(sandbox, socket) {
+    const connection = new (load("net/socket-connection").SocketConnection)(socket.on("error", () => {}));
     for await (const line of readline.createInterface({ input: socket }).on("error", () => {})) {
       const { operation, queue: name, ...fields } = JSON.parse(line);
-      const passage = new (load("realm/passage").Passage)(realm, wire, "toy");
-      Object.assign(passage.subject, { account: "toys", operation, queue: name });
-      passage.isAuthorized = true;
+      const context = new (load("sandbox/request-context").RequestContext)(sandbox, connection, "toy");
+      Object.assign(context.target, { account: "toys", operation, queue: name });
+      context.isAuthorized = true;
       const work = async () => {
-        const queue = queuesOf(realm.engine).get(name);
+        const queue = queuesOf(sandbox.engine).get(name);
         if (!queue) throw refusal("NoSuchQueue");
-        const result = await OPERATIONS[operation](queue, fields, passage);
+        const result = await OPERATIONS[operation](queue, fields, context);
         const messages = operation === "Take" ? Number(result !== undefined) : undefined;
         return { reply: { result }, status: 200, outcome: "OK", messages };
       };
       const refuse = (error) => {
-        const code = error.code ?? passage.failureOf(error).message;
+        const code = error.code ?? context.failureOf(error).message;
         return { reply: { error: code }, status: ERRORS[code]?.[0] ?? 500, outcome: code };
       };
-      const reply = await passage.respond(() => passage.perform(work), refuse);
-      passage.hold.release();
+      const reply = await context.respond(() => context.perform(work), refuse);
+      context.memory.release();
       if (reply) socket.write(`${JSON.stringify(reply)}\n`);
     }
   }
 
-  function attach(host, options, realm) {
-    const server = net.createServer((socket) => serve(realm, socket).catch(() => socket.destroy()));
+  function attach(host, options, sandbox) {
+    const server = net.createServer((socket) => serve(sandbox, socket).catch(() => socket.destroy()));
     const where = {
       host: host.address,
-      port: realm.sandboxId ? 0 : (options.port ?? 0),
+      port: sandbox.id ? 0 : (options.port ?? 0),
       portFlag: "--toy-port",
     };
     let listener;
@@ -81,8 +81,8 @@ module.exports = function addToyProtocol(load) {
     info: s.object({ port: s.port }),
     handle: ({ port }) => ({ port }),
     connecting: ({ port }) => ({ readyLine: `Toy at ${port}`, banner: [], env: {}, snippets: [] }),
-    start: async (host, options) => ({ attach: (realm) => attach(host, options, realm) }),
-    loadDialect: async () => ({
+    start: async (host, options) => ({ attach: (sandbox) => attach(host, options, sandbox) }),
+    loadKitAdapter: async () => ({
       operations: Object.keys(OPERATIONS),
       receiveOperations: ["Take"],
       errors: ERRORS,

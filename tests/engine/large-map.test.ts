@@ -1,4 +1,4 @@
-import { ENTRIES_PER_PIECE, LargeMap } from "../../src/support/large-map";
+import { ENTRIES_PER_PIECE, LargeMap } from "../../src/util/large-map";
 
 const COUNT = ENTRIES_PER_PIECE * 2 + 10;
 const ACROSS_PIECES = [0, ENTRIES_PER_PIECE - 1, ENTRIES_PER_PIECE, ENTRIES_PER_PIECE * 2, COUNT - 1];

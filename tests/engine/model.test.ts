@@ -1,12 +1,12 @@
 // Random operations, clock jumps and restarts, on the engine and on a model too simple to be wrong.
 import fc from "fast-check";
-import { Hold, processBudget } from "../../src/engine/budget";
+import { MemoryReservation, processBudget } from "../../src/engine/budget";
 import { Clock } from "../../src/engine/clock";
 import { Engine } from "../../src/engine/engine";
 import { Folder } from "../../src/store/folder";
 import { LevelStore } from "../../src/store/level-store";
 import { memoryStore } from "../../src/store/memory-store";
-import { nextTurn } from "../../src/support/real-time";
+import { nextLoopTurn } from "../../src/util/real-time";
 import { temporaryFolder } from "../support/emulator";
 import { ModelQueue } from "./model-queue";
 
@@ -159,13 +159,13 @@ async function run(store, steps) {
     },
     receive(queue, model, { count, leaseMs, faults }) {
       const receiver = {
-        hold: new Hold(processBudget.inFlight),
+        memory: new MemoryReservation(processBudget.inFlight),
         noteRead() {},
         wantsFault: (fault) => faults.includes(fault),
       };
       const expected = receiveInModel(model, count, leaseMs, model.policy.ordering === "group" ? [] : faults);
       compareReception(queue.receive(count, leaseMs, receiver), expected);
-      receiver.hold.release();
+      receiver.memory.release();
     },
     wait() {
       if (waiting) return;
@@ -238,7 +238,7 @@ async function run(store, steps) {
 
   async function checkWaiter() {
     queues().get("a").counts();
-    await nextTurn();
+    await nextLoopTurn();
     const expected = receiveInModel(models.a, 1, 5000, []);
     compareReception(waiting.deliveries ?? [], expected);
     if (expected.length === 0) return;

@@ -3,7 +3,7 @@ import { isIP } from "node:net";
 import { connect } from "../../src";
 import { dial } from "../../src/protocols/ironmq/push/dial";
 import { PushGuard } from "../../src/protocols/ironmq/push/guard";
-import { Signal } from "../../src/support/signal";
+import { Signal } from "../../src/util/signal";
 import { startBin } from "../support/bin";
 import { callerOf, startIron, startSubscriber } from "./support";
 

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { Level } from "level";
 import { startEmulator } from "../../src";
-import { repair } from "../../src/store/repair";
+import { repair } from "../../src/store/recovery/repair";
 import { runBin } from "../support/bin";
 import {
   eventually,

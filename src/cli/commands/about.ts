@@ -1,5 +1,5 @@
 import { partOf, PROTOCOLS } from "../../protocols/parts";
-import { plural } from "../../support/plural";
+import { plural } from "../../util/plural";
 import { printableLines, tableOf } from "../output";
 import { checkLocation, type Session } from "./session";
 

@@ -1,4 +1,4 @@
-import { describeFindings, storyOf } from "../../control/story";
+import { describeFindings, storyOf } from "../../kit/history/wording";
 import type { Session } from "./session";
 
 export async function trace({ emulator, show }: Session, search: string, limit: number): Promise<void> {

@@ -1,10 +1,10 @@
 import { pipeline } from "node:stream/promises";
-import type { ExportRecord } from "../../control/seeds/export-records";
-import { exportText, JSON_SYNTAX, YAML_SYNTAX } from "../../control/seeds/export-text";
-import { isYamlName } from "../../control/seeds/file";
-import { messageOf, UsageError } from "../../support/errors";
-import { plural } from "../../support/plural";
-import { MIB } from "../../support/units";
+import type { ExportRecord } from "../../kit/seeds/export-records";
+import { exportText, JSON_SYNTAX, YAML_SYNTAX } from "../../kit/seeds/export-text";
+import { isYamlName } from "../../kit/seeds/file";
+import { messageOf, UsageError } from "../../util/errors";
+import { plural } from "../../util/plural";
+import { MIB } from "../../util/units";
 import { MessageProgress } from "../output";
 import { interruptibly } from "./interruption";
 import type { Session } from "./session";

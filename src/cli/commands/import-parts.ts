@@ -1,10 +1,10 @@
 // An import goes to the server in parts, each with messages of as many queues as fit.
-import type { SeedFile } from "../../control/seeds/file";
-import { entriesOf, type SeedEntry, withSection } from "../../control/seeds/sections";
-import type { NewMessage, Seed, SeedQueue } from "../../control/seeds/shapes";
-import type { QueueLocation } from "../../control/shapes";
-import { UsageError } from "../../support/errors";
-import { QUEUE_UNITS } from "../../support/pace";
+import type { SeedFile } from "../../kit/seeds/file";
+import { entriesOf, type SeedEntry, withSection } from "../../kit/seeds/sections";
+import type { NewMessage, Seed, SeedQueue } from "../../kit/seeds/schemas";
+import type { QueueLocation } from "../../kit/queues/schemas";
+import { UsageError } from "../../util/errors";
+import { QUEUE_UNITS } from "../../util/slices";
 import { partsOf, unitsOfMessage } from "./parts";
 
 export interface ImportedQueue extends SeedEntry {

@@ -1,11 +1,11 @@
-import { ControlError } from "../../shapes/errors";
-import { checkShape } from "../../shapes/mismatch";
-import { type SeedFile, withSeedFile } from "../../control/seeds/file";
-import { entriesOf } from "../../control/seeds/sections";
-import { type ImportStep, type Seed, seed as seedShape } from "../../control/seeds/shapes";
-import { messageOf, UsageError } from "../../support/errors";
-import { plural } from "../../support/plural";
-import { nextTurn, sleep } from "../../support/real-time";
+import { ControlError } from "../../util/control-error";
+import { checkSchema } from "../../util/schema/mismatch";
+import { type SeedFile, withSeedFile } from "../../kit/seeds/file";
+import { entriesOf } from "../../kit/seeds/sections";
+import { type ImportStep, type Seed, seed as seedShape } from "../../kit/seeds/schemas";
+import { messageOf, UsageError } from "../../util/errors";
+import { plural } from "../../util/plural";
+import { nextLoopTurn, sleep } from "../../util/real-time";
 import { messagesOutOf, MessageProgress } from "../output";
 import { type ImportedQueue, type Piece, rethrowAtPlaceInFile, seedOf, unstoredParts } from "./import-parts";
 import { interruptibly } from "./interruption";
@@ -109,7 +109,7 @@ class Import {
       next = stream.next();
     }
     this.outline = next.value;
-    checkShape(this.outline, seedShape);
+    checkSchema(this.outline, seedShape);
     for (const entry of entriesOf(this.outline)) {
       const listPlace = `${entry.place}.messages`;
       this.queues.set(listPlace, { ...entry, total: this.totals.get(listPlace) ?? 0, stored: 0 });
@@ -158,19 +158,19 @@ class Import {
     for (const { queue, messages, offset } of part) queue.stored = offset + messages.length;
   }
 
-  private async change<Result>(subject: string, request: () => Promise<Result>): Promise<Result> {
+  private async change<Result>(target: string, request: () => Promise<Result>): Promise<Result> {
     await this.stopIfInterrupted();
     try {
       return await request();
     } catch (error) {
-      if (!(error instanceof ControlError)) this.unanswered = subject;
+      if (!(error instanceof ControlError)) this.unanswered = target;
       else this.hasMetConflict = error.code === "Conflict";
       throw error;
     }
   }
 
   private async stopIfInterrupted(): Promise<void> {
-    await nextTurn();
+    await nextLoopTurn();
     this.signal.throwIfAborted();
   }
 

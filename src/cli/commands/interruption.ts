@@ -1,4 +1,4 @@
-import { UsageError } from "../../support/errors";
+import { UsageError } from "../../util/errors";
 
 const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 

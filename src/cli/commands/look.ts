@@ -1,7 +1,7 @@
-import type { MessageFilter, MessageInfo } from "../../control/shapes";
-import { roughDuration } from "../../support/duration";
-import { UsageError } from "../../support/errors";
-import { printable, shorten } from "../../support/log";
+import type { MessageFilter, MessageInfo } from "../../kit/queues/schemas";
+import { roughDuration } from "../../util/duration";
+import { UsageError } from "../../util/errors";
+import { printable, shorten } from "../../util/log";
 import { printableLines, tableOf } from "../output";
 import { bodyOf, originOf } from "./message-words";
 import { checkLocation, type Session } from "./session";

@@ -1,9 +1,9 @@
 // How a message reads on a terminal.
-import type { MessageInfo } from "../../control/shapes";
-import { timeOfDay } from "../../control/story";
-import { printable } from "../../support/log";
-import { plural } from "../../support/plural";
-import { plainTextOf } from "../../support/search";
+import type { MessageInfo } from "../../kit/queues/schemas";
+import { timeOfDay } from "../../kit/history/wording";
+import { printable } from "../../util/log";
+import { plural } from "../../util/plural";
+import { plainTextOf } from "../../util/search";
 
 const BYTES_SHOWN = 16;
 

@@ -1,8 +1,8 @@
-import type { QueueHandle } from "../../control/client/queue-handle";
-import type { MessageInfo, MoveOptions } from "../../control/shapes";
-import { UsageError } from "../../support/errors";
-import { printable } from "../../support/log";
-import { plural } from "../../support/plural";
+import type { QueueHandle } from "../../client/queue-handle";
+import type { MessageInfo, MoveOptions } from "../../kit/queues/schemas";
+import { UsageError } from "../../util/errors";
+import { printable } from "../../util/log";
+import { plural } from "../../util/plural";
 import type { Located } from "./remedies";
 import type { Session } from "./session";
 

@@ -1,13 +1,13 @@
-import type { NewMessage } from "../../control/seeds/shapes";
-import { Pace, UNITS_PER_WRITE, unitsOfText } from "../../support/pace";
+import type { NewMessage } from "../../kit/seeds/schemas";
+import { WorkSlicer, UNITS_PER_WRITE, unitsOfText } from "../../util/slices";
 
 /** Splits items into lists of one slice of work each, which also fit one request to the control API. */
 export function* partsOf<Item>(items: Iterable<Item>, unitsOf: (item: Item) => number): Generator<Item[]> {
-  const pace = new Pace(UNITS_PER_WRITE);
+  const slicer = new WorkSlicer(UNITS_PER_WRITE);
   let part: Item[] = [];
   for (const item of items) {
     part.push(item);
-    if (!pace.spend(unitsOf(item))) continue;
+    if (!slicer.spend(unitsOf(item))) continue;
     yield part;
     part = [];
   }

@@ -1,9 +1,9 @@
-import type { SeedQueue } from "../../control/seeds/shapes";
-import type { MessageFilter } from "../../control/shapes";
-import { formatDuration } from "../../support/duration";
-import { codeOf } from "../../support/errors";
-import { printable } from "../../support/log";
-import { plural } from "../../support/plural";
+import type { SeedQueue } from "../../kit/seeds/schemas";
+import type { MessageFilter } from "../../kit/queues/schemas";
+import { formatDuration } from "../../util/duration";
+import { codeOf } from "../../util/errors";
+import { printable } from "../../util/log";
+import { plural } from "../../util/plural";
 import { messageLine } from "./message-words";
 import type { Session } from "./session";
 

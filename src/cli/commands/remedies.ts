@@ -1,9 +1,9 @@
 // The server words its errors for any client. Here they get the command's words, and the command that fixes them.
 import type { Command } from "commander";
-import { parseAddress } from "../../control/client/address";
-import type { QueueLocation } from "../../control/shapes";
+import { parseAddress } from "../../client/address";
+import type { QueueLocation } from "../../kit/queues/schemas";
 import { offMessage, otherProtocols } from "../../protocols/parts";
-import { codeOf, UsageError } from "../../support/errors";
+import { codeOf, UsageError } from "../../util/errors";
 import { AdvisedError } from "../advised-error";
 import { shellWord } from "../output";
 import { sandboxUrl, serverUrl } from "./server-url";

@@ -1,6 +1,6 @@
-import { parseAddress } from "../../control/client/address";
+import { parseAddress } from "../../client/address";
 import { partOf, PROTOCOLS } from "../../protocols/parts";
-import { printable } from "../../support/log";
+import { printable } from "../../util/log";
 import { AdvisedError } from "../advised-error";
 import { refuseOverridingFiles, variablesFor } from "../environment";
 import { shellWord } from "../output";

@@ -1,12 +1,12 @@
 import { isUtf8 } from "node:buffer";
 import fs from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
-import type { MessageDescription } from "../../control/seeds/shapes";
+import type { MessageDescription } from "../../kit/seeds/schemas";
 import { PROTOCOLS } from "../../protocols/parts";
-import { messageOf, UsageError } from "../../support/errors";
-import { printable } from "../../support/log";
-import { plural } from "../../support/plural";
-import { utf8Of } from "../../support/utf8";
+import { messageOf, UsageError } from "../../util/errors";
+import { printable } from "../../util/log";
+import { plural } from "../../util/plural";
+import { utf8Of } from "../../util/utf8";
 import { MessageProgress } from "../output";
 import { partsOf, unitsOfMessage } from "./parts";
 import type { Session } from "./session";

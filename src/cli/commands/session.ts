@@ -1,12 +1,12 @@
 import fs from "node:fs";
-import { parseAddress } from "../../control/client/address";
-import { connect, transportTo } from "../../control/client/connect";
-import type { Emulator } from "../../control/client/handle";
-import type { Transport } from "../../control/client/transport";
-import type { QueueLocation } from "../../control/shapes";
+import { parseAddress } from "../../client/address";
+import { connect, transportTo } from "../../client/connect";
+import type { Emulator } from "../../client/handle";
+import type { Transport } from "../../client/transport";
+import type { QueueLocation } from "../../kit/queues/schemas";
 import { PROTOCOLS, refuseAsOff } from "../../protocols/parts";
-import { codeOf, messageOf, UsageError } from "../../support/errors";
-import { printable } from "../../support/log";
+import { codeOf, messageOf, UsageError } from "../../util/errors";
+import { printable } from "../../util/log";
 import { serverUrl } from "./server-url";
 
 export interface ClientFlags extends QueueLocation {

@@ -1,11 +1,11 @@
-import type { InputOf } from "../../control/operations/table";
-import { describeEffect, describeExtent } from "../../shapes/fault-words";
-import type { ClockInfo, Expiries } from "../../control/shapes";
-import { describeNextEvent, listExpiries } from "../../control/story";
-import type { FaultInfo, FaultRule } from "../../shapes/requests";
-import { describeShift } from "../../support/duration";
-import { printable } from "../../support/log";
-import { plural } from "../../support/plural";
+import type { InputOf } from "../../api/operations";
+import { describeEffect, describeExtent } from "../../kit/faults/wording";
+import type { ClockInfo, Expiries } from "../../kit/queues/schemas";
+import { describeNextEvent, listExpiries } from "../../kit/history/wording";
+import type { FaultInfo, FaultRule } from "../../kit/faults/schemas";
+import { describeShift } from "../../util/duration";
+import { printable } from "../../util/log";
+import { plural } from "../../util/plural";
 import { table } from "../output";
 import type { Session } from "./session";
 

@@ -1,9 +1,9 @@
-import type { RequestFilter } from "../../control/shapes";
-import { timeOfDay } from "../../control/story";
-import type { RequestInfo } from "../../shapes/requests";
-import { UsageError } from "../../support/errors";
-import { printable } from "../../support/log";
-import { plural } from "../../support/plural";
+import type { RequestFilter } from "../../kit/queues/schemas";
+import { timeOfDay } from "../../kit/history/wording";
+import type { RequestInfo } from "../../kit/faults/schemas";
+import { UsageError } from "../../util/errors";
+import { printable } from "../../util/log";
+import { plural } from "../../util/plural";
 import { tableOf } from "../output";
 import { messageLine } from "./message-words";
 import type { Session } from "./session";

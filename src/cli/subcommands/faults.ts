@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { FaultRule } from "../../shapes/requests";
+import type { FaultRule } from "../../kit/faults/schemas";
 import { client, inAccount } from "./client";
 import { wholeNumber } from "./values";
 

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { MoveOptions } from "../../control/shapes";
+import type { MoveOptions } from "../../kit/queues/schemas";
 import { PROTOCOLS } from "../../protocols/parts";
 import type { PeekFlags } from "../commands/look";
 import type { SendFlags } from "../commands/send";

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { QueueInfo } from "../../control/shapes";
+import type { QueueInfo } from "../../kit/queues/schemas";
 import type { Sample } from "../history";
 import type { Queues } from "../live";
 import { number } from "../text";

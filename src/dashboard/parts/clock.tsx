@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { EventCounts, Expiries } from "../../control/shapes";
-import { describeNextEvent, listExpiries } from "../../control/story";
-import { describeShift } from "../../support/duration";
-import { plural } from "../../support/plural";
+import type { EventCounts, Expiries } from "../../kit/queues/schemas";
+import { describeNextEvent, listExpiries } from "../../kit/history/wording";
+import { describeShift } from "../../util/duration";
+import { plural } from "../../util/plural";
 import { call } from "../api";
 import { type Live, messageTime } from "../live";
 import { useLoaded } from "../loading";

@@ -1,8 +1,8 @@
 // What the history shows to be wrong with a queue's consumers.
 import type { JSX } from "preact";
-import type { QueueName } from "../../control/shapes";
-import type { Finding } from "../../shapes/traces";
-import { plural } from "../../support/plural";
+import type { QueueName } from "../../kit/queues/schemas";
+import type { Finding } from "../../kit/history/schemas";
+import { plural } from "../../util/plural";
 import { call } from "../api";
 import type { Live } from "../live";
 import { useLoaded } from "../loading";

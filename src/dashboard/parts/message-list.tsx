@@ -1,6 +1,6 @@
 // A page of a queue's messages.
 import type { JSX } from "preact";
-import type { MessageInfo, MessageState, Page, PageRequest, QueueInfo } from "../../control/shapes";
+import type { MessageInfo, MessageState, Page, PageRequest, QueueInfo } from "../../kit/queues/schemas";
 import { call } from "../api";
 import type { Live } from "../live";
 import { useLoaded } from "../loading";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import type { MessageInfo } from "../../control/shapes";
-import { roughDuration } from "../../support/duration";
+import type { MessageInfo } from "../../kit/queues/schemas";
+import { roughDuration } from "../../util/duration";
 import { type Live, messageTime } from "../live";
 
 export function timeUntil(live: Live, time: string): string {

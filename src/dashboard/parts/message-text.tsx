@@ -1,8 +1,8 @@
 // A message's text, as a line and in full.
 import type { JSX } from "preact";
-import type { MessageInfo } from "../../control/shapes";
-import { bytesOf, fromBase64 } from "../../support/base64";
-import { plural } from "../../support/plural";
+import type { MessageInfo } from "../../kit/queues/schemas";
+import { bytesOf, fromBase64 } from "../../util/base64";
+import { plural } from "../../util/plural";
 import { setParams } from "../route";
 import { hexDump, hexOf, prettyJson } from "../text";
 import { Copyable } from "./copyable";

@@ -1,6 +1,6 @@
 // The dialog of one message.
 import type { JSX } from "preact";
-import type { MessageInfo, QueueInfo } from "../../control/shapes";
+import type { MessageInfo, QueueInfo } from "../../kit/queues/schemas";
 import { call } from "../api";
 import type { Live } from "../live";
 import { useLoaded } from "../loading";

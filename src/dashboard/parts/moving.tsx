@@ -1,7 +1,7 @@
 // Moving one message, or all of a queue's.
 import type { JSX } from "preact";
-import type { MessageInfo, MoveOptions, QueueInfo } from "../../control/shapes";
-import { plural } from "../../support/plural";
+import type { MessageInfo, MoveOptions, QueueInfo } from "../../kit/queues/schemas";
+import { plural } from "../../util/plural";
 import { call } from "../api";
 import type { Live } from "../live";
 import { number } from "../text";

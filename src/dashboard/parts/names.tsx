@@ -1,7 +1,7 @@
 // How a queue is named, to people and to the API.
 import type { JSX } from "preact";
-import type { QueueInput } from "../../control/operations/scope";
-import type { QueueName, ServerInfo } from "../../control/shapes";
+import type { QueueInput } from "../../kit/scope";
+import type { QueueName, ServerInfo } from "../../kit/queues/schemas";
 import { keyOf, type Live, protocolOf, queueAt } from "../live";
 import { hrefTo } from "../route";
 

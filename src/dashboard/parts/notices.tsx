@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { describeEffect } from "../../shapes/fault-words";
-import { describeShift } from "../../support/duration";
-import { plural } from "../../support/plural";
+import { describeEffect } from "../../kit/faults/wording";
+import { describeShift } from "../../util/duration";
+import { plural } from "../../util/plural";
 import type { Link, Live } from "../live";
 import { hrefTo } from "../route";
 

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import type { QueueInfo, QueueSettings } from "../../control/shapes";
-import { plural } from "../../support/plural";
+import type { QueueInfo, QueueSettings } from "../../kit/queues/schemas";
+import { plural } from "../../util/plural";
 import { call } from "../api";
 import { type Live, protocolOf } from "../live";
 import { hrefTo } from "../route";

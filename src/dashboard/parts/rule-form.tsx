@@ -1,8 +1,8 @@
 // The form for a new fault rule. Each control has the name of the rule's field.
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { OutputOf } from "../../control/operations/table";
-import type { FaultRule } from "../../shapes/requests";
+import type { OutputOf } from "../../api/operations";
+import type { FaultRule } from "../../kit/faults/schemas";
 import { call } from "../api";
 import type { Live } from "../live";
 import { useLoaded } from "../loading";

@@ -1,8 +1,8 @@
 // How a queue is set up.
 import type { JSX } from "preact";
-import type { QueueInfo, QueueSettings } from "../../control/shapes";
-import { roughDuration } from "../../support/duration";
-import { plural } from "../../support/plural";
+import type { QueueInfo, QueueSettings } from "../../kit/queues/schemas";
+import { roughDuration } from "../../util/duration";
+import { plural } from "../../util/plural";
 import type { Live } from "../live";
 import { dateAndTime } from "../text";
 import { type Fact, Facts } from "./facts";

@@ -1,10 +1,10 @@
 // What has happened to a message.
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { QueueName } from "../../control/shapes";
-import { detailsOf, folded, timeOfDay, timeSince } from "../../control/story";
-import type { Trace, TraceEvent } from "../../shapes/traces";
-import { plural } from "../../support/plural";
+import type { QueueName } from "../../kit/queues/schemas";
+import { detailsOf, folded, timeOfDay, timeSince } from "../../kit/history/wording";
+import type { Trace, TraceEvent } from "../../kit/history/schemas";
+import { plural } from "../../util/plural";
 import { call } from "../api";
 import type { Live } from "../live";
 import { useLoaded } from "../loading";

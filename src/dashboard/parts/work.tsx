@@ -1,7 +1,7 @@
 // Running what a control asks for, and saying how it went.
 import type { JSX } from "preact";
 import { useContext, useRef, useState } from "preact/hooks";
-import { messageOf } from "../../support/errors";
+import { messageOf } from "../../util/errors";
 import { Connection } from "../live";
 import { capitalized } from "../text";
 

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import { describeEffect, describeExtent } from "../../shapes/fault-words";
-import type { FaultInfo } from "../../shapes/requests";
+import { describeEffect, describeExtent } from "../../kit/faults/wording";
+import type { FaultInfo } from "../../kit/faults/schemas";
 import { call } from "../api";
 import { type Live, protocolOf } from "../live";
 import { useLoaded } from "../loading";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
-import type { MessageState, QueueInfo } from "../../control/shapes";
+import type { MessageState, QueueInfo } from "../../kit/queues/schemas";
 import { call } from "../api";
 import type { Sample } from "../history";
 import { keyOf, type Live, queueAt } from "../live";

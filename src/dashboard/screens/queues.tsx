@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { QueueInfo, ServerInfo } from "../../control/shapes";
+import type { QueueInfo, ServerInfo } from "../../kit/queues/schemas";
 import { call } from "../api";
 import type { Sample } from "../history";
 import { keyOf, type Live } from "../live";

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { ServerInfo } from "../../control/shapes";
-import { timeOfDay } from "../../control/story";
-import type { RequestInfo, Transactions } from "../../shapes/requests";
-import { plural } from "../../support/plural";
+import type { ServerInfo } from "../../kit/queues/schemas";
+import { timeOfDay } from "../../kit/history/wording";
+import type { RequestInfo, Transactions } from "../../kit/faults/schemas";
+import { plural } from "../../util/plural";
 import { call } from "../api";
 import { type Live, protocolOf } from "../live";
 import { useLoaded } from "../loading";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import type { QueueName } from "../../control/shapes";
-import type { Trace } from "../../shapes/traces";
+import type { QueueName } from "../../kit/queues/schemas";
+import type { Trace } from "../../kit/history/schemas";
 import { call } from "../api";
 import type { Live } from "../live";
 import { useLoaded } from "../loading";
@@ -44,7 +44,7 @@ export function TraceScreen({ live, params }: { live: Live; params: URLSearchPar
       <Problem message={error} />
       {traces.length === 0 && !error && <p class="card empty">{nothing}</p>}
       {traces.slice(0, MAX_SHOWN).map((trace) => (
-        <Life
+        <MessageHistory
           key={`${trace.protocol} ${trace.account} ${trace.id}`}
           live={live}
           trace={trace}
@@ -58,7 +58,15 @@ export function TraceScreen({ live, params }: { live: Live; params: URLSearchPar
   );
 }
 
-function Life({ live, trace, isStale }: { live: Live; trace: Trace; isStale: boolean }): JSX.Element {
+function MessageHistory({
+  live,
+  trace,
+  isStale,
+}: {
+  live: Live;
+  trace: Trace;
+  isStale: boolean;
+}): JSX.Element {
   const queue = { protocol: trace.protocol, account: trace.account, name: trace.queue } as QueueName;
   const isGone = trace.events.some(({ type }) => ENDINGS.includes(type));
   return (

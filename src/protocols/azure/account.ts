@@ -1,7 +1,7 @@
-import type { Realm } from "../../realm/realm";
+import type { Sandbox } from "../../sandbox/sandbox";
 import { isPrivate, keysOf } from "./accounts";
 import { type AzureQueues, namespaceOf } from "./model";
-import type { AccountOptions } from "./shapes";
+import type { AccountOptions } from "./schemas";
 
 /** An account that is being served. */
 export class Account {
@@ -13,7 +13,7 @@ export class Account {
 
   constructor(
     options: AccountOptions,
-    readonly realm: Realm,
+    readonly sandbox: Sandbox,
   ) {
     this.name = options.name;
     this.keys = keysOf(options).map((key) => Buffer.from(key, "base64"));
@@ -22,6 +22,6 @@ export class Account {
   }
 
   get queues(): AzureQueues {
-    return this.realm.engine.namespace(this.namespace);
+    return this.sandbox.engine.namespace(this.namespace);
   }
 }

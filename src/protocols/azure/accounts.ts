@@ -1,5 +1,5 @@
-import { UsageError } from "../../support/errors";
-import type { AccountOptions, AzureInfo } from "./shapes";
+import { UsageError } from "../../util/errors";
+import type { AccountOptions, AzureInfo } from "./schemas";
 
 /** The account that `UseDevelopmentStorage=true` means. Its key is public. */
 export const DEVELOPMENT_ACCOUNT = {

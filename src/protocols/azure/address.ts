@@ -1,4 +1,4 @@
-import { rememberingLast } from "../../support/remember-last";
+import { rememberingLast } from "../../util/remember-last";
 import type { Account } from "./account";
 import { AzureError, explained } from "./errors";
 import type { AzureRequest } from "./request";

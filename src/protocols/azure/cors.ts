@@ -1,5 +1,5 @@
 import { isFromOtherSite } from "../../net/hosts";
-import { KIB } from "../../support/units";
+import { KIB } from "../../util/units";
 import { AzureError, invalidXml, invalidXmlValue, missingHeader } from "./errors";
 import type { CorsRule } from "./model";
 import type { AzureRequest } from "./request";

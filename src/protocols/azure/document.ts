@@ -1,5 +1,5 @@
-import { utf8Of } from "../../support/utf8";
-import { readXml, type XmlElement, XmlSyntaxError } from "../../xml/read";
+import { utf8Of } from "../../util/utf8";
+import { readXml, type XmlElement, XmlSyntaxError } from "../../util/xml/read";
 import { invalidXml } from "./errors";
 
 /** A request's XML body, whose root must be `rootName`. */

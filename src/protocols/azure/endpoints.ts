@@ -1,6 +1,6 @@
 // The blob and table services that another program serves. They only go into connection strings.
-import { UsageError } from "../../support/errors";
-import type { Endpoints } from "./shapes";
+import { UsageError } from "../../util/errors";
+import type { Endpoints } from "./schemas";
 
 /** A semicolon would start another setting of the connection string, and a query may be a signature. */
 const ENDPOINT = /^https?:\/\/(?:(?![;?#@\\])[!-~])+$/;

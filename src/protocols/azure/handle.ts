@@ -1,8 +1,8 @@
-import { UsageError } from "../../support/errors";
-import type { Link } from "../protocol";
+import { UsageError } from "../../util/errors";
+import type { Endpoint } from "../protocol";
 import { connectionString, pathStyleOrigin } from "./accounts";
 import { localCredential, type TokenCredential } from "./auth/bearer";
-import type { AzureInfo } from "./shapes";
+import type { AzureInfo } from "./schemas";
 
 /** For any client of @azure/storage-queue. */
 export interface ClientOptions {
@@ -31,7 +31,11 @@ export interface AzureConnectOptions {
   keys?: Record<string, string>;
 }
 
-export function azureHandle(info: AzureInfo, link: Link, { keys }: AzureConnectOptions = {}): AzureHandle {
+export function azureHandle(
+  info: AzureInfo,
+  link: Endpoint,
+  { keys }: AzureConnectOptions = {},
+): AzureHandle {
   const { accounts } = info;
   const { ca } = link;
   const origin = pathStyleOrigin(info, link.origin);

@@ -1,4 +1,4 @@
-import { KIB } from "../../support/units";
+import { KIB } from "../../util/units";
 import { AzureError } from "./errors";
 import type { Metadata } from "./model";
 

@@ -2,7 +2,7 @@
 import type { Engine } from "../../engine/engine";
 import type { Namespace } from "../../engine/namespace";
 import type { Queue } from "../../engine/queue";
-import { DAY, KIB } from "../../support/units";
+import { DAY, KIB } from "../../util/units";
 import { AzureError } from "./errors";
 
 export type Metadata = [name: string, value: string][];

@@ -1,8 +1,15 @@
 // Azure Queue Storage.
-import * as s from "../../shapes/shape";
-import { UsageError } from "../../support/errors";
-import type { Dialect } from "../dialect";
-import { type Connecting, faultNames, type Flag, type Link, type Protocol, type Service } from "../protocol";
+import * as s from "../../util/schema/schema";
+import { UsageError } from "../../util/errors";
+import type { KitAdapter } from "../kit-adapter";
+import {
+  type Connecting,
+  faultNames,
+  type Flag,
+  type Endpoint,
+  type Protocol,
+  type Service,
+} from "../protocol";
 import type { AzureErrorCode } from "./errors";
 import type { OperationName } from "./operations/table";
 import {
@@ -17,7 +24,7 @@ import {
 import { azurite, AZURITE_FLAGS } from "./azurite";
 import { checkEndpoints } from "./endpoints";
 import { azureHandle } from "./handle";
-import { account, type AzureInfo, endpointFields, info } from "./shapes";
+import { account, type AzureInfo, endpointFields, info } from "./schemas";
 
 const options = s.partial({
   /** These replace the development account. The first is the one that `connectionString` is for. */
@@ -113,10 +120,10 @@ export const azure = {
   connecting,
   start: async (host, given): Promise<Service<AzureInfo>> =>
     new (await import("./service")).AzureService(host, given),
-  loadDialect: async (): Promise<Dialect> => (await import("./dialect")).azureDialect,
+  loadKitAdapter: async (): Promise<KitAdapter> => (await import("./kit-adapter")).azureAdapter,
 } satisfies Protocol<AzureOptions, AzureInfo>;
 
-function connecting(known: AzureInfo, { origin }: Link): Connecting {
+function connecting(known: AzureInfo, { origin }: Endpoint): Connecting {
   const strings = known.accounts.map((one) => connectionString(one, pathStyleOrigin(known, origin)));
   const snippet = `import { QueueClient } from "@azure/storage-queue";
 

@@ -1,8 +1,8 @@
 import type { IncomingMessage } from "node:http";
 import type { TLSSocket } from "node:tls";
 import { newRequestId } from "../../net/request-id";
-import { SocketWire } from "../../net/socket-wire";
-import { splitUrl } from "../../support/urls";
+import { SocketConnection } from "../../net/socket-connection";
+import { splitUrl } from "../../util/urls";
 import { Query } from "./query";
 import { isVersion, NEWEST_KNOWN_VERSION } from "./versions";
 
@@ -48,7 +48,7 @@ export class AzureRequest {
   }
 
   get clientAddress(): string {
-    return new SocketWire(this.incoming.socket).client;
+    return new SocketConnection(this.incoming.socket).client;
   }
 
   private sasVersion(): string | undefined {

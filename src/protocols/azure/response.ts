@@ -1,7 +1,7 @@
 import { httpDate } from "../../net/dates";
 import type { Reply } from "../../net/reply";
-import { realNow } from "../../support/real-time";
-import { writeXml } from "../../xml/write";
+import { realNow } from "../../util/real-time";
+import { writeXml } from "../../util/xml/write";
 import type { AzureError } from "./errors";
 import type { AzureRequest } from "./request";
 import { supports } from "./versions";

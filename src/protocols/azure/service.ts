@@ -1,15 +1,15 @@
 import { hash } from "node:crypto";
 import type { Request, Response } from "express";
-import { Exchange } from "../../net/exchange";
+import { HttpExchange } from "../../net/exchange";
 import type { MainFront } from "../../net/http-server";
 import type { Reply } from "../../net/reply";
 import { newRequestId } from "../../net/request-id";
-import type { Answer, Failure } from "../../realm/passage";
-import type { Attachment, Realm } from "../../realm/realm";
-import { andThen } from "../../support/and-then";
-import { KIB } from "../../support/units";
+import type { Answer, Failure } from "../../sandbox/outcome";
+import type { ProtocolBinding, Sandbox } from "../../sandbox/sandbox";
+import { andThen } from "../../util/and-then";
+import { KIB } from "../../util/units";
 import type { Host, Service } from "../protocol";
-import { randomBytes } from "../../support/random";
+import { randomBytes } from "../../util/random";
 import { Account } from "./account";
 import { DEVELOPMENT_ACCOUNT, isPrivate } from "./accounts";
 import { type Address, addressOf, NoAccountError } from "./address";
@@ -20,14 +20,14 @@ import { endpointsOf } from "./endpoints";
 import { AZURE_ERRORS, AzureError, type AzureErrorCode, explained } from "./errors";
 import { checkQueueName, type CorsRule } from "./model";
 import { Call } from "./operations/call";
-import { mentionsOf } from "./operations/mentions";
+import { messageRefsOf } from "./operations/message-refs";
 import { messageTooLarge } from "./operations/message-xml";
 import { checkRoute, type Operation, refuseUnrouted } from "./operations/table";
 import type { AzureOptions } from "./protocol";
 import { AzureRequest } from "./request";
 import { type Asker, errorReply, type Result, successReply } from "./response";
 import { addRoutes, isForAzure, type Visit } from "./routes";
-import type { AzureInfo } from "./shapes";
+import type { AzureInfo } from "./schemas";
 import { describeStray } from "./stray";
 import { Throttle } from "./throttle";
 import { FIRST_VERSION, invalidVersion, NEWEST_KNOWN_VERSION, supports } from "./versions";
@@ -55,14 +55,14 @@ export class AzureService implements Service<AzureInfo> {
     this.throttle = host.strict ? new Throttle() : undefined;
   }
 
-  attach(realm: Realm): Attachment<AzureInfo> {
-    const { sandboxId } = realm;
+  attach(sandbox: Sandbox): ProtocolBinding<AzureInfo> {
+    const { id: sandboxId } = sandbox;
     const sandboxKey = (): string =>
       this.host.hasSecret ? randomBytes(64).toString("base64") : DEVELOPMENT_ACCOUNT.key;
     const own = this.options.accounts ?? [DEVELOPMENT_ACCOUNT];
     const ownNames = own.map(({ name }) => name);
     const accounts = sandboxId ? [{ name: sandboxId, key: sandboxKey() }] : own;
-    for (const account of accounts) this.accounts.set(account.name, new Account(account, realm));
+    for (const account of accounts) this.accounts.set(account.name, new Account(account, sandbox));
     return {
       accounts: () => accounts.map(({ name }) => name),
       info: (withSecrets) => ({
@@ -84,10 +84,10 @@ export class AzureService implements Service<AzureInfo> {
       if (request.version === undefined) throw invalidVersion(request.statedVersion!);
       return { request, address: addressOf(request, this.accounts, this.options.pathStyleOnly ?? false) };
     } catch (error) {
-      void this.respond(request, undefined, response, ({ subject }) => {
+      void this.respond(request, undefined, response, ({ target }) => {
         if (!(error instanceof NoAccountError)) throw error;
         const { reason = error.reason, ...about } = describeStray(request, this.accounts);
-        Object.assign(subject, {
+        Object.assign(target, {
           ...about,
           account: withoutSignature(about.account),
           queue: withoutSignature(about.queue),
@@ -102,7 +102,7 @@ export class AzureService implements Service<AzureInfo> {
     return this.respond(request, address, response, (exchange) => {
       if (operation) return this.answer(exchange, request, address, operation);
       if (request.method !== "OPTIONS") return refuseUnrouted(request, address);
-      exchange.subject.operation = "Preflight";
+      exchange.target.operation = "Preflight";
       exchange.isAuthorized = true;
       return preflight(request, corsRulesOf(address));
     });
@@ -112,19 +112,19 @@ export class AzureService implements Service<AzureInfo> {
     request: AzureRequest,
     address: Address | undefined,
     response: Response,
-    work: (exchange: Exchange) => Result | Promise<Result>,
+    work: (exchange: HttpExchange) => Result | Promise<Result>,
   ): Promise<void> {
-    const exchange = new Exchange(
-      address?.account.realm ?? this.host.main,
+    const exchange = new HttpExchange(
+      address?.account.sandbox ?? this.host.main,
       request.incoming,
       response,
       "azure",
     );
-    const { subject } = exchange;
-    subject.account = address?.account.name ?? "";
-    subject.queue = withoutSignature(address?.segments[0] ?? "");
-    subject.place = withoutSignature(request.path);
-    subject.callId = request.header("x-ms-client-request-id") ?? "";
+    const { target } = exchange;
+    target.account = address?.account.name ?? "";
+    target.queue = withoutSignature(address?.segments[0] ?? "");
+    target.location = withoutSignature(request.path);
+    target.callId = request.header("x-ms-client-request-id") ?? "";
     // Read before the work, so that the wait for the store covers them.
     const corsRules = address ? corsRulesOf(address) : [];
     const withCors = (reply: Reply): Reply => {
@@ -165,21 +165,21 @@ export class AzureService implements Service<AzureInfo> {
   }
 
   private answer(
-    exchange: Exchange,
+    exchange: HttpExchange,
     request: AzureRequest,
     address: Address,
     operation: Operation,
   ): Result | Promise<Result> {
     checkRoute(request, operation);
-    const { subject } = exchange;
-    subject.operation = operation.name;
+    const { target } = exchange;
+    target.operation = operation.name;
     return andThen(exchange.readBody(MAX_BODY_BYTES), (body) => {
       const principal = this.admit(request, address, operation);
       const call = new Call(exchange, request, address, body, principal, this.host.strict);
       exchange.isAuthorized = true;
-      subject.fingerprint = () => fingerprintOf(request, body);
+      target.fingerprint = () => fingerprintOf(request, body);
       if (address.segments.length > 0) checkQueueName(call.queueName);
-      subject.mentions = mentionsOf(operation.name, call);
+      target.messageRefs = messageRefsOf(operation.name, call);
       return exchange.perform(() => this.run(operation, call));
     });
   }
@@ -232,7 +232,7 @@ function toAzureError({ kind, message }: Failure): AzureError {
 }
 
 function corsRulesOf({ account }: Address): readonly CorsRule[] {
-  return account.realm.engine.failure ? [] : (account.queues.settings?.cors ?? []);
+  return account.sandbox.engine.failure ? [] : (account.queues.settings?.cors ?? []);
 }
 
 /** A SAS that was joined to its URL wrongly ends up in the path, or in another parameter's value. */

@@ -31,7 +31,7 @@ export function describeStray(request: AzureRequest, accounts: ReadonlyMap<strin
   const named = signer ?? segments[0] ?? "";
   if (segments[0] === named) segments.shift();
   const account = named.slice(0, MAX_NAME_LENGTH);
-  const own = [...accounts.values()].filter(({ realm }) => !realm.sandboxId).map(({ name }) => name);
+  const own = [...accounts.values()].filter(({ sandbox }) => !sandbox.id).map(({ name }) => name);
   return {
     operation: operationOf(request, RESOURCES[segments.length]),
     account,

@@ -1,5 +1,5 @@
-import { realNow } from "../../support/real-time";
-import { SECOND } from "../../support/units";
+import { realNow } from "../../util/real-time";
+import { SECOND } from "../../util/units";
 import { AzureError } from "./errors";
 
 const MESSAGES_PER_QUEUE = 2000;

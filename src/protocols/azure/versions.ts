@@ -1,5 +1,5 @@
-import { realNow } from "../../support/real-time";
-import { DAY } from "../../support/units";
+import { realNow } from "../../util/real-time";
+import { DAY } from "../../util/units";
 import { AzureError } from "./errors";
 
 /** Everything that depends on `x-ms-version`, or on a SAS's `sv`, with the first version that has it. */

@@ -2,7 +2,7 @@
 import type { Engine } from "../../engine/engine";
 import type { EngineEvent } from "../../engine/events";
 import type { Message } from "../../engine/message";
-import { randomBytes } from "../../support/random";
+import { randomBytes } from "../../util/random";
 import { BeanstalkdError } from "./errors";
 import { DEFAULT_TUBE, stateWithOneMore, type Tube, TUBE_POLICY, tubesOf } from "./model";
 import type { CommandName } from "./parser";

@@ -3,11 +3,12 @@ import { once } from "node:events";
 import type { Socket } from "node:net";
 import { COPIES_OF_A_BODY } from "../../engine/receiving";
 import { STALL_TIMEOUT_MS } from "../../net/limits";
-import { SocketWire } from "../../net/socket-wire";
-import { type Failure, Passage } from "../../realm/passage";
-import type { Realm } from "../../realm/realm";
-import { nextTurn } from "../../support/real-time";
-import { KIB } from "../../support/units";
+import { SocketConnection } from "../../net/socket-connection";
+import type { Failure } from "../../sandbox/outcome";
+import { RequestContext } from "../../sandbox/request-context";
+import type { Sandbox } from "../../sandbox/sandbox";
+import { nextLoopTurn } from "../../util/real-time";
+import { KIB } from "../../util/units";
 import type { Books } from "./books";
 import type { Call, Reply, Result } from "./commands/call";
 import { describe, type OperationName, OPERATIONS } from "./commands/table";
@@ -25,9 +26,9 @@ const MAX_OVERLAPPED_REPLY_BYTES = KIB;
 /** What keeping a piece of a body costs, however small it is. */
 const BUFFER_BYTES = 200;
 
-export class Connection {
+export class ClientConnection {
   private readonly input: Input;
-  private readonly wire: SocketWire;
+  private readonly connection: SocketConnection;
   private readonly session: Session;
   /** Resolves when all the replies so far have been given to the socket. */
   private answered: Promise<unknown> = Promise.resolve();
@@ -35,12 +36,12 @@ export class Connection {
 
   constructor(
     private readonly socket: Socket,
-    private readonly realm: Realm,
+    private readonly sandbox: Sandbox,
     private readonly books: Books,
     private readonly maxJobSize: number,
   ) {
     this.input = new Input(socket.on("error", () => {}));
-    this.wire = new SocketWire(socket);
+    this.connection = new SocketConnection(socket);
     this.session = new Session(books);
   }
 
@@ -53,27 +54,27 @@ export class Connection {
     try {
       await this.runCommands();
     } catch (error) {
-      this.realm.engine.report(error);
+      this.sandbox.engine.report(error);
     }
     if (this.input.hasStalled)
       this.logCutOff(`did not finish a Beanstalkd command within ${STALL_TIMEOUT_MS} ms`);
     this.isBusy = false;
-    const passage = this.newPassage("disconnect");
+    const context = this.newContext("disconnect");
     // The engine hears of a failed write from the store.
-    while (!passage.act(() => this.session.releaseSome()))
-      await Promise.allSettled([this.realm.engine.written(), nextTurn()]);
-    passage.act(() => this.session.close());
-    passage.hold.release();
+    while (!context.act(() => this.session.releaseSome()))
+      await Promise.allSettled([this.sandbox.engine.written(), nextLoopTurn()]);
+    context.act(() => this.session.close());
+    context.memory.release();
     await this.answered;
     this.socket.destroySoon();
   }
 
   private async runCommands(): Promise<void> {
-    const { input, socket, realm } = this;
+    const { input, socket, sandbox } = this;
     for (let count = 1; ; count++) {
       this.isBusy = false;
       const line = await input.line();
-      if (!line || socket.destroyed || realm.closing.isHeld) return;
+      if (!line || socket.destroyed || sandbox.closing.isLatched) return;
       if (count === 1 && FROM_A_BROWSER.test(line.text))
         return this.logCutOff("sent HTTP or TLS to the Beanstalkd port");
       const command = line.isOverlong
@@ -83,18 +84,18 @@ export class Connection {
       if (name === "quit" && !command.error) return;
       if (name && isCounted) this.books.commands[name] = (this.books.commands[name] ?? 0) + 1;
 
-      const passage = this.newPassage(name ?? "");
-      const body = command.numbers.length === 4 ? await this.readBody(command, passage) : undefined;
-      if (body === null) return passage.hold.release();
+      const context = this.newContext(name ?? "");
+      const body = command.numbers.length === 4 ? await this.readBody(command, context) : undefined;
+      if (body === null) return context.memory.release();
       this.isBusy = true;
-      await this.run(command, body, passage);
-      if (count % MAX_UNANSWERED === 0) await Promise.all([this.answered, nextTurn()]);
+      await this.run(command, body, context);
+      if (count % MAX_UNANSWERED === 0) await Promise.all([this.answered, nextLoopTurn()]);
       if (socket.writableNeedDrain) await this.drained();
     }
   }
 
   /** Null if the input ends first. A body that is refused is still read, and the command gets the error. */
-  private async readBody(command: Command, { hold }: Passage): Promise<JobBody | undefined | null> {
+  private async readBody(command: Command, { memory }: RequestContext): Promise<JobBody | undefined | null> {
     const size = command.numbers[3]!;
     const parts: Buffer[] = [];
     const orRefuse = (step: () => void): void => {
@@ -103,7 +104,7 @@ export class Connection {
       } catch (error) {
         command.error = error as Error;
         parts.length = 0;
-        hold.release();
+        memory.release();
       }
     };
     orRefuse(() => {
@@ -111,7 +112,7 @@ export class Connection {
       this.session.takeId();
     });
     const keep = (part: Buffer): void => {
-      hold.take(part.length * COPIES_OF_A_BODY + BUFFER_BYTES);
+      memory.take(part.length * COPIES_OF_A_BODY + BUFFER_BYTES);
       parts.push(part);
     };
     if (!(await this.input.bytes(size + 2, (part) => orRefuse(() => keep(part))))) return null;
@@ -123,45 +124,45 @@ export class Connection {
   }
 
   /** Resolves when the next command may run: if one is waiting, without the wait for the store. */
-  private run(command: Command, body: JobBody | undefined, passage: Passage): Promise<unknown> {
-    const working = this.work(command, body, passage);
-    const replying = passage.respond(
+  private run(command: Command, body: JobBody | undefined, context: RequestContext): Promise<unknown> {
+    const working = this.work(command, body, context);
+    const replying = context.respond(
       () => working,
-      (error) => refusalOf(error instanceof BeanstalkdError ? error : toError(passage.failureOf(error))),
+      (error) => refusalOf(error instanceof BeanstalkdError ? error : toError(context.failureOf(error))),
     );
     const earlier = this.answered;
     const answered = replying.then(async (reply) => {
       await earlier;
-      this.send(reply, passage);
+      this.send(reply, context);
     });
     this.answered = answered;
     // A fault may be about to cut the connection, and then nothing behind it may run.
-    if (!this.input.hasMore || !this.realm.faults.isEmpty) return answered;
+    if (!this.input.hasMore || context.hooks.mayInterfere) return answered;
     const unlessLarge = ({ reply }: Result): unknown => reply.length > MAX_OVERLAPPED_REPLY_BYTES && answered;
     return working.then(unlessLarge, () => {});
   }
 
-  private async work(command: Command, body: JobBody | undefined, passage: Passage): Promise<Result> {
+  private async work(command: Command, body: JobBody | undefined, context: RequestContext): Promise<Result> {
     if (command.error) throw command.error;
     const { session, books, maxJobSize } = this;
     const name = command.name as OperationName;
     const call: Call = {
-      passage,
+      context,
       session,
       books,
-      target: command.target,
+      argument: command.argument,
       numbers: command.numbers,
       body,
       maxJobSize,
     };
-    describe(passage.subject, name, call);
-    passage.isAuthorized = true;
-    return await passage.perform(() => OPERATIONS[name](call));
+    describe(context.target, name, call);
+    context.isAuthorized = true;
+    return await context.perform(() => OPERATIONS[name](call));
   }
 
-  private send(reply: Reply | undefined, { hold }: Passage): void {
-    if (reply === undefined || !this.socket.writable) hold.release();
-    else this.socket.write(reply, () => hold.release());
+  private send(reply: Reply | undefined, { memory }: RequestContext): void {
+    if (reply === undefined || !this.socket.writable) memory.release();
+    else this.socket.write(reply, () => memory.release());
   }
 
   private async drained(): Promise<void> {
@@ -170,15 +171,15 @@ export class Connection {
     over.abort();
   }
 
-  private newPassage(operation: string): Passage {
-    const passage = new Passage(this.realm, this.wire, "beanstalkd");
-    passage.subject.account = ACCOUNT;
-    passage.subject.operation = operation;
-    return passage;
+  private newContext(operation: string): RequestContext {
+    const context = new RequestContext(this.sandbox, this.connection, "beanstalkd");
+    context.target.account = ACCOUNT;
+    context.target.operation = operation;
+    return context;
   }
 
   private logCutOff(reason: string): void {
-    this.realm.engine.log?.("refusal", `${this.wire.client} ${reason}, and was cut off.`);
+    this.sandbox.engine.log?.("refusal", `${this.connection.client} ${reason}, and was cut off.`);
   }
 }
 

@@ -1,7 +1,7 @@
 import type { Socket } from "node:net";
 import { STALL_TIMEOUT_MS } from "../../net/limits";
-import { clearTimeout, setTimeout } from "../../support/real-time";
-import { KIB } from "../../support/units";
+import { clearTimeout, setTimeout } from "../../util/real-time";
+import { KIB } from "../../util/units";
 
 export const MAX_LINE_BYTES = 224;
 /** Past this, the rest waits in the kernel, and then the client waits. */

@@ -41,7 +41,7 @@ export interface Command {
   /** Undefined if the line names none. */
   name: CommandName | undefined;
   /** Its job's id or its tube's name, if it has either. */
-  target: string;
+  argument: string;
   numbers: number[];
   error?: Error;
   /** Whether the statistics count it, as they do a few that are refused. */
@@ -57,7 +57,7 @@ const PATTERNS = (Object.entries(SYNTAX) as [CommandName, Kind[]][]).map(([name,
 });
 
 export function refused(name: CommandName | undefined, error: BeanstalkdError): Command {
-  return { name, target: "", numbers: [], error, isCounted: false };
+  return { name, argument: "", numbers: [], error, isCounted: false };
 }
 
 export function parse(line: string, maxJobSize: number): Command {
@@ -69,20 +69,20 @@ export function parse(line: string, maxJobSize: number): Command {
   const values = pattern.exec(line)?.slice(1);
   if (!values) return refused(name, misspelt(name));
 
-  const command: Command = { name, target: "", numbers: [], isCounted: true };
+  const command: Command = { name, argument: "", numbers: [], isCounted: true };
   for (const [index, kind] of kinds.entries()) {
     const value = values[index]!;
     if (kind !== "tube" && value.length > 9 && BigInt(value) > MAXIMA[kind])
       return refused(name, badFormat(`A number is larger than ${MAXIMA[kind]}.`));
-    if (kind === "tube") command.target = value;
-    else if (kind === "id") command.target = value.replace(/^0+(?=.)/, "");
+    if (kind === "tube") command.argument = value;
+    else if (kind === "id") command.argument = value.replace(/^0+(?=.)/, "");
     else command.numbers.push(Number(value));
   }
   const size = command.numbers[3] ?? 0;
   const hasMore = values.at(-1) !== "" && name !== "quit";
   if (size > maxJobSize) command.error = tooBig(size, maxJobSize);
   else if (hasMore) return { ...refused(name, misspelt(name)), isCounted: name === "put" };
-  else if (kinds[0] === "tube" && !isTubeName(command.target))
+  else if (kinds[0] === "tube" && !isTubeName(command.argument))
     return { ...refused(name, badFormat(TUBE_NAME_RULE)), isCounted: name === "pause-tube" };
   return command;
 }

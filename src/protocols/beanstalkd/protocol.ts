@@ -1,9 +1,9 @@
 // Beanstalkd.
-import * as s from "../../shapes/shape";
-import { UsageError } from "../../support/errors";
-import { MIB } from "../../support/units";
-import type { Dialect } from "../dialect";
-import { type Connecting, faultNames, type Link, type Protocol, type Service } from "../protocol";
+import * as s from "../../util/schema/schema";
+import { UsageError } from "../../util/errors";
+import { MIB } from "../../util/units";
+import type { KitAdapter } from "../kit-adapter";
+import { type Connecting, faultNames, type Endpoint, type Protocol, type Service } from "../protocol";
 import type { OperationName } from "./commands/table";
 import type { ErrorCode } from "./errors";
 
@@ -86,13 +86,13 @@ export const beanstalkd = {
   connecting,
   start: async (host, given): Promise<Service<BeanstalkdInfo>> =>
     new (await import("./service")).BeanstalkdService(host, given),
-  loadDialect: async (): Promise<Dialect> => (await import("./dialect")).beanstalkdDialect,
+  loadKitAdapter: async (): Promise<KitAdapter> => (await import("./kit-adapter")).beanstalkdAdapter,
 } satisfies Protocol<BeanstalkdOptions, BeanstalkdInfo>;
 
 /** `given` has the port, if a container maps it to another. */
 function handle(
   known: BeanstalkdInfo,
-  { origin }: Link,
+  { origin }: Endpoint,
   given: Partial<BeanstalkdInfo> = {},
 ): BeanstalkdHandle {
   const host = given.host ?? known.host ?? new URL(origin).hostname.replace(/^\[|\]$/g, "");
@@ -100,7 +100,7 @@ function handle(
   return { host, port, url: `beanstalkd://${host.includes(":") ? `[${host}]` : host}:${port}` };
 }
 
-function connecting(known: BeanstalkdInfo, link: Link): Connecting {
+function connecting(known: BeanstalkdInfo, link: Endpoint): Connecting {
   const { host, port, url } = handle(known, link);
   const snippet = `import { Client } from "node-beanstalk";
 

@@ -1,9 +1,9 @@
 import net from "node:net";
 import { listen, type Listener } from "../../net/listen";
-import type { Attachment, Realm } from "../../realm/realm";
+import type { ProtocolBinding, Sandbox } from "../../sandbox/sandbox";
 import type { Host, Service } from "../protocol";
 import { Books } from "./books";
-import { Connection } from "./connection";
+import { ClientConnection } from "./connection";
 import { ACCOUNT, DEFAULT_MAX_JOB_SIZE } from "./model";
 import type { BeanstalkdInfo, BeanstalkdOptions } from "./protocol";
 
@@ -16,18 +16,18 @@ export class BeanstalkdService implements Service<BeanstalkdInfo> {
     private readonly options: BeanstalkdOptions,
   ) {}
 
-  attach(realm: Realm): Attachment<BeanstalkdInfo> {
+  attach(sandbox: Sandbox): ProtocolBinding<BeanstalkdInfo> {
     const { host, port = 0, maxJobSize = DEFAULT_MAX_JOB_SIZE } = this.options;
-    const books = new Books(realm.engine);
-    const connections = new Set<Connection>();
+    const books = new Books(sandbox.engine);
+    const connections = new Set<ClientConnection>();
     const server = net.createServer({ allowHalfOpen: true, noDelay: true, keepAlive: true }, (socket) => {
-      const connection = new Connection(socket, realm, books, maxJobSize);
+      const connection = new ClientConnection(socket, sandbox, books, maxJobSize);
       connections.add(connection);
       void connection.serve().then(() => connections.delete(connection));
     });
     const where = {
       host: host ?? this.host.address,
-      port: realm.sandboxId ? 0 : port,
+      port: sandbox.id ? 0 : port,
       portFlag: "--beanstalkd-port",
     };
     const closeIdle = (): void => connections.forEach((connection) => connection.closeIfIdle());

@@ -1,7 +1,7 @@
-import { Hold, processBudget } from "../../engine/budget";
+import { MemoryReservation, processBudget } from "../../engine/budget";
 import type { Message } from "../../engine/message";
 import { take } from "../../engine/sorted";
-import { UNITS_PER_SLICE } from "../../support/pace";
+import { UNITS_PER_SLICE } from "../../util/slices";
 import type { Books, TubeBook } from "./books";
 import { BeanstalkdError } from "./errors";
 import { DEFAULT_TUBE, type Tube, tubesOf } from "./model";
@@ -24,7 +24,7 @@ export class Session {
   /** By id, oldest first. One holds only while its job is leased under its token. */
   readonly reservations = new Map<string, { tubeName: string; token: number }>();
   private readonly roles = new Set<"producers" | "workers">();
-  private readonly hold = new Hold(processBudget.inFlight);
+  private readonly memory = new MemoryReservation(processBudget.inFlight);
   private taken: { series: object; id: string } | undefined;
   private pruneAtSize = MAX_STALE_RESERVATIONS;
 
@@ -49,14 +49,14 @@ export class Session {
     if (this.watched.size >= MAX_WATCHED)
       throw new BeanstalkdError("OUT_OF_MEMORY", `A connection may watch ${MAX_WATCHED} tubes.`);
     this.watched.add(this.books.open(name)).watching++;
-    this.hold.add(WATCH_BYTES);
+    this.memory.add(WATCH_BYTES);
   }
 
   ignore(name: string): void {
     const book = this.watched.get(name);
     if (!book) return;
     this.watched.remove(name);
-    this.hold.add(-WATCH_BYTES);
+    this.memory.add(-WATCH_BYTES);
     book.watching--;
     this.books.dropIfUnused(book);
   }
@@ -119,7 +119,7 @@ export class Session {
     books.dropIfUnused(this.used);
     for (const role of this.roles) books.current[role]--;
     books.current.connections--;
-    this.hold.release();
+    this.memory.release();
   }
 
   private heldAs(id: string): Held | undefined {

@@ -1,4 +1,4 @@
-import type { Failure } from "../../realm/passage";
+import type { Failure } from "../../sandbox/outcome";
 
 /** Only the text goes on the wire. The names are for fault rules and the request log. */
 export const ERRORS = {

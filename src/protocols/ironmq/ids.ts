@@ -1,6 +1,6 @@
 import type { Message } from "../../engine/message";
-import { randomInt } from "../../support/random";
-import { realNow } from "../../support/real-time";
+import { randomInt } from "../../util/random";
+import { realNow } from "../../util/real-time";
 
 /** Makes ids of 19 digits, so that a client that reads one into a double fails here as it would there. */
 const IDS_PER_MS = 4_000_000;

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { type Fields, isFields, parseObject } from "../../support/json";
+import { type Fields, isFields, parseObject } from "../../util/json";
 import { badRequest, IronError } from "./errors";
 import { MAX_BYTES, MAX_ENTRIES, RANGES } from "./limits";
 

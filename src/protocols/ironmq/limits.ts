@@ -1,4 +1,4 @@
-import { KIB, MIB, SECOND } from "../../support/units";
+import { KIB, MIB, SECOND } from "../../util/units";
 
 export interface Range {
   min: number;

@@ -3,7 +3,7 @@ import type { Engine } from "../../engine/engine";
 import type { Delivery, Draft } from "../../engine/message";
 import type { Namespace } from "../../engine/namespace";
 import type { Queue } from "../../engine/queue";
-import { rememberingLast } from "../../support/remember-last";
+import { rememberingLast } from "../../util/remember-last";
 
 export type Headers = Record<string, string>;
 

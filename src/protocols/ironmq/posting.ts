@@ -1,6 +1,6 @@
 // Putting messages on a queue, and the count of all that ever were.
 import type { Engine } from "../../engine/engine";
-import { DAY } from "../../support/units";
+import { DAY } from "../../util/units";
 import { badRequest } from "./errors";
 import { newMessageId } from "./ids";
 import { MAX_PROJECTS } from "./limits";
@@ -35,7 +35,7 @@ export function draftOf(text: string, properties: Properties, delayMs = 0): Iron
 export function post(engine: Engine, project: string, name: string, drafts: IronDraft[]): string[] {
   const queues = openProject(engine, project);
   const existing = queues.get(name);
-  return engine.ledger.allOrNothing({ messages: drafts, queues: existing ? [] : [DEFAULT_SETTINGS] }, () => {
+  return engine.usage.allOrNothing({ messages: drafts, queues: existing ? [] : [DEFAULT_SETTINGS] }, () => {
     const queue = existing ?? applySettings(queues, name, DEFAULT_SETTINGS);
     return drafts.map(({ body, options }) => queue.send(body, options).id);
   });

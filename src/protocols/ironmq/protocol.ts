@@ -1,9 +1,9 @@
 // IronMQ, version 3 of its HTTP API.
-import * as s from "../../shapes/shape";
-import { UsageError } from "../../support/errors";
-import { withPort } from "../../support/urls";
-import type { Dialect } from "../dialect";
-import { type Connecting, faultNames, type Link, type Protocol, type Service } from "../protocol";
+import * as s from "../../util/schema/schema";
+import { UsageError } from "../../util/errors";
+import { withPort } from "../../util/urls";
+import type { KitAdapter } from "../kit-adapter";
+import { type Connecting, faultNames, type Endpoint, type Protocol, type Service } from "../protocol";
 import type { ERRORS } from "./errors";
 import type { OperationName } from "./operations/table";
 import type { PUSH_OPERATION } from "./push/round";
@@ -109,13 +109,13 @@ export const ironmq = {
   },
   start: async (host, given): Promise<Service<IronMqInfo>> =>
     new (await import("./service")).IronMqService(host, given),
-  loadDialect: async (): Promise<Dialect> => (await import("./dialect")).ironMqDialect,
+  loadKitAdapter: async (): Promise<KitAdapter> => (await import("./kit-adapter")).ironMqAdapter,
 } satisfies Protocol<IronMqOptions, IronMqInfo>;
 
 /** `given` has the port, if a container maps it to another, and the token, if it is private. */
 function handle(
   known: IronMqInfo,
-  { origin }: Link,
+  { origin }: Endpoint,
   given: { port?: number; token?: string } = {},
 ): IronMqHandle {
   const port = given.port ?? known.port;
@@ -127,7 +127,7 @@ function handle(
   };
 }
 
-function connecting(known: IronMqInfo, link: Link): Connecting {
+function connecting(known: IronMqInfo, link: Endpoint): Connecting {
   const { url, clientConfig } = handle(known, link);
   const { scheme, host, port, project_id: project, token } = clientConfig;
   const snippet = `import { Client } from "iron_mq";

@@ -1,19 +1,19 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Request, Response } from "express";
-import { Exchange } from "../../net/exchange";
+import { HttpExchange } from "../../net/exchange";
 import { isFromOtherSite } from "../../net/hosts";
 import { createApp, type HttpListener, listenHttp } from "../../net/http-server";
 import type { Reply } from "../../net/reply";
-import type { Answer } from "../../realm/passage";
-import type { Attachment, Realm } from "../../realm/realm";
-import { splitUrl } from "../../support/urls";
+import type { Answer } from "../../sandbox/outcome";
+import type { ProtocolBinding, Sandbox } from "../../sandbox/sandbox";
+import { splitUrl } from "../../util/urls";
 import type { Host, Service } from "../protocol";
 import { IronError, toIronError } from "./errors";
 import { checkName, Input } from "./input";
 import { MAX_BYTES } from "./limits";
 import { projectsIn } from "./model";
 import type { Call } from "./operations/call";
-import { mentionsOf } from "./operations/mentions";
+import { messageRefsOf } from "./operations/message-refs";
 import { type Operation, ROUTES } from "./operations/table";
 import { countArrivals, openProject } from "./posting";
 import type { IronMqInfo, IronMqOptions } from "./protocol";
@@ -39,11 +39,11 @@ export class IronMqService implements Service<IronMqInfo> {
     this.guard = new PushGuard(options.pushAllow ?? []);
   }
 
-  attach(realm: Realm): Attachment<IronMqInfo> {
+  attach(sandbox: Sandbox): ProtocolBinding<IronMqInfo> {
     const { tenants, guard } = this;
-    const { engine, sandboxId } = realm;
-    const pusher = new Pusher(realm, { guard, originFor: (address) => this.originFor(address) });
-    const tenant = tenants.add(realm);
+    const { engine, id: sandboxId } = sandbox;
+    const pusher = new Pusher(sandbox, { guard, originFor: (address) => this.originFor(address) });
+    const tenant = tenants.add(sandbox);
     GUARDS.set(engine, guard);
     countArrivals(engine);
     return {
@@ -102,7 +102,7 @@ export class IronMqService implements Service<IronMqInfo> {
   }
 
   private handle(request: Request, response: Response, routed: Operation[] | IronError): Promise<void> {
-    const exchange = new Exchange(this.host.main, request, response, "ironmq");
+    const exchange = new HttpExchange(this.host.main, request, response, "ironmq");
     return exchange.serve(
       () => this.answer(exchange, request, routed),
       (error) => {
@@ -114,34 +114,34 @@ export class IronMqService implements Service<IronMqInfo> {
   }
 
   private async answer(
-    exchange: Exchange,
+    exchange: HttpExchange,
     request: Request,
     routed: Operation[] | IronError,
   ): Promise<Answer<Reply>> {
-    const { subject } = exchange;
+    const { target } = exchange;
     const { project = "", queue: name = "", id = "" } = request.params as Record<string, string | undefined>;
     // Never the URL, whose query may have a token.
-    subject.place = `ironmq:${name}`;
+    target.location = `ironmq:${name}`;
     if (routed instanceof IronError) throw routed;
-    subject.operation = routed[0]!.name;
+    target.operation = routed[0]!.name;
     const body = await exchange.readBody(MAX_BYTES.request);
     const { query: queryText } = splitUrl(request.url);
     const query = queryText ? Input.ofQuery(new URLSearchParams(queryText)) : NO_INPUT;
     if (!this.options.credentials) this.refuseOtherSites(request.headers);
     const token = /^OAuth +(.+)$/i.exec(request.headers.authorization ?? "")?.[1] ?? query.text("oauth");
-    const { realm } = this.tenants.authenticate(project, token);
+    const { sandbox } = this.tenants.authenticate(project, token);
     exchange.isAuthorized = true;
-    exchange.realm = realm;
-    subject.account = project;
+    exchange.sandbox = sandbox;
+    target.account = project;
     if (name) checkName(name);
-    subject.queue = name;
+    target.queue = name;
 
-    exchange.hold.take(body.length * PARSED_JSON_FACTOR);
+    exchange.memory.take(body.length * PARSED_JSON_FACTOR);
     const input = routed[0]!.takesText ? NO_INPUT : Input.ofBody(body);
     const operation = routed.find(({ appliesTo }) => appliesTo?.(input) ?? true)!;
     const call: Call = {
       exchange,
-      engine: realm.engine,
+      engine: sandbox.engine,
       guard: this.guard,
       project,
       name,
@@ -150,8 +150,8 @@ export class IronMqService implements Service<IronMqInfo> {
       query,
       body,
     };
-    subject.operation = operation.name;
-    subject.mentions = mentionsOf(operation, call);
+    target.operation = operation.name;
+    target.messageRefs = messageRefsOf(operation, call);
     const output = await exchange.perform(() => operation.run(call));
     const { status = 200 } = operation;
     return { reply: jsonReply(status, output), status, outcome: "OK", messages: output.messages?.length };

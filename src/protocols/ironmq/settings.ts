@@ -1,6 +1,6 @@
 // A queue's settings: what a request may change, and what they mean to the engine.
 import type { QueuePolicy } from "../../engine/store";
-import { SECOND } from "../../support/units";
+import { SECOND } from "../../util/units";
 import { badRequest } from "./errors";
 import { readHeaders } from "./headers";
 import type { Input } from "./input";

@@ -1,12 +1,12 @@
-import type { Realm } from "../../realm/realm";
-import { randomBytes } from "../../support/random";
-import { secretsMatch } from "../../support/secrets";
+import type { Sandbox } from "../../sandbox/sandbox";
+import { randomBytes } from "../../util/random";
+import { secretsMatch } from "../../util/secrets";
 import { IronError } from "./errors";
 import { type IronMqCredentials, PROJECT } from "./protocol";
 
 /** A realm, with the token that leads to it. */
 export interface Tenant {
-  realm: Realm;
+  sandbox: Sandbox;
   token: string;
 }
 
@@ -25,9 +25,9 @@ export class Tenants {
     this.firstProject = given?.projectId ?? DEFAULT_PROJECT;
   }
 
-  add(realm: Realm): Tenant {
-    if (!realm.sandboxId) return (this.main = { realm, token: this.given?.token ?? "queuestone" });
-    const tenant = { realm, token: SANDBOX_PREFIX + randomBytes(16).toString("hex") };
+  add(sandbox: Sandbox): Tenant {
+    if (!sandbox.id) return (this.main = { sandbox, token: this.given?.token ?? "queuestone" });
+    const tenant = { sandbox, token: SANDBOX_PREFIX + randomBytes(16).toString("hex") };
     this.sandboxes.set(tenant.token, tenant);
     return tenant;
   }

@@ -1,10 +1,10 @@
-import type { Realm } from "../../realm/realm";
-import { randomBytes, randomInt } from "../../support/random";
+import type { Sandbox } from "../../sandbox/sandbox";
+import { randomBytes, randomInt } from "../../util/random";
 import type { SqsCredentials } from "./protocol";
 
 export interface SqsAccount {
   id: string;
-  realm: Realm;
+  sandbox: Sandbox;
   credentials: SqsCredentials;
 }
 
@@ -23,11 +23,11 @@ export class SqsAccounts {
     return this.given !== undefined;
   }
 
-  add(realm: Realm): SqsAccount {
-    const id = realm.sandboxId ? String(randomInt(1e11, 1e12)) : MAIN_ACCOUNT_ID;
+  add(sandbox: Sandbox): SqsAccount {
+    const id = sandbox.id ? String(randomInt(1e11, 1e12)) : MAIN_ACCOUNT_ID;
     const secretAccessKey = this.given ? randomBytes(30).toString("base64") : "queuestone";
-    const own = { accessKeyId: (realm.sandboxId ? SANDBOX_KEY_PREFIX : "") + id, secretAccessKey };
-    const account = { id, realm, credentials: realm.sandboxId ? own : (this.given ?? own) };
+    const own = { accessKeyId: (sandbox.id ? SANDBOX_KEY_PREFIX : "") + id, secretAccessKey };
+    const account = { id, sandbox, credentials: sandbox.id ? own : (this.given ?? own) };
     this.byKey.set(account.credentials.accessKeyId, account);
     return account;
   }

@@ -2,11 +2,11 @@
 import { createHmac, hash } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { type HostRule, isFromOtherSite } from "../../net/hosts";
-import { realNow } from "../../support/real-time";
-import { rememberingLast } from "../../support/remember-last";
-import { secretsMatch } from "../../support/secrets";
-import { MINUTE, SECOND } from "../../support/units";
-import { splitUrl } from "../../support/urls";
+import { realNow } from "../../util/real-time";
+import { rememberingLast } from "../../util/remember-last";
+import { secretsMatch } from "../../util/secrets";
+import { MINUTE, SECOND } from "../../util/units";
+import { splitUrl } from "../../util/urls";
 import type { SqsAccount, SqsAccounts } from "./accounts";
 import { SqsError } from "./errors";
 import { isRegion } from "./model";

@@ -1,6 +1,6 @@
 import type { Message } from "../../engine/message";
-import { detach } from "../../support/log";
-import { MINUTE } from "../../support/units";
+import { detach } from "../../util/log";
+import { MINUTE } from "../../util/units";
 import { DEDUPLICATION_WINDOW_MS, isFifo, type SqsDraft, type SqsQueue } from "./model";
 
 export type Identity = Pick<Message, "id" | "sequence">;

@@ -1,4 +1,4 @@
-import { type Fields, isFields } from "../../support/json";
+import { type Fields, isFields } from "../../util/json";
 import { invalid, invalidValue, missing, type SqsError } from "./errors";
 
 /** An operation's parameters, under their JSON names whichever protocol brought them. */

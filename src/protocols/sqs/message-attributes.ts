@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { firstIllegalCharacter } from "../../xml/text";
+import { firstIllegalCharacter } from "../../util/xml/text";
 import { invalid } from "./errors";
 import type { Input } from "./input";
 import type { AttributeValue, MessageAttributes, MessageProperties } from "./model";
@@ -103,25 +103,25 @@ function checkName(name: string): string {
   );
 }
 
-function readValue(subject: string, input: Input): AttributeValue {
+function readValue(target: string, input: Input): AttributeValue {
   const DataType = input.text("DataType") ?? "";
   const [, type] = /^(String|Number|Binary)(\..+)?$/.exec(DataType) ?? [];
-  if (!DataType) throw invalid(`${subject} must contain a non-empty attribute type.`);
+  if (!DataType) throw invalid(`${target} must contain a non-empty attribute type.`);
   if (!type || DataType.length > MAX_NAME_LENGTH || firstIllegalCharacter(DataType)) {
     throw invalid(
-      `${subject} has an invalid type. You must use only the following supported type prefixes: Binary, Number, String.`,
+      `${target} has an invalid type. You must use only the following supported type prefixes: Binary, Number, String.`,
     );
   }
   const value = input.text(type === "Binary" ? "BinaryValue" : "StringValue");
-  if (!value) throw invalid(`${subject} must contain a non-empty value of type '${type}'.`);
+  if (!value) throw invalid(`${target} must contain a non-empty value of type '${type}'.`);
   if (type === "Binary") {
     if (value.length % 4 !== 0 || !/^[A-Za-z0-9+/]+={0,2}$/.test(value))
-      throw invalid(`${subject} is not valid base64.`);
+      throw invalid(`${target} is not valid base64.`);
     return { DataType, BinaryValue: value };
   }
   const fault = type === "Number" && faultOfNumber(value);
-  if (fault) throw invalid(`${subject} has a value that ${fault}.`);
+  if (fault) throw invalid(`${target} has a value that ${fault}.`);
   const illegal = firstIllegalCharacter(value);
-  if (illegal) throw invalid(`${subject} contains the invalid character ${illegal}.`);
+  if (illegal) throw invalid(`${target} contains the invalid character ${illegal}.`);
   return { DataType, StringValue: value };
 }

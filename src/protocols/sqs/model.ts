@@ -3,8 +3,8 @@ import type { Engine } from "../../engine/engine";
 import type { Delivery, Draft } from "../../engine/message";
 import type { Namespace } from "../../engine/namespace";
 import type { Queue } from "../../engine/queue";
-import { rememberingLast } from "../../support/remember-last";
-import { MIB, MINUTE } from "../../support/units";
+import { rememberingLast } from "../../util/remember-last";
+import { MIB, MINUTE } from "../../util/units";
 
 export interface AttributeValue {
   DataType: string;

@@ -1,6 +1,6 @@
 // Runs message move tasks. A task's progress is stored in the same step as its moves, so a kill loses neither.
 import type { Engine } from "../../engine/engine";
-import { MIB, SECOND } from "../../support/units";
+import { MIB, SECOND } from "../../util/units";
 import { SQS_ERRORS } from "./errors";
 import {
   type MoveTask,

@@ -1,5 +1,5 @@
-import type { Outcome } from "../../realm/passage";
-import { KIB } from "../../support/units";
+import type { Outcome } from "../../sandbox/outcome";
+import { KIB } from "../../util/units";
 import type { Output } from "./operations/call";
 
 const BYTES_PER_TRANSACTION = 64 * KIB;

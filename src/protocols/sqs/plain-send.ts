@@ -2,8 +2,8 @@
 import { hash } from "node:crypto";
 import { sizeOfMessage } from "./message-attributes";
 import { isFifo, type SqsDraft, type SqsQueue } from "./model";
-import { SECOND } from "../../support/units";
-import { invalid } from "../../shapes/errors";
+import { SECOND } from "../../util/units";
+import { invalid } from "../../util/control-error";
 
 /** An upper estimate, for the longest id and group. */
 const DEDUPLICATION_MEMO_BYTES = 1500;

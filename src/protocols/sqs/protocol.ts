@@ -1,9 +1,9 @@
 // Amazon SQS.
-import * as s from "../../shapes/shape";
-import { UsageError } from "../../support/errors";
-import { withPort } from "../../support/urls";
-import type { Dialect } from "../dialect";
-import { type Connecting, faultNames, type Link, type Protocol, type Service } from "../protocol";
+import * as s from "../../util/schema/schema";
+import { UsageError } from "../../util/errors";
+import { withPort } from "../../util/urls";
+import type { KitAdapter } from "../kit-adapter";
+import { type Connecting, faultNames, type Endpoint, type Protocol, type Service } from "../protocol";
 import type { SqsErrorName } from "./errors";
 import type { OperationName } from "./operations/table";
 import { quickRetries } from "./quick-retries";
@@ -97,13 +97,13 @@ export const sqs = {
   connecting,
   start: async (host, given): Promise<Service<SqsInfo>> =>
     new (await import("./service")).SqsService(host, given),
-  loadDialect: async (): Promise<Dialect> => (await import("./dialect")).sqsDialect,
+  loadKitAdapter: async (): Promise<KitAdapter> => (await import("./kit-adapter")).sqsAdapter,
 } satisfies Protocol<SqsOptions, SqsInfo>;
 
 /** `given` has the port, if a container maps it to another, and the key pair, if there is one. */
 function handle(
   known: SqsInfo,
-  { origin, ca }: Link,
+  { origin, ca }: Endpoint,
   given: Partial<Omit<SqsInfo, "accountId">> = {},
 ): SqsHandle {
   const endpoint = withPort(origin, given.port ?? known.port);
@@ -119,7 +119,7 @@ function handle(
   return { url: endpoint, accountId: known.accountId, clientConfig };
 }
 
-function connecting(known: SqsInfo, link: Link): Connecting {
+function connecting(known: SqsInfo, link: Endpoint): Connecting {
   const { endpoint, region, credentials: pair } = handle(known, link).clientConfig;
   const usersRegion = process.env.AWS_REGION ?? process.env.AWS_DEFAULT_REGION ?? region;
   const snippet = `import { SQS } from "@aws-sdk/client-sqs";

@@ -1,5 +1,5 @@
 // The two policies that tie a queue to its dead-letter queue.
-import { parseObject } from "../../support/json";
+import { parseObject } from "../../util/json";
 import { invalidSetting, invalidValue, type SqsError } from "./errors";
 import { arnOf, isFifo, parseArn, queueAtArn, type SettingsContext } from "./model";
 

@@ -1,13 +1,13 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { Exchange } from "../../net/exchange";
+import { HttpExchange } from "../../net/exchange";
 import { createApp, type HttpListener, listenHttp } from "../../net/http-server";
 import type { Reply } from "../../net/reply";
 import { newRequestId } from "../../net/request-id";
-import type { Answer, Failure } from "../../realm/passage";
-import type { Attachment, Realm } from "../../realm/realm";
-import type { Subject } from "../../realm/subject";
-import { KIB, MIB } from "../../support/units";
-import { splitUrl } from "../../support/urls";
+import type { Answer, Failure } from "../../sandbox/outcome";
+import type { ProtocolBinding, Sandbox } from "../../sandbox/sandbox";
+import type { RequestTarget } from "../../sandbox/request-target";
+import { KIB, MIB } from "../../util/units";
+import { splitUrl } from "../../util/urls";
 import type { Host, Service } from "../protocol";
 import { SqsAccounts } from "./accounts";
 import { authenticate, claimedAccount } from "./auth";
@@ -21,7 +21,7 @@ import { queuesOf } from "./model";
 import { resumeMoveTasks } from "./mover";
 import { outcomeOf } from "./outcome";
 import { type Call, splitQueueUrl } from "./operations/call";
-import { mentionsOf } from "./operations/mentions";
+import { messageRefsOf } from "./operations/message-refs";
 import { OPERATIONS } from "./operations/table";
 import type { SqsInfo, SqsOptions } from "./protocol";
 
@@ -46,9 +46,9 @@ export class SqsService implements Service<SqsInfo> {
     this.accounts = new SqsAccounts(options.credentials);
   }
 
-  attach(realm: Realm): Attachment<SqsInfo> {
-    const account = this.accounts.add(realm);
-    resumeMoveTasks(realm.engine, account.id);
+  attach(sandbox: Sandbox): ProtocolBinding<SqsInfo> {
+    const account = this.accounts.add(sandbox);
+    resumeMoveTasks(sandbox.engine, account.id);
     return {
       accounts: () => [account.id],
       info: (withSecrets) => ({
@@ -56,8 +56,8 @@ export class SqsService implements Service<SqsInfo> {
         accountId: account.id,
         credentials: withSecrets || !this.accounts.areVerified ? account.credentials : undefined,
       }),
-      listen: realm.sandboxId ? undefined : () => this.listen(),
-      close: () => (realm.sandboxId ? this.accounts.remove(account) : this.listener?.close()),
+      listen: sandbox.id ? undefined : () => this.listen(),
+      close: () => (sandbox.id ? this.accounts.remove(account) : this.listener?.close()),
     };
   }
 
@@ -73,10 +73,10 @@ export class SqsService implements Service<SqsInfo> {
   }
 
   private handle(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
-    const exchange = new Exchange(this.host.main, incoming, response, "sqs");
+    const exchange = new HttpExchange(this.host.main, incoming, response, "sqs");
     const codec = codecFor(incoming);
     const requestId = newRequestId();
-    exchange.subject.callId = (incoming.headers["amz-sdk-invocation-id"] as string | undefined) ?? "";
+    exchange.target.callId = (incoming.headers["amz-sdk-invocation-id"] as string | undefined) ?? "";
     return exchange.serve(
       () => this.answer(exchange, incoming, codec, requestId),
       (error) => {
@@ -94,7 +94,7 @@ export class SqsService implements Service<SqsInfo> {
   }
 
   private async answer(
-    exchange: Exchange,
+    exchange: HttpExchange,
     incoming: IncomingMessage,
     codec: Codec,
     requestId: string,
@@ -102,20 +102,20 @@ export class SqsService implements Service<SqsInfo> {
     const body = await exchange.readBody(MAX_BODY_BYTES);
     const { account, region } = this.admit(exchange, incoming, codec, body);
     exchange.isAuthorized = true;
-    exchange.realm = account.realm;
-    exchange.subject.account = account.id;
+    exchange.sandbox = account.sandbox;
+    exchange.target.account = account.id;
 
     const { action, fields } = codec.decode(incoming, body);
     if (!action) throw new SqsError("UnknownOperationException");
     const operation = OPERATIONS.get(action);
     if (!operation) throw invalidAction(action);
-    exchange.subject.operation = action;
+    exchange.target.operation = action;
     if (incoming.method !== "POST" && incoming.method !== "GET")
       throw new SqsError("UnsupportedOperation", "Use POST or GET.");
     const input = new Input(fields);
-    const queueUrl = noteQueue(exchange.subject, incoming, input);
+    const queueUrl = noteQueue(exchange.target, incoming, input);
 
-    const { engine } = account.realm;
+    const { engine } = account.sandbox;
     const payload = { bytes: 0 };
     // Made afresh each time, since the queues are read back from the store after a failed write.
     const callOf = (): Call => ({
@@ -130,7 +130,7 @@ export class SqsService implements Service<SqsInfo> {
       traceHeader: incoming.headers["x-amzn-trace-id"] as string | undefined,
       payload,
     });
-    exchange.subject.mentions = mentionsOf(action, callOf);
+    exchange.target.messageRefs = messageRefsOf(action, callOf);
     const output = await exchange.perform(() => operation(callOf()));
     return {
       reply: codec.success(action, output ?? undefined, requestId),
@@ -140,7 +140,7 @@ export class SqsService implements Service<SqsInfo> {
 
   /** If it is refused, the log is still told what the request was for. */
   private admit(
-    { subject }: Exchange,
+    { target }: HttpExchange,
     incoming: IncomingMessage,
     codec: Codec,
     body: Buffer,
@@ -148,14 +148,14 @@ export class SqsService implements Service<SqsInfo> {
     try {
       return authenticate(incoming, body, this.accounts, this.host.hosts);
     } catch (refusal) {
-      subject.account = claimedAccount(incoming, this.accounts)?.id ?? "";
+      target.account = claimedAccount(incoming, this.accounts)?.id ?? "";
       try {
         const { action, fields } = codec.decode(
           incoming,
           body.length > MAX_REFUSED_BYTES ? Buffer.alloc(0) : body,
         );
-        if (action && OPERATIONS.has(action)) subject.operation = action;
-        noteQueue(subject, incoming, new Input(fields));
+        if (action && OPERATIONS.has(action)) target.operation = action;
+        noteQueue(target, incoming, new Input(fields));
       } catch {
         // The client is told of the refusal, whatever else is wrong.
       }
@@ -165,14 +165,14 @@ export class SqsService implements Service<SqsInfo> {
 }
 
 /** Returns the queue's URL, if the request has one. */
-function noteQueue(subject: Subject, incoming: IncomingMessage, input: Input): string | undefined {
+function noteQueue(target: RequestTarget, incoming: IncomingMessage, input: Input): string | undefined {
   const { path } = splitUrl(incoming.url!);
   const queueUrl = input.text("QueueUrl") ?? (path === "/" ? undefined : path);
-  subject.queue =
+  target.queue =
     input.text("QueueName") ??
     input.text("SourceArn")?.split(":").pop() ??
     splitQueueUrl(queueUrl ?? "").name;
-  subject.place = `sqs:${subject.queue}`;
+  target.location = `sqs:${target.queue}`;
   return queueUrl;
 }
 

@@ -1,7 +1,7 @@
 import type { QueuePolicy } from "../../engine/store";
-import { measureJson, parseObject } from "../../support/json";
-import { KIB, SECOND } from "../../support/units";
-import { firstIllegalCharacter } from "../../xml/text";
+import { measureJson, parseObject } from "../../util/json";
+import { KIB, SECOND } from "../../util/units";
+import { firstIllegalCharacter } from "../../util/xml/text";
 import { invalid, invalidSetting, SqsError } from "./errors";
 import {
   arnOf,

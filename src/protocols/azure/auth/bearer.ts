@@ -1,8 +1,8 @@
 // Entra ID's signing keys cannot be fetched without leaving the machine, so a token's claims are checked
 // and its signature is not. That is why tokens work only under --oauth.
-import { parseObject } from "../../../support/json";
-import { realNow } from "../../../support/real-time";
-import { HOUR, MINUTE, SECOND } from "../../../support/units";
+import { parseObject } from "../../../util/json";
+import { realNow } from "../../../util/real-time";
+import { HOUR, MINUTE, SECOND } from "../../../util/units";
 import { authenticationFailed, type AzureError, challenge, explained } from "../errors";
 import type { AzureRequest } from "../request";
 import { FIRST_VERSION, supports } from "../versions";

@@ -1,6 +1,6 @@
 import { isIPv4 } from "node:net";
 import { httpDate } from "../../../net/dates";
-import { realNow } from "../../../support/real-time";
+import { realNow } from "../../../util/real-time";
 import type { Address } from "../address";
 import { authenticationFailed, AzureError, invalidParameter } from "../errors";
 import { parseIsoTime } from "../iso-time";

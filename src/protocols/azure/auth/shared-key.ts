@@ -1,5 +1,5 @@
-import { realNow } from "../../../support/real-time";
-import { MINUTE } from "../../../support/units";
+import { realNow } from "../../../util/real-time";
+import { MINUTE } from "../../../util/units";
 import type { Address } from "../address";
 import { authenticationFailed } from "../errors";
 import type { AzureRequest } from "../request";

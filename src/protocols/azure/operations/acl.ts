@@ -1,6 +1,6 @@
-import type { XmlElement } from "../../../xml/read";
-import { firstIllegalCharacter } from "../../../xml/text";
-import { writeXml } from "../../../xml/write";
+import type { XmlElement } from "../../../util/xml/read";
+import { firstIllegalCharacter } from "../../../util/xml/text";
+import { writeXml } from "../../../util/xml/write";
 import { fieldsOf, itemsOf, readDocument, textOf } from "../document";
 import { invalidXml } from "../errors";
 import { normalizeIsoTime } from "../iso-time";

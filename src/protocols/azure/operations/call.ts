@@ -1,5 +1,5 @@
 import type { Clock } from "../../../engine/clock";
-import type { Exchange } from "../../../net/exchange";
+import type { HttpExchange } from "../../../net/exchange";
 import type { Address } from "../address";
 import type { Principal } from "../auth/bearer";
 import { AzureError } from "../errors";
@@ -16,7 +16,7 @@ export class Call {
   readonly queueName: string;
 
   constructor(
-    readonly exchange: Exchange,
+    readonly exchange: HttpExchange,
     readonly request: AzureRequest,
     readonly address: Address,
     readonly body: Buffer,
@@ -24,7 +24,7 @@ export class Call {
     readonly principal: Principal | undefined,
     readonly strict: boolean,
   ) {
-    this.clock = exchange.realm.engine.clock;
+    this.clock = exchange.sandbox.engine.clock;
     this.version = request.version!;
     this.query = request.query;
     this.queueName = address.segments[0] ?? "";

@@ -1,7 +1,7 @@
-import { realNow } from "../../../support/real-time";
-import { DAY } from "../../../support/units";
-import type { XmlElement } from "../../../xml/read";
-import { writeXml } from "../../../xml/write";
+import { realNow } from "../../../util/real-time";
+import { DAY } from "../../../util/units";
+import type { XmlElement } from "../../../util/xml/read";
+import { writeXml } from "../../../util/xml/write";
 import { delegationKey } from "../auth/sas-strings";
 import { fieldsOf, readDocument, required, textOf } from "../document";
 import { invalidXmlValue } from "../errors";

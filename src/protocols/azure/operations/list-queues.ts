@@ -1,5 +1,5 @@
-import { element, escapeText } from "../../../xml/text";
-import { writeXml } from "../../../xml/write";
+import { element, escapeText } from "../../../util/xml/text";
+import { writeXml } from "../../../util/xml/write";
 import { AzureError, invalidParameter } from "../errors";
 import type { Metadata } from "../model";
 import { MAX_INT32 } from "../query";

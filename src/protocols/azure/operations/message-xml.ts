@@ -2,8 +2,8 @@
 import type { Clock } from "../../../engine/clock";
 import type { Body, Delivery, Message } from "../../../engine/message";
 import { httpDate } from "../../../net/dates";
-import { END_OF_TIME } from "../../../support/units";
-import { element, escapeText } from "../../../xml/text";
+import { END_OF_TIME } from "../../../util/units";
+import { element, escapeText } from "../../../util/xml/text";
 import { fieldsOf, readDocument, required, textOf } from "../document";
 import { AzureError } from "../errors";
 import { MAX_TEXT_BYTES, type MessageProperties } from "../model";

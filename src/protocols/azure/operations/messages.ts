@@ -1,6 +1,6 @@
 import type { Message } from "../../../engine/message";
 import { httpDate } from "../../../net/dates";
-import { SECOND } from "../../../support/units";
+import { SECOND } from "../../../util/units";
 import { AzureError, invalidParameter } from "../errors";
 import { type AzureQueue, DEFAULT_TTL_MS, MAX_VISIBILITY_MS } from "../model";
 import { MAX_INT32 } from "../query";

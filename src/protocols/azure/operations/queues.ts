@@ -1,4 +1,4 @@
-import { SECOND } from "../../../support/units";
+import { SECOND } from "../../../util/units";
 import { AzureError } from "../errors";
 import { isSameMetadata, metadataFromHeaders, metadataToHeaders } from "../metadata";
 import type { Result } from "../response";

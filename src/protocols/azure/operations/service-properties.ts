@@ -1,7 +1,7 @@
 import { httpDate } from "../../../net/dates";
-import { realNow } from "../../../support/real-time";
-import type { XmlElement } from "../../../xml/read";
-import { writeXml, type XmlContent } from "../../../xml/write";
+import { realNow } from "../../../util/real-time";
+import type { XmlElement } from "../../../util/xml/read";
+import { writeXml, type XmlContent } from "../../../util/xml/write";
 import { checkCorsRules, splitList } from "../cors";
 import { fieldsOf, itemsOf, readDocument, required, textOf } from "../document";
 import { invalidParameter, invalidXml, invalidXmlValue } from "../errors";

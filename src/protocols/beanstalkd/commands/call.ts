@@ -1,4 +1,5 @@
-import type { Answer, Passage } from "../../../realm/passage";
+import type { Answer } from "../../../sandbox/outcome";
+import type { RequestContext } from "../../../sandbox/request-context";
 import type { Books } from "../books";
 import { BeanstalkdError } from "../errors";
 import { bytesOf, type JobBody } from "../model";
@@ -6,11 +7,11 @@ import type { Held, Session } from "../session";
 
 /** A well-formed command, as the code that runs it sees it. */
 export interface Call {
-  passage: Passage;
+  context: RequestContext;
   session: Session;
   books: Books;
   /** The id of its job, or the name of its tube. */
-  target: string;
+  argument: string;
   numbers: number[];
   /** For a put. */
   body: JobBody | undefined;
@@ -36,15 +37,15 @@ export function notFound(reason: string): BeanstalkdError {
   return new BeanstalkdError("NOT_FOUND", reason);
 }
 
-export function jobOf({ session, passage, target }: Call): Held {
-  const found = session.findJob(target);
-  if (!found) throw notFound(`There is no job ${target}.`);
-  passage.subject.queue = found.tube.name;
+export function jobOf({ session, context, argument }: Call): Held {
+  const found = session.findJob(argument);
+  if (!found) throw notFound(`There is no job ${argument}.`);
+  context.target.queue = found.tube.name;
   return found;
 }
 
-export function bodyOf({ passage }: Call, { tube, job }: Held): JobBody {
-  const [delivery] = tube.readFor(passage.hold, [job]);
+export function bodyOf({ context }: Call, { tube, job }: Held): JobBody {
+  const [delivery] = tube.readFor(context.memory, [job]);
   if (!delivery) throw new BeanstalkdError("INTERNAL_ERROR", `The body of job ${job.id} is damaged.`);
   return delivery.body;
 }

@@ -1,8 +1,8 @@
 // What is done to jobs. One that becomes ready is offered at once, before the next command runs.
 import { take } from "../../../engine/sorted";
-import { UNITS_PER_SLICE } from "../../../support/pace";
-import { nextTurn } from "../../../support/real-time";
-import { SECOND } from "../../../support/units";
+import { UNITS_PER_SLICE } from "../../../util/slices";
+import { nextLoopTurn } from "../../../util/real-time";
+import { SECOND } from "../../../util/units";
 import { stateOf, stateWithOneMore } from "../model";
 import type { Held } from "../session";
 import { bodyOf, type Call, jobOf, line, notFound, type Result, withJob } from "./call";
@@ -52,7 +52,7 @@ export function touch(call: Call): Result {
   return line("TOUCHED");
 }
 
-export async function kick({ session, books, passage, numbers: [bound] }: Call): Promise<Result> {
+export async function kick({ session, books, context, numbers: [bound] }: Call): Promise<Result> {
   const { name } = session.used;
   const state = books.tubeNamed(name).counts().buried > 0 ? "buried" : "delayed";
   // Those that are buried again meanwhile are not for this kick.
@@ -62,12 +62,12 @@ export async function kick({ session, books, passage, numbers: [bound] }: Call):
     const tube = books.tubeNamed(name);
     const jobs = take(tube.inState(state), Math.min(left, UNITS_PER_SLICE));
     for (const job of jobs) {
-      passage.act(() => tube.kick(job));
+      context.act(() => tube.kick(job));
       tube.waiters.serve();
     }
     kicked += jobs.length;
     left -= UNITS_PER_SLICE;
-    if (left > 0) await Promise.all([books.engine.written(), nextTurn()]);
+    if (left > 0) await Promise.all([books.engine.written(), nextLoopTurn()]);
   }
   return line(`KICKED ${kicked}`);
 }
@@ -82,7 +82,7 @@ export function kickJob(call: Call): Result {
 }
 
 export function peek(call: Call): Result {
-  return withJob("FOUND", call.target, bodyOf(call, jobOf(call)));
+  return withJob("FOUND", call.argument, bodyOf(call, jobOf(call)));
 }
 
 export function peekFirst(call: Call, state: "ready" | "delayed" | "buried"): Result {
@@ -94,14 +94,14 @@ export function peekFirst(call: Call, state: "ready" | "delayed" | "buried"): Re
 function heldJob(call: Call): Held {
   const found = jobOf(call);
   if (call.session.holds(found.job)) return found;
-  const hasRunOut = call.session.reservations.has(call.target);
+  const hasRunOut = call.session.reservations.has(call.argument);
   throw notFound(
-    hasRunOut ? "Its time to run was over." : `This connection has not reserved job ${call.target}.`,
+    hasRunOut ? "Its time to run was over." : `This connection has not reserved job ${call.argument}.`,
   );
 }
 
 function letGo(call: Call): Held {
   const found = heldJob(call);
-  call.session.reservations.delete(call.target);
+  call.session.reservations.delete(call.argument);
   return found;
 }

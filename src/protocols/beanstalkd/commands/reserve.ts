@@ -1,8 +1,8 @@
 import type { Delivery, Message } from "../../../engine/message";
 import { queueToServe } from "../../../engine/receiving";
-import { longPoll } from "../../../realm/long-poll";
-import { nextTurn, realNow } from "../../../support/real-time";
-import { HOUR, SECOND } from "../../../support/units";
+import { longPoll } from "../../../sandbox/long-poll";
+import { nextLoopTurn, realNow } from "../../../util/real-time";
+import { HOUR, SECOND } from "../../../util/units";
 import { type JobProperties, stateOf, type Tube } from "../model";
 import { bodyOf, type Call, jobOf, line, notFound, type Result, withJob } from "./call";
 
@@ -32,7 +32,7 @@ export function reserveJob(call: Call): Result {
 }
 
 async function waitForJob(call: Call, timeoutMs: number): Promise<Result> {
-  const { passage, session, books } = call;
+  const { context, session, books } = call;
   const { clock } = books.engine;
   const deadline = { real: realNow() + timeoutMs, message: clock.now() + timeoutMs };
   const leftMs = (): number =>
@@ -55,10 +55,10 @@ async function waitForJob(call: Call, timeoutMs: number): Promise<Result> {
         return result;
       };
       const roundMs = Math.max(1, Math.min(leftMs(), untilDeadlineSoonMs(call), MAX_ROUND_MS));
-      const found = await passage.act(() => longPoll(passage, tubes, roundMs, attempt));
+      const found = await context.act(() => longPoll(context, tubes, roundMs, attempt));
       const result = found ?? ending(call, leftMs() === 0);
       if (result) return result;
-      await nextTurn();
+      await nextLoopTurn();
     }
   } finally {
     setWaiting(false);
@@ -67,9 +67,9 @@ async function waitForJob(call: Call, timeoutMs: number): Promise<Result> {
 
 /** The answer to a reserve that has no job, if it is not to wait. */
 function ending(call: Call, isTimeUp: boolean): Result | undefined {
-  const { wire, realm } = call.passage;
+  const { connection, sandbox } = call.context;
   if (untilDeadlineSoonMs(call) <= 0) return line("DEADLINE_SOON", 0);
-  return isTimeUp || wire.isGone || realm.closing.isHeld ? line("TIMED_OUT", 0) : undefined;
+  return isTimeUp || connection.isGone || sandbox.closing.isLatched ? line("TIMED_OUT", 0) : undefined;
 }
 
 function untilDeadlineSoonMs({ session, books }: Call): number {
@@ -82,13 +82,13 @@ function watchedTubes({ session, books }: Call): Tube[] {
 }
 
 function reserveNext(call: Call, tubes: Tube[]): Result | undefined {
-  const { passage } = call;
+  const { context } = call;
   // Again if all that a tube had was damaged.
-  for (let tube; (tube = queueToServe(tubes, passage));) {
+  for (let tube; (tube = queueToServe(tubes, context));) {
     // A rule for one tube must not strike a job from another.
-    passage.subject.queue = tube.name;
-    passage.subject.queues = undefined;
-    const [delivery] = tube.receive(1, timeToRunMs, passage);
+    context.target.queue = tube.name;
+    context.target.queues = undefined;
+    const [delivery] = tube.receive(1, timeToRunMs, context);
     if (delivery) return reserved(call, tube, delivery);
   }
   return undefined;

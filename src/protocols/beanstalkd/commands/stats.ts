@@ -1,6 +1,6 @@
 import os from "node:os";
 import { isHidden } from "../../../engine/message";
-import { MIB, SECOND } from "../../../support/units";
+import { MIB, SECOND } from "../../../util/units";
 import { stateOf, type Tube, tubesOf } from "../model";
 import type { CommandName } from "../parser";
 import { type Call, jobOf, type Result } from "./call";

@@ -1,4 +1,4 @@
-import { type Attempt, Mentions, type Subject } from "../../../realm/subject";
+import { type Attempt, MessageRefs, type RequestTarget } from "../../../sandbox/request-target";
 import { type Tube, tubesOf } from "../model";
 import { type CommandName, SYNTAX } from "../parser";
 import { type Call, jobOf, line, type Result } from "./call";
@@ -45,32 +45,32 @@ export const ATTEMPTS: Partial<Record<OperationName, Attempt>> = {
 };
 
 /** Says which tube and jobs a command is about, for fault rules, traces and the log. */
-export function describe(subject: Subject, name: OperationName, call: Call): void {
-  const { session, books, target: id, body } = call;
+export function describe(target: RequestTarget, name: OperationName, call: Call): void {
+  const { session, books, argument: id, body } = call;
   const [firstArgument] = SYNTAX[name];
-  subject.queue = firstArgument === "tube" ? call.target : session.used.name;
+  target.queue = firstArgument === "tube" ? call.argument : session.used.name;
   if (firstArgument === "id")
-    subject.queue = session.reservations.get(id)?.tubeName ?? session.findJob(id)?.tube.name ?? "";
+    target.queue = session.reservations.get(id)?.tubeName ?? session.findJob(id)?.tube.name ?? "";
   const attempt = ATTEMPTS[name];
   if (attempt) {
     const token = session.reservations.get(id)?.token;
     // The job may have gone since this connection reserved it.
-    const tubeOf = (): Tube => tubesOf(books.engine).get(subject.queue) ?? jobOf(call).tube;
-    subject.mentions = new Mentions(attempt, () => ({ queue: tubeOf(), messages: [{ id, token }] }));
+    const tubeOf = (): Tube => tubesOf(books.engine).get(target.queue) ?? jobOf(call).tube;
+    target.messageRefs = new MessageRefs(attempt, () => ({ queue: tubeOf(), messages: [{ id, token }] }));
   } else if (name === "put") {
-    const read: Mentions["read"] = () => ({
-      queue: books.tubeNamed(subject.queue),
+    const read: MessageRefs["read"] = () => ({
+      queue: books.tubeNamed(target.queue),
       messages: [{ text: body!.text }],
     });
-    subject.mentions = new Mentions("send", read);
+    target.messageRefs = new MessageRefs("send", read);
   } else if (OPERATIONS[name] === reserve) {
-    subject.family = "reserve";
-    subject.queue = session.watched.items.at(-1)!.name;
-    subject.queues = session.watched;
-    subject.mentions = new Mentions("receive", () => ({
-      queue: books.tubeNamed(subject.queue),
+    target.family = "reserve";
+    target.queue = session.watched.items.at(-1)!.name;
+    target.queues = session.watched;
+    target.messageRefs = new MessageRefs("receive", () => ({
+      queue: books.tubeNamed(target.queue),
       messages: [],
     }));
   }
-  subject.place = `beanstalkd:${subject.queue}`;
+  target.location = `beanstalkd:${target.queue}`;
 }

@@ -1,22 +1,22 @@
-import { SECOND } from "../../../support/units";
+import { SECOND } from "../../../util/units";
 import type { TubeBook } from "../books";
 import { BeanstalkdError } from "../errors";
 import { type Call, line, notFound, type Result } from "./call";
 
-export function use({ session, target }: Call): Result {
-  session.use(target);
-  return line(`USING ${target}`);
+export function use({ session, argument }: Call): Result {
+  session.use(argument);
+  return line(`USING ${argument}`);
 }
 
-export function watch({ session, target }: Call): Result {
-  session.watch(target);
+export function watch({ session, argument }: Call): Result {
+  session.watch(argument);
   return line(`WATCHING ${session.watched.size}`);
 }
 
-export function ignore({ session, target }: Call): Result {
-  if (session.watched.size === 1 && session.watched.has(target))
+export function ignore({ session, argument }: Call): Result {
+  if (session.watched.size === 1 && session.watched.has(argument))
     throw new BeanstalkdError("NOT_IGNORED", "It is the only tube that this connection watches.");
-  session.ignore(target);
+  session.ignore(argument);
   return line(`WATCHING ${session.watched.size}`);
 }
 
@@ -31,8 +31,8 @@ export function pauseTube(call: Call): Result {
   return line("PAUSED");
 }
 
-export function bookOf({ books, target }: Call): TubeBook {
-  const book = books.tubes.get(target);
+export function bookOf({ books, argument }: Call): TubeBook {
+  const book = books.tubes.get(argument);
   if (!book) throw notFound("There is no such tube. One lasts only while it has a job, a user or a watcher.");
   return book;
 }

@@ -1,5 +1,5 @@
 import type { Engine } from "../../../engine/engine";
-import type { Exchange } from "../../../net/exchange";
+import type { HttpExchange } from "../../../net/exchange";
 import { IronError } from "../errors";
 import type { Input } from "../input";
 import { findQueues, type IronQueue } from "../model";
@@ -7,7 +7,7 @@ import type { PushGuard } from "../push/guard";
 
 /** One authorized request. */
 export interface Call {
-  exchange: Exchange;
+  exchange: HttpExchange;
   engine: Engine;
   guard: PushGuard;
   /** These three are from the path, and empty if it has no such part. */

@@ -1,6 +1,6 @@
 import { take } from "../../../engine/sorted";
-import { longPoll } from "../../../realm/long-poll";
-import { SECOND } from "../../../support/units";
+import { longPoll } from "../../../sandbox/long-poll";
+import { SECOND } from "../../../util/units";
 import { badRequest, IronError } from "../errors";
 import { readHeaders, webhookHeaders } from "../headers";
 import { reservationOf } from "../ids";
@@ -57,13 +57,13 @@ export async function reserveMessages(call: Call): Promise<Output> {
 export function peekMessages(call: Call): Output {
   const queue = queueOf(call);
   const messages = take(queue.inState("ready"), call.query.integer("n") ?? DEFAULTS.n);
-  return { messages: queue.readFor(call.exchange.hold, messages).map(describe) };
+  return { messages: queue.readFor(call.exchange.memory, messages).map(describe) };
 }
 
 export function getMessage(call: Call): Output {
   const queue = queueOf(call);
   const message = queue.find(call.id);
-  const [delivery] = queue.readFor(call.exchange.hold, message ? [message] : []);
+  const [delivery] = queue.readFor(call.exchange.memory, message ? [message] : []);
   const found = delivery ? describe(delivery) : recordOf(queue, call.id)?.message;
   if (!found) throw new IronError("MessageNotFound");
   return { message: found };

@@ -1,6 +1,6 @@
 // What a client does with a reservation.
 import type { Message } from "../../../engine/message";
-import { SECOND } from "../../../support/units";
+import { SECOND } from "../../../util/units";
 import { badRequest, IronError } from "../errors";
 import { reservationOf } from "../ids";
 import type { Input } from "../input";
@@ -64,7 +64,7 @@ function reservedBy(call: Call): { queue: IronQueue; message: Message } {
   if (queue.attributes.push) throw badRequest("A push queue's messages cannot be touched or released.");
   const { id, reservation } = claimsOf(call)[0]!;
   const message = messageIn(queue, id);
-  checkReservation(message, reservation, isHeld(call, message));
+  checkReservation(message, reservation, isLatched(call, message));
   return { queue, message };
 }
 
@@ -77,9 +77,9 @@ function checkDelete(call: Call, queue: IronQueue, { id, reservation, subscriber
       throw badRequest("subscriber_name must name one of the queue's subscribers.");
     const { status } = statusOf(progressOf(queue, id), subscriber!);
     const isAwaited = message.state === "delayed" && (status === "reserved" || status === "deleted");
-    checkReservation(message, reservation, isAwaited || isHeld(call, message));
+    checkReservation(message, reservation, isAwaited || isLatched(call, message));
   } else if (reservation !== undefined || message.state === "leased") {
-    checkReservation(message, reservation, isHeld(call, message));
+    checkReservation(message, reservation, isLatched(call, message));
   }
 }
 
@@ -90,7 +90,7 @@ function messageIn(queue: IronQueue, id: string): Message {
 }
 
 /** A message that a fault is about to deliver again is ready, though its reservation has not lapsed. */
-function isHeld({ engine }: Call, message: Message): boolean {
+function isLatched({ engine }: Call, message: Message): boolean {
   return message.state === "leased" || engine.duplicates.isOwed(message);
 }
 

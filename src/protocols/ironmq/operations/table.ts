@@ -1,4 +1,4 @@
-import type { Attempt } from "../../../realm/subject";
+import type { Attempt } from "../../../sandbox/request-target";
 import type { Input } from "../input";
 import type { Call, Output } from "./call";
 import { getMessage, peekMessages, postMessages, postWebhook, reserveMessages } from "./messages";

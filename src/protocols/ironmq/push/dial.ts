@@ -2,10 +2,10 @@
 import type { LookupAddress } from "node:dns";
 import http from "node:http";
 import https from "node:https";
-import { deferred } from "../../../support/deferred";
-import { codeOf } from "../../../support/errors";
-import { clearTimeout, setTimeout } from "../../../support/real-time";
-import type { Signal } from "../../../support/signal";
+import { deferred } from "../../../util/deferred";
+import { codeOf } from "../../../util/errors";
+import { clearTimeout, setTimeout } from "../../../util/real-time";
+import type { Signal } from "../../../util/signal";
 import { PUSH } from "../limits";
 import type { Headers } from "../model";
 import { type PushGuard, PushRefusal } from "./guard";
@@ -32,7 +32,7 @@ export function answerOf(code: number): PushAnswer {
 export async function dial(
   guard: PushGuard,
   parcel: Parcel,
-  hurry: Signal,
+  interruption: Signal,
   withinMs = PUSH.answerWithinMs,
 ): Promise<PushAnswer> {
   const { promise, resolve } = deferred<PushAnswer>();
@@ -44,7 +44,7 @@ export async function dial(
         : `No answer: ${codeOf(error) ?? "an error"}`,
     );
   const timer = setTimeout(() => fail(`No answer within ${withinMs} ms`), withinMs);
-  const stopListening = hurry.listen(() => fail("Cut short"));
+  const stopListening = interruption.listen(() => fail("Cut short"));
   let isOver = false;
   let request: http.ClientRequest | undefined;
 

@@ -2,7 +2,7 @@
 import { NoRoomError } from "../../../engine/budget";
 import type { Engine } from "../../../engine/engine";
 import type { Message } from "../../../engine/message";
-import { SECOND } from "../../../support/units";
+import { SECOND } from "../../../util/units";
 import { PUSH } from "../limits";
 import { type Headers, type IronDelivery, type IronQueue, projectOf } from "../model";
 import { draftOf, post } from "../posting";

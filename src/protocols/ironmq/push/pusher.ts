@@ -1,8 +1,8 @@
 import type { Alarm } from "../../../engine/clock";
 import type { EngineEvent } from "../../../engine/events";
 import type { Queue } from "../../../engine/queue";
-import type { Realm } from "../../../realm/realm";
-import { realNow, setTimeout } from "../../../support/real-time";
+import type { Sandbox } from "../../../sandbox/sandbox";
+import { realNow, setTimeout } from "../../../util/real-time";
 import { PUSH } from "../limits";
 import { type IronQueue, isIronQueue } from "../model";
 import { forgetProgress } from "./progress";
@@ -33,18 +33,18 @@ export class Pusher {
   private clients = { requests: 0, activeAt: 0 };
 
   constructor(
-    private readonly realm: Realm,
+    private readonly sandbox: Sandbox,
     private readonly outlet: Outlet,
   ) {
-    realm.engine.events.listenAtOnce((event) => this.note(event));
-    realm.engine.reloaded.listen(() => this.isStarted && this.start());
+    sandbox.engine.events.listenAtOnce((event) => this.note(event));
+    sandbox.engine.reloaded.listen(() => this.isStarted && this.start());
   }
 
   /** Takes up whatever is stored. */
   start(): void {
     this.isStarted = true;
     for (const queue of this.lanes.keys()) this.drop(queue);
-    for (const queue of this.realm.engine.allQueues()) if (isPushQueue(queue)) this.wake(queue);
+    for (const queue of this.sandbox.engine.allQueues()) if (isPushQueue(queue)) this.wake(queue);
   }
 
   /** The realm's closing has cut them short. */
@@ -65,7 +65,7 @@ export class Pusher {
   private drop(queue: Queue): void {
     const lane = this.lanes.get(queue);
     if (!lane) return;
-    this.realm.engine.clock.cancel(lane.alarm);
+    this.sandbox.engine.clock.cancel(lane.alarm);
     this.lanes.delete(queue);
     this.due.delete(lane);
   }
@@ -83,12 +83,12 @@ export class Pusher {
     this.isLookPlanned = true;
     Promise.resolve()
       .then(() => this.look())
-      .catch((error) => this.realm.engine.report(error));
+      .catch((error) => this.sandbox.engine.report(error));
   }
 
   private look(): void {
     this.isLookPlanned = false;
-    if (!this.isStarted || this.realm.hurry.isHeld || this.realm.engine.failure) return;
+    if (!this.isStarted || this.sandbox.interruption.isLatched || this.sandbox.engine.failure) return;
     for (const lane of [...this.due]) {
       if (this.running.size >= PUSH.maxPerRealm) return;
       this.due.delete(lane);
@@ -109,7 +109,7 @@ export class Pusher {
   }
 
   private begin(lane: Lane): void {
-    const round = new Round(this.realm, lane.queue, this.outlet, lane.rounds);
+    const round = new Round(this.sandbox, lane.queue, this.outlet, lane.rounds);
     lane.rounds.add(round);
     this.roundsBegun++;
     const running = round
@@ -118,7 +118,7 @@ export class Pusher {
         if (ending === "stalled" || (ending === "failed" && this.isInTheWay(lane))) this.rest(lane);
       })
       .catch((error) => {
-        this.realm.engine.report(error);
+        this.sandbox.engine.report(error);
         this.rest(lane);
       })
       .finally(() => {
@@ -130,7 +130,7 @@ export class Pusher {
   }
 
   private isInTheWay({ queue }: Lane): boolean {
-    const requests = this.realm.readers.requests - this.roundsBegun;
+    const requests = this.sandbox.requests - this.roundsBegun;
     if (requests > this.clients.requests) this.clients = { requests, activeAt: realNow() };
     return (
       realNow() - this.clients.activeAt < PACING.clientsActiveMs &&
@@ -149,7 +149,7 @@ export class Pusher {
 
   /** A stop, so that a clock that is being run halts for a retry or a delayed message. */
   private watchNextAppearance(lane: Lane): void {
-    const { clock } = this.realm.engine;
+    const { clock } = this.sandbox.engine;
     const time = lane.queue.contents.index.nextToAppear()?.visibleAt;
     if (time === lane.alarm?.time) return;
     clock.cancel(lane.alarm);

@@ -31,7 +31,7 @@ class RecordList {
   /** Forgets the oldest to make room. */
   add(queue: IronQueue, memo: Memo): void {
     const { id } = (memo.value as PushRecord).message;
-    const bytes = this.engine.ledger.costOfMemo(memo);
+    const bytes = this.engine.usage.costOfMemo(memo);
     this.bytes += bytes;
     for (const oldest of this.entries) {
       if (this.bytes <= PUSH.maxRecordBytes) break;
@@ -58,7 +58,7 @@ export function keepRecord(
   { message, body }: IronDelivery,
   progress: Progress,
 ): void {
-  const { freeBytes, limitBytes } = engine.ledger.budget.stored;
+  const { freeBytes, limitBytes } = engine.usage.budget.stored;
   if (freeBytes < limitBytes / 2) return;
   const value: PushRecord = {
     message: { id: message.id, body: body.text, reserved_count: message.dequeueCount },

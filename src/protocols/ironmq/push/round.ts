@@ -1,8 +1,10 @@
 import type { Message } from "../../../engine/message";
-import { Failure, internalWire, type Outcome, Passage } from "../../../realm/passage";
-import type { Realm } from "../../../realm/realm";
-import { nextTurn } from "../../../support/real-time";
-import { KIB, MINUTE } from "../../../support/units";
+import { Failure, type Outcome } from "../../../sandbox/outcome";
+import { internalConnection } from "../../../sandbox/connection";
+import { RequestContext } from "../../../sandbox/request-context";
+import type { Sandbox } from "../../../sandbox/sandbox";
+import { nextLoopTurn } from "../../../util/real-time";
+import { KIB, MINUTE } from "../../../util/units";
 import { toIronError } from "../errors";
 import { reservationOf } from "../ids";
 import { type Headers, type IronDelivery, type IronQueue, projectOf, type Subscriber } from "../model";
@@ -15,7 +17,7 @@ export const PUSH_OPERATION = "Push";
 const LEASE_MS = MINUTE;
 const CONNECTION_BYTES = 96 * KIB;
 const LOST: PushAnswer = { code: 0, msg: "No answer: a fault rule cut the connection" };
-const INTERNAL_WIRE = internalWire("push");
+const INTERNAL_CONNECTION = internalConnection("push");
 
 export interface Outlet {
   guard: PushGuard;
@@ -32,47 +34,45 @@ export class Round {
   private delivery: IronDelivery | undefined;
   private attempts: Attempt[] = [];
   private isSettled = false;
-  private readonly passage: Passage;
+  private readonly context: RequestContext;
 
   /** `underWay` are all the queue's rounds. */
   constructor(
-    private readonly realm: Realm,
+    private readonly sandbox: Sandbox,
     private readonly queue: IronQueue,
     private readonly outlet: Outlet,
     private readonly underWay: Set<Round>,
   ) {
-    this.passage = new Passage(realm, INTERNAL_WIRE, "ironmq");
-    this.passage.isAuthorized = true;
+    this.context = new RequestContext(sandbox, INTERNAL_CONNECTION, "ironmq");
+    this.context.isAuthorized = true;
     const { name } = queue;
-    const subject = {
+    const target = {
       account: projectOf(queue),
       operation: PUSH_OPERATION,
       queue: name,
-      place: `ironmq:${name}`,
+      location: `ironmq:${name}`,
     };
-    Object.assign(this.passage.subject, subject);
+    Object.assign(this.context.target, target);
   }
 
   /** "stalled" is for want of memory or of a store, which is no subscriber's fault. */
   async run(): Promise<"delivered" | "failed" | "stalled"> {
-    const { passage, realm } = this;
+    const { context, sandbox } = this;
     let isStalled = false;
-    const isAnswerKept = await passage.respond(
+    const isAnswerKept = await context.respond(
       async () => ({ ...(await this.push()), reply: true }),
       (error) => {
         isStalled = true;
-        const { status, code, message } = toIronError(passage.failureOf(error));
+        const { status, code, message } = toIronError(context.failureOf(error));
         return { reply: true, status, outcome: code, reason: message };
       },
     );
-    passage.hold.release();
+    context.memory.release();
     const attempts = isAnswerKept ? this.attempts : this.attempts.map((attempt) => ({ ...attempt, ...LOST }));
-    if (!this.isCutShort) passage.act(() => this.settle(attempts));
+    if (!this.isCutShort) context.act(() => this.settle(attempts));
     this.isSettled = true;
     if (isStalled) return "stalled";
     if (attempts.length === 0 || attempts.some(isSuccess)) return "delivered";
-    // A refusal leaves nobody at work on the message, so the clock need not wait for a calm after it.
-    if (!this.isCutShort) realm.readers.noteWorkUndone();
     return "failed";
   }
 
@@ -83,10 +83,10 @@ export class Round {
   }
 
   private get isCutShort(): boolean {
-    const { hurry, resets, engine } = this.realm;
+    const { interruption, resets, engine } = this.sandbox;
     return (
-      hurry.isHeld ||
-      resets !== this.passage.resetsAtStart ||
+      interruption.isLatched ||
+      resets !== this.context.resetsAtStart ||
       engine.failure !== undefined ||
       !this.isQueueCurrent
     );
@@ -95,7 +95,7 @@ export class Round {
   /** A queue that has been read back after a failed write is a new object. */
   private get isQueueCurrent(): boolean {
     const { record, name } = this.queue;
-    return this.realm.engine.namespace(record.namespace).get(name) === this.queue;
+    return this.sandbox.engine.namespace(record.namespace).get(name) === this.queue;
   }
 
   private get isHolding(): boolean {
@@ -103,20 +103,20 @@ export class Round {
   }
 
   private async push(): Promise<Outcome> {
-    const { passage, realm } = this;
+    const { context, sandbox } = this;
     let injected: PushAnswer | undefined;
     try {
-      await passage.perform(() => this.take(passage));
+      await context.perform(() => this.take(context));
     } catch (error) {
       if (!(error instanceof Failure) || error.kind !== "injected") throw error;
       // The rule stands in for the subscribers, so the message still spends a try.
       injected = answerOf(toIronError(error).status);
-      passage.act(() => this.take(undefined));
+      context.act(() => this.take(undefined));
     }
     // Nobody may hear of a message that a kill could still undo.
-    await realm.engine.written();
+    await sandbox.engine.written();
     // Queues that feed each other in memory must let requests in between.
-    await nextTurn();
+    await nextLoopTurn();
     if (this.delivery && !this.isCutShort) this.attempts = await this.tryPending(injected);
 
     const failed = this.attempts.find((attempt) => !isSuccess(attempt));
@@ -125,23 +125,24 @@ export class Round {
     return {
       status: failed.code,
       outcome: "PushFailed",
+      leavesNoWork: !this.attempts.some(isSuccess),
       reason: `${failed.subscriber}: ${failed.msg}`,
       ...common,
     };
   }
 
-  private take(receiver: Passage | undefined): void {
+  private take(receiver: RequestContext | undefined): void {
     if (this.isCutShort) return;
-    const { queue, realm, passage } = this;
+    const { queue, sandbox, context } = this;
     for (const round of this.underWay) round.keepHold();
     const [next] = queue.inState("ready");
     // A first round adds the subscribers' statuses to what is stored.
-    if (next?.dequeueCount === 0) realm.engine.ledger.requireRoomToDrain();
+    if (next?.dequeueCount === 0) sandbox.engine.usage.requireRoomToDrain();
     // Pushes leave half of the memory for requests, which may be the acknowledgements that they wait for.
-    passage.hold.share.require(passage.hold.share.limitBytes / 2);
-    passage.hold.take(queue.attributes.push!.subscribers.length * CONNECTION_BYTES);
+    context.memory.pool.require(context.memory.pool.limitBytes / 2);
+    context.memory.take(queue.attributes.push!.subscribers.length * CONNECTION_BYTES);
     [this.delivery] = queue.receive(1, LEASE_MS, receiver);
-    if (!receiver) realm.readers.noteRead(queue, 1);
+    if (!receiver) context.noteRead(queue, []);
     this.message = this.delivery && queue.find(this.delivery.message.id);
     this.keepHold();
   }
@@ -168,15 +169,15 @@ export class Round {
   }
 
   private send(subscriber: Subscriber, bytes: Buffer): PushAnswer | Promise<PushAnswer> {
-    const { realm, queue, outlet } = this;
+    const { sandbox, queue, outlet } = this;
     const { text, properties } = this.delivery!.body;
-    const target = queueNamedBy(subscriber.url);
-    if (target !== undefined) {
-      const copy = { target, text, headers: properties?.headers };
-      return this.passage.act(() => forward(realm.engine, queue, this.delivery!, copy));
+    const destination = queueNamedBy(subscriber.url);
+    if (destination !== undefined) {
+      const copy = { target: destination, text, headers: properties?.headers };
+      return this.context.act(() => forward(sandbox.engine, queue, this.delivery!, copy));
     }
     const headersFor = (address: string): Headers => this.headersFor(subscriber, outlet.originFor(address));
-    return dial(outlet.guard, { url: subscriber.url, body: bytes, headersFor }, realm.hurry);
+    return dial(outlet.guard, { url: subscriber.url, body: bytes, headersFor }, sandbox.interruption);
   }
 
   private headersFor({ name, headers }: Subscriber, origin: string): Headers {
@@ -201,6 +202,6 @@ export class Round {
     const { queue, message, delivery } = this;
     if (!message || !delivery) return;
     for (const { subscriber, msg: outcome } of attempts) queue.notePush(message, { subscriber, outcome });
-    if (this.isHolding) settleRound(this.realm.engine, queue, { message, body: delivery.body }, attempts);
+    if (this.isHolding) settleRound(this.sandbox.engine, queue, { message, body: delivery.body }, attempts);
   }
 }

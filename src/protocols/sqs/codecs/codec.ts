@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import type { Reply } from "../../../net/reply";
-import type { Fields } from "../../../support/json";
-import { utf8Of } from "../../../support/utf8";
+import type { Fields } from "../../../util/json";
+import { utf8Of } from "../../../util/utf8";
 import { SqsError } from "../errors";
 import type { Output } from "../operations/call";
 

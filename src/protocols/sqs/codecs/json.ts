@@ -1,4 +1,4 @@
-import { measureJson, parseObject } from "../../../support/json";
+import { measureJson, parseObject } from "../../../util/json";
 import { SqsError } from "../errors";
 import { type Codec, replyWith, textOf } from "./codec";
 

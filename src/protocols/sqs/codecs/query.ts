@@ -1,8 +1,8 @@
 // The Query protocol flattens lists and maps into numbered parameters, and names them in the singular.
 // In a request, AWS also takes the plural.
-import { type Fields, isFields } from "../../../support/json";
-import { splitUrl } from "../../../support/urls";
-import { writeXml, type XmlContent } from "../../../xml/write";
+import { type Fields, isFields } from "../../../util/json";
+import { splitUrl } from "../../../util/urls";
+import { writeXml, type XmlContent } from "../../../util/xml/write";
 import { invalidAction, SqsError } from "../errors";
 import { splitQueueUrl } from "../operations/call";
 import { type Codec, replyWith, textOf } from "./codec";

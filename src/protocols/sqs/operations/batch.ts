@@ -9,7 +9,7 @@ export function entriesOf({ input, exchange }: Call): Input[] {
   if (entries.length === 0) {
     throw new SqsError(
       "EmptyBatchRequest",
-      `There should be at least one ${exchange.subject.operation}RequestEntry in the request.`,
+      `There should be at least one ${exchange.target.operation}RequestEntry in the request.`,
     );
   }
   if (entries.length > MAX_ENTRIES) {

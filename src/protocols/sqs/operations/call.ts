@@ -1,13 +1,13 @@
 import type { Engine } from "../../../engine/engine";
-import type { Exchange } from "../../../net/exchange";
-import { rememberingLast } from "../../../support/remember-last";
+import type { HttpExchange } from "../../../net/exchange";
+import { rememberingLast } from "../../../util/remember-last";
 import { invalidValue, SQS_ERRORS, SqsError } from "../errors";
 import type { Input } from "../input";
 import { accountIdOf, DEFAULT_REGION, MAX_VISIBILITY_SECONDS, type SqsQueue, type SqsQueues } from "../model";
 
 /** An authorized request, as an operation sees it. */
 export interface Call {
-  exchange: Exchange;
+  exchange: HttpExchange;
   engine: Engine;
   queues: SqsQueues;
   input: Input;

@@ -1,8 +1,8 @@
-import { parseObject } from "../../../support/json";
+import { parseObject } from "../../../util/json";
 import { invalid, SqsError } from "../errors";
 import { accountIdOf, arnOf, isFifo, type MoveTask, queueAtArn, type SqsQueue } from "../model";
 import { runMoveTask, updateMoveTask } from "../mover";
-import { randomUUID } from "../../../support/random";
+import { randomUUID } from "../../../util/random";
 import { type Call, type Output, unlessEmpty } from "./call";
 
 const MAX_TASKS_KEPT = 10;

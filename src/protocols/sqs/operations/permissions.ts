@@ -1,5 +1,5 @@
 // These edit the queue's policy document. Nothing enforces it.
-import { type Fields, isFields, parseObject } from "../../../support/json";
+import { type Fields, isFields, parseObject } from "../../../util/json";
 import { invalidValue, missing, SqsError } from "../errors";
 import { arnOf, type SqsQueue } from "../model";
 import { type Call, queueOf } from "./call";

@@ -1,5 +1,5 @@
 import { take } from "../../../engine/sorted";
-import { MINUTE, SECOND } from "../../../support/units";
+import { MINUTE, SECOND } from "../../../util/units";
 import { prolongScope } from "../deduplication";
 import { invalid, missing, SqsError } from "../errors";
 import {

@@ -1,6 +1,6 @@
 // A FIFO queue answers a retry that names its attempt as it answered the first try.
 import type { Message } from "../../../engine/message";
-import { detach } from "../../../support/log";
+import { detach } from "../../../util/log";
 import { DEDUPLICATION_WINDOW_MS, type SqsQueue } from "../model";
 import type { Call } from "./call";
 import type { Reception } from "./receive-reply";
@@ -41,7 +41,7 @@ export function repeatAttempt(
       return undefined;
     messages.push(message);
   }
-  const deliveries = queue.readFor(exchange.hold, messages);
+  const deliveries = queue.readFor(exchange.memory, messages);
   for (const message of messages) queue.lease(message, leaseMs);
   return { deliveries, receivedAt: attempt.receivedAt };
 }

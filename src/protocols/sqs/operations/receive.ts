@@ -1,5 +1,5 @@
-import { longPoll } from "../../../realm/long-poll";
-import { SECOND } from "../../../support/units";
+import { longPoll } from "../../../sandbox/long-poll";
+import { SECOND } from "../../../util/units";
 import { SqsError } from "../errors";
 import { isFifo, MAX_WAIT_SECONDS } from "../model";
 import { type Call, type Output, queueOf, readId, readVisibilitySeconds } from "./call";
@@ -27,7 +27,7 @@ export async function receiveMessage(call: Call): Promise<Output> {
   const tryToReceive = (): Output | undefined => {
     if (queue.isDeleted) throw new SqsError("QueueDoesNotExist");
     // A receive that names its attempt is remembered, so it needs room. A full store still lets a few by.
-    if (attemptId !== undefined && queue.counts().ready > 0) call.engine.ledger.requireRoomToDrain();
+    if (attemptId !== undefined && queue.counts().ready > 0) call.engine.usage.requireRoomToDrain();
     const deliveries = queue.receive(count, leaseMs, call.exchange);
     return deliveries.length > 0 ? answer({ deliveries, receivedAt: call.engine.clock.now() }) : undefined;
   };

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
-import { detach } from "../../../support/log";
-import { SECOND } from "../../../support/units";
-import { firstIllegalCharacter } from "../../../xml/text";
+import { detach } from "../../../util/log";
+import { SECOND } from "../../../util/units";
+import { firstIllegalCharacter } from "../../../util/xml/text";
 import { type Identity, storeOnce } from "../deduplication";
 import { invalid, invalidValue, missing, SqsError } from "../errors";
 import type { Input } from "../input";
@@ -58,7 +58,7 @@ export function sendMessageBatch(call: Call): Output {
   }
   const messages = [...submissions.values()].map((submission) => draftOf(submission, call.traceHeader));
   // A retry of a batch that was half stored would send that half twice.
-  return call.engine.ledger.allOrNothing({ messages }, () =>
+  return call.engine.usage.allOrNothing({ messages }, () =>
     forEachEntry(call, entries, (entry) =>
       send(call, queue, submissions.get(entry) ?? readSubmission(entry, queue), "cannot be validated"),
     ),
@@ -134,7 +134,7 @@ function send(
     );
   payload.bytes += submission.bytes;
   const { identity, isNew } = storeOnce(queue, draftOf(submission, traceHeader));
-  if (!isNew) exchange.noteDropped(queue, identity.id, submission.text);
+  if (!isNew) exchange.effects.noteDuplicate(queue, identity.id, submission.text);
   return {
     MessageId: identity.id,
     MD5OfMessageBody: hash("md5", submission.text),

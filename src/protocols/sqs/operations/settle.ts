@@ -1,5 +1,5 @@
 // What a consumer does with a message that it holds.
-import { SECOND } from "../../../support/units";
+import { SECOND } from "../../../util/units";
 import { invalidValue, missing, type SqsError } from "../errors";
 import type { Input } from "../input";
 import { isFifo, MAX_VISIBILITY_SECONDS, type SqsQueue } from "../model";

@@ -1,4 +1,4 @@
-import { firstIllegalCharacter } from "../../../xml/text";
+import { firstIllegalCharacter } from "../../../util/xml/text";
 import { invalid, missing } from "../errors";
 import type { QueueAttributes } from "../model";
 import { type Call, mapUnlessEmpty, type Output, queueOf } from "./call";

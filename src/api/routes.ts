@@ -1,0 +1,85 @@
+import { ControlError } from "../util/control-error";
+
+/** Where each control operation is under /_api, and what it does. Servers and clients both read this. */
+export const ROUTES = {
+  getInfo: ["GET", "/info", "The version and the accounts"],
+  reset: ["POST", "/reset", "Remove all queues, faults and logs, and set the clock right"],
+
+  getClock: ["GET", "/clock", "Message time"],
+  advanceClock: ["POST", "/clock/advance", "Move message time forward"],
+  runClock: ["POST", "/clock/run", "Move it from event to event, letting the workers react at each"],
+  holdRequests: ["POST", "/clock/hold", "Hold requests back until it next moves, or for a second"],
+  getNextEvent: ["GET", "/clock/next", "What will happen next, without moving it"],
+  getExpiries: ["GET", "/clock/expiries", "How many messages a step would expire, by default the next one"],
+  advanceToNextEvent: ["POST", "/clock/next", "Move it to when a message next appears or expires"],
+  freezeClock: ["POST", "/clock/freeze", "Stop message time"],
+  resumeClock: ["POST", "/clock/resume", "Let it run on from where it is"],
+  returnToRealTime: [
+    "POST",
+    "/clock/real",
+    "Go back to real time. Messages keep what is left of their times",
+  ],
+
+  listFaults: ["GET", "/faults", "The fault rules, with their hits"],
+  addFault: ["POST", "/faults", "Add a fault rule"],
+  clearFaults: ["DELETE", "/faults", "Remove all fault rules"],
+  removeFault: ["DELETE", "/faults/:id", "Remove a fault rule"],
+  getFaultChoices: ["GET", "/fault-choices", "The operations and errors that a rule may name"],
+  listErrors: ["GET", "/errors", "Those errors, each with its status"],
+
+  listQueues: ["GET", "/queues", "All queues, with their counts"],
+  getQueue: ["GET", "/queues/:queue", "One queue's counts"],
+  getQueueSettings: ["GET", "/queues/:queue/settings", "Its settings, and its links to dead-letter queues"],
+  createQueue: ["PUT", "/queues/:queue", "Create a queue"],
+  deleteQueue: ["DELETE", "/queues/:queue", "Delete a queue"],
+  listMessages: ["GET", "/queues/:queue/messages", "A page of messages in order of arrival, hidden ones too"],
+  sendMessages: ["POST", "/queues/:queue/messages", "Send messages, all or none"],
+  clearQueue: ["DELETE", "/queues/:queue/messages", "Delete all messages"],
+  getMessage: ["GET", "/queues/:queue/messages/:id", "One message"],
+  deleteMessage: ["DELETE", "/queues/:queue/messages/:id", "Delete a message, without a receipt"],
+  endLease: ["POST", "/queues/:queue/messages/:id/end-lease", "End a message's lease or delay now"],
+  kickMessages: ["POST", "/queues/:queue/kick", "Make buried messages ready"],
+  moveMessages: ["POST", "/queues/:queue/move", "Move messages to another queue of the account"],
+  waitForMessage: ["GET", "/queues/:queue/wait", "Wait in real time for a message that fits"],
+  waitUntilDrained: ["GET", "/queues/:queue/drained", "Wait in real time until the queue holds nothing"],
+  exportMessages: ["GET", "/queues/:queue/export", "A page of messages in the seed format"],
+
+  listRequests: ["GET", "/requests", "The last 1,000 requests, or the last 1,000 refusals, oldest first"],
+  trace: ["GET", "/trace", "The life of each message with this id or text, even if it is gone"],
+  getFindings: ["GET", "/findings", "What the history shows to be wrong with the consumers"],
+  getTransactions: ["GET", "/transactions", "What the real service would bill, by operation"],
+
+  applySeed: ["POST", "/seed", "Apply a seed, all or nothing"],
+  exportSeed: ["GET", "/export", "Everything, in the seed format"],
+
+  listSandboxes: ["GET", "/sandboxes", "The ids of the sandboxes"],
+  createSandbox: ["POST", "/sandboxes", "Create a sandbox"],
+  deleteSandbox: ["DELETE", "/sandboxes/:id", "Remove a sandbox and all that it holds"],
+} as const;
+
+export type OperationName = keyof typeof ROUTES;
+
+export function hasBody(method: string): boolean {
+  return method === "POST" || method === "PUT";
+}
+
+/** The HTTP request for an operation. Fields that are not in the path go into the body, or else the query. */
+export function requestFor(
+  name: OperationName,
+  input: object,
+): { method: string; path: string; body?: string } {
+  const [method, template] = ROUTES[name];
+  const fields = new Map(Object.entries(input).filter(([, value]) => value !== undefined));
+  const path = template.replace(/:(\w+)/g, (_, field: string) => {
+    const value = String(fields.get(field));
+    fields.delete(field);
+    // An empty step would turn the deletion of one thing into the deletion of all.
+    if (/^\.*$/.test(value)) throw new ControlError("NotFound", `There is no ${field} "${value}".`);
+    return encodeURIComponent(value);
+  });
+  if (hasBody(method)) return { method, path, body: JSON.stringify(Object.fromEntries(fields)) };
+  const query = new URLSearchParams(
+    [...fields].map(([field, value]): [string, string] => [field, String(value)]),
+  ).toString();
+  return { method, path: query ? `${path}?${query}` : path };
+}

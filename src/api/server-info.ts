@@ -1,0 +1,29 @@
+import { MAIN, type ProtocolName } from "../protocols/parts";
+import { VERSION } from "../util/version";
+import { protocolInfoOf } from "./protocol-info";
+import type { SandboxInfo, ServerInfo } from "../kit/queues/schemas";
+import type { Scope } from "../kit/scope";
+
+export function getInfo({ sandbox, served, strict, origin }: Scope, withSecrets: boolean): ServerInfo {
+  const protocols = served.map(({ protocol }) => {
+    const binding = sandbox.bindings.get(protocol.name)!;
+    const { snippets, namingHint } = protocol.connecting(binding.info(false), { origin });
+    const sendFields = protocol.sendFlags.map(({ spelling }) => /\w+/.exec(spelling)![0]);
+    const name = protocol.name as ProtocolName;
+    return { name, title: protocol.title, accounts: binding.accounts(), snippets, sendFields, namingHint };
+  });
+  return { version: VERSION, strict, protocols, ...protocolInfoOf(sandbox, withSecrets) };
+}
+
+/** The only time that a sandbox's keys are given out. */
+export async function createSandbox(scope: Scope): Promise<SandboxInfo> {
+  const sandbox = await scope.sandboxes.createSandbox();
+  const info = getInfo({ ...scope, sandbox }, true);
+  const { connectionString } = MAIN.handle(info, scope) as { connectionString: string };
+  return { ...info, id: sandbox.id!, connectionString };
+}
+
+export async function deleteSandbox({ sandboxes }: Scope, { id }: { id: string }): Promise<void> {
+  sandboxes.find(id);
+  await sandboxes.deleteSandbox(id);
+}

@@ -1,0 +1,99 @@
+import {
+  MAIN,
+  type MainProtocol,
+  type OtherProtocol,
+  otherProtocols,
+  partOf,
+  type ProtocolName,
+  refuseAsOff,
+} from "../protocols/parts";
+import type { Endpoint } from "../protocols/protocol";
+import type { Server } from "../server";
+import { codeOf } from "../util/errors";
+import { type ProtocolInfo, protocolInfoOf } from "../api/protocol-info";
+import type { QueueLocation } from "../kit/queues/schemas";
+import { type Controls, controlsOver } from "./controls";
+import { QueueHandle } from "./queue-handle";
+import type { RemoteOptions } from "./remote";
+import type { Transport } from "./transport";
+
+/** Reading one throws while its protocol is off. */
+type OtherHandles = {
+  readonly [Other in OtherProtocol as Other["name"]]: ReturnType<Other["handle"]> & {
+    /** Short for `queue(name, { protocol })`. */
+    queue(name: string, location?: Omit<QueueLocation, "protocol">): QueueHandle;
+  };
+};
+
+/** For `await using`. It is empty where the user's TypeScript does not know the symbol. */
+type Disposal = SymbolConstructor extends { readonly asyncDispose: infer Key extends symbol }
+  ? Record<Key, () => Promise<void>>
+  : object;
+
+/** An older Jest hides the symbol, and compilers then fall back on this one. */
+const ASYNC_DISPOSE: typeof Symbol.asyncDispose = Symbol.asyncDispose ?? Symbol.for("Symbol.asyncDispose");
+
+export interface Emulator extends ReturnType<MainProtocol["handle"]>, OtherHandles, Controls, Disposal {
+  /** The control API's token, if it needs one. */
+  token: string | undefined;
+  /** A throwaway world in memory, with its own queues, clock, faults and log. */
+  sandbox(): Promise<Emulator>;
+  /** Stops what this handle started: the emulator, or the sandbox. After `connect` it does nothing. `await using` calls it. */
+  stop(): Promise<void>;
+}
+
+export type ConnectOptions = RemoteOptions &
+  NonNullable<Parameters<MainProtocol["handle"]>[2]> & {
+    [Other in OtherProtocol as Other["name"]]?: Parameters<Other["handle"]>[2];
+  };
+
+export interface HandleSource extends Endpoint {
+  token: string | undefined;
+  transport: Transport;
+  info: ProtocolInfo;
+  given: ConnectOptions;
+  stop(): Promise<void>;
+}
+
+export function handleOfServer(server: Server): Emulator {
+  const { token, certificate, main } = server;
+  return createHandle({
+    ...server,
+    token: token?.value,
+    ca: certificate?.pem,
+    info: protocolInfoOf(main, true),
+    given: {},
+  });
+}
+
+export function createHandle(source: HandleSource): Emulator {
+  const { token, transport, info, given } = source;
+  const sandbox = async (): Promise<Emulator> => {
+    const created = await transport.call("createSandbox", {});
+    const { id } = created;
+    const stop = (): Promise<void> => transport.call("deleteSandbox", { id }).then(() => {}, ignoreIfGone);
+    return createHandle({ ...source, transport: transport.inSandbox(id), info: created, stop });
+  };
+  const handle = {
+    ...MAIN.handle(info, source, given),
+    ...controlsOver(transport),
+    token,
+    sandbox,
+    stop: () => source.stop(),
+    [ASYNC_DISPOSE]: () => source.stop(),
+  };
+  for (const protocol of otherProtocols()) {
+    const get = (): object => ({
+      ...protocol.handle(partOf(protocol, info) ?? refuseAsOff(protocol), source, partOf(protocol, given)),
+      queue: (name: string, location?: QueueLocation) =>
+        new QueueHandle(transport, name, { ...location, protocol: protocol.name as ProtocolName }),
+    });
+    // Not enumerable, so that printing or spreading the handle does not throw.
+    Object.defineProperty(handle, protocol.name, { get });
+  }
+  return handle as Emulator;
+}
+
+function ignoreIfGone(error: unknown): void {
+  if (codeOf(error) !== "NotFound" && codeOf(error) !== "Unavailable") throw error;
+}

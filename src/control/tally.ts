@@ -1,9 +1,0 @@
-import { TRACE_EVENT_TYPES, type TraceEventType } from "../shapes/traces";
-import type { EventCounts } from "./shapes";
-
-type Tally = Partial<Record<TraceEventType, number>>;
-
-export function countsBetween(before: Tally, after: Tally): EventCounts {
-  const counts = TRACE_EVENT_TYPES.map((type) => [type, (after[type] ?? 0) - (before[type] ?? 0)]);
-  return Object.fromEntries(counts) as EventCounts;
-}

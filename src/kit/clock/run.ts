@@ -1,0 +1,103 @@
+// The server's part in moving time at the workers' pace.
+import { IdleDetector, LOOK_EVERY_MS } from "../workers/idle-detector";
+import type { Kit } from "../kit";
+import { readDuration } from "../../util/schema/checks";
+import { nextLoopTurn, realNow, sleep } from "../../util/real-time";
+import { HOUR, SECOND } from "../../util/units";
+import type { DurationText, EventCounts, WorkerActivity } from "../queues/schemas";
+import { countsBetween } from "../history/tally";
+import { advanceBy, checkMove, type MoveInput } from "./operations";
+import { interruptionOf, type Scope } from "../scope";
+
+/** How long nothing but empty polls must go on before time moves. */
+const CALM_MS = {
+  usual: 25,
+  /** A worker that has only just been started has not polled yet. */
+  atFirst: 100,
+  /** A worker may poll on while it is busy with a message. */
+  whileLeased: 250,
+};
+const MAX_WAIT_PER_EVENT_MS = 5 * SECOND;
+const QUIET_TURNS = 3;
+const MAX_TURNS = 20;
+
+export async function runClock(
+  scope: Scope,
+  input: MoveInput & { duration: DurationText; patience?: DurationText },
+): Promise<EventCounts> {
+  const { sandbox, context, kit } = scope;
+  const { engine } = sandbox;
+  const {
+    consumers,
+    recorder: { history },
+  } = kit;
+  const durationMs = readDuration(input.duration, "duration")!;
+  checkMove(scope, durationMs, input);
+  const patienceMs = readDuration(input.patience, "patience", HOUR);
+  const endsAt = engine.clock.now() + durationMs;
+  const before = { ...history.counts };
+  const calm = new IdleDetector(consumers, patienceMs);
+
+  const letWorkersReact = async (): Promise<void> => {
+    const deadline = realNow() + MAX_WAIT_PER_EVENT_MS + (patienceMs ?? 0);
+    do {
+      await nextLoopTurn();
+      if (
+        sandbox.resets !== context.resetsAtStart ||
+        sandbox.interruption.isLatched ||
+        context.connection.isGone
+      )
+        throw interruptionOf(sandbox);
+      consumers.steppedAt = realNow();
+      if (calm.look() && calm.lastedMs >= calmNeededMs(kit, calm, consumers.work === workAtFirst)) return;
+      await sleep(LOOK_EVERY_MS);
+    } while (realNow() < deadline);
+  };
+  const workAtFirst = consumers.work;
+
+  await letWorkersReact();
+  while (engine.clock.now() < endsAt) {
+    const next = engine.nextEvent(calm.readQueues());
+    await advanceBy(scope, Math.max(0, Math.min(next?.time ?? endsAt, endsAt) - engine.clock.now()), input);
+    if (next && !next.queue) consumers.expectNewReads();
+    await letWorkersReact();
+  }
+  await engine.written();
+  return countsBetween(before, history.counts);
+}
+
+function calmNeededMs({ consumers }: Kit, calm: IdleDetector, isAtFirst: boolean): number {
+  if (calm.readQueues().some((queue) => queue.counts().leased > 0)) return CALM_MS.whileLeased;
+  return isAtFirst && consumers.byQueue.size === 0 ? CALM_MS.atFirst : CALM_MS.usual;
+}
+
+/**
+ * Waits a few turns for requests to die down, and then holds new ones back until the clock next moves.
+ * Its `events` are from before the wait, so that a run also counts what happens during its first one.
+ */
+export async function holdRequests({ sandbox, kit }: Scope): Promise<WorkerActivity> {
+  const { engine } = sandbox;
+  const {
+    consumers,
+    gate,
+    recorder: { history },
+  } = kit;
+  const events = countsBetween({}, history.counts);
+  gate.open();
+  let quietTurns = 0;
+  for (let turn = 0; turn < MAX_TURNS && quietTurns < QUIET_TURNS; turn++) {
+    const { requests } = sandbox;
+    await nextLoopTurn();
+    quietTurns = sandbox.requests === requests && !consumers.isBusy ? quietTurns + 1 : 0;
+  }
+  gate.shut();
+  consumers.steppedAt = realNow();
+  return {
+    isQuiet: quietTurns === QUIET_TURNS,
+    timeMs: engine.clock.now(),
+    nextEventMs: engine.nextEvent(consumers.byQueue.keys())?.time,
+    longPolls: sandbox.longPolls,
+    work: consumers.work,
+    events,
+  };
+}

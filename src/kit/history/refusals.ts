@@ -1,0 +1,44 @@
+import type { Queue } from "../../engine/queue";
+import type { Outcome } from "../../sandbox/outcome";
+import type { RequestContext } from "../../sandbox/request-context";
+import { detach, shorten } from "../../util/log";
+import type { Refusal } from "./history";
+import { type MessageRef, readMessageRefs } from "../../sandbox/request-target";
+
+export interface FailedAttempt {
+  queue: Queue;
+  ref: MessageRef & { id: string };
+  refusal: Refusal;
+}
+
+const MAX_ID_LENGTH = 100;
+const DROPPED: Refusal = {
+  attempt: "send",
+  outcome: "OK",
+  reason: "A later message was dropped as a duplicate of this one.",
+};
+
+/** The messages that a request named and did nothing to, whether or not its answer said so. */
+export function failedAttemptsOf(
+  { target, effects }: RequestContext,
+  { outcome, reason }: Outcome,
+): FailedAttempt[] {
+  const { messageIds: changedIds, duplicates } = effects;
+  if (duplicates) return duplicates.map(({ queue, ...ref }) => ({ queue, ref, refusal: DROPPED }));
+  const { attempt = "send", isBatch } = target.messageRefs ?? {};
+  if (attempt === "send" || attempt === "receive" || (changedIds.length > 0 && !isBatch)) return [];
+  const { queue, messages = [] } = readMessageRefs(target) ?? {};
+  return messages.flatMap(({ id, token }) => {
+    if (!queue || !id || id.length > MAX_ID_LENGTH || changedIds.includes(id)) return [];
+    const refusal = { attempt, outcome, reason: whyNot(queue, id, token, reason) };
+    return { queue, ref: { id: detach(id), token }, refusal };
+  });
+}
+
+function whyNot(queue: Queue, id: string, token: number | undefined, given: string | undefined): string {
+  const message = queue.find(id);
+  if (!message) return "The message is no longer in this queue.";
+  if (token !== undefined && message.token !== token)
+    return "The receipt is stale: the message has been received or updated since.";
+  return given ? detach(shorten(given, 200)) : "A duplicate of it is still to be delivered.";
+}

@@ -1,0 +1,106 @@
+// The shapes of what a realm's history tells.
+import * as s from "../../util/schema/schema";
+
+export const TRACE_EVENT_TYPES = [
+  "sent",
+  "received",
+  "updated",
+  "released",
+  "lapsed",
+  "deleted",
+  "expired",
+  "cleared",
+  "moved",
+  "dead-lettered",
+  "buried",
+  "kicked",
+  "pushed",
+  "refused",
+] as const;
+export type TraceEventType = (typeof TRACE_EVENT_TYPES)[number];
+
+export const traceEvent = s.object(
+  {
+    type: s.oneOf(TRACE_EVENT_TYPES),
+    /** Message time. */
+    time: s.time,
+    /** For a move, the one that it went to. */
+    queue: s.string,
+  },
+  {
+    /** These three are missing when the passing of time did it. The test kit's own calls have only `operation`. */
+    client: s.string,
+    operation: s.string,
+    /** Its id in the request log. */
+    request: s.count,
+    /** The id of the fault rule that hit the request, and what that did. */
+    fault: s.string,
+    faultEffect: s.string,
+    dequeueCount: s.count,
+    /** The length of the lease or delay that it began. */
+    hiddenMs: s.count,
+    from: s.string,
+    /** For a move that gave it a new id. */
+    previousId: s.string,
+    subscriber: s.string,
+    /** For a push, the subscriber's answer. For a refusal, the one that the client got, which may be "OK". */
+    outcome: s.string,
+    reason: s.string,
+  },
+);
+export type TraceEvent = s.Infer<typeof traceEvent>;
+
+export const trace = s.object(
+  {
+    id: s.string,
+    protocol: s.string,
+    account: s.string,
+    /** Where it is, or last was. */
+    queue: s.string,
+    /** Its latest. Empty if that has been forgotten. */
+    text: s.string,
+    /** Oldest first. */
+    events: s.listOf(traceEvent),
+  },
+  {
+    /** The id of the message that a worker held when it sent this one. */
+    copyOf: s.string,
+    /** Only the start of the text was kept. */
+    truncated: s.boolean,
+    /** Its first events have been forgotten, or came before the server started. */
+    incomplete: s.boolean,
+  },
+);
+export type Trace = s.Infer<typeof trace>;
+
+export const traces = s.object({
+  messages: s.listOf(trace),
+  /** False if more messages, or more of their events, may have fitted than are given. */
+  complete: s.boolean,
+});
+export type Traces = s.Infer<typeof traces>;
+
+export const finding = s.object(
+  {
+    kind: s.oneOf([
+      "late-delete",
+      "late-renewal",
+      "endless-redelivery",
+      "expired-unprocessed",
+      "empty-polling",
+    ]),
+    queue: s.string,
+    /** Of messages, or for "empty-polling" of empty polls. */
+    count: s.count,
+    /** The first 100. */
+    messageIds: s.listOf(s.string),
+    advice: s.string,
+  },
+  {
+    /** Given only where another queue has the same name. */
+    protocol: s.string,
+    account: s.string,
+    region: s.string,
+  },
+);
+export type Finding = s.Infer<typeof finding>;

@@ -1,0 +1,71 @@
+// The test kit. Each folder here has one feature's state, operations and schemas. This is its state in one sandbox.
+import type { Delivery } from "../engine/message";
+import type { Queue } from "../engine/queue";
+import type { Outcome } from "../sandbox/outcome";
+import { hooksBySandbox, type RequestContext, type RequestHooks } from "../sandbox/request-context";
+import type { Sandbox } from "../sandbox/sandbox";
+import { andThen } from "../util/and-then";
+import { KeyedMutex } from "../util/keyed-mutex";
+import { RequestGate } from "./clock/request-gate";
+import { type FaultChooser, Injector } from "./faults/injector";
+import { Retries } from "./faults/retries";
+import { FaultRules } from "./faults/rules";
+import { Recorder } from "./history/recorder";
+import { ConsumerActivity } from "./workers/consumer-activity";
+
+export class Kit implements RequestHooks {
+  readonly faults: FaultRules;
+  readonly retries = new Retries();
+  readonly consumers: ConsumerActivity;
+  readonly recorder: Recorder;
+  readonly gate: RequestGate;
+  /** By the names of queues. */
+  readonly seeding = new KeyedMutex();
+  /** Set by the explorer. */
+  chooseFault: FaultChooser | undefined;
+
+  constructor(readonly sandbox: Sandbox) {
+    this.faults = new FaultRules(sandbox.engine.clock);
+    this.consumers = new ConsumerActivity(sandbox);
+    this.recorder = new Recorder(sandbox, this.consumers);
+    this.gate = new RequestGate(sandbox.interruption);
+    sandbox.wasReset.listen(() => this.faults.clear());
+    hooksBySandbox.set(sandbox, this);
+  }
+
+  static of(sandbox: Sandbox): Kit {
+    return hooksBySandbox.get(sandbox) as Kit;
+  }
+
+  get mayInterfere(): boolean {
+    return !this.faults.isEmpty || this.chooseFault !== undefined;
+  }
+
+  beforeCall(context: RequestContext): Promise<void> | void {
+    return andThen(this.gate.opened, () => {
+      context.isAdmitted = true;
+      this.sandbox.requests++;
+      this.consumers.underWay++;
+      return this.mayInterfere ? this.injectorOf(context).beforeCall() : undefined;
+    });
+  }
+
+  onRead(context: RequestContext, queue: Queue, deliveries: Delivery[]): void {
+    this.consumers.noteRead(queue, deliveries.length);
+    // A long poll may have begun before the first rule was added.
+    if (deliveries.length > 0 && this.mayInterfere) this.injectorOf(context).onDelivery(queue, deliveries);
+  }
+
+  beforeReply(context: RequestContext, answered: Outcome): Outcome | Promise<Outcome> {
+    const injector = context.faults as Injector | undefined;
+    return andThen(injector?.beforeReply(answered) ?? answered, (outcome) => {
+      if (context.isAdmitted) this.consumers.underWay--;
+      this.recorder.record(context, outcome, injector?.hit);
+      return outcome;
+    });
+  }
+
+  private injectorOf(context: RequestContext): Injector {
+    return (context.faults ??= new Injector(this, context)) as Injector;
+  }
+}

@@ -1,0 +1,105 @@
+// Makes changes all or none, even across a kill, without holding other requests up.
+import type { PendingItem } from "../../engine/pending-work";
+import { MemoryReservation } from "../../engine/budget";
+import type { Engine } from "../../engine/engine";
+import { LEEWAY_TO_LOAD } from "../../engine/usage";
+import { PROTOCOLS } from "../../protocols/parts";
+import { inSlices, UNITS_PER_SLICE, UNITS_PER_WRITE } from "../../util/slices";
+import { interruptionOf, type Scope } from "../scope";
+import { additionsOf, type Change, makeChange, type Slice, sliceChanges } from "./changes";
+
+/** The agenda doubles what is written, which is not worth it for so little. */
+const MAX_SLICES_IN_ONE_STEP = UNITS_PER_SLICE / UNITS_PER_WRITE;
+
+/**
+ * Resolves with the number of messages stored. Meanwhile other requests may see a part of a large job.
+ * `lastCheck` runs in the step of the first change, and may still refuse all.
+ */
+export async function storeChanges(scope: Scope, changes: Change[], lastCheck?: () => void): Promise<number> {
+  const { engine } = scope.sandbox;
+  const slices = await inSlices(sliceChanges(engine, changes));
+  if (slices.length <= MAX_SLICES_IN_ONE_STEP) {
+    lastCheck?.();
+    return storeInOneStep(scope, changes);
+  }
+  const room = new MemoryReservation(engine.usage.budget.stored);
+  room.take(slices.reduce((bytes, { costBytes }) => bytes + costBytes, 0));
+  try {
+    const items = await putOnAgenda(scope, slices);
+    scope.isRecorded = true;
+    const rest = engine.restsBetweenSlices();
+    let stored = 0;
+    for (const item of items) {
+      await rest();
+      if (!engine.pendingWork.has(item)) throw interruptionOf(scope.sandbox);
+      if (item === items[0] && lastCheck) abandonUnless(lastCheck, engine, items);
+      const slice = item.work as Slice;
+      room.add(-slice.costBytes);
+      engine.pendingWork.remove(item);
+      stored += engine.usage.withRoomGranted(() => makeChanges(scope, slice.changes));
+    }
+    return stored;
+  } finally {
+    room.release();
+  }
+}
+
+export function storeInOneStep(scope: Scope, changes: Change[]): number {
+  requireSameRealm(scope);
+  return scope.sandbox.engine.usage.allOrNothing(additionsOf(changes), () => makeChanges(scope, changes));
+}
+
+/** Does what a kill or a failed write has left of earlier jobs, for protocols that are off now too. */
+export async function finishJobs(engine: Engine, items: PendingItem[]): Promise<void> {
+  const loading = PROTOCOLS.map(
+    async (protocol) => [protocol.name, await protocol.loadKitAdapter()] as const,
+  );
+  const dialects = new Map(await Promise.all(loading));
+  for (const item of items) {
+    if (!engine.pendingWork.has(item)) return;
+    const { changes, costBytes } = item.work as Slice;
+    engine.usage.requireRoom(costBytes, LEEWAY_TO_LOAD);
+    engine.pendingWork.remove(item);
+    engine.usage.withRoomGranted(() => {
+      for (const change of changes) makeChange(engine, dialects.get(change.protocol)!, change);
+    });
+    await engine.written();
+  }
+}
+
+async function putOnAgenda(scope: Scope, slices: Slice[]): Promise<PendingItem[]> {
+  const { engine } = scope.sandbox;
+  const serials = slices.map(() => engine.usage.nextSerial());
+  const items = slices.map((work, index) => ({ serial: serials[index]!, lastSerial: serials.at(-1)!, work }));
+  for (const item of items) {
+    requireSameRealm(scope);
+    engine.pendingWork.add(item);
+    await engine.written();
+  }
+  return items;
+}
+
+function abandonUnless(check: () => void, { pendingWork }: Engine, items: PendingItem[]): void {
+  try {
+    check();
+  } catch (error) {
+    for (const item of items) pendingWork.remove(item);
+    throw error;
+  }
+}
+
+function makeChanges({ sandbox, context, served }: Scope, changes: Change[]): number {
+  const make = (change: Change): number =>
+    makeChange(
+      sandbox.engine,
+      served.find(({ protocol }) => protocol.name === change.protocol)!.adapter,
+      change,
+    );
+  return context.act(() => changes.reduce((stored, change) => stored + make(change), 0));
+}
+
+/** What one test began must not land in the next test's queues. */
+function requireSameRealm({ sandbox, context }: Scope): void {
+  if (sandbox.engine.failure) throw sandbox.engine.failure;
+  if (sandbox.resets !== context.resetsAtStart) throw interruptionOf(sandbox);
+}

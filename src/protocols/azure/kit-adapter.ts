@@ -1,0 +1,65 @@
+import { AZURE_ERRORS } from "./errors";
+import { checkMetadata } from "./metadata";
+import { type AzureQueue, checkQueueName, DEFAULT_TTL_MS, MAX_TEXT_BYTES, queuesOf } from "./model";
+import { checkPolicies } from "./operations/acl";
+import { ATTEMPTS } from "./operations/message-refs";
+import { OPERATIONS } from "./operations/table";
+import { formatDuration } from "../../util/duration";
+import { type KitAdapter, putWithPolicy } from "../kit-adapter";
+import { invalid } from "../../util/control-error";
+import { checkAt, checkLife, checkXmlText, readDuration } from "../../util/schema/checks";
+import type { Values } from "../../util/schema/schema";
+import type { azure } from "./protocol";
+
+export const azureAdapter: KitAdapter<
+  Partial<Values<typeof azure.queueFields>>,
+  Partial<Values<typeof azure.messageFields>>
+> = {
+  operations: OPERATIONS.map(({ name }) => name),
+  receiveOperations: ["GetMessages"],
+  messageOperations: Object.keys(ATTEMPTS),
+  passingError: "ServerBusy",
+  errors: AZURE_ERRORS,
+  checkQueueName,
+  queuesOf,
+
+  planQueue(queues, name, description, place) {
+    checkAt(place, () => checkQueueName(name));
+    const existing = queues.get(name) as AzureQueue | undefined;
+    const attributes = { metadata: [], policies: [], ...existing?.attributes };
+    if (description.metadata) {
+      attributes.metadata = Object.entries(description.metadata).map(([key, value]) => [key, String(value)]);
+      checkAt(`${place}.metadata`, () => checkMetadata(attributes.metadata));
+    }
+    if (description.policies) {
+      const policies = description.policies.map((policy) => ({ ...policy, id: String(policy.id) }));
+      attributes.policies = checkAt(`${place}.policies`, () => checkPolicies(policies));
+    }
+    return attributes;
+  },
+  putQueue: putWithPolicy(),
+
+  draftMessage({ body, options }, description, _, place) {
+    checkXmlText(body.text, place);
+    const bytes = Buffer.byteLength(body.text);
+    if (bytes > MAX_TEXT_BYTES)
+      throw invalid(place, `the text has ${bytes} bytes, and Azure allows ${MAX_TEXT_BYTES}.`);
+    const { ttl } = description;
+    const ttlMs = ttl === "never" ? Infinity : (readDuration(ttl, `${place}.ttl`) ?? DEFAULT_TTL_MS);
+    checkLife(options, ttlMs, "its ttl", place);
+    return { body, options: ttlMs === Infinity ? options : Object.assign(options, { ttlMs }) };
+  },
+
+  describeQueue(queue) {
+    const { metadata, policies } = (queue as AzureQueue).attributes;
+    return {
+      ...(metadata.length > 0 && { metadata: Object.fromEntries(metadata) }),
+      ...(policies.length > 0 && { policies }),
+    };
+  },
+
+  describeMessage({ message }) {
+    const ttlMs = message.expiresAt - message.insertedAt;
+    return ttlMs === DEFAULT_TTL_MS ? {} : { ttl: ttlMs === Infinity ? "never" : formatDuration(ttlMs) };
+  },
+};

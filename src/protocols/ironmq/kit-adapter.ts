@@ -1,0 +1,81 @@
+import type { Namespace } from "../../engine/namespace";
+import { checkAt, checkLife } from "../../util/schema/checks";
+import { invalid } from "../../util/control-error";
+import type { Values } from "../../util/schema/schema";
+import { SECOND } from "../../util/units";
+import type { KitAdapter } from "../kit-adapter";
+import { ERRORS } from "./errors";
+import { readHeaders } from "./headers";
+import { checkName, Input } from "./input";
+import { MAX_BYTES } from "./limits";
+import { type IronDelivery, type IronQueue, type IronQueues, queuesOf, type Settings } from "./model";
+import { MESSAGE_OPERATION_NAMES, OPERATION_NAMES } from "./operations/table";
+import { draftOf } from "./posting";
+import type { ironmq } from "./protocol";
+import { GUARDS, type PushGuard } from "./push/guard";
+import { PUSH_OPERATION } from "./push/round";
+import { applySettings, changeSettings, DEFAULT_SETTINGS } from "./settings";
+
+/** A plan is given only the namespace, and a seed's subscribers must pass the same guard as a client's. */
+const guardsOfProjects = new WeakMap<Namespace, PushGuard>();
+
+export const ironMqAdapter: KitAdapter<
+  Partial<Values<typeof ironmq.queueFields>>,
+  Partial<Values<typeof ironmq.messageFields>>
+> = {
+  operations: [...OPERATION_NAMES, PUSH_OPERATION],
+  receiveOperations: ["ReserveMessages", PUSH_OPERATION],
+  messageOperations: [...MESSAGE_OPERATION_NAMES, PUSH_OPERATION],
+  passingError: "ServiceUnavailable",
+  errors: ERRORS,
+  checkQueueName: (name) => checkName(name),
+
+  queuesOf(engine, project) {
+    const queues = queuesOf(engine, project);
+    guardsOfProjects.set(queues, GUARDS.get(engine)!);
+    return queues;
+  },
+
+  planQueue(namespace, name, description, place) {
+    const queues = namespace as IronQueues;
+    checkAt(place, () => checkName(name));
+    const owner = { name, guard: guardsOfProjects.get(queues)! };
+    return checkAt(`${place}.settings`, () =>
+      changeSettings(queues.get(name)?.attributes, new Input(description.settings ?? {}), owner),
+    );
+  },
+  putQueue: (queues, { name, attributes }) =>
+    applySettings(queues as IronQueues, name, attributes as Settings),
+
+  draftMessage({ body: { text }, options }, { pushHeaders }, settings, place) {
+    if (text === "") throw invalid(place, "IronMQ does not allow an empty text.");
+    // An error queue's message quotes a whole request's worth, and must fit when it is exported.
+    const maxBytes = 8 * MAX_BYTES.request;
+    if (Buffer.byteLength(text) > maxBytes) throw invalid(place, `it has more than ${maxBytes} bytes.`);
+    checkLife(
+      options,
+      (settings as Settings).message_expiration * SECOND,
+      "the queue's message_expiration",
+      place,
+    );
+    const headers = checkAt(`${place}.pushHeaders`, () =>
+      readHeaders(new Input({ push_headers: pushHeaders }), "push_headers"),
+    );
+    const draft = draftOf(text, { headers });
+    return { body: draft.body, options: { ...draft.options, ...options } };
+  },
+
+  /** Its age starts again, or the other queue's expiration might end it on arrival. */
+  prepareMove: ({ body: { text, properties } }) => ({ body: { text, properties }, options: { ageMs: 0 } }),
+
+  describeQueue(queue) {
+    const changed = Object.entries((queue as IronQueue).attributes).filter(
+      ([name, value]) => value !== DEFAULT_SETTINGS[name as keyof Settings],
+    );
+    // A copy, without the fields that are undefined.
+    const settings = JSON.parse(JSON.stringify(Object.fromEntries(changed))) as Record<string, unknown>;
+    return changed.length > 0 ? { settings } : {};
+  },
+
+  describeMessage: (delivery) => ({ pushHeaders: (delivery as IronDelivery).body.properties?.headers }),
+};

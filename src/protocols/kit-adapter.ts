@@ -1,0 +1,72 @@
+import type { Engine } from "../engine/engine";
+import type { Delivery, Draft } from "../engine/message";
+import type { Namespace } from "../engine/namespace";
+import type { Queue } from "../engine/queue";
+import type { QueuePolicy } from "../engine/store";
+
+export interface PlannedAttributes {
+  name: string;
+  region: string | undefined;
+  attributes: object;
+}
+
+/** For `putQueue`, where the policy does not depend on the attributes. */
+export function putWithPolicy(policy?: QueuePolicy): KitAdapter["putQueue"] {
+  return (queues, { name, attributes }, existing) => {
+    existing?.setAttributes(attributes);
+    return existing ?? queues.create(name, attributes, policy);
+  };
+}
+
+/**
+ * What the test kit needs to know about a protocol, in terms of its own fields for queues and for messages.
+ * Checks throw an error that names `place`.
+ */
+export interface KitAdapter<OfQueue = object, OfMessage = object> {
+  operations: string[];
+  receiveOperations: string[];
+  /** Those that send, receive or name messages, and so have a text to match. By default all. */
+  messageOperations?: string[];
+  /** Those whose entries can fail one by one. */
+  batchOperations?: string[];
+  /** What the service answers when it is briefly unwell. Without one, it drops the connection. */
+  passingError?: string;
+  /** The status of each error in HTTP's terms, by its code. */
+  errors: Record<string, readonly [status: number, ...unknown[]]>;
+  /** Whether its messages can be buried. */
+  canBury?: true;
+  /** Why the real service never duplicates or reorders in such a queue, or with no name in any. */
+  whyNeverOutOfOrder?(queueName: string | undefined): string | undefined;
+
+  /** Its id must be PROTOCOL/ACCOUNT. */
+  queuesOf(engine: Engine, account: string): Namespace;
+  /** Throws if no queue can have this name. */
+  checkQueueName(name: string): void;
+  /**
+   * Checks a description, and gives the attributes that the queue would have. `alongside` gives the queues of a name
+   * in the same section of a seed.
+   */
+  planQueue(
+    queues: Namespace,
+    name: string,
+    description: OfQueue,
+    place: string,
+    alongside: (name: string) => { name: string; region?: string }[],
+  ): object;
+  /** Makes the queue with attributes from `planQueue`, or gives them to the `existing` one. */
+  putQueue(queues: Namespace, planned: PlannedAttributes, existing: Queue | undefined): Queue;
+  /** Adds this protocol's part to a message whose common part is checked. */
+  draftMessage(common: Draft, description: OfMessage, queueAttributes: unknown, place: string): Draft;
+  /** Where a queue has rules of its own for senders, which a seed passes over. */
+  sending?: {
+    /** Checks the draft, and completes it. */
+    prepare(queue: Queue, draft: Draft, place: string): void;
+    /** False if it was dropped as a duplicate. */
+    store(queue: Queue, draft: Draft): boolean;
+  };
+  /** What a message becomes when it is moved by hand, if not what it was. */
+  prepareMove?(delivery: Delivery, source: Queue, target: Queue): Draft;
+
+  describeQueue(queue: Queue): OfQueue;
+  describeMessage(delivery: Delivery): OfMessage;
+}

@@ -1,0 +1,22 @@
+import gallery from "../../../examples/gallery";
+import { explore } from "../../../src";
+
+describe.each(Object.keys(gallery))("%s", (name) => {
+  const { buggy, corrected, scenario, options, effects } = gallery[name];
+
+  test("is found with its fewest faults, and its replay fails", async () => {
+    const error = await explore(scenario(buggy), options).catch((thrown) => thrown);
+    expect(error).toMatchObject({ kind: "fault", faults: effects.map((effect) => ({ effect })) });
+    const { replay, faults } = error;
+    await expect(explore(scenario(buggy), { ...options, replay })).rejects.toMatchObject({
+      kind: "fault",
+      faults,
+    });
+  });
+
+  // To stay quick, this goes only as deep as the bug. bench/gallery.js tries every pair.
+  test("has a twin that is exhausted", async () => {
+    const { exhausted } = await explore(scenario(corrected), { ...options, maxFaults: effects.length });
+    expect(exhausted).toBe(true);
+  });
+});

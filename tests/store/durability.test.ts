@@ -115,7 +115,7 @@ test("time passes while the server is down, and a system clock that was fast lea
   const preload = path.join(temporaryFolder(), "an-hour-later.js");
   // The server looks past a faked Date, in a new context, so that is an hour ahead too.
   const fake = `const { now } = Date; Date.now = () => now() + 3_600_000;`;
-  fs.writeFileSync(preload, `${fake} require("node:vm").runInNewContext = () => Date.now;`);
+  fs.writeFileSync(preload, `${fake} require("node:vm").runInNewContext = () => Date;`);
   const later = await startBin(["--location", location], { env: { NODE_OPTIONS: `--require "${preload}"` } });
   expect(await countOf(later.queue)).toBe(0);
   await later.queue.sendMessage("from the future");

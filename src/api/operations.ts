@@ -1,25 +1,40 @@
-// The test kit: one table of operations, behind the library's handle and the HTTP API.
+// The control API: the table of operations behind the library's handle and HTTP. routes.ts says where each is served.
 import { StoreFailedError } from "../engine/engine";
 import { allFields, MAIN } from "../protocols/parts";
 import { ControlError } from "../util/control-error";
 import { checkSchemaInSlices, checkSchema } from "../util/schema/mismatch";
-import { faultFields, faultInfo, requestInfo, transactions } from "../kit/faults/schemas";
+import { faultFields, faultInfo } from "../kit/faults/schemas";
+import {
+  requestInfo,
+  transactions,
+  eventCounts,
+  finding,
+  requestFilter,
+  traces,
+} from "../kit/history/schemas";
 import * as s from "../util/schema/schema";
-import { finding, traces } from "../kit/history/schemas";
 import { inSlices } from "../util/slices";
 import type { OperationName } from "./routes";
 import { applySeed } from "../kit/seeds/apply";
 import { exportMessages, exportSeed } from "../kit/seeds/export";
 import type { ExportRecord } from "../kit/seeds/export-records";
 import * as seeds from "../kit/seeds/schemas";
-import * as c from "../kit/queues/schemas";
-import { addFault, getFaultChoices } from "../kit/faults/operations";
+import * as queues from "../kit/queues/schemas";
+import {
+  clockInfo,
+  clockMove,
+  expiries,
+  moveClockFields,
+  nextEvent,
+  workerActivity,
+} from "../kit/clock/schemas";
+import { sandboxInfo, serverInfo } from "./schemas";
+import { addFault, getFaultChoices, listErrors } from "../kit/faults/operations";
 import * as clock from "../kit/clock/operations";
 import { getExpiries } from "../kit/clock/expiries";
-import { getQueueSettings, listErrors } from "../kit/queues/settings";
 import { findings } from "../kit/history/findings";
-import { getMessage, getQueue, listMessages, listQueues, listRequests } from "../kit/queues/inspect";
-import * as intervene from "../kit/queues/change";
+import { getMessage, getQueue, getQueueSettings, listMessages, listQueues } from "../kit/queues/inspect";
+import * as change from "../kit/queues/change";
 import { holdRequests, runClock } from "../kit/clock/run";
 import { type Scope, whenStored } from "../kit/scope";
 import { createSandbox, deleteSandbox, getInfo } from "./server-info";
@@ -46,7 +61,7 @@ const id = s.object({ id: s.string });
 const strings = s.listOf(s.string);
 const counted = s.object({ count: s.count });
 const queue = { queue: s.string };
-const location = c.locationFields;
+const location = queues.locationFields;
 const aQueue = s.object(queue, location);
 const aMessage = s.object({ ...queue, id: s.string }, location);
 const waitFields = { ...location, timeout: s.duration };
@@ -56,27 +71,23 @@ const records = s.refined(s.boolean, {
 });
 
 export const OPERATIONS = {
-  getInfo: define(none, c.serverInfo, (scope) => getInfo(scope, false)),
+  getInfo: define(none, serverInfo, (scope) => getInfo(scope, false)),
   reset: define(none, done, ({ sandbox }) => sandbox.reset()),
 
-  getClock: define(none, c.clockInfo, clock.getClock),
-  advanceClock: define(
-    s.object({ duration: s.duration }, c.moveClockFields),
-    c.clockMove,
-    clock.advanceClock,
-  ),
+  getClock: define(none, clockInfo, clock.getClock),
+  advanceClock: define(s.object({ duration: s.duration }, moveClockFields), clockMove, clock.advanceClock),
   runClock: define(
-    s.object({ duration: s.duration }, { ...c.moveClockFields, patience: s.duration }),
-    c.eventCounts,
+    s.object({ duration: s.duration }, { ...moveClockFields, patience: s.duration }),
+    eventCounts,
     runClock,
   ),
-  holdRequests: define(none, c.pulse, holdRequests),
-  getNextEvent: define(none, s.partial({ next: c.nextEvent }), clock.getNextEvent),
-  getExpiries: define(s.partial({ duration: s.duration }), c.expiries, getExpiries),
-  advanceToNextEvent: define(s.partial(c.moveClockFields), c.clockMove, clock.advanceToNextEvent),
-  freezeClock: define(none, c.clockInfo, (scope) => clock.changeClock(scope, (it) => it.freeze())),
-  resumeClock: define(none, c.clockInfo, (scope) => clock.changeClock(scope, (it) => it.resume())),
-  returnToRealTime: define(none, c.clockInfo, (scope) => clock.changeClock(scope, (it) => it.toRealTime())),
+  holdRequests: define(none, workerActivity, holdRequests),
+  getNextEvent: define(none, s.partial({ next: nextEvent }), clock.getNextEvent),
+  getExpiries: define(s.partial({ duration: s.duration }), expiries, getExpiries),
+  advanceToNextEvent: define(s.partial(moveClockFields), clockMove, clock.advanceToNextEvent),
+  freezeClock: define(none, clockInfo, (scope) => clock.changeClock(scope, (it) => it.freeze())),
+  resumeClock: define(none, clockInfo, (scope) => clock.changeClock(scope, (it) => it.resume())),
+  returnToRealTime: define(none, clockInfo, (scope) => clock.changeClock(scope, (it) => it.toRealTime())),
 
   listFaults: define(none, s.listOf(faultInfo), ({ kit }) => kit.faults.list()),
   addFault: define(
@@ -93,48 +104,50 @@ export const OPERATIONS = {
     listErrors,
   ),
 
-  listQueues: define(none, s.listOf(c.queueInfo), (scope) => inSlices(listQueues(scope))),
-  getQueue: define(aQueue, c.queueInfo, getQueue),
-  getQueueSettings: define(aQueue, c.queueSettings, getQueueSettings),
+  listQueues: define(none, s.listOf(queues.queueInfo), (scope) => inSlices(listQueues(scope))),
+  getQueue: define(aQueue, queues.queueInfo, getQueue),
+  getQueueSettings: define(aQueue, queues.queueSettings, getQueueSettings),
   createQueue: define(
     s.object(queue, { ...location, ...allFields("queueFields") }),
-    c.queueInfo,
-    intervene.createQueue,
+    queues.queueInfo,
+    change.createQueue,
   ),
-  deleteQueue: define(aQueue, done, intervene.deleteQueue),
+  deleteQueue: define(aQueue, done, change.deleteQueue),
   listMessages: define(
-    s.object(queue, { ...location, ...c.pageFields }),
-    c.pageOf(c.messageInfo),
+    s.object(queue, { ...location, ...queues.pageFields }),
+    queues.pageOf(queues.messageInfo),
     listMessages,
   ),
   sendMessages: define(
     s.object({ ...queue, messages: s.listOf(seeds.newMessage) }, location),
     counted,
-    intervene.sendMessages,
+    change.sendMessages,
   ),
-  clearQueue: define(aQueue, done, intervene.clearQueue),
-  getMessage: define(aMessage, c.messageInfo, getMessage),
-  deleteMessage: define(aMessage, done, intervene.deleteMessage),
-  endLease: define(aMessage, done, intervene.endLease),
-  kickMessages: define(s.object(queue, { ...location, ids: strings }), counted, intervene.kickMessages),
+  clearQueue: define(aQueue, done, change.clearQueue),
+  getMessage: define(aMessage, queues.messageInfo, getMessage),
+  deleteMessage: define(aMessage, done, change.deleteMessage),
+  endLease: define(aMessage, done, change.endLease),
+  kickMessages: define(s.object(queue, { ...location, ids: strings }), counted, change.kickMessages),
   moveMessages: define(
-    s.object({ ...queue, to: s.string }, { ...location, ...c.moveFields }),
+    s.object({ ...queue, to: s.string }, { ...location, ...queues.moveFields }),
     counted,
-    intervene.moveMessages,
+    change.moveMessages,
   ),
   waitForMessage: define(
-    s.object(queue, { ...waitFields, ...c.filterFields }),
-    c.messageInfo,
+    s.object(queue, { ...waitFields, ...queues.filterFields }),
+    queues.messageInfo,
     waitForMessage,
   ),
   waitUntilDrained: define(s.object(queue, waitFields), done, waitUntilDrained),
   exportMessages: define(
     s.object(queue, { ...location, cursor: s.string }),
-    c.pageOf(seeds.messageDescription),
+    queues.pageOf(seeds.messageDescription),
     exportMessages,
   ),
 
-  listRequests: define(c.requestFilter, s.listOf(requestInfo), listRequests),
+  listRequests: define(requestFilter, s.listOf(requestInfo), ({ kit }, filter) =>
+    kit.recorder.requestLog.list(filter),
+  ),
   trace: define(s.partial({ search: s.string, id: s.string, limit: s.integer(1, 10_000) }), traces, trace),
   getFindings: define(none, s.listOf(finding), findings),
   getTransactions: define(none, transactions, ({ kit }) => kit.recorder.requestLog.transactions(MAIN.name)),
@@ -147,7 +160,7 @@ export const OPERATIONS = {
   exportSeed: { input: s.partial({ messages: s.boolean, records }), output: seeds.seed, run: exportSeed },
 
   listSandboxes: define(none, strings, ({ sandboxes }) => [...sandboxes.byId.keys()]),
-  createSandbox: define(none, c.sandboxInfo, createSandbox),
+  createSandbox: define(none, sandboxInfo, createSandbox),
   deleteSandbox: define(id, done, deleteSandbox),
 } satisfies Record<OperationName, object>;
 

@@ -1,6 +1,6 @@
 import { PROTOCOLS, wholeOf } from "../protocols/parts";
 import type { Sandbox } from "../sandbox/sandbox";
-import type { ServerInfo } from "../kit/queues/schemas";
+import type { ServerInfo } from "./schemas";
 
 export type ProtocolInfo = Omit<ServerInfo, "version" | "strict" | "protocols">;
 

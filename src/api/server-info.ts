@@ -1,7 +1,7 @@
 import { MAIN, type ProtocolName } from "../protocols/parts";
 import { VERSION } from "../util/version";
 import { protocolInfoOf } from "./protocol-info";
-import type { SandboxInfo, ServerInfo } from "../kit/queues/schemas";
+import type { SandboxInfo, ServerInfo } from "./schemas";
 import type { Scope } from "../kit/scope";
 
 export function getInfo({ sandbox, served, strict, origin }: Scope, withSecrets: boolean): ServerInfo {

@@ -1,24 +1,22 @@
 import { millisecondsIn } from "../util/control-error";
-import type { Finding, Trace } from "../kit/history/schemas";
+import type {
+  Finding,
+  Trace,
+  RequestInfo,
+  Transactions,
+  EventCounts,
+  RequestFilter,
+} from "../kit/history/schemas";
 import type { Duration } from "../util/duration";
-import type { FaultInfo, RequestInfo, Transactions } from "../kit/faults/schemas";
+import type { FaultInfo } from "../kit/faults/schemas";
 import { collectExport } from "../kit/seeds/export-records";
 import type { ExportedSeed, Seed, SeedOptions, SeedResult } from "../kit/seeds/schemas";
-import type {
-  ClockInfo,
-  ClockMove,
-  EventCounts,
-  NextEvent,
-  QueueInfo,
-  QueueLocation,
-  RequestFilter,
-  ServerEvent,
-  WatchOptions,
-} from "../kit/queues/schemas";
+import type { ClockInfo, ClockMove, NextEvent } from "../kit/clock/schemas";
+import type { QueueInfo, QueueLocation, ServerEvent, WatchOptions, Watcher } from "../kit/queues/schemas";
 import type { FaultRule } from "./fault-rule";
 import { QueueHandle } from "./queue-handle";
 import { type FakeTimers, TimedRun } from "./timed-run";
-import type { Transport, Watcher } from "./transport";
+import type { Transport } from "./transport";
 
 export interface RunOptions {
   /** `jest` or `vi`, with fake timers on. They are then moved in step with message time. */

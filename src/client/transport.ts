@@ -1,15 +1,10 @@
+import type { Watcher } from "../kit/queues/schemas";
 import type { InputOf, OutputOf } from "../api/operations";
 import type { OperationName } from "../api/routes";
 import type { ExportRecord } from "../kit/seeds/export-records";
 import type { ServerEvent, WatchOptions } from "../kit/queues/schemas";
 
-export interface Watcher {
-  stop(): void;
-  /** Resolves when it has been stopped, or the server has gone. */
-  ended: Promise<void>;
-}
-
-/** A way to one realm's control operations: a function call, or HTTP. */
+/** A way to one sandbox's control operations: a function call, or HTTP. */
 export interface Transport {
   call<Name extends OperationName>(name: Name, input: InputOf<Name>): Promise<OutputOf<Name>>;
   export(): AsyncIterable<ExportRecord>;

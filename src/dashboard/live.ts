@@ -1,7 +1,9 @@
 // The server's state, kept current from its event stream.
 import { createContext } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { ClockInfo, QueueInfo, QueueName, ServerEvent, ServerInfo } from "../kit/queues/schemas";
+import type { ClockInfo } from "../kit/clock/schemas";
+import type { QueueInfo, QueueName, ServerEvent } from "../kit/queues/schemas";
+import type { ServerInfo } from "../api/schemas";
 import type { FaultInfo } from "../kit/faults/schemas";
 import { codeOf, messageOf } from "../util/errors";
 import { call, follow } from "./api";

@@ -1,6 +1,6 @@
 import type { InputOf } from "../../api/operations";
 import { describeEffect, describeExtent } from "../../kit/faults/wording";
-import type { ClockInfo, Expiries } from "../../kit/queues/schemas";
+import type { ClockInfo, Expiries } from "../../kit/clock/schemas";
 import { describeNextEvent, listExpiries } from "../../kit/history/wording";
 import type { FaultInfo, FaultRule } from "../../kit/faults/schemas";
 import { describeShift } from "../../util/duration";

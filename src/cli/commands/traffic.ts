@@ -1,6 +1,5 @@
-import type { RequestFilter } from "../../kit/queues/schemas";
+import type { RequestFilter, RequestInfo } from "../../kit/history/schemas";
 import { timeOfDay } from "../../kit/history/wording";
-import type { RequestInfo } from "../../kit/faults/schemas";
 import { UsageError } from "../../util/errors";
 import { printable } from "../../util/log";
 import { plural } from "../../util/plural";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { Transport } from "../../client/transport";
-import type { ClockInfo } from "../../kit/queues/schemas";
+import type { ClockInfo } from "../../kit/clock/schemas";
 import { client } from "./client";
 
 const steer = (): Promise<typeof import("../commands/steer")> => import("../commands/steer");

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { EventCounts, Expiries } from "../../kit/queues/schemas";
+import type { EventCounts } from "../../kit/history/schemas";
+import type { Expiries } from "../../kit/clock/schemas";
 import { describeNextEvent, listExpiries } from "../../kit/history/wording";
 import { describeShift } from "../../util/duration";
 import { plural } from "../../util/plural";

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { ServerInfo } from "../../kit/queues/schemas";
+import type { ServerInfo } from "../../api/schemas";
 import { Copyable } from "./copyable";
 
 export function Connecting({ info }: { info: ServerInfo }): JSX.Element {

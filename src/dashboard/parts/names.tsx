@@ -1,7 +1,8 @@
 // How a queue is named, to people and to the API.
 import type { JSX } from "preact";
 import type { QueueInput } from "../../kit/scope";
-import type { QueueName, ServerInfo } from "../../kit/queues/schemas";
+import type { QueueName } from "../../kit/queues/schemas";
+import type { ServerInfo } from "../../api/schemas";
 import { keyOf, type Live, protocolOf, queueAt } from "../live";
 import { hrefTo } from "../route";
 

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
-import type { QueueInfo, ServerInfo } from "../../kit/queues/schemas";
+import type { QueueInfo } from "../../kit/queues/schemas";
+import type { ServerInfo } from "../../api/schemas";
 import { call } from "../api";
 import type { Sample } from "../history";
 import { keyOf, type Live } from "../live";

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { ServerInfo } from "../../kit/queues/schemas";
+import type { ServerInfo } from "../../api/schemas";
 import { timeOfDay } from "../../kit/history/wording";
-import type { RequestInfo, Transactions } from "../../kit/faults/schemas";
+import type { RequestInfo, Transactions } from "../../kit/history/schemas";
 import { plural } from "../../util/plural";
 import { call } from "../api";
 import { type Live, protocolOf } from "../live";

@@ -4,7 +4,7 @@ import type { Queue } from "../../engine/queue";
 import { readDuration } from "../../util/schema/checks";
 import { ControlError } from "../../util/control-error";
 import { plural } from "../../util/plural";
-import type { DurationText, Expiries } from "../queues/schemas";
+import type { DurationText, Expiries } from "./schemas";
 import { listExpiries } from "../history/wording";
 import type { Scope } from "../scope";
 

@@ -1,7 +1,7 @@
 import type { Clock } from "../../engine/clock";
 import { ControlError, invalid } from "../../util/control-error";
 import { readDuration } from "../../util/schema/checks";
-import type { ClockInfo, ClockMove, DurationText, NextEvent } from "../queues/schemas";
+import type { ClockInfo, ClockMove, DurationText, NextEvent } from "./schemas";
 import { expiredDuring, refuseToExpireStored } from "./expiries";
 import type { Scope } from "../scope";
 

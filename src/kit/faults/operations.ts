@@ -98,3 +98,9 @@ function offering(
   const names = new Set(served.flatMap(({ adapter }) => namesOf(adapter)));
   throw invalid(place, `"${name}" is not one of ${[...names].join(", ")}.`);
 }
+
+export function listErrors({ served }: Scope): { protocol: string; code: string; status: number }[] {
+  return served.flatMap(({ protocol, adapter }) =>
+    Object.entries(adapter.errors).map(([code, [status]]) => ({ protocol: protocol.name, code, status })),
+  );
+}

@@ -1,8 +1,8 @@
+import type { RequestFilter, RequestInfo, Transactions } from "./schemas";
 import type { Outcome } from "../../sandbox/outcome";
 import type { RequestTarget } from "../../sandbox/request-target";
 import { detach, shorten } from "../../util/log";
 import { realNow } from "../../util/real-time";
-import type { RequestInfo, Transactions } from "../faults/schemas";
 
 const MAX_ENTRIES = 1000;
 
@@ -78,6 +78,12 @@ export class RequestLog {
     if (messages !== undefined) counts.polls++;
     if (messages === 0) counts.emptyPolls++;
     return entry.id;
+  }
+
+  list({ queue, operation, refused }: RequestFilter): RequestInfo[] {
+    return (refused ? this.refusals : this.requests)
+      .after(0)
+      .filter((one) => one.queue === (queue ?? one.queue) && one.operation === (operation ?? one.operation));
   }
 
   /** Operations are named PROTOCOL:OPERATION, but for those of `plainProtocol`. */

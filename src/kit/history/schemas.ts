@@ -1,4 +1,4 @@
-// The shapes of what a realm's history tells.
+// The schemas of traces, findings and the request log.
 import * as s from "../../util/schema/schema";
 
 export const TRACE_EVENT_TYPES = [
@@ -104,3 +104,59 @@ export const finding = s.object(
   },
 );
 export type Finding = s.Infer<typeof finding>;
+
+/** By the types of a trace's events. */
+export const eventCounts = s.object(
+  Object.fromEntries(TRACE_EVENT_TYPES.map((type) => [type, s.count])) as Record<
+    TraceEventType,
+    typeof s.count
+  >,
+);
+export type EventCounts = s.Infer<typeof eventCounts>;
+
+export const requestInfo = s.object(
+  {
+    /** Grows by one with each request. */
+    id: s.count,
+    /** Real time. */
+    time: s.time,
+    client: s.string,
+    protocol: s.string,
+    account: s.string,
+    operation: s.string,
+    queue: s.string,
+    /** The same for all the attempts of one SDK call. */
+    callId: s.string,
+    /** 0 if the connection was cut. */
+    status: s.count,
+    /** "OK", an error code, "ConnectionReset" or "ResponseDropped". */
+    outcome: s.string,
+  },
+  {
+    reason: s.string,
+    messages: s.count,
+    /** Those that it sent, was given, changed or tried to. */
+    messageIds: s.listOf(s.string),
+    /** The id of the fault rule that hit it. */
+    fault: s.string,
+  },
+);
+export type RequestInfo = s.Infer<typeof requestInfo>;
+
+export const transactions = s.object({
+  /** What the real service would bill. Each operation's `count` is its part of this. */
+  total: s.count,
+  /** The gets, peeks and receives that returned nothing, and their share of all that succeeded. */
+  emptyPolls: s.count,
+  emptyPollShare: s.number,
+  operations: s.mapOf(s.object({ count: s.count, refused: s.count, emptyPolls: s.count })),
+});
+export type Transactions = s.Infer<typeof transactions>;
+
+export const requestFilter = s.partial({
+  queue: s.string,
+  operation: s.string,
+  /** Only those that did not succeed. */
+  refused: s.boolean,
+});
+export type RequestFilter = s.Infer<typeof requestFilter>;

@@ -1,9 +1,8 @@
-import { TRACE_EVENT_TYPES, type TraceEventType } from "./schemas";
-import type { EventCounts } from "../queues/schemas";
+import { TRACE_EVENT_TYPES, type TraceEventType, type EventCounts } from "./schemas";
 
-type Tally = Partial<Record<TraceEventType, number>>;
+type CountsByType = Partial<Record<TraceEventType, number>>;
 
-export function countsBetween(before: Tally, after: Tally): EventCounts {
+export function countsBetween(before: CountsByType, after: CountsByType): EventCounts {
   const counts = TRACE_EVENT_TYPES.map((type) => [type, (after[type] ?? 0) - (before[type] ?? 0)]);
   return Object.fromEntries(counts) as EventCounts;
 }

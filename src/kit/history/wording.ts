@@ -5,7 +5,7 @@ import { printable, shorten } from "../../util/log";
 import { plural } from "../../util/plural";
 import { plainTextOf } from "../../util/search";
 import { SECOND } from "../../util/units";
-import type { Expiries, NextEvent } from "../queues/schemas";
+import type { Expiries, NextEvent } from "../clock/schemas";
 
 const TEXT_SHOWN = 70;
 const QUEUES_NAMED = 5;

@@ -4,7 +4,6 @@ import { WorkSlicer, type Slices } from "../../util/slices";
 import { textHas } from "../../util/search";
 import { END_OF_TIME, MIB } from "../../util/units";
 import type { ProtocolName } from "../../protocols/parts";
-import type { RequestInfo } from "../faults/schemas";
 import { ControlError, invalid } from "../../util/control-error";
 import type {
   Match,
@@ -14,7 +13,7 @@ import type {
   PageRequest,
   QueueInfo,
   QueueName,
-  RequestFilter,
+  QueueSettings,
 } from "./schemas";
 import { matcherFor } from "./match";
 import { findQueue, type QueueInput, type Scope, type Account, accountsOf } from "../scope";
@@ -45,6 +44,27 @@ export function* listQueues(scope: Scope): Slices<QueueInfo[]> {
 export function getQueue(scope: Scope, input: QueueInput): QueueInfo {
   const { account, queue } = findQueue(scope, input);
   return queueInfo(scope, account, queue);
+}
+
+export function getQueueSettings(scope: Scope, input: QueueInput): QueueSettings {
+  const { account, queue } = findQueue(scope, input);
+  const { deadLetterQueue, policy } = queue;
+  const linkTo = ({ name, region }: Queue, source: Queue): QueueSettings["deadLetterSources"][0] => ({
+    name,
+    region,
+    maxReceives: source.policy.deadLetter!.maxReceives,
+  });
+  return {
+    settings: { ...account.adapter.describeQueue(queue) },
+    deadLetterQueue: deadLetterQueue && linkTo(deadLetterQueue, queue),
+    deadLetterSources: [...account.queues.list()]
+      .filter((other) => other.deadLetterQueue === queue)
+      .map((source) => linkTo(source, source)),
+    retentionMs: Number.isFinite(policy.retentionMs) ? policy.retentionMs : undefined,
+    pausedUntil: queue.isPaused
+      ? new Date(scope.sandbox.engine.clock.toCalendar(policy.pausedUntil!)).toISOString()
+      : undefined,
+  };
 }
 
 export function listMessages(scope: Scope, input: QueueInput & PageRequest): Page {
@@ -88,21 +108,6 @@ function blockersIn(queue: Queue): (message: Message) => string | undefined {
     const blocker = firstHidden.get(group);
     return state === "ready" && blocker && blocker.sequence < sequence ? blocker.id : undefined;
   };
-}
-
-export function listRequests(
-  {
-    kit: {
-      recorder: { requestLog },
-    },
-  }: Scope,
-  { queue, operation, refused }: RequestFilter,
-): RequestInfo[] {
-  return (refused ? requestLog.refusals : requestLog.requests)
-    .after(0)
-    .filter(
-      (entry) => entry.queue === (queue ?? entry.queue) && entry.operation === (operation ?? entry.operation),
-    );
 }
 
 export function findMessage(queue: Queue, id: string): Readonly<Message> {

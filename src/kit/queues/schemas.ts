@@ -1,109 +1,13 @@
-// What goes into and comes out of the control API. All of it is JSON.
-import {
-  allFields,
-  byProtocol,
-  MAIN,
-  type MainProtocol,
-  type OtherProtocol,
-  PROTOCOLS,
-  type ProtocolName,
-} from "../../protocols/parts";
-import type { FaultInfo, RequestInfo } from "../faults/schemas";
+// The schemas of queues and messages, as the control API gives and takes them.
+import { allFields, PROTOCOLS, type ProtocolName } from "../../protocols/parts";
 import * as s from "../../util/schema/schema";
-import { TRACE_EVENT_TYPES, type TraceEventType } from "../history/schemas";
+import type { ClockInfo } from "../clock/schemas";
+import type { FaultInfo } from "../faults/schemas";
+import type { RequestInfo } from "../history/schemas";
 
-const protocol = s.oneOf(PROTOCOLS.map(({ name }) => name as ProtocolName));
-const state = s.oneOf(["ready", "delayed", "leased", "buried"]);
-export type MessageState = s.Infer<typeof state>;
-/** Such as "500ms", "31s", "1h30m" or "7d". */
-export type DurationText = string;
-
-const serverFields = {
-  version: s.string,
-  strict: s.boolean,
-  /** Those that are on, for tools that know none of them. */
-  protocols: s.listOf(
-    s.object(
-      {
-        name: protocol,
-        title: s.string,
-        accounts: s.listOf(s.string),
-        snippets: s.listOf(s.object({ label: s.string, text: s.string })),
-        /** The fields that a person may want to give a message. */
-        sendFields: s.listOf(s.string),
-      },
-      { namingHint: s.string },
-    ),
-  ),
-  ...(MAIN.info.properties as { [Name in keyof MainInfo]: s.Schema<MainInfo[Name]> }),
-};
-type MainInfo = s.Infer<MainProtocol["info"]>;
-const otherInfo: { [Other in OtherProtocol as Other["name"]]: Other["info"] } = byProtocol(
-  ({ info }) => info,
-);
-export const serverInfo = s.object(serverFields, otherInfo);
-export type ServerInfo = s.Infer<typeof serverInfo>;
-export const sandboxInfo = s.object({ ...serverFields, id: s.string, connectionString: s.string }, otherInfo);
-export type SandboxInfo = s.Infer<typeof sandboxInfo>;
-
-const clockFields = {
-  /** Message time. */
-  now: s.time,
-  /** How far it is ahead of real time. */
-  offsetMs: s.integer(),
-  frozen: s.boolean,
-};
-export const clockInfo = s.object(clockFields);
-export type ClockInfo = s.Infer<typeof clockInfo>;
-
-export const nextEvent = s.object(
-  {
-    /** A lease runs out, a delay does, a message expires, a service's own task goes on, or an outage or a pause ends. */
-    type: s.oneOf(["lapsed", "appeared", "expired", "task", "fault-ended", "resumed"]),
-    time: s.time,
-    inMs: s.count,
-  },
-  { queue: s.string, messageId: s.string },
-);
-export type NextEvent = s.Infer<typeof nextEvent>;
-
-/** The messages that a step of the clock has expired, or would if no worker took them first. */
-export const expiries = s.object({
-  total: s.count,
-  queues: s.listOf(s.object({ name: s.string, count: s.count })),
-});
-export type Expiries = s.Infer<typeof expiries>;
-
-export const clockMove = s.object({ ...clockFields, expired: expiries });
-export type ClockMove = s.Infer<typeof clockMove>;
-
-export const moveClockFields = {
-  /** Refuses the move, with the code "WouldExpire", if it would expire a message that is stored on disk. */
-  keepStored: s.boolean,
-};
-
-/** By the types of a trace's events. */
-export const eventCounts = s.object(
-  Object.fromEntries(TRACE_EVENT_TYPES.map((type) => [type, s.count])) as Record<
-    TraceEventType,
-    typeof s.count
-  >,
-);
-export type EventCounts = s.Infer<typeof eventCounts>;
-
-/** What a client needs in order to keep its own timers in step. Its times are for comparing with each other. */
-export const pulse = s.object(
-  {
-    isQuiet: s.boolean,
-    timeMs: s.count,
-    longPolls: s.count,
-    /** Grows with each request that is not an empty poll. */
-    work: s.count,
-    events: eventCounts,
-  },
-  { nextEventMs: s.count },
-);
-export type WorkerActivity = s.Infer<typeof pulse>;
+export const protocol = s.oneOf(PROTOCOLS.map(({ name }) => name as ProtocolName));
+export const messageState = s.oneOf(["ready", "delayed", "leased", "buried"]);
+export type MessageState = s.Infer<typeof messageState>;
 
 export const locationFields = {
   /** Needed only where two protocols have a queue of that name. */
@@ -115,7 +19,7 @@ export const locationFields = {
 };
 export type QueueLocation = Partial<s.Values<typeof locationFields>>;
 
-const counts = s.object(
+export const counts = s.object(
   { ready: s.count, delayed: s.count, leased: s.count, total: s.count },
   {
     /** Only where the service has that state. */
@@ -142,7 +46,7 @@ export const queueInfo = s.object(
 );
 export type QueueInfo = s.Infer<typeof queueInfo>;
 
-const queueLink = s.object({ name: s.string, maxReceives: s.count }, { region: s.string });
+export const queueLink = s.object({ name: s.string, maxReceives: s.count }, { region: s.string });
 export const queueSettings = s.object(
   {
     /** As a seed would give them, so those at their defaults are left out. */
@@ -155,14 +59,14 @@ export const queueSettings = s.object(
 export type QueueSettings = s.Infer<typeof queueSettings>;
 
 /** Where a search was found: "text", "id", "group" or "attribute", with a little of what is around it. */
-const match = s.object({ field: s.string, before: s.string, found: s.string, after: s.string });
+export const match = s.object({ field: s.string, before: s.string, found: s.string, after: s.string });
 export type Match = s.Infer<typeof match>;
 
 export const messageInfo = s.object(
   {
     id: s.string,
     text: s.string,
-    state,
+    state: messageState,
     dequeueCount: s.count,
     insertedAt: s.time,
     /** When its delay or lease ends, or ended. */
@@ -185,7 +89,7 @@ export const messageInfo = s.object(
 export type MessageInfo = s.Infer<typeof messageInfo>;
 
 export const filterFields = {
-  state,
+  state: messageState,
   /** Found, in any case, in the id, the text, or the text decoded from base64. */
   search: s.string,
 };
@@ -214,19 +118,11 @@ export const moveFields = {
   /** By default counts start again, so that a poison message gets new attempts. */
   keepDequeueCount: s.boolean,
   /** Only those in this state. */
-  state,
+  state: messageState,
   /** Only those that were dead-lettered from this queue. */
   deadLetteredFrom: s.string,
 };
 export type MoveOptions = Partial<s.Values<typeof moveFields>>;
-
-export const requestFilter = s.partial({
-  queue: s.string,
-  operation: s.string,
-  /** Only those that did not succeed. */
-  refused: s.boolean,
-});
-export type RequestFilter = s.Infer<typeof requestFilter>;
 
 export const watchOptions = s.partial({
   ...locationFields,
@@ -246,3 +142,9 @@ export type ServerEvent =
   | { type: "queues"; data: { changed: QueueInfo[]; deleted: QueueName[] } }
   | { type: "requests"; data: RequestInfo[] }
   | { type: "message"; data: MessageInfo };
+
+export interface Watcher {
+  stop(): void;
+  /** Resolves when it has been stopped, or the server has gone. */
+  ended: Promise<void>;
+}

@@ -15,8 +15,8 @@ import type {
   QueueInfo,
   ServerEvent,
   WatchOptions,
+  Watcher,
 } from "./schemas";
-import type { Watcher } from "../../client/transport";
 
 export interface QueueView {
   name: string;

@@ -36,9 +36,9 @@ export class MemoryPool {
   }
 }
 
-/** What one holder has taken of a share, to be given back all at once. */
+/** What one user has taken from a pool, to be released all at once. */
 export class MemoryReservation {
-  private heldBytes = 0;
+  private reservedBytes = 0;
 
   constructor(readonly pool: MemoryPool) {}
 
@@ -50,12 +50,12 @@ export class MemoryReservation {
 
   /** For memory that is in use already, or with a negative number for memory that has been freed. */
   add(bytes: number): void {
-    this.heldBytes += bytes;
+    this.reservedBytes += bytes;
     this.pool.add(bytes);
   }
 
   release(): void {
-    this.add(-this.heldBytes);
+    this.add(-this.reservedBytes);
   }
 }
 
@@ -68,7 +68,7 @@ export class Budget {
   readonly stored: MemoryPool;
   /** Requests, replies, unwritten changes and unread events. */
   readonly inFlight: MemoryPool;
-  /** What has happened to messages. It forgets where the others refuse. */
+  /** Message history. When this pool is full, old history is dropped and nothing is refused. */
   readonly history: MemoryPool;
 
   constructor(heapBytes: number) {
@@ -85,7 +85,7 @@ export class Budget {
 }
 
 /**
- * V8 tells only its whole limit, which includes the space for young objects, where nothing can be kept. That is under
+ * V8 reports only its whole limit, which includes the space for young objects, where nothing can be kept. That is under
  * a tenth of a heap that V8 sizes itself, but can be most of one whose old space was set.
  */
 function oldSpaceBytes(): number {

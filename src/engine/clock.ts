@@ -3,11 +3,11 @@ import { clearTimeout, nextLoopTurn, realNow, setTimeout } from "../util/real-ti
 import { MINUTE, SECOND } from "../util/units";
 
 export interface ClockState {
-  /** The latest time that the clock has told. It never tells an earlier one. */
+  /** The latest time that the clock has returned. It never returns an earlier one. */
   time: number;
-  /** How far its calendar is ahead of the system's, by a user's wish. */
+  /** How far a user has moved its calendar ahead of the system's. */
   offsetMs: number;
-  /** How far it is ahead of its own calendar, which has been set back by this much. */
+  /** How far `time` is ahead of its calendar. This grows when the calendar is set back. */
   leadMs: number;
   frozen: boolean;
 }
@@ -19,8 +19,8 @@ export interface Alarm {
   readonly time: number;
   readonly order: number;
   readonly ring: () => void | Promise<void>;
-  /** A stop is for work whose result depends on when it is done. An advance pauses at its time. */
-  readonly stop: TimedStep | undefined;
+  /** Set for work whose result depends on when it is done. An advance pauses at its time. */
+  readonly timedStep: TimedStep | undefined;
 }
 
 /** A smaller step back of the system clock is waited out. A larger one sets the calendar back. */
@@ -28,7 +28,7 @@ const MAX_STALL_MS = SECOND;
 /** Timers stand still while a machine sleeps, so the wall clock is consulted at least this often. */
 const MAX_TIMER_MS = MINUTE;
 /** Alarms let requests in after ringing for this long, in real time. */
-const MAX_TURN_MS = 5;
+const MAX_RINGING_MS = 5;
 
 const SYSTEM_TIME: ClockState = { time: 0, offsetMs: 0, leadMs: 0, frozen: false };
 
@@ -37,13 +37,13 @@ const SYSTEM_TIME: ClockState = { time: 0, offsetMs: 0, leadMs: 0, frozen: false
  * anything that is done to the calendar. A time that is shown to anyone goes through `toCalendar`.
  */
 export class Clock {
-  /** Hears of an alarm that has thrown. The others still ring. */
+  /** Called when an alarm throws. The others still ring. */
   onError: (error: unknown) => void = () => {};
   private state = { ...SYSTEM_TIME };
   private readonly alarms = new BTree<Alarm, undefined>([], (a, b) => a.time - b.time || a.order - b.order);
-  private readonly stops = new Set<Alarm>();
+  private readonly timedSteps = new Set<Alarm>();
   private alarmsSet = 0;
-  private isInStep = false;
+  private isAtOneInstant = false;
   /** Grows at a reset, a stop or a return to real time, which ends an advance that is under way. */
   private epoch = 0;
   private timer: NodeJS.Timeout | undefined;
@@ -53,7 +53,7 @@ export class Clock {
 
   now(): number {
     const { state } = this;
-    if (state.frozen || this.isInStep) return state.time;
+    if (state.frozen || this.isAtOneInstant) return state.time;
     const time = this.systemNow() + state.offsetMs + state.leadMs;
     if (time > state.time) state.time = time;
     else if (state.time - time > MAX_STALL_MS) state.leadMs += state.time - time;
@@ -62,13 +62,13 @@ export class Clock {
 
   /** All that `step` does before it returns happens at one instant. */
   atOneInstant<Result>(step: () => Result): Result {
-    const { isInStep } = this;
+    const { isAtOneInstant } = this;
     this.now();
-    this.isInStep = true;
+    this.isAtOneInstant = true;
     try {
       return step();
     } finally {
-      this.isInStep = isInStep;
+      this.isAtOneInstant = isAtOneInstant;
     }
   }
 
@@ -85,16 +85,19 @@ export class Clock {
 
   restore(state: ClockState): void {
     this.state = { ...state };
-    this.isInStep = false;
+    this.isAtOneInstant = false;
     this.setTimer();
   }
 
-  /** Resolves once every alarm that fell due has rung. It jumps, but only from one stop to the next. */
+  /** Resolves once every alarm that fell due has rung. It jumps, but only from one timed step to the next. */
   async advance(durationMs: number): Promise<void> {
     const { epoch } = this;
     let remainingMs = durationMs;
     do {
-      const stepMs = Math.max(0, Math.min(remainingMs, (this.nextStop()?.time ?? Infinity) - this.now()));
+      const stepMs = Math.max(
+        0,
+        Math.min(remainingMs, (this.nextTimedStep()?.time ?? Infinity) - this.now()),
+      );
       this.state.time += stepMs;
       this.state.offsetMs += stepMs;
       remainingMs -= stepMs;
@@ -102,9 +105,9 @@ export class Clock {
     } while (remainingMs > 0 && epoch === this.epoch);
   }
 
-  nextStop(): Alarm | undefined {
+  nextTimedStep(): Alarm | undefined {
     let next: Alarm | undefined;
-    for (const stop of this.stops) if (!next || stop.time < next.time) next = stop;
+    for (const alarm of this.timedSteps) if (!next || alarm.time < next.time) next = alarm;
     return next;
   }
 
@@ -133,39 +136,39 @@ export class Clock {
     return (this.alarms.minKey()?.time ?? Infinity) <= this.now();
   }
 
-  get hasDueStop(): boolean {
-    return (this.nextStop()?.time ?? Infinity) <= this.now();
+  get hasDueTimedStep(): boolean {
+    return (this.nextTimedStep()?.time ?? Infinity) <= this.now();
   }
 
-  setAlarm(time: number, ring: Alarm["ring"], stop?: TimedStep): Alarm {
-    const alarm = { time, order: this.alarmsSet++, ring, stop };
-    if (stop) this.stops.add(alarm);
+  setAlarm(time: number, ring: Alarm["ring"], timedStep?: TimedStep): Alarm {
+    const alarm = { time, order: this.alarmsSet++, ring, timedStep };
+    if (timedStep) this.timedSteps.add(alarm);
     this.alarms.set(alarm, undefined);
     if (this.alarms.minKey() === alarm) this.setTimer();
     return alarm;
   }
 
   cancel(alarm: Alarm | undefined): void {
-    if (alarm) this.stops.delete(alarm);
+    if (alarm) this.timedSteps.delete(alarm);
     if (alarm && this.alarms.delete(alarm) && this.alarms.isEmpty) this.setTimer();
   }
 
   /** Rings alarms one at a time, in order, letting requests in between. */
   ringDue(): Promise<void> {
     this.ringing = this.ringing.then(async () => {
-      for (let turnBeganAt = realNow(); ;) {
+      for (let beganAt = realNow(); ;) {
         const alarm = this.alarms.minKey();
         if (!alarm || alarm.time > this.now()) break;
         this.alarms.delete(alarm);
-        this.stops.delete(alarm);
+        this.timedSteps.delete(alarm);
         try {
           await alarm.ring();
         } catch (error) {
           this.onError(error);
         }
-        if (Math.abs(realNow() - turnBeganAt) < MAX_TURN_MS) continue;
+        if (Math.abs(realNow() - beganAt) < MAX_RINGING_MS) continue;
         await nextLoopTurn();
-        turnBeganAt = realNow();
+        beganAt = realNow();
       }
       this.setTimer();
     });
@@ -181,7 +184,7 @@ export class Clock {
   private cancelAll(): void {
     this.epoch++;
     this.alarms.clear();
-    this.stops.clear();
+    this.timedSteps.clear();
     this.setTimer();
   }
 

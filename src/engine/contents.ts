@@ -3,13 +3,13 @@ import type { Alarm, Clock } from "./clock";
 import type { Damage } from "./damage";
 import type { Duplicates } from "./duplicates";
 import type { MessageEventType } from "./events";
-import { type Usage, LEEWAY_TO_LOAD } from "./usage";
+import { type Usage, OVERDRAFT_TO_LOAD } from "./usage";
 import { type Memo, MemoIndex } from "./memos";
 import { type Body, type Delivery, isHidden, type Message, type MessageState, sizeOf } from "./message";
 import { MessageIndex } from "./message-index";
-import { byToken, byVisibility, GroupOrdering, LineOrdering, PriorityOrdering } from "./ordering";
-import { continueRedelay, type Redelay, REDELAY_KEY } from "./redelay";
-import type { HeldQueue, QueueLoader, QueueRecord, Store, Totals } from "./store";
+import { byToken, byVisibility, GroupOrdering, SortedOrdering, PriorityOrdering } from "./ordering";
+import { take } from "./sorted";
+import type { QueueState, QueueLoader, QueueRecord, Store, Totals } from "./store";
 
 export interface ContentsContext {
   readonly clock: Clock;
@@ -19,11 +19,24 @@ export interface ContentsContext {
   readonly duplicates: Duplicates;
 }
 
+/**
+ * The progress of a change of delay for the messages already in a queue. It is kept as a memo that is due, so it is
+ * worked off in slices like any backlog, and survives a crash.
+ */
+interface RedelayProgress {
+  delayMs: number;
+  /** The sequence of the last message that is done, and of the last one to do. */
+  after: number;
+  last: number;
+}
+
+const REDELAY_KEY = "redelay";
+
 const endOfHiding = ({ state }: Message): "lapsed" | "appeared" =>
   state === "leased" ? "lapsed" : "appeared";
 
 /**
- * One generation of a queue's messages and memos. It keeps the index, the store and the ledger in step,
+ * One generation of a queue's messages and memos. It keeps the index, the store and the usage totals in step,
  * and acts when something falls due. What may be done to a message is for the queue to decide.
  */
 export class Contents {
@@ -38,7 +51,7 @@ export class Contents {
   private costBytes = 0;
   private alarm: Alarm | undefined;
 
-  /** `announce` is told what becomes of a message, with a time if the passing of time did it. */
+  /** `announce` is called for each change that this class makes by itself, with `dueAt` if a timer caused it. */
   constructor(
     private readonly context: ContentsContext,
     { generation, name, policy }: QueueRecord,
@@ -48,20 +61,22 @@ export class Contents {
     this.priorities = policy.ordering === "priority" ? new PriorityOrdering(policy.urgentBelow) : undefined;
     this.keepsLeases = !policy.leasesEndWithConnection;
     this.index = new MessageIndex(
-      this.groups ?? this.priorities ?? new LineOrdering(policy.ordering === "turn" ? byToken : byVisibility),
+      this.groups ??
+        this.priorities ??
+        new SortedOrdering(policy.ordering === "turn" ? byToken : byVisibility),
     );
     this.generation = generation;
     this.name = name;
     this.retentionMs = policy.retentionMs ?? Infinity;
   }
 
-  /** Takes what is stored already. */
+  /** Receives the stored rows at start. */
   loader(): QueueLoader {
     const { clock, usage, damage } = this.context;
     const now = clock.now();
     return {
       message: (message) => {
-        usage.requireRoom(usage.costOfMessage(message), LEEWAY_TO_LOAD);
+        usage.requireRoom(usage.costOfMessage(message), OVERDRAFT_TO_LOAD);
         if (isHidden(message) && message.visibleAt <= now) message.state = "ready";
         if (message.state === "leased" && !this.keepsLeases) message.state = "ready";
         if (message.state === "damaged" || message.bodyChecksum === undefined) {
@@ -70,15 +85,19 @@ export class Contents {
         this.admit(message);
       },
       memo: (memo) => {
-        usage.requireRoom(usage.costOfMemo(memo), LEEWAY_TO_LOAD);
+        usage.requireRoom(usage.costOfMemo(memo), OVERDRAFT_TO_LOAD);
         this.admitMemo(memo);
       },
-      turn: (turn) => this.groups?.serve(...turn),
+      servedGroup: (served) => this.groups?.serve(...served),
     };
   }
 
-  held(): Omit<HeldQueue, "record"> {
-    return { messages: this.index.all(), memos: this.memos?.all() ?? [], turns: this.groups?.servedAt ?? [] };
+  state(): Omit<QueueState, "record"> {
+    return {
+      messages: this.index.all(),
+      memos: this.memos?.all() ?? [],
+      servedGroups: this.groups?.servedAt ?? [],
+    };
   }
 
   countUrgent(): number {
@@ -87,16 +106,11 @@ export class Contents {
 
   setRetention(retentionMs: number): void {
     this.retentionMs = retentionMs;
-    this.wakeBy(this.nextEventAt());
+    this.wakeBy(this.nextDueAt());
   }
 
   expiryOf(message: Message): number {
     return Math.min(message.expiresAt, message.insertedAt + this.retentionMs);
-  }
-
-  /** Infinity if no message will appear or expire. */
-  nextEventAt(): number {
-    return this.nextEvent()?.time ?? Infinity;
   }
 
   nextEvent(): { type: "lapsed" | "appeared" | "expired"; time: number; message: Message } | undefined {
@@ -148,15 +162,15 @@ export class Contents {
     this.count(message, -1);
     this.context.store.deleteMessage(this.generation, message);
     this.context.damage.forget(this.generation, message);
-    if (this.groups?.has(message.group!) === false) this.forgetTurn(message.group!);
+    if (this.groups?.has(message.group!) === false) this.forgetServedGroup(message.group!);
   }
 
-  /** Sends the message's group to the back of the line, if the queue has one. */
+  /** Moves the message's group behind the others, if the queue orders by group. */
   serveGroup({ group }: Message, serial: number): void {
     if (!this.groups || this.groups.servedAt.get(group!) === serial) return;
-    this.forgetTurn(group!);
+    this.forgetServedGroup(group!);
     this.groups.serve(group!, serial);
-    this.context.store.saveTurn(this.generation, [group!, serial]);
+    this.context.store.saveServedGroup(this.generation, [group!, serial]);
   }
 
   get hasMemos(): boolean {
@@ -184,7 +198,7 @@ export class Contents {
   /** Does the first slice at once. */
   redelay(delayMs: number): void {
     const { clock, usage } = this.context;
-    const value: Redelay = { delayMs, after: 0, last: usage.serial };
+    const value: RedelayProgress = { delayMs, after: 0, last: usage.serial };
     this.redelaySlice({ key: REDELAY_KEY, expiresAt: clock.now(), value });
   }
 
@@ -213,7 +227,7 @@ export class Contents {
     return this.nextDueAt() > this.context.clock.now();
   }
 
-  /** Gives all of it up at once. The store removes the rows in the background. */
+  /** Drops every message and memo at once. The store removes the rows in the background. */
   retire(): void {
     this.cancelAlarm();
     this.charge(-this.costBytes, { messages: -this.index.size, bodyBytes: -this.index.bodyBytes });
@@ -252,15 +266,31 @@ export class Contents {
   }
 
   private redelaySlice(memo: Memo, dueAt?: number): void {
-    for (const message of continueRedelay(this, memo, UNITS_PER_SLICE))
+    const { delayMs, after, last } = memo.value as RedelayProgress;
+    const changedAt = memo.expiresAt;
+    const slice = take(this.index.arrivedAfter(after), UNITS_PER_SLICE).filter(
+      ({ sequence }) => sequence <= last,
+    );
+    const affected = slice.filter(
+      ({ state, dequeueCount, insertedAt }) =>
+        dequeueCount === 0 &&
+        (state === "delayed" || (state === "ready" && insertedAt + delayMs > changedAt)),
+    );
+    for (const message of affected) {
+      const visibleAt = Math.max(changedAt, message.insertedAt + delayMs);
+      this.schedule(message, visibleAt > changedAt ? "delayed" : "ready", visibleAt);
+    }
+    if (slice.length < UNITS_PER_SLICE) this.forget(REDELAY_KEY);
+    else this.remember({ ...memo, value: { delayMs, after: slice.at(-1)!.sequence, last } });
+    for (const message of affected)
       this.announce(message.state === "delayed" ? "updated" : "released", message, dueAt);
   }
 
-  private forgetTurn(group: string): void {
+  private forgetServedGroup(group: string): void {
     const servedAt = this.groups!.servedAt.get(group);
     if (servedAt === undefined) return;
     this.groups!.servedAt.delete(group);
-    this.context.store.deleteTurn(this.generation, [group, servedAt]);
+    this.context.store.deleteServedGroup(this.generation, [group, servedAt]);
   }
 
   private count(message: Message, sign: 1 | -1): void {
@@ -273,7 +303,7 @@ export class Contents {
     this.context.usage.record(bytes, totals);
   }
 
-  /** An alarm that turns out to be early does no harm, so it is only ever moved forward. */
+  /** An alarm that turns out to be early does no harm, so it is only ever moved to an earlier time. */
   private wakeBy(time: number): void {
     if (time >= (this.alarm?.time ?? Infinity)) return;
     this.cancelAlarm();
@@ -281,7 +311,7 @@ export class Contents {
   }
 
   private nextDueAt(): number {
-    return Math.min(this.nextEventAt(), this.memos?.nextToExpire()?.expiresAt ?? Infinity);
+    return Math.min(this.nextEvent()?.time ?? Infinity, this.memos?.nextToExpire()?.expiresAt ?? Infinity);
   }
 
   private async wake(): Promise<void> {

@@ -22,10 +22,10 @@ export class Damage {
   }
 
   noteLost(generation: number, queueName: string, message: Message): void {
-    const entry = this.lost.get(generation) ?? { queueName, messages: new Set() };
-    this.lost.set(generation, entry);
-    if (entry.messages.has(message)) return;
-    entry.messages.add(message);
+    const lost = this.lost.get(generation) ?? { queueName, messages: new Set() };
+    this.lost.set(generation, lost);
+    if (lost.messages.has(message)) return;
+    lost.messages.add(message);
     this.log?.(
       "warning",
       `Message ${message.id} of queue ${queueName} is damaged on disk, and is set aside.`,

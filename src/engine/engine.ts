@@ -1,4 +1,4 @@
-// Queues, messages, leases, ordering and time. It knows no socket, no database and no protocol.
+// The engine: queues, messages, leases, ordering, time and events. It knows no socket, no database and no protocol.
 import { messageOf, rootCause } from "../util/errors";
 import { type LogSink, printable } from "../util/log";
 import { WorkSlicer, UNITS_PER_SLICE } from "../util/slices";
@@ -10,14 +10,16 @@ import { type Budget, processBudget } from "./budget";
 import { Clock, type TimedStep } from "./clock";
 import { Damage } from "./damage";
 import { Duplicates } from "./duplicates";
-import { Events } from "./events";
+import { type ChangeEvent, Events } from "./events";
 import { Usage } from "./usage";
 import type { Message } from "./message";
 import { Namespace } from "./namespace";
 import type { Queue } from "./queue";
 import type { Store, StoreOwner } from "./store";
 
-export interface EngineOptions {
+export type EngineEvent = ChangeEvent<Queue>;
+
+interface EngineOptions {
   clock?: Clock;
   budget?: Budget;
   log?: LogSink;
@@ -41,18 +43,18 @@ export class Engine {
   readonly clock: Clock;
   readonly usage: Usage;
   readonly log: LogSink | undefined;
-  readonly events: Events;
+  readonly events: Events<Queue>;
   readonly damage: Damage;
   readonly pendingWork: PendingWork;
   readonly duplicates = new Duplicates();
-  /** Raised when every queue has been read back after a failed write, of which there are no events. */
+  /** Raised when the queues have been reloaded after a failed write. A reload publishes no events. */
   readonly reloaded = new Signal();
   /** Set from a failed write until memory has been rebuilt from the store. */
   failure: StoreFailedError | undefined;
   private readonly namespaces = new Map<string, Namespace>();
   private reloadTimer: NodeJS.Timeout | undefined;
   private reloading: Promise<void> | undefined;
-  private lastWait: { stored: Promise<void>; explained: Promise<void> } | undefined;
+  private lastWrite: { stored: Promise<void>; explained: Promise<void> } | undefined;
   private closed = false;
 
   private constructor(
@@ -64,7 +66,7 @@ export class Engine {
     this.log = log;
     this.damage = new Damage(log);
     this.pendingWork = new PendingWork(store);
-    this.events = new Events(store, (error) => this.report(error));
+    this.events = new Events(store, clock, (error) => this.report(error));
     clock.onError = (error) => this.report(error);
   }
 
@@ -79,13 +81,13 @@ export class Engine {
     return engine;
   }
 
-  /** The type arguments are the caller's word for what it keeps there. */
+  /** The type arguments are not checked: they say what the caller keeps there. */
   namespace<Attributes, Properties, Settings>(id: string): Namespace<Attributes, Properties, Settings> {
     if (this.failure) throw this.failure;
     return this.namespaceNamed(id) as Namespace<Attributes, Properties, Settings>;
   }
 
-  /** Unlike `namespace`, asking makes none. */
+  /** Unlike `namespace`, this does not create it. */
   hasNamespace(id: string): boolean {
     return this.namespaces.has(id);
   }
@@ -99,34 +101,36 @@ export class Engine {
     if (this.failure) return Promise.reject(this.failure);
     // All the requests of one batch share one promise.
     const stored = this.store.written();
-    if (this.lastWait?.stored !== stored) {
-      this.lastWait = {
+    if (this.lastWrite?.stored !== stored) {
+      this.lastWrite = {
         stored,
         explained: stored.catch((error: Error) => Promise.reject(this.failure ?? error)),
       };
     }
-    return this.lastWait.explained;
+    return this.lastWrite.explained;
   }
 
-  /** For long work. Each rest lets requests in, and keeps the work no more than one slice ahead of the store. */
+  /** For long work. Awaiting the returned function lets requests in, and keeps the work no more than one slice ahead of the store. */
   restsBetweenSlices(): () => Promise<void> {
     let writing: Promise<unknown> | undefined;
     return async () => {
       const earlier = writing;
       writing = this.written().catch(() => {});
       await Promise.all([earlier, nextLoopTurn()]);
-      if (this.store.mending) await this.store.mending;
+      if (this.store.rewriting) await this.store.rewriting;
       if (this.failure) throw this.failure;
     };
   }
 
   /** What a request must wait for before its work, if anything. One that names no queue may look at all. */
   whenReady(queueName = ""): Promise<void> | undefined {
-    if (this.store.mending || !this.clock.hasDueAlarm) return this.store.mending;
+    if (this.store.rewriting || !this.clock.hasDueAlarm) return this.store.rewriting;
     // After a jump in time, the alarms work off a backlog in slices, where a request would do it in one.
     const named = this.queuesNamed(queueName);
     const isUpToDate =
-      named.length > 0 && !this.clock.hasDueStop && named.every(({ contents }) => contents.catchUpBriefly());
+      named.length > 0 &&
+      !this.clock.hasDueTimedStep &&
+      named.every(({ contents }) => contents.catchUpBriefly());
     return isUpToDate ? undefined : this.clock.ringDue();
   }
 
@@ -136,10 +140,10 @@ export class Engine {
     this.log?.("warning", printable((error as Error | undefined)?.stack ?? messageOf(error)));
   }
 
-  /** The next thing that time will do, in any of these queues or outside all of them. */
+  /** The next timed event, in any of these queues or outside all of them. */
   nextEvent(queues: Iterable<Queue> = this.allQueues()): NextEvent | undefined {
-    const stop = this.clock.nextStop();
-    let next: NextEvent | undefined = stop && { type: stop.stop!, time: stop.time };
+    const alarm = this.clock.nextTimedStep();
+    let next: NextEvent | undefined = alarm && { type: alarm.timedStep!, time: alarm.time };
     for (const queue of queues) {
       const event = queue.contents.nextEvent();
       if (event && (!next || event.time < next.time)) next = { ...event, queue };
@@ -193,7 +197,7 @@ export class Engine {
   }
 
   private async load(): Promise<void> {
-    // Alarms must not change what is only half loaded, so they wait their turn behind this one.
+    // Alarms must not change what is only half loaded, so the load runs as the first alarm.
     let loaded: Promise<void> | undefined;
     this.clock.setAlarm(-Infinity, () =>
       (loaded = this.store.load(this.storeOwner())).catch(() => this.forget()),
@@ -216,10 +220,10 @@ export class Engine {
       },
       restoreQueue: (record) => this.namespaceNamed(record.namespace).admit(record).contents.loader(),
       restorePendingItem: (item) => this.pendingWork.admit(item),
-      held: () => ({
+      state: () => ({
         pendingWork: this.pendingWork.all(),
         namespaces: [...this.namespaces.values()].map(({ record }) => record),
-        queues: this.allQueues().map(({ record, contents }) => ({ record, ...contents.held() })),
+        queues: this.allQueues().map(({ record, contents }) => ({ record, ...contents.state() })),
       }),
       warn: (notice) => this.damage.warn(notice),
       note: (notice) => this.log?.("warning", printable(notice)),

@@ -1,5 +1,5 @@
+import type { Clock } from "./clock";
 import type { Body, Message } from "./message";
-import type { Queue } from "./queue";
 
 export type MessageEventType =
   | "sent"
@@ -17,7 +17,7 @@ export type MessageEventType =
   | "set-aside"
   | "buried"
   | "kicked"
-  /** An attempt to deliver it by a connection of our own has ended, well or not. */
+  /** An attempt to push it to a subscriber has ended, with or without success. */
   | "pushed"
   /** These two happen in the queue that it arrives in. */
   | "moved"
@@ -31,7 +31,7 @@ export interface Cause {
   fault: { id: string; effect: string } | undefined;
 }
 
-/** Whoever is changing things. */
+/** The request that is making changes now. */
 export interface Actor {
   readonly cause: Cause;
   noteChanged(messageId: string): void;
@@ -43,17 +43,14 @@ export interface Push {
   outcome: string;
 }
 
-interface Occurrence {
+interface BaseEvent<Queue> {
   queue: Queue;
   time: number;
-  /** Undefined for what the passing of time did. */
+  /** Undefined if a timer caused it. */
   cause: Cause | undefined;
 }
 
-export interface MessageEvent extends Occurrence {
-  type: MessageEventType;
-  /** As it was just after the event. */
-  message: Readonly<Message>;
+export interface MessageEventDetails<Queue> {
   /** Given when it arrives, when it is received, and when its text changes. */
   body?: Body;
   /** The queue that it left. */
@@ -63,39 +60,62 @@ export interface MessageEvent extends Occurrence {
   push?: Push;
 }
 
-export interface QueueEvent extends Occurrence {
-  type: "queue-created" | "queue-changed" | "queue-deleted" | "cleared";
+interface MessageEvent<Queue> extends BaseEvent<Queue>, MessageEventDetails<Queue> {
+  type: MessageEventType;
+  /** As it was just after the event. */
+  message: Readonly<Message>;
 }
 
-export type EngineEvent = MessageEvent | QueueEvent;
-export type EventListener = (event: EngineEvent) => void;
+export type QueueEventType = "queue-created" | "queue-changed" | "queue-deleted" | "cleared";
+export type ChangeEvent<Queue> = MessageEvent<Queue> | (BaseEvent<Queue> & { type: QueueEventType });
+type Listener<Queue> = (event: ChangeEvent<Queue>) => void;
 
-/** Tells listeners of each change, in order, once it is stored. Of one that could not be stored, they never hear. */
-export class Events {
+/** Tells listeners of each change, in order, once it is stored. A change that could not be stored is not published. */
+export class Events<Queue> {
   /** Set for the length of one synchronous step. */
   actor: Actor | undefined;
-  private readonly listeners = new Set<EventListener>();
-  private readonly bookkeepers: EventListener[] = [];
-  private unwritten: { written: Promise<void>; events: EngineEvent[] } | undefined;
+  private readonly listeners = new Set<Listener<Queue>>();
+  private readonly immediateListeners: Listener<Queue>[] = [];
+  private unwritten: { written: Promise<void>; events: ChangeEvent<Queue>[] } | undefined;
 
   constructor(
     private readonly store: { written(): Promise<void> },
+    private readonly clock: Clock,
     private readonly onError: (error: unknown) => void,
   ) {}
 
-  /** Returns the way to stop listening. */
-  listen(listener: EventListener): () => void {
+  /** Returns a function that removes the listener. */
+  listen(listener: Listener<Queue>): () => void {
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);
   }
 
-  /** For a protocol that keeps books of its own: it hears within the step, before the change is stored. */
-  listenAtOnce(listener: EventListener): void {
-    this.bookkeepers.push(listener);
+  /** For a protocol that keeps its own state up to date: it is called at once, before the change is stored. */
+  listenAtOnce(listener: Listener<Queue>): void {
+    this.immediateListeners.push(listener);
   }
 
-  /** Call it after the change has been given to the store. */
-  record(event: EngineEvent): void {
+  recordQueueEvent(type: QueueEventType, queue: Queue): void {
+    this.record({ type, queue, time: this.clock.now(), cause: this.actor?.cause });
+  }
+
+  /** With `dueAt` a timer caused it, so it has no actor, even if a request was the first to notice. */
+  recordMessageEvent(
+    type: MessageEventType,
+    queue: Queue,
+    message: Message,
+    { body, from, previousId, push }: MessageEventDetails<Queue> = {},
+    dueAt?: number,
+  ): void {
+    const actor = dueAt === undefined ? this.actor : undefined;
+    const time = dueAt ?? this.clock.now();
+    const cause = actor?.cause;
+    actor?.noteChanged(message.id);
+    this.record({ type, queue, time, cause, message: { ...message }, body, from, previousId, push });
+  }
+
+  /** The change must have been given to the store already. */
+  private record(event: ChangeEvent<Queue>): void {
     const written = this.store.written();
     if (this.unwritten?.written !== written) {
       const batch = (this.unwritten = { written, events: [] });
@@ -106,10 +126,10 @@ export class Events {
       }, close);
     }
     this.unwritten.events.push(event);
-    for (const listener of this.bookkeepers) listener(event);
+    for (const listener of this.immediateListeners) listener(event);
   }
 
-  private publish(events: EngineEvent[]): void {
+  private publish(events: ChangeEvent<Queue>[]): void {
     for (const event of events) {
       for (const listener of this.listeners) {
         try {

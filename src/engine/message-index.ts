@@ -1,5 +1,5 @@
 import { LargeMap } from "../util/large-map";
-import { type Counts, isHidden, type Message, type Revision } from "./message";
+import { type Counts, isHidden, type Message, type MessageChanges } from "./message";
 import { bySequence, byVisibility, type Ordering } from "./ordering";
 import { sortedSet } from "./sorted";
 
@@ -47,7 +47,7 @@ export class MessageIndex {
 
   change(
     message: Message,
-    changes: Partial<Pick<Message, "state" | "visibleAt" | "bodyBytes" | "token">> & Revision,
+    changes: Partial<Pick<Message, "state" | "visibleAt" | "bodyBytes" | "token">> & MessageChanges,
   ): void {
     this.unschedule(message);
     Object.assign(message, changes);

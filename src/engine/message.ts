@@ -1,9 +1,7 @@
-import type { Queue } from "./queue";
-
-/** A buried message waits for a person, in the order of its `token`. A damaged one has lost its body. */
+/** Buried messages wait to be kicked, in the order of their `token`. A damaged one has lost its body. */
 export type MessageState = "delayed" | "ready" | "leased" | "buried" | "damaged";
 
-/** What scheduling needs to know about a message. It is held in memory; the body is not. */
+/** What scheduling needs to know about a message. It is kept in memory; the body is not. */
 export interface Message {
   readonly id: string;
   /** Grows with every message sent, so it is both the order of arrival and the body's key. */
@@ -23,11 +21,18 @@ export interface Message {
   priority: number;
   /** A little JSON that its protocol can change without rewriting the body. */
   protocolState: unknown;
-  /** These two are the store's, and say what it last wrote. The body's is undefined once that is lost. */
+  /** The store sets these two to what it last wrote. `bodyChecksum` is undefined once the body is lost. */
   rowChecksum: number | undefined;
   bodyChecksum: number | undefined;
-  /** Set once it has left for another queue, for whoever still holds this record of it. */
-  successor?: { queue: Queue; message: Message };
+  /** Set when it moves to another queue, so that an export that has listed it can follow it. */
+  successor?: { queue: MessageSource; message: Message };
+}
+
+/** The part of a queue that looks messages up. */
+export interface MessageSource {
+  readonly isDeleted: boolean;
+  find(id: string): Readonly<Message> | undefined;
+  read(messages: Iterable<Message>): Delivery[];
 }
 
 export interface Body<Properties = unknown> {
@@ -53,7 +58,7 @@ export interface SendOptions {
   priority?: number;
   protocolState?: unknown;
   isBuried?: boolean;
-  /** These give it a past, for seeds and for moves between queues. */
+  /** The rest are for a message that is not new: a seeded one, or one moved between queues. */
   id?: string;
   ageMs?: number;
   dequeueCount?: number;
@@ -61,13 +66,13 @@ export interface SendOptions {
 }
 
 /** What may change along with a message's state. */
-export type Revision = Partial<Pick<Message, "priority" | "protocolState">>;
+export type MessageChanges = Partial<Pick<Message, "priority" | "protocolState">>;
 
 /** A checked message, ready to be sent. */
 export interface Draft<Properties = unknown> {
   body: Body<Properties>;
   options: SendOptions;
-  /** The room for what its queue will remember about it. */
+  /** Memory needed for the memos that are saved with it. */
   memoBytes?: number;
 }
 

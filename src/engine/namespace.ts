@@ -1,6 +1,6 @@
 import BTree from "sorted-btree";
 import { MINUTE } from "../util/units";
-import { LEEWAY_TO_LOAD } from "./usage";
+import { OVERDRAFT_TO_LOAD } from "./usage";
 import { type EngineContext, Queue } from "./queue";
 import type { NamespaceRecord, QueuePolicy, QueueRecord } from "./store";
 
@@ -65,7 +65,7 @@ export class Namespace<Attributes = unknown, Properties = unknown, Settings = un
     policy: QueuePolicy = {},
     region?: string,
   ): Queue<Attributes, Properties> {
-    const { clock, usage, store } = this.context;
+    const { clock, usage, store, events } = this.context;
     const generation = usage.nextSerial();
     const record = {
       namespace: this.id,
@@ -78,13 +78,13 @@ export class Namespace<Attributes = unknown, Properties = unknown, Settings = un
     };
     const queue = this.admit(record, 0);
     store.saveQueue(record);
-    queue.events.ofQueue("queue-created");
+    events.recordQueueEvent("queue-created", queue);
     return queue;
   }
 
   /** For the engine, with a queue that is stored already. */
-  admit(record: QueueRecord<Attributes>, leeway = LEEWAY_TO_LOAD): Queue<Attributes, Properties> {
-    this.context.usage.requireRoom(this.context.usage.costOfQueue(record.attributes), leeway);
+  admit(record: QueueRecord<Attributes>, overdraft = OVERDRAFT_TO_LOAD): Queue<Attributes, Properties> {
+    this.context.usage.requireRoom(this.context.usage.costOfQueue(record.attributes), overdraft);
     const queue = new Queue<Attributes, Properties>(this.context, this, record);
     this.queues.set(keyOf(record.name, record.region), queue);
     return queue;
@@ -115,7 +115,7 @@ export class Namespace<Attributes = unknown, Properties = unknown, Settings = un
     this.saveSettings(undefined);
   }
 
-  /** Never the same twice, not even after a reset. */
+  /** The next message id. None is used twice, even after a reset. */
   nextId(): string {
     this.record = { ...this.record, lastId: this.record.lastId + 1 };
     this.context.store.saveNamespace(this.record);

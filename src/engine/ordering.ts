@@ -8,7 +8,7 @@ export interface Ordering {
   remove(message: Message): void;
   /** Nothing may change while this is being read. */
   ready(): Iterable<Message>;
-  /** All in line, in the order in which to send them to an empty queue, for it to deliver them as this one would. */
+  /** The ready and hidden messages. Sent to an empty queue in this order, they would be delivered as they are here. */
   inOrder(hidden: Message[]): Message[];
 }
 
@@ -18,8 +18,8 @@ export const byVisibility = (a: Message, b: Message): number => a.visibleAt - b.
 /** A message's token dates from its arrival or its latest receive, so one that fails goes behind those that wait. */
 export const byToken = (a: Message, b: Message): number => a.token - b.token || bySequence(a, b);
 
-/** All ready messages in one line. */
-export class LineOrdering implements Ordering {
+/** All ready messages in one sorted set. */
+export class SortedOrdering implements Ordering {
   private readonly messages: SortedSet<Message>;
 
   constructor(private readonly compare: (a: Message, b: Message) => number) {
@@ -48,7 +48,7 @@ export class LineOrdering implements Ordering {
 export const byPriority = (a: Message, b: Message): number =>
   a.priority - b.priority || a.id.length - b.id.length || (a.id < b.id ? -1 : a.id > b.id ? 1 : 0);
 
-export class PriorityOrdering extends LineOrdering {
+export class PriorityOrdering extends SortedOrdering {
   urgent = 0;
 
   constructor(private readonly urgentBelow = 0) {
@@ -72,12 +72,12 @@ export class PriorityOrdering extends LineOrdering {
 
 interface Group {
   messages: SortedSet<Message>;
-  /** Its place in the line of groups, and what breaks a tie. */
-  turn: number;
+  /** Groups are served in order of rank, and then of their first message. */
+  rank: number;
   firstSequence: number;
 }
 
-const byTurn = (a: Group, b: Group): number => a.turn - b.turn || a.firstSequence - b.firstSequence;
+const byRank = (a: Group, b: Group): number => a.rank - b.rank || a.firstSequence - b.firstSequence;
 
 /**
  * A group gives its messages in order of arrival, up to the first that is hidden.
@@ -88,18 +88,18 @@ export class GroupOrdering implements Ordering {
   readonly servedAt = new LargeMap<string, number>();
   private readonly groups = new LargeMap<string, Group>();
   /** The groups whose first message is ready. */
-  private readonly line = sortedSet(byTurn);
+  private readonly readyGroups = sortedSet(byRank);
 
   has(name: string): boolean {
     return this.groups.get(name) !== undefined;
   }
 
   add(message: Message): void {
-    if (isInLine(message)) this.change(message.group!, (messages) => messages.set(message, undefined));
+    if (isDeliverable(message)) this.change(message.group!, (messages) => messages.set(message, undefined));
   }
 
   remove(message: Message): void {
-    if (isInLine(message)) this.change(message.group!, (messages) => messages.delete(message));
+    if (isDeliverable(message)) this.change(message.group!, (messages) => messages.delete(message));
   }
 
   serve(name: string, serial: number): void {
@@ -108,7 +108,7 @@ export class GroupOrdering implements Ordering {
 
   /** As many as possible from one group, then from the next. */
   *ready(): Generator<Message> {
-    for (const group of this.line.keys()) {
+    for (const group of this.readyGroups.keys()) {
       for (const message of group.messages.keys()) {
         if (message.state !== "ready") break;
         yield message;
@@ -117,22 +117,22 @@ export class GroupOrdering implements Ordering {
   }
 
   inOrder(): Message[] {
-    return [...this.groups.values()].sort(byTurn).flatMap(({ messages }) => messages.keysArray());
+    return [...this.groups.values()].sort(byRank).flatMap(({ messages }) => messages.keysArray());
   }
 
   private change(name: string, apply: (messages: SortedSet<Message>) => void): void {
-    const group = this.groups.get(name) ?? { messages: sortedSet(bySequence), turn: 0, firstSequence: 0 };
-    this.line.delete(group);
+    const group = this.groups.get(name) ?? { messages: sortedSet(bySequence), rank: 0, firstSequence: 0 };
+    this.readyGroups.delete(group);
     apply(group.messages);
     const first = group.messages.minKey();
     if (!first) return this.groups.delete(name);
     group.firstSequence = first.sequence;
-    group.turn = Math.max(first.sequence, this.servedAt.get(name) ?? 0);
+    group.rank = Math.max(first.sequence, this.servedAt.get(name) ?? 0);
     this.groups.set(name, group);
-    if (first.state === "ready") this.line.set(group, undefined);
+    if (first.state === "ready") this.readyGroups.set(group, undefined);
   }
 }
 
-function isInLine(message: Message): boolean {
+function isDeliverable(message: Message): boolean {
   return message.state === "ready" || isHidden(message);
 }

@@ -1,7 +1,7 @@
 import type { Alarm, Clock } from "./clock";
 import type { Waiters } from "./waiters";
 
-/** A time during which a queue delivers nothing. Its waiters hear when that ends. */
+/** A time during which a queue delivers nothing. Its waiters are signalled when it ends. */
 export class Pause {
   private until: number | undefined;
   private alarm: Alarm | undefined;

@@ -1,5 +1,3 @@
-import type { Store } from "./store";
-
 export interface PendingItem {
   serial: number;
   /** The serial of the last item of its job. */
@@ -8,18 +6,23 @@ export interface PendingItem {
   work: unknown;
 }
 
+export interface PendingWorkStore {
+  savePendingItem(item: PendingItem): void;
+  deletePendingItem(item: PendingItem): void;
+}
+
 const RESET = "reset";
 
 /**
  * Jobs that are too large for one write. All of a job's items are stored before the first is done, and each is
- * removed in the step that does it. So after a kill a job can be finished, or else has changed nothing.
+ * removed in the step that does it. So after a crash a job can be finished, or else has changed nothing.
  */
 export class PendingWork {
   private readonly items = new Map<number, PendingItem>();
 
-  constructor(private readonly store: Store) {}
+  constructor(private readonly store: PendingWorkStore) {}
 
-  /** Each job's are in order. */
+  /** The items of each job are in order. */
   all(): PendingItem[] {
     return [...this.items.values()];
   }
@@ -30,10 +33,10 @@ export class PendingWork {
 
   add(item: PendingItem): void {
     this.admit(item);
-    this.store.saveAgendaItem(item);
+    this.store.savePendingItem(item);
   }
 
-  /** Notes a reset that has begun. Its last step empties the agenda. */
+  /** Notes a reset that has begun. Its last step removes all pending work. */
   addReset(serial: number): void {
     this.add({ serial, lastSerial: serial, work: RESET });
   }
@@ -43,7 +46,7 @@ export class PendingWork {
   }
 
   remove(item: PendingItem): void {
-    if (this.items.delete(item.serial)) this.store.deleteAgendaItem(item);
+    if (this.items.delete(item.serial)) this.store.deletePendingItem(item);
   }
 
   /** For the engine, with an item that is stored already. */

@@ -1,9 +1,7 @@
 import { randomUUID } from "../util/random";
-import { QueueEvents } from "./queue-events";
 import type { MemoryReservation } from "./budget";
 import { Contents, type ContentsContext } from "./contents";
-import { deadLetterIfSpent } from "./dead-letters";
-import type { Events, Push, QueueEvent } from "./events";
+import type { Events, MessageEventDetails, MessageEventType, Push, QueueEventType } from "./events";
 import {
   type Body,
   type Counts,
@@ -11,7 +9,7 @@ import {
   type Message,
   type MessageState,
   newMessage,
-  type Revision,
+  type MessageChanges,
   type SendOptions,
   sizeOf,
 } from "./message";
@@ -21,18 +19,19 @@ import type { QueuePolicy, QueueRecord } from "./store";
 import { Waiters } from "./waiters";
 
 export interface EngineContext extends ContentsContext {
-  readonly events: Events;
+  readonly events: Events<Queue>;
 }
 
-interface Siblings<Attributes, Properties> {
+/** What a queue needs of its namespace. */
+interface QueueNamespace<Attributes, Properties> {
   get(name: string, region?: string): Queue<Attributes, Properties> | undefined;
   nextId(): string;
 }
 
-/** Its length in milliseconds, which may depend on the message. */
-type Lease = number | ((message: Readonly<Message>) => number);
+/** In milliseconds. It may depend on the message. */
+type LeaseDuration = number | ((message: Readonly<Message>) => number);
 
-/** So that a full store can still record its progress in emptying itself. */
+/** Attributes may grow this much when memory is full, so that a task that drains a queue can save its progress. */
 const UNCHECKED_GROWTH_BYTES = 1200;
 
 /**
@@ -46,19 +45,16 @@ export class Queue<Attributes = unknown, Properties = unknown> {
   readonly waiters = new Waiters();
   /** For the engine, which loads and stops it. */
   contents: Contents;
-  /** For the namespace too, which creates queues. */
-  readonly events: QueueEvents;
   private readonly pause: Pause;
 
   constructor(
     private readonly context: EngineContext,
-    private readonly siblings: Siblings<Attributes, Properties>,
+    private readonly namespace: QueueNamespace<Attributes, Properties>,
     public record: Readonly<QueueRecord<Attributes>>,
   ) {
     this.name = record.name;
     this.region = record.region;
     this.createdAt = record.createdAt;
-    this.events = new QueueEvents(context, this);
     this.pause = new Pause(context.clock, this.waiters);
     this.contents = this.newContents();
     context.usage.record(context.usage.costOfQueue(record.attributes), { queues: 1 });
@@ -76,7 +72,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
   /** Undefined if it has none, or that has been deleted. */
   get deadLetterQueue(): Queue<Attributes, Properties> | undefined {
     const { deadLetter } = this.policy;
-    return deadLetter && this.siblings.get(deadLetter.queue, deadLetter.region);
+    return deadLetter && this.namespace.get(deadLetter.queue, deadLetter.region);
   }
 
   get isPaused(): boolean {
@@ -84,10 +80,10 @@ export class Queue<Attributes = unknown, Properties = unknown> {
   }
 
   get isDeleted(): boolean {
-    return this.siblings.get(this.name, this.region) !== this;
+    return this.namespace.get(this.name, this.region) !== this;
   }
 
-  /** Whether a ready message waits behind a hidden one of its group. It holds only when none can be delivered. */
+  /** Whether a ready message waits behind a hidden one of its group. It is only accurate when none can be delivered. */
   get isHeldBack(): boolean {
     const { ready, delayed, leased } = this.counts();
     return this.policy.ordering === "group" && ready > 0 && delayed + leased > 0;
@@ -165,7 +161,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     const { usage } = this.context;
     usage.requireRoom(usage.costOfMessage({ bodyBytes: sizeOf(body), group: options.group }));
     const message = this.insert(body, options);
-    this.events.ofMessage("sent", message, { body });
+    this.emit("sent", message, { body });
     return message;
   }
 
@@ -194,24 +190,20 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     };
     const moved = target.insert(body, Object.assign(options, changes), insertedAt + ageMs);
     (message as Message).successor = { queue: target, message: moved };
-    target.events.ofMessage(type, moved, {
-      body,
-      from: this,
-      previousId: moved.id === message.id ? undefined : message.id,
-    });
+    target.emit(type, moved, { body, from: this, previousId: moved.id === id ? undefined : id });
   }
 
-  /** A newcomer calls this before its own attempt, so that it cannot jump the line. */
+  /** A new receive calls this first, so that those who are waiting already are served before it. */
   serveWaiters(): void {
-    // A waiter may look through a thousand queues, so it is not asked in vain.
+    // A waiter may search a thousand queues, so it is called only if a message is ready.
     if (this.waiters.size > 0 && !this.isPaused && this.current.index.counts.ready > 0) this.waiters.serve();
   }
 
   /** Leases up to `count` messages, all under one token. */
-  receive(count: number, lease: Lease, receiver?: Receiver): Delivery<Properties>[] {
+  receive(count: number, lease: LeaseDuration, receiver?: Receiver<Queue>): Delivery<Properties>[] {
     const select = (isReordered: boolean): Delivery<Properties>[] =>
       nextDeliveries(this.current, count, isReordered, receiver?.memory, (message, delivery) =>
-        this.passesOver(message, delivery as Delivery<Properties> | undefined),
+        this.divert(message, delivery as Delivery<Properties> | undefined),
       ) as Delivery<Properties>[];
     let deliveries = this.isPaused ? [] : select(false);
     receiver?.noteRead(this, deliveries);
@@ -221,8 +213,12 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     return this.deliver(deliveries, lease, faults);
   }
 
-  /** Leases messages that have been read, whatever their state or place in line. */
-  deliver(deliveries: Delivery<Properties>[], lease: Lease, faults?: Receiver): Delivery<Properties>[] {
+  /** Leases messages that have been read, whatever their state or order. */
+  deliver(
+    deliveries: Delivery<Properties>[],
+    lease: LeaseDuration,
+    faults?: Receiver<Queue>,
+  ): Delivery<Properties>[] {
     const { clock, usage, duplicates } = this.context;
     const token = usage.nextSerial();
     for (const delivery of deliveries) {
@@ -233,7 +229,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
       this.contents.serveGroup(message, token);
       this.hide(message, leaseMs, token);
       duplicates.noteDelivered(message);
-      this.events.ofMessage("received", message, { body: delivery.body });
+      this.emit("received", message, { body: delivery.body });
       delivery.message = { ...message };
       if (duplicates.isFresh(message) && faults?.wantsFault("duplicate", delivery.body.text)) {
         duplicates.owe(message);
@@ -246,21 +242,21 @@ export class Queue<Attributes = unknown, Properties = unknown> {
   }
 
   /** Ends its lease. It is ready after the delay. */
-  release(message: Message, delayMs: number, revision?: Revision): void {
-    this.place(message, delayMs > 0 ? "delayed" : "ready", delayMs, revision);
-    this.events.ofMessage("released", message);
+  release(message: Message, delayMs: number, changes?: MessageChanges): void {
+    this.setState(message, delayMs > 0 ? "delayed" : "ready", delayMs, changes);
+    this.emit("released", message);
   }
 
-  /** Keeps it out of line until it is kicked. */
-  bury(message: Message, revision?: Revision): void {
-    this.place(message, "buried", 0, revision, this.context.usage.nextSerial());
-    this.events.ofMessage("buried", message);
+  /** It is not delivered until it is kicked. */
+  bury(message: Message, changes?: MessageChanges): void {
+    this.setState(message, "buried", 0, changes, this.context.usage.nextSerial());
+    this.emit("buried", message);
   }
 
   /** Makes a buried or delayed message ready. */
-  kick(message: Message, revision?: Revision): void {
-    this.place(message, "ready", 0, revision);
-    this.events.ofMessage("kicked", message);
+  kick(message: Message, changes?: MessageChanges): void {
+    this.setState(message, "ready", 0, changes);
+    this.emit("kicked", message);
   }
 
   /** Changes nothing about when it is delivered, so it is no event. */
@@ -269,16 +265,16 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     this.contents.schedule(message, message.state, message.visibleAt);
   }
 
-  /** For an attempt to deliver it by a connection of our own. The message need not still be in the queue. */
+  /** Records an attempt to push it to a subscriber. The message need not still be in the queue. */
   notePush(message: Message, push: Push): void {
-    this.events.ofMessage("pushed", message, { push });
+    this.emit("pushed", message, { push });
   }
 
-  /** Hides it for `leaseMs` from now, or with 0 makes it ready. Its token still holds. */
+  /** Hides it for `leaseMs` from now, or with 0 makes it ready. Its token stays valid. */
   lease(message: Message, leaseMs: number, body?: Body): void {
     if (leaseMs === 0 && this.context.duplicates.isSpent(message)) return this.delete(message);
     this.hide(message, leaseMs);
-    this.events.ofMessage(leaseMs > 0 ? "updated" : "released", message, { body });
+    this.emit(leaseMs > 0 ? "updated" : "released", message, { body });
   }
 
   /** Starts a new lease under a new token, and replaces the body if one is given. */
@@ -303,10 +299,10 @@ export class Queue<Attributes = unknown, Properties = unknown> {
 
   delete(message: Message): void {
     this.contents.delete(message);
-    this.events.ofMessage("deleted", message);
+    this.emit("deleted", message);
   }
 
-  /** Keeps `value` under `key` for a while, or until the queue is cleared. The caller sees to the room for it. */
+  /** Keeps `value` under `key` for a while, or until the queue is cleared. The caller checks that it fits in memory. */
   remember(key: string, value: unknown, durationMs: number): void {
     this.contents.remember({ key, value, expiresAt: this.context.clock.now() + durationMs });
   }
@@ -331,7 +327,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     this.contents.retire();
     usage.record(-usage.costOfQueue(this.record.attributes), { queues: -1 });
     store.deleteQueue(this.record);
-    this.events.ofQueue("queue-deleted");
+    this.context.events.recordQueueEvent("queue-deleted", this);
     this.pause.lastUntil(undefined);
     this.waiters.signal();
   }
@@ -342,32 +338,52 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     return this.contents;
   }
 
-  /** A damaged message is set aside, and one that has had all its receives goes to the dead-letter queue. */
-  private passesOver(message: Message, delivery: Delivery<Properties> | undefined): boolean {
-    if (delivery) return deadLetterIfSpent(this, delivery, this.context.duplicates);
-    this.contents.schedule(message, "damaged", message.visibleAt);
-    this.events.ofMessage("set-aside", message);
+  private emit(
+    type: MessageEventType,
+    message: Message,
+    details?: MessageEventDetails<Queue>,
+    dueAt?: number,
+  ): void {
+    this.context.events.recordMessageEvent(type, this, message, details, dueAt);
+    // Even a deletion may make a message available, since the deleted one may have blocked its group.
+    this.waiters.signal();
+  }
+
+  /** Sets aside a damaged message, or dead-letters one that has had all its receives. Returns whether it did. */
+  private divert(message: Message, delivery: Delivery<Properties> | undefined): boolean {
+    if (!delivery) {
+      this.contents.schedule(message, "damaged", message.visibleAt);
+      this.emit("set-aside", message);
+      return true;
+    }
+    const { deadLetter } = this.policy;
+    if (!deadLetter || message.dequeueCount < deadLetter.maxReceives) return false;
+    const target = this.deadLetterQueue;
+    if (!target || target === this || this.context.duplicates.isOwed(message)) return false;
+    const body = { ...delivery.body, origin: this.name, originRegion: this.region };
+    this.moveTo(target, { message, body }, deadLetter.restartsAge ? { ageMs: 0 } : {}, "dead-lettered");
     return true;
   }
 
   private hide(message: Message, leaseMs: number, token?: number): void {
-    this.place(message, leaseMs > 0 ? "leased" : "ready", leaseMs, undefined, token);
+    this.setState(message, leaseMs > 0 ? "leased" : "ready", leaseMs, undefined, token);
   }
 
-  private place(
+  private setState(
     message: Message,
     state: MessageState,
     afterMs: number,
-    revision?: Revision,
+    changes?: MessageChanges,
     token?: number,
   ): void {
-    if (revision) this.contents.index.change(message, revision);
+    if (changes) this.contents.index.change(message, changes);
     this.contents.schedule(message, state, this.context.clock.now() + afterMs, token);
   }
 
   private insert(body: Body<Properties>, options: SendOptions, now = this.context.clock.now()): Message {
     // A fresh UUID is a rope of small strings. Lower-casing flattens it, which halves an entry's memory.
-    const id = options.id ?? (this.policy.hasSerialIds ? this.siblings.nextId() : randomUUID().toLowerCase());
+    const id =
+      options.id ?? (this.policy.hasSerialIds ? this.namespace.nextId() : randomUUID().toLowerCase());
     const message = newMessage(id, this.context.usage.nextSerial(), body, options, now);
     this.contents.insert(message, body);
     return message;
@@ -375,13 +391,13 @@ export class Queue<Attributes = unknown, Properties = unknown> {
 
   private newContents(): Contents {
     return new Contents(this.context, this.record, (type, message, dueAt) =>
-      this.events.ofMessage(type, message, {}, dueAt),
+      this.emit(type, message, {}, dueAt),
     );
   }
 
-  private saveRecord(changes: Partial<QueueRecord<Attributes>>, type: QueueEvent["type"]): void {
+  private saveRecord(changes: Partial<QueueRecord<Attributes>>, type: QueueEventType): void {
     this.record = { ...this.record, ...changes };
     this.context.store.saveQueue(this.record);
-    this.events.ofQueue(type);
+    this.context.events.recordQueueEvent(type, this);
   }
 }

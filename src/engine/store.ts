@@ -1,4 +1,4 @@
-import type { PendingItem } from "./pending-work";
+import type { PendingItem, PendingWorkStore } from "./pending-work";
 import type { ClockState } from "./clock";
 import type { Memo } from "./memos";
 import type { Body, Message } from "./message";
@@ -7,14 +7,14 @@ export interface NamespaceRecord {
   id: string;
   /** JSON that its protocol keeps. */
   settings: unknown;
-  /** The last of its own series of message ids. */
+  /** The last serial message id that it gave out. */
   lastId: number;
 }
 
 export interface QueuePolicy {
   /** By default messages go in the order in which they became ready; by "turn", of their arrival or latest receive. */
   ordering?: "group" | "turn" | "priority";
-  /** Where messages go by priority, lowest first, those below this are counted apart. */
+  /** With ordering by priority (lowest first), messages below this are counted as urgent. */
   urgentBelow?: number;
   /** Ids are whole numbers from the namespace's series, and not UUIDs. */
   hasSerialIds?: boolean;
@@ -42,7 +42,7 @@ export interface QueueRecord<Attributes = unknown> {
 }
 
 /** A group, and the serial at which it was last served. */
-export type Turn = [group: string, servedAt: number];
+export type ServedGroup = [group: string, servedAt: number];
 
 export interface Totals {
   queues: number;
@@ -62,21 +62,21 @@ export interface QueueLoader {
   /** Messages come in order of visibility time. */
   message(message: Message): void;
   memo(memo: Memo): void;
-  turn(turn: Turn): void;
+  servedGroup(served: ServedGroup): void;
 }
 
-export interface HeldQueue {
+export interface QueueState {
   record: QueueRecord;
   messages: Iterable<Message>;
   memos: Iterable<Memo>;
-  turns: Iterable<Turn>;
+  servedGroups: Iterable<ServedGroup>;
 }
 
 /** The engine, as its store sees it. */
 export interface StoreOwner {
   checkpoint(): Checkpoint;
-  /** All that it holds but the bodies, from which a store can be written afresh. */
-  held(): { namespaces: NamespaceRecord[]; queues: HeldQueue[]; pendingWork: PendingItem[] };
+  /** Everything but the bodies, from which the store can be rewritten. */
+  state(): { namespaces: NamespaceRecord[]; queues: QueueState[]; pendingWork: PendingItem[] };
 
   restoreCheckpoint(checkpoint: Checkpoint): void;
   restoreNamespace(record: NamespaceRecord): void;
@@ -95,12 +95,12 @@ export interface StoreOwner {
  * Changes are recorded at once and written later, in order. All those made in one synchronous step
  * are written together or not at all.
  */
-export interface Store {
+export interface Store extends PendingWorkStore {
   /** Whether stored messages take up the process's memory. */
   readonly inMemory: boolean;
-  /** Set while the store is being written afresh, when bodies may be out of reach. It does not reject. */
-  readonly mending?: Promise<void>;
-  /** Opens the store and hands over its content. After a failed write, this is the way back. */
+  /** Set while a damaged store is being rewritten, when bodies may be unreadable. It does not reject. */
+  readonly rewriting?: Promise<void>;
+  /** Opens the store and hands over its content. It is called again to recover from a failed write. */
   load(owner: StoreOwner): Promise<void>;
   close(): Promise<void>;
   /** Resolves when every change so far is written, and rejects if one was not. */
@@ -110,7 +110,7 @@ export interface Store {
   saveNamespace(record: NamespaceRecord): void;
   saveQueue(record: QueueRecord): void;
   deleteQueue(record: QueueRecord): void;
-  /** Removes all the messages, memos and turns of a generation, in the background. */
+  /** Removes all the messages, memos and served groups of a generation, in the background. */
   retire(generation: number): void;
 
   /** A new body must be saved before its message. */
@@ -118,13 +118,11 @@ export interface Store {
   /** `previousVisibleAt` is given when the message is stored already. */
   saveMessage(generation: number, message: Message, previousVisibleAt?: number): void;
   deleteMessage(generation: number, message: Message): void;
-  /** A memo or a turn is replaced by deleting it first. */
+  /** A memo or a served group is replaced by deleting it first. */
   saveMemo(generation: number, memo: Memo): void;
   deleteMemo(generation: number, memo: Memo): void;
-  saveTurn(generation: number, turn: Turn): void;
-  deleteTurn(generation: number, turn: Turn): void;
-  saveAgendaItem(item: PendingItem): void;
-  deleteAgendaItem(item: PendingItem): void;
+  saveServedGroup(generation: number, served: ServedGroup): void;
+  deleteServedGroup(generation: number, served: ServedGroup): void;
   /** Sees changes that are not written yet. Undefined if the stored body has been damaged. */
   readBody(generation: number, message: Message): Body | undefined;
 }

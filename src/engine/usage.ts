@@ -13,18 +13,18 @@ const UNWRITTEN_MESSAGE_BYTES = 1000;
 /** JSON of many short strings grows about this much when it is parsed. */
 const PARSED_JSON_FACTOR = 12;
 /** For a step that stores a little on the way to deleting more. */
-const LEEWAY_TO_DRAIN = 0.05;
+const OVERDRAFT_TO_DRAIN = 0.05;
 /** For what is stored already, which such steps may have taken past the limit. */
-export const LEEWAY_TO_LOAD = 0.25;
+export const OVERDRAFT_TO_LOAD = 0.25;
 
 /** What one step is about to store. */
-export interface Additions {
+export interface PlannedWrites {
   messages?: Draft[];
   /** The attributes of each queue that is created or changed. */
   queues?: unknown[];
 }
 
-/** One engine's running totals: the numbers it has given out, what it holds, and what that costs. */
+/** One engine's running totals: the numbers it has given out, what it stores, and the memory that takes. */
 export class Usage {
   serial = 0;
   readonly totals: Totals = { queues: 0, messages: 0, bodyBytes: 0 };
@@ -43,7 +43,7 @@ export class Usage {
   }
 
   /** Runs all of `step` or, if its additions do not fit, none. */
-  allOrNothing<Result>(additions: Additions, step: () => Result): Result {
+  allOrNothing<Result>(additions: PlannedWrites, step: () => Result): Result {
     this.requireRoom(this.costOf(additions));
     if (!this.bodiesInMemory) {
       const { messages = [] } = additions;
@@ -54,7 +54,7 @@ export class Usage {
     return this.withRoomGranted(step);
   }
 
-  /** Nothing in `step` is refused for lack of room, which the caller has seen to. */
+  /** Nothing in `step` is refused for lack of room, because the caller has checked already. */
   withRoomGranted<Result>(step: () => Result): Result {
     this.isRoomGranted = true;
     try {
@@ -65,16 +65,16 @@ export class Usage {
   }
 
   requireRoomToDrain(): void {
-    this.requireRoom(1, LEEWAY_TO_DRAIN);
+    this.requireRoom(1, OVERDRAFT_TO_DRAIN);
   }
 
-  /** With `leeway`, a part of the limit, it may go that far past it. */
-  requireRoom(bytes: number, leeway = 0): void {
+  /** `overdraft` is the fraction of the limit by which it may be exceeded. */
+  requireRoom(bytes: number, overdraft = 0): void {
     const { stored } = this.budget;
-    if (bytes > 0 && !this.isRoomGranted) stored.require(bytes - stored.limitBytes * leeway);
+    if (bytes > 0 && !this.isRoomGranted) stored.require(bytes - stored.limitBytes * overdraft);
   }
 
-  costOf({ messages = [], queues = [] }: Additions): number {
+  costOf({ messages = [], queues = [] }: PlannedWrites): number {
     let bytes = 0;
     for (const attributes of queues) bytes += this.costOfQueue(attributes);
     for (const { body, options, memoBytes = 0 } of messages)

@@ -12,13 +12,13 @@ export class Waiters {
     return this.waiting.size;
   }
 
-  /** Returns the way to stop waiting. */
+  /** Returns a function that removes the waiter. */
   add(waiter: Waiter): () => void {
     this.waiting.add(waiter);
     return () => this.waiting.delete(waiter);
   }
 
-  /** Says that there may be something for them. They hear after the present step, and so see all of it. */
+  /** A message may be available. The waiters are called after the current step, so they see all of its changes. */
   signal(): void {
     if (this.isSignalled || this.waiting.size === 0) return;
     this.isSignalled = true;

@@ -28,7 +28,7 @@ export interface RequestHooks {
 
 /** The faults that act on single messages within a request. */
 export interface MessageFaults {
-  wants: Receiver["wantsFault"];
+  wants: Receiver<Queue>["wantsFault"];
   failsEntry(index: number, count: number): boolean;
 }
 
@@ -38,7 +38,7 @@ export const hooksBySandbox = new WeakMap<Sandbox, RequestHooks>();
 export const REQUEST_BYTES = 2 * KIB;
 
 /** One request of any protocol: it goes through the hooks, does its work, waits for the store and is logged. */
-export class RequestContext implements Receiver, Actor {
+export class RequestContext implements Receiver<Queue>, Actor {
   readonly target: RequestTarget;
   readonly effects = new RequestEffects();
   /** Whoever sends the reply releases it. */
@@ -142,7 +142,7 @@ export class RequestContext implements Receiver, Actor {
     this.hooks.onRead(this, queue, deliveries);
   }
 
-  wantsFault(...question: Parameters<Receiver["wantsFault"]>): boolean {
+  wantsFault(...question: Parameters<Receiver<Queue>["wantsFault"]>): boolean {
     return this.faults?.wants(...question) ?? false;
   }
 

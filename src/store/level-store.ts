@@ -27,7 +27,7 @@ interface Open {
 
 export class LevelStore extends RowWriter implements Store {
   readonly inMemory = false;
-  mending: Promise<void> | undefined;
+  rewriting: Promise<void> | undefined;
   declare protected readonly sink: Writer;
   private owner!: StoreOwner;
   private open: Open | undefined;
@@ -205,8 +205,8 @@ export class LevelStore extends RowWriter implements Store {
       if (!isCorruption(error)) throw error;
       this.symptom = messageOf(rootCause(error));
     }
-    const mended = this.mend(changes).finally(() => (this.mending = undefined));
-    this.mending = mended.catch(() => {});
+    const mended = this.mend(changes).finally(() => (this.rewriting = undefined));
+    this.rewriting = mended.catch(() => {});
     return mended;
   }
 

@@ -1,6 +1,6 @@
 import type { PendingItem } from "../engine/pending-work";
 import type { Memo } from "../engine/memos";
-import type { NamespaceRecord, QueueLoader, QueueRecord, StoreOwner, Turn } from "../engine/store";
+import type { NamespaceRecord, QueueLoader, QueueRecord, StoreOwner, ServedGroup } from "../engine/store";
 import { plural } from "../util/plural";
 import { chunksOf, type Database } from "./database";
 import { Digest } from "./digest";
@@ -92,7 +92,9 @@ export async function loadRows(source: Source, owner: StoreOwner): Promise<Loade
   await load<number>(ranges.retired, (generation) => retired.add(generation));
   await loadIntoQueues(ranges.states, (loader, ...row) => loader.message(decodeState(...row)));
   await loadIntoQueues(ranges.memos, (loader, _, content) => loader.memo(JSON.parse(content) as Memo));
-  await loadIntoQueues(ranges.turns, (loader, _, content) => loader.turn(JSON.parse(content) as Turn));
+  await loadIntoQueues(ranges.servedGroups, (loader, _, content) =>
+    loader.servedGroup(JSON.parse(content) as ServedGroup),
+  );
 
   const problems = compare(checkpoint, owner, digest);
   if (damagedRows > 0) problems.unshift(`${plural(damagedRows, "row")} cannot be read`);

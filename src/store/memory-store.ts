@@ -35,9 +35,9 @@ export function memoryStore(): Store {
     saveMessage: nothing,
     saveMemo: nothing,
     deleteMemo: nothing,
-    saveTurn: nothing,
-    deleteTurn: nothing,
-    saveAgendaItem: nothing,
-    deleteAgendaItem: nothing,
+    saveServedGroup: nothing,
+    deleteServedGroup: nothing,
+    savePendingItem: nothing,
+    deletePendingItem: nothing,
   };
 }

@@ -1,7 +1,7 @@
 import type { PendingItem } from "../engine/pending-work";
 import type { Memo } from "../engine/memos";
 import type { Body, Message } from "../engine/message";
-import type { Checkpoint, NamespaceRecord, QueueRecord, Turn } from "../engine/store";
+import type { Checkpoint, NamespaceRecord, QueueRecord, ServedGroup } from "../engine/store";
 import type { Sink } from "./database";
 import { Digest } from "./digest";
 import { type CheckpointRow, checksumOf, encodeBody, encodeState, FORMAT_VERSION, keys, seal } from "./rows";
@@ -69,20 +69,20 @@ export class RowWriter {
     this.deleteKnown(generation, keys.memo(generation, memo.key), memo);
   }
 
-  saveTurn(generation: number, turn: Turn): void {
-    this.digest.add(generation, this.put(keys.turn(generation, turn[0]), JSON.stringify(turn)));
+  saveServedGroup(generation: number, served: ServedGroup): void {
+    this.digest.add(generation, this.put(keys.servedGroup(generation, served[0]), JSON.stringify(served)));
   }
 
-  deleteTurn(generation: number, turn: Turn): void {
-    this.deleteKnown(generation, keys.turn(generation, turn[0]), turn);
+  deleteServedGroup(generation: number, served: ServedGroup): void {
+    this.deleteKnown(generation, keys.servedGroup(generation, served[0]), served);
   }
 
-  saveAgendaItem(item: PendingItem): void {
-    this.set(keys.agendaItem(item.serial), item);
+  savePendingItem(item: PendingItem): void {
+    this.set(keys.pendingItem(item.serial), item);
   }
 
-  deleteAgendaItem(item: PendingItem): void {
-    this.set(keys.agendaItem(item.serial), undefined);
+  deletePendingItem(item: PendingItem): void {
+    this.set(keys.pendingItem(item.serial), undefined);
   }
 
   /** Returns the row's checksum. */

@@ -39,12 +39,12 @@ export const keys = {
   namespace: (id: string): string => `n/${id}`,
   queue: ({ namespace, name, region }: Pick<QueueRecord, "namespace" | "name" | "region">): string =>
     `q/${namespace}/${name}${region === undefined ? "" : ` ${region}`}`,
-  agendaItem: (serial: number): string => `p/${digits(serial)}`,
+  pendingItem: (serial: number): string => `p/${digits(serial)}`,
   retired: (generation: number): string => `r/${digits(generation)}`,
   state: (generation: number, visibleAt: number, sequence: number): string =>
     `s/${digits(generation)}/${digits(visibleAt)}/${digits(sequence)}`,
   memo: (generation: number, key: string): string => `m/${digits(generation)}/${key}`,
-  turn: (generation: number, group: string): string => `t/${digits(generation)}/${group}`,
+  servedGroup: (generation: number, group: string): string => `t/${digits(generation)}/${group}`,
   body: (generation: number, sequence: number): string => `b/${digits(generation)}/${digits(sequence)}`,
 };
 
@@ -56,7 +56,7 @@ export const ranges = {
   retired: under("r"),
   states: under("s"),
   memos: under("m"),
-  turns: under("t"),
+  servedGroups: under("t"),
   bodies: under("b"),
   ofGeneration: (generation: number): KeyRange[] =>
     ["s", "b", "m", "t"].map((kind) => under(`${kind}/${digits(generation)}`)),

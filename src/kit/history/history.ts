@@ -1,5 +1,6 @@
 import { MemoryReservation, processBudget } from "../../engine/budget";
-import type { Cause, EngineEvent, Push } from "../../engine/events";
+import type { EngineEvent } from "../../engine/engine";
+import type { Cause, Push } from "../../engine/events";
 import type { Queue } from "../../engine/queue";
 import type { TraceEventType } from "./schemas";
 import { detach } from "../../util/log";

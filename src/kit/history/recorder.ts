@@ -1,5 +1,5 @@
 // What has happened in a sandbox: the request log, and the history of each message, with what is read from them.
-import type { EngineEvent } from "../../engine/events";
+import type { EngineEvent } from "../../engine/engine";
 import type { Queue } from "../../engine/queue";
 import type { Outcome } from "../../sandbox/outcome";
 import type { RequestContext } from "../../sandbox/request-context";

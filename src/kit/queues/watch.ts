@@ -1,4 +1,4 @@
-import type { EngineEvent } from "../../engine/events";
+import type { EngineEvent } from "../../engine/engine";
 import type { Queue } from "../../engine/queue";
 import { clearInterval, clearTimeout, setInterval, setTimeout } from "../../util/real-time";
 import { SECOND } from "../../util/units";

@@ -1,7 +1,7 @@
 // What a seed or a send does to the queues, once all of it has been checked.
 import { isDeepStrictEqual } from "node:util";
 import type { Engine } from "../../engine/engine";
-import type { Additions } from "../../engine/usage";
+import type { PlannedWrites } from "../../engine/usage";
 import type { Memo } from "../../engine/memos";
 import type { Draft } from "../../engine/message";
 import type { Namespace } from "../../engine/namespace";
@@ -74,7 +74,7 @@ export function* sliceChanges({ usage }: Engine, all: Change[]): Slices<Slice[]>
   return slices;
 }
 
-export function additionsOf(changes: Change[]): Additions {
+export function additionsOf(changes: Change[]): PlannedWrites {
   return {
     messages: changes.flatMap(({ drafts }) => drafts),
     queues: changes.flatMap(({ shape }) => shape?.attributes ?? []),

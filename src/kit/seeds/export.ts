@@ -1,4 +1,4 @@
-import { type Delivery, isHidden, type Message } from "../../engine/message";
+import { type Delivery, isHidden, type Message, type MessageSource } from "../../engine/message";
 import type { Queue } from "../../engine/queue";
 import { formatDuration } from "../../util/duration";
 import { nextLoopTurn } from "../../util/real-time";
@@ -132,7 +132,10 @@ function* pagesOf({
 }
 
 /** Follows it through any moves since it was listed. There is no message if it has been deleted. */
-function whereNow(queue: Queue | undefined, listed: Message): { queue?: Queue; message?: Message } {
+function whereNow(
+  queue: MessageSource | undefined,
+  listed: Message,
+): { queue?: MessageSource; message?: Message } {
   let last = { queue, message: listed };
   while (last.message.successor) last = last.message.successor;
   const message = last.queue?.isDeleted ? undefined : last.queue?.find(last.message.id);

@@ -2,7 +2,7 @@
 import type { PendingItem } from "../../engine/pending-work";
 import { MemoryReservation } from "../../engine/budget";
 import type { Engine } from "../../engine/engine";
-import { LEEWAY_TO_LOAD } from "../../engine/usage";
+import { OVERDRAFT_TO_LOAD } from "../../engine/usage";
 import { PROTOCOLS } from "../../protocols/parts";
 import { inSlices, UNITS_PER_SLICE, UNITS_PER_WRITE } from "../../util/slices";
 import { interruptionOf, type Scope } from "../scope";
@@ -58,7 +58,7 @@ export async function finishJobs(engine: Engine, items: PendingItem[]): Promise<
   for (const item of items) {
     if (!engine.pendingWork.has(item)) return;
     const { changes, costBytes } = item.work as Slice;
-    engine.usage.requireRoom(costBytes, LEEWAY_TO_LOAD);
+    engine.usage.requireRoom(costBytes, OVERDRAFT_TO_LOAD);
     engine.pendingWork.remove(item);
     engine.usage.withRoomGranted(() => {
       for (const change of changes) makeChange(engine, dialects.get(change.protocol)!, change);

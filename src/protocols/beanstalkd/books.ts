@@ -1,6 +1,5 @@
 // What one realm's server knows besides its jobs: who uses each tube, and the running totals. None of it is stored.
-import type { Engine } from "../../engine/engine";
-import type { EngineEvent } from "../../engine/events";
+import type { Engine, EngineEvent } from "../../engine/engine";
 import type { Message } from "../../engine/message";
 import { randomBytes } from "../../util/random";
 import { BeanstalkdError } from "./errors";

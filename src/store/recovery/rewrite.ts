@@ -31,7 +31,7 @@ export async function rewrite(
   const filler = new BulkWriter(database);
   const rows = new RowWriter(filler);
   try {
-    for (const { record, messages } of owner.held().queues) {
+    for (const { record, messages } of owner.state().queues) {
       for (const message of [...messages]) {
         const body = original.readBody(record.generation, message);
         if (body) rows.saveBody(record.generation, message, body);
@@ -51,10 +51,10 @@ export async function rewrite(
 }
 
 function saveAllButBodies(owner: StoreOwner, rows: RowWriter): void {
-  const { namespaces, queues, pendingWork } = owner.held();
-  for (const item of pendingWork) rows.saveAgendaItem(item);
+  const { namespaces, queues, pendingWork } = owner.state();
+  for (const item of pendingWork) rows.savePendingItem(item);
   for (const record of namespaces) rows.saveNamespace(record);
-  for (const { record, messages, memos, turns } of queues) {
+  for (const { record, messages, memos, servedGroups } of queues) {
     const { generation } = record;
     rows.saveQueue(record);
     for (const message of messages) {
@@ -62,6 +62,6 @@ function saveAllButBodies(owner: StoreOwner, rows: RowWriter): void {
       if (message.bodyChecksum === undefined) owner.bodyLost(record, message);
     }
     for (const memo of memos) rows.saveMemo(generation, memo);
-    for (const turn of turns) rows.saveTurn(generation, turn);
+    for (const served of servedGroups) rows.saveServedGroup(generation, served);
   }
 }

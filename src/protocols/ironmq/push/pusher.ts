@@ -1,5 +1,5 @@
 import type { Alarm } from "../../../engine/clock";
-import type { EngineEvent } from "../../../engine/events";
+import type { EngineEvent } from "../../../engine/engine";
 import type { Queue } from "../../../engine/queue";
 import type { Sandbox } from "../../../sandbox/sandbox";
 import { realNow, setTimeout } from "../../../util/real-time";

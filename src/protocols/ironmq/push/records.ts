@@ -22,7 +22,7 @@ class RecordList {
   constructor(private readonly engine: Engine) {
     const stored = [...engine.allQueues()]
       .filter(isIronQueue)
-      .flatMap((queue) => [...queue.contents.held().memos].map((memo) => ({ queue, memo })))
+      .flatMap((queue) => [...queue.contents.state().memos].map((memo) => ({ queue, memo })))
       .filter(({ memo }) => memo.key.startsWith(KEY_PREFIX))
       .sort((a, b) => a.memo.expiresAt - b.memo.expiresAt);
     for (const { queue, memo } of stored) this.add(queue, memo);

@@ -26,7 +26,6 @@ Duration = Union[str, timedelta]
 NewMessage = Union[str, Mapping[str, Any]]
 _Client = TypeVar("_Client")
 
-_MESSAGES_SHOWN = 10
 _NO_SERVER = (
     "QUEUESTONE_URL is not set. Run the tests with `queuestone exec -- pytest`, "
     "or set it to a running server, such as http://127.0.0.1:10001."
@@ -34,11 +33,15 @@ _NO_SERVER = (
 
 
 class QueuestoneError(Exception):
-    """`code` is the API's, such as "NotFound", or "Unreachable" or "Usage" if the API gave no answer."""
+    """`code` is the API's, such as "NotFound", or "Unreachable" or "Usage" if the API gave no answer.
 
-    def __init__(self, message: str, code: str = "Usage") -> None:
+    `details` has the error's other fields, such as "reason", "queue" and "path".
+    """
+
+    def __init__(self, message: str, code: str = "Usage", **details: Any) -> None:
         super().__init__(message)
         self.code = code
+        self.details: Json = details
 
 
 def _plain(value: Any) -> Any:
@@ -61,7 +64,7 @@ def _for_api(keywords: Mapping[str, Any]) -> Json:
     }
 
 
-def _step(name: str) -> str:
+def _segment(name: str) -> str:
     return "/" + quote(name, safe="")
 
 
@@ -102,7 +105,7 @@ class _Api:
         if response.status == 200:
             return answer
         refusal = answer.get("error") or {"message": f"{self.origin} answered {response.status}.", "code": "Usage"}
-        raise QueuestoneError(refusal["message"], refusal["code"])
+        raise QueuestoneError(**refusal)
 
     def _exchange(
         self, method: str, target: str, body: bytes | None, headers: dict[str, str]
@@ -172,7 +175,7 @@ class Faults:
         return self._api.one("POST", "/faults", **{**(rule or {}), **fields})
 
     def remove(self, id: str) -> None:
-        self._api("DELETE", "/faults" + _step(id))
+        self._api("DELETE", "/faults" + _segment(id))
 
     def clear(self) -> None:
         self._api("DELETE", "/faults")
@@ -191,7 +194,7 @@ class Queue:
 
     def _call(self, method: str, path: str = "", /, **keywords: Any) -> Json:
         __tracebackhide__ = True
-        return self._api.one(method, "/queues" + _step(self.name) + path, **{**self._location, **keywords})
+        return self._api.one(method, "/queues" + _segment(self.name) + path, **{**self._location, **keywords})
 
     def info(self) -> Json:
         return self._call("GET")
@@ -214,7 +217,7 @@ class Queue:
         return self._call("GET", "/messages", **request)
 
     def message(self, id: str) -> Json:
-        return self._call("GET", "/messages" + _step(id))
+        return self._call("GET", "/messages" + _segment(id))
 
     def wait_for(self, *, state: str | None = None, search: str | None = None, timeout: Duration | None = None) -> Json:
         """The first message that fits. It waits in real time, 4 seconds by default."""
@@ -234,10 +237,10 @@ class Queue:
 
     def end_lease(self, id: str) -> None:
         """Makes a leased or delayed message ready now."""
-        self._call("POST", f"/messages{_step(id)}/end-lease")
+        self._call("POST", f"/messages{_segment(id)}/end-lease")
 
     def delete_message(self, id: str) -> None:
-        self._call("DELETE", "/messages" + _step(id))
+        self._call("DELETE", "/messages" + _segment(id))
 
     def move_to(self, queue: str, *, ids: list[str] | None = None, keep_dequeue_count: bool | None = None) -> int:
         return int(self._call("POST", "/move", to=queue, ids=ids, keep_dequeue_count=keep_dequeue_count)["count"])
@@ -343,7 +346,7 @@ class Emulator:
     def __init__(self, server: _Api) -> None:
         self._server = server
         self._info = server.one("POST", "/sandboxes")
-        self._path = "/sandboxes" + _step(self._info["id"])
+        self._path = "/sandboxes" + _segment(self._info["id"])
         self._api = replace(server, base=server.base + self._path)
         self.url = f"{server.origin}/{self._info['accounts'][0]['name']}"
         self.connection_string: str = self._info["connectionString"]
@@ -393,12 +396,19 @@ class Emulator:
         return self._api.one("GET", "/transactions")
 
     def trace(self, id_or_text: str | None = None, *, limit: int | None = None) -> list[Json]:
-        """The life of each message with this id or text, oldest first."""
+        """The history of each message with this id or text, oldest first."""
         return list(self._api("GET", "/trace", search=id_or_text, limit=limit)["messages"])
 
     def findings(self) -> list[Json]:
         """What the history shows to be wrong with the consumers."""
         return self._api.many("/findings")
+
+    def postmortem(self) -> str | None:
+        """The findings and stories that a failed test prints, if any. It never raises, which would hide that failure."""
+        try:
+            return self._api.one("GET", "/postmortem").get("text")
+        except QueuestoneError as error:
+            return f"The emulator cannot tell what happened: {error}"
 
     def seed(self, seed: Mapping[str, Any], *, skip_existing: bool | None = None, dry_run: bool | None = None) -> Json:
         """Nothing changes unless all of it is valid."""
@@ -436,32 +446,6 @@ def sandbox(url: str | None = None, *, token: str | None = None, ca_file: str | 
     return Emulator(_Api(parts.scheme, parts.netloc, token, ca_file or os.environ.get("QUEUESTONE_CA_FILE") or None))
 
 
-def _postmortem(emulator: Emulator) -> str:
-    """It never raises, since that would hide the test's own failure."""
-    try:
-        findings, traces = emulator.findings(), emulator.trace()
-    except QueuestoneError as error:
-        return f"The emulator cannot tell what happened: {error}"
-    suspects = {id for finding in findings for id in finding["messageIds"]}
-    traces.sort(key=lambda trace: trace["id"] not in suspects)
-    parts = ["{kind} in {queue}: {count}\n  {advice}".format(**finding) for finding in findings]
-    parts += map(_story, traces[:_MESSAGES_SHOWN])
-    if len(traces) > _MESSAGES_SHOWN:
-        parts.append("There are more messages. emulator.trace(id_or_text) tells of any one.")
-    return "\n\n".join(parts)
-
-
-def _story(trace: Json) -> str:
-    """Each event's fields as the API gives them, so that none of their meaning is repeated here."""
-    lines = []
-    for event in trace["events"]:
-        details = (f"{name}={value!r}" for name, value in event.items() if name not in ("time", "type", "client"))
-        lines.append(f"  {event['time']}  {event['type']:<14}{' '.join(details)}")
-    if len(lines) > 21:
-        lines[12:-8] = [f"  ... {len(lines) - 20} more events"]
-    return "\n".join([f"{trace['text'][:70]!r} in {trace['queue']}, id {trace['id']}", *lines])
-
-
 try:
     import pytest
 except ImportError:
@@ -484,5 +468,5 @@ else:
     @pytest.hookimpl(hookwrapper=True)  # type: ignore[misc]  # An older pluggy has no types.
     def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
         report = (yield).get_result()
-        if report.failed and hasattr(item, _SANDBOX) and (text := _postmortem(getattr(item, _SANDBOX))):
-            report.sections.append(("What happened in the emulator", text))
+        if report.failed and hasattr(item, _SANDBOX) and (text := getattr(item, _SANDBOX).postmortem()):
+            report.sections.append(("queuestone", text))

@@ -26,6 +26,7 @@ export type { IronMqCredentials, IronMqHandle, IronMqInfo, IronMqOptions } from 
 export type { ProtocolName as Protocol } from "./protocols/parts";
 export type { MessageAttribute, SqsCredentials, SqsInfo, SqsOptions } from "./protocols/sqs/protocol";
 export type { FaultInfo } from "./kit/faults/schemas";
+export type { ControlErrorCode, ErrorDetails } from "./util/control-error";
 export type { Duration } from "./util/duration";
 export type { LogLevel, LogSink } from "./util/log";
 export type { ConnectOptions, Emulator, EmulatorOptions };
@@ -65,6 +66,4 @@ export async function explore(
 export const internal = {
   UsageError,
   runCommand: async (argv: string[]): Promise<void> => (await import("./cli/main")).main(argv),
-  postmortemOf: async (emulator: Emulator): Promise<string | undefined> =>
-    (await import("./kit/history/postmortem")).postmortemOf(emulator),
 };

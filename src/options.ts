@@ -52,7 +52,7 @@ export function checkOptions(options: EmulatorOptions): void {
   const others = otherProtocols().map(
     ({ name, options: own }) => [name, s.either(s.boolean, own, "true, false or an object")] as const,
   );
-  const shape = s.partial({
+  const schema = s.partial({
     ...commonFields,
     ...(MAIN.options.properties as s.Fields),
     ...Object.fromEntries(others),
@@ -64,12 +64,12 @@ export function checkOptions(options: EmulatorOptions): void {
       : name === "seed" && value?.constructor?.name === "Object"
         ? {}
         : value;
-  const mismatch = findMismatch(JSON.parse(JSON.stringify(options, asJson)), shape);
+  const mismatch = findMismatch(JSON.parse(JSON.stringify(options, asJson)), schema);
   if (mismatch?.fields)
     throw new UsageError(
-      `There is no option "${mismatch.place}". The options are ${mismatch.fields.join(", ")}.`,
+      `There is no option "${mismatch.path}". The options are ${mismatch.fields.join(", ")}.`,
     );
   if (mismatch)
-    throw new UsageError(`The option "${mismatch.place}" ${mismatch.problem.replace(/^it /, "")}`);
+    throw new UsageError(`The option "${mismatch.path}" ${mismatch.requirement ?? mismatch.problem}`);
   if (options.key !== undefined && options.cert === undefined) throw new UsageError("--key needs --cert.");
 }

@@ -10,8 +10,8 @@ export interface GuardOptions {
 
 /** Keeps out web pages of other sites, whether they call us by our name or point a name of theirs at us. */
 export function checkSite({ headers }: IncomingMessage, options: GuardOptions): void {
-  const stranger = options.token === undefined && options.hosts.refusalOf(headers.host || undefined);
-  if (stranger) throw new ControlError("Forbidden", stranger);
+  const refusal = options.token === undefined && options.hosts.refusalOf(headers.host || undefined);
+  if (refusal) throw new ControlError("Forbidden", refusal);
   if (headers.origin !== undefined && isFromOtherSite(headers))
     throw new ControlError("Forbidden", "Pages of other sites may not use the control API.");
 }
@@ -24,5 +24,6 @@ export function checkToken({ headers }: IncomingMessage, { token }: GuardOptions
   throw new ControlError(
     "Unauthorized",
     `The control API ${problem}. The server says at start where its token is.`,
+    given === undefined ? { reason: "token-required" } : {},
   );
 }

@@ -38,6 +38,7 @@ import * as change from "../kit/queues/change";
 import { holdRequests, runClock } from "../kit/clock/run";
 import { type Scope, whenStored } from "../kit/scope";
 import { createSandbox, deleteSandbox, getInfo } from "./server-info";
+import { getPostmortem } from "../kit/history/postmortem";
 import { trace } from "../kit/history/trace";
 import { waitForMessage, waitUntilDrained } from "../kit/queues/wait";
 
@@ -150,6 +151,7 @@ export const OPERATIONS = {
   ),
   trace: define(s.partial({ search: s.string, id: s.string, limit: s.integer(1, 10_000) }), traces, trace),
   getFindings: define(none, s.listOf(finding), findings),
+  getPostmortem: define(none, s.partial({ text: s.string }), getPostmortem),
   getTransactions: define(none, transactions, ({ kit }) => kit.recorder.requestLog.transactions(MAIN.name)),
 
   applySeed: define(

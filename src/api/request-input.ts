@@ -45,7 +45,9 @@ async function parse(
   try {
     return await inSlices(new InputReader(decodeUtf8(piecesOf(body)), memory, numbersMayBeText).readAll());
   } catch (error) {
-    throw error instanceof ControlError ? invalid("The body", error.message) : error;
+    throw error instanceof ControlError
+      ? new ControlError("InvalidInput", `The body: ${error.message}`, error.details)
+      : error;
   }
 }
 

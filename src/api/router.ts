@@ -40,10 +40,10 @@ export function controlApi(server: ControlledServer, options: GuardOptions): Rou
   });
   api.use((error: unknown, _: Request, response: Response, next: NextFunction) => {
     if (response.headersSent) return next(error);
-    const { status, code, message } = toControlError(error);
+    const { status, code, message, details } = toControlError(error);
     if (code === "InternalError") server.sandboxes.main.engine.report(error);
     if (code === "Unauthorized") response.set("WWW-Authenticate", "Bearer");
-    response.status(status).json({ error: { code, message } });
+    response.status(status).json({ error: { code, message, ...details } });
   });
   return api;
 }
@@ -52,14 +52,14 @@ function operationRoutes(server: ControlledServer): Router {
   /** `answer` gives the JSON to send, unless it has streamed its own. */
   const handler =
     (
-      shape: Schema,
+      schema: Schema,
       answer: (scope: Scope, input: object, response: Response) => Promise<string | void>,
     ): RequestHandler =>
     async (request, response) => {
       const sandbox = server.sandboxes.find(request.params.sandbox as string | undefined);
       const context = new HttpExchange(sandbox, request, response);
       try {
-        const input = await inputOf(request, context, shape);
+        const input = await inputOf(request, context, schema);
         const json = await answer(scopeFor(server, context, context.origin), input, response);
         if (!json) return context.memory.release();
         response.type("json").send(`${json}\n`);

@@ -45,8 +45,13 @@ export const ROUTES = {
   exportMessages: ["GET", "/queues/:queue/export", "A page of messages in the seed format"],
 
   listRequests: ["GET", "/requests", "The last 1,000 requests, or the last 1,000 refusals, oldest first"],
-  trace: ["GET", "/trace", "The life of each message with this id or text, even if it is gone"],
+  trace: ["GET", "/trace", "The history of each message with this id or text, even if it is gone"],
   getFindings: ["GET", "/findings", "What the history shows to be wrong with the consumers"],
+  getPostmortem: [
+    "GET",
+    "/postmortem",
+    "The findings and the stories of messages, as text for a failed test",
+  ],
   getTransactions: ["GET", "/transactions", "What the real service would bill, by operation"],
 
   applySeed: ["POST", "/seed", "Apply a seed, all or nothing"],
@@ -69,17 +74,21 @@ export function requestFor(
   input: object,
 ): { method: string; path: string; body?: string } {
   const [method, template] = ROUTES[name];
-  const fields = new Map(Object.entries(input).filter(([, value]) => value !== undefined));
+  const fields: Record<string, unknown> = { ...input };
   const path = template.replace(/:(\w+)/g, (_, field: string) => {
-    const value = String(fields.get(field));
-    fields.delete(field);
-    // An empty step would turn the deletion of one thing into the deletion of all.
+    const value = String(fields[field]);
+    delete fields[field];
+    // An empty segment would turn the deletion of one thing into the deletion of all.
     if (/^\.*$/.test(value)) throw new ControlError("NotFound", `There is no ${field} "${value}".`);
     return encodeURIComponent(value);
   });
-  if (hasBody(method)) return { method, path, body: JSON.stringify(Object.fromEntries(fields)) };
-  const query = new URLSearchParams(
-    [...fields].map(([field, value]): [string, string] => [field, String(value)]),
-  ).toString();
-  return { method, path: query ? `${path}?${query}` : path };
+  return hasBody(method)
+    ? { method, path, body: JSON.stringify(fields) }
+    : { method, path: path + queryOf(fields) };
+}
+
+/** With its question mark, or empty. */
+export function queryOf(fields: object): string {
+  const given = Object.entries(fields).filter(([, value]) => value !== undefined) as [string, string][];
+  return given.length > 0 ? `?${new URLSearchParams(given).toString()}` : "";
 }

@@ -1,6 +1,7 @@
-// The schemas of what a server and a sandbox say about themselves.
+// The schemas of what a server and a sandbox say about themselves, and of errors.
 import { protocol } from "../kit/queues/schemas";
 import { byProtocol, MAIN, type MainProtocol, type OtherProtocol } from "../protocols/parts";
+import { ERROR_CODES, ERROR_REASONS } from "../util/control-error";
 import * as s from "../util/schema/schema";
 
 const serverFields = {
@@ -30,3 +31,17 @@ export const serverInfo = s.object(serverFields, otherInfo);
 export type ServerInfo = s.Infer<typeof serverInfo>;
 export const sandboxInfo = s.object({ ...serverFields, id: s.string, connectionString: s.string }, otherInfo);
 export type SandboxInfo = s.Infer<typeof sandboxInfo>;
+
+export const errorResponse = s.object({
+  error: s.object(
+    { code: s.oneOf(ERROR_CODES), message: s.string },
+    {
+      reason: s.oneOf(ERROR_REASONS),
+      path: s.string,
+      problem: s.string,
+      queue: s.string,
+      messageId: s.string,
+      protocols: s.listOf(protocol),
+    },
+  ),
+});

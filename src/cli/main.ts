@@ -27,7 +27,8 @@ export async function main(argv: string[]): Promise<void> {
       const [word] = program.args;
       return word === undefined ? serve(program) : refuseCommand(word);
     });
-  if (!areServerFlags(program, argv.slice(2))) (await import("./subcommands")).addSubcommands(program);
+  if (!areServerFlags(program, argv.slice(2)))
+    await (await import("./commands")).addCommands(program, argv[2]);
   // "queuestone --port 1 ls" would otherwise pass over the port and talk to another server.
   program.hook("preSubcommand", (_, subcommand) => {
     if (Object.keys(program.opts()).some((name) => program.getOptionValueSource(name) === "cli"))
@@ -42,11 +43,12 @@ export async function main(argv: string[]): Promise<void> {
   }
 }
 
-/** A plain start need not spend time on describing the subcommands. */
+/** A plain start need not load the subcommands. */
 function areServerFlags({ options }: Command, words: string[]): boolean {
   const optionOf = (word = ""): Option | undefined =>
-    options.find(({ long, short }) => word === long || word === short);
-  return words.every((word, index) => optionOf(word) ?? optionOf(words[index - 1])?.required);
+    options.find(({ long, short }) => word.split("=")[0] === long || word === short);
+  const takesValue = (word = ""): boolean | undefined => !word.includes("=") && optionOf(word)?.required;
+  return words.every((word, index) => optionOf(word) ?? takesValue(words[index - 1]));
 }
 
 /** Before the options are read, or a mistyped subcommand would be blamed on the first of its options. */

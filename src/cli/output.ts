@@ -2,10 +2,10 @@ import { printable } from "../util/log";
 import { grouped, plural } from "../util/plural";
 import { realNow } from "../util/real-time";
 
-type Cell = string | number | undefined;
+type TableCell = string | number | undefined;
 
 /** Numbers go to the right. Nothing that a client sent can drive the terminal. */
-export function table(header: string[], rows: Cell[][]): string {
+export function table(header: string[], rows: TableCell[][]): string {
   const texts = [header, ...rows].map((row) =>
     row.map((cell) => (typeof cell === "number" ? grouped(cell) : printable(cell ?? ""))),
   );
@@ -19,7 +19,7 @@ export function table(header: string[], rows: Cell[][]): string {
 }
 
 /** A row for each item. A column in which no item has a value is left out. */
-export function tableOf<Item>(items: Item[], columns: Record<string, (item: Item) => Cell>): string {
+export function tableOf<Item>(items: Item[], columns: Record<string, (item: Item) => TableCell>): string {
   const used = Object.entries(columns).filter(([, cellOf]) =>
     items.some((item) => cellOf(item) !== undefined),
   );

@@ -7,6 +7,7 @@ import type {
   EventCounts,
   RequestFilter,
 } from "../kit/history/schemas";
+import { messageOf } from "../util/errors";
 import type { Duration } from "../util/duration";
 import type { FaultInfo } from "../kit/faults/schemas";
 import { collectExport } from "../kit/seeds/export-records";
@@ -38,7 +39,7 @@ export interface ClockControls {
   advanceToNext(): Promise<ClockMove>;
   freeze(): Promise<ClockInfo>;
   resume(): Promise<ClockInfo>;
-  /** Messages stay, with what is left of their delays, leases and lives. */
+  /** Messages stay, with what is left of their delays, leases and times to live. */
   toRealTime(): Promise<ClockInfo>;
 }
 
@@ -59,10 +60,12 @@ export interface Controls {
   /** The last 1,000, or with `refused` the last 1,000 refusals. Oldest first. */
   requests(filter?: RequestFilter): Promise<RequestInfo[]>;
   transactions(): Promise<Transactions>;
-  /** The life of each message with this id or text, oldest first. `complete` is false if there may have been more. */
+  /** The history of each message with this id or text, oldest first. `complete` is false if there may have been more. */
   trace(idOrText?: string, options?: { limit?: number }): Promise<Trace[] & { complete: boolean }>;
   /** What the history shows to be wrong with the consumers. */
   findings(): Promise<Finding[]>;
+  /** The findings and stories that a failed test prints, if any. It never rejects, which would hide that failure. */
+  postmortem(): Promise<string | undefined>;
   /** Takes a seed, or the path of a JSON or YAML file. Nothing changes unless all of it is valid. */
   seed(seed: Seed | string, options?: SeedOptions): Promise<SeedResult>;
   /** Everything, in the seed format. */
@@ -112,6 +115,11 @@ export function controlsOver(transport: Transport): Controls {
       });
     },
     findings: () => transport.call("getFindings", {}),
+    postmortem: () =>
+      transport.call("getPostmortem", {}).then(
+        ({ text }) => text,
+        (error) => `The emulator cannot tell what happened: ${messageOf(error)}`,
+      ),
     seed: (seed, options) => applySeed(transport, seed, options),
     export: (options) => collectExport(transport.export(), options?.onProgress),
     reset: async () => void (await transport.call("reset", {})),

@@ -3,8 +3,8 @@ import https from "node:https";
 import { text } from "node:stream/consumers";
 import { codeOf, messageOf, UsageError } from "../util/errors";
 import { SECOND } from "../util/units";
-import { ControlError, type ControlErrorCode } from "../util/control-error";
-import { requestFor } from "../api/routes";
+import { ControlError, type ErrorBody } from "../util/control-error";
+import { queryOf, requestFor } from "../api/routes";
 import type { ExportRecord } from "../kit/seeds/export-records";
 import { eventReader } from "./event-reader";
 import type { Transport } from "./transport";
@@ -16,6 +16,18 @@ export interface RemoteOptions {
   token?: string;
   /** A certificate to trust, in PEM. */
   ca?: string;
+}
+
+/** No control API answered. `systemCode` is that of the socket's error, such as ECONNREFUSED. */
+export class UnreachableError extends UsageError {
+  readonly code = "Unreachable";
+
+  constructor(
+    message: string,
+    readonly systemCode?: string,
+  ) {
+    super(message);
+  }
 }
 
 /** Uses node:http and not fetch, whose timers a test may have faked. */
@@ -32,23 +44,26 @@ export function remoteTransport(origin: string, options: RemoteOptions, basePath
     const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
       const request = client.request(origin + basePath + path, { method, headers, ca, agent }, resolve);
       request.on("error", (error) =>
-        reject(new UsageError(`Cannot reach Queuestone at ${origin}: ${messageOf(error) || codeOf(error)}`)),
+        reject(
+          new UnreachableError(
+            `Cannot reach Queuestone at ${origin}: ${messageOf(error) || codeOf(error)}`,
+            codeOf(error),
+          ),
+        ),
       );
       request.end(body);
     });
     const type = response.headers["content-type"] ?? "";
     if (!/^(application\/json|text\/event-stream)/.test(type)) {
       response.destroy();
-      throw new UsageError(`The server at ${origin} has no control API. Is that Queuestone's main port?`);
+      throw new UnreachableError(
+        `The server at ${origin} has no control API. Is that Queuestone's main port?`,
+      );
     }
     if (response.statusCode === 200) return response;
-    const { error } = JSON.parse(await text(response)) as {
-      error?: { code: ControlErrorCode; message: string };
-    };
-    throw new ControlError(
-      error?.code ?? "InternalError",
-      error?.message ?? `${origin} answered ${response.statusCode}.`,
-    );
+    const answer = JSON.parse(await text(response)) as ErrorBody;
+    if (answer.error) throw ControlError.fromBody(answer);
+    throw new ControlError("InternalError", `${origin} answered ${response.statusCode}.`);
   };
   return {
     async call(name, input) {
@@ -60,8 +75,8 @@ export function remoteTransport(origin: string, options: RemoteOptions, basePath
       const response = await open(method, path);
       let unfinished = "";
       try {
-        for await (const piece of response.setEncoding("utf8") as AsyncIterable<string>) {
-          const lines = piece.split("\n");
+        for await (const chunk of response.setEncoding("utf8") as AsyncIterable<string>) {
+          const lines = chunk.split("\n");
           lines[0] = unfinished + lines[0];
           unfinished = lines.pop()!;
           for (const line of lines) yield JSON.parse(line) as ExportRecord;
@@ -71,12 +86,7 @@ export function remoteTransport(origin: string, options: RemoteOptions, basePath
       }
     },
     async watch(watchOptions, listener) {
-      const query = new URLSearchParams(
-        Object.entries(watchOptions).flatMap(([name, value]): [string, string][] =>
-          value === undefined ? [] : [[name, String(value)]],
-        ),
-      );
-      const response = await open("GET", `/events?${query.toString()}`);
+      const response = await open("GET", `/events${queryOf(watchOptions)}`);
       response
         .setEncoding("utf8")
         .on("data", eventReader(listener))

@@ -1,5 +1,5 @@
 import { eventReader } from "../client/event-reader";
-import { ControlError, type ControlErrorCode } from "../util/control-error";
+import { ControlError, type ErrorBody } from "../util/control-error";
 import type { InputOf, OutputOf } from "../api/operations";
 import { type OperationName, requestFor } from "../api/routes";
 import type { ServerEvent } from "../kit/queues/schemas";
@@ -44,6 +44,5 @@ async function open(path: string, init: RequestInit): Promise<Response> {
     );
   });
   if (response.ok) return response;
-  const { error } = (await response.json()) as { error: { code: ControlErrorCode; message: string } };
-  throw new ControlError(error.code, error.message);
+  throw ControlError.fromBody((await response.json()) as ErrorBody);
 }

@@ -1,12 +1,12 @@
 import type { Namespace } from "../engine/namespace";
 import type { Queue } from "../engine/queue";
 import type { KitAdapter } from "../protocols/kit-adapter";
-import { allFields, offMessage, PROTOCOLS } from "../protocols/parts";
+import { allFields, refuseAsOff, PROTOCOLS } from "../protocols/parts";
 import type { Protocol } from "../protocols/protocol";
 import type { RequestContext } from "../sandbox/request-context";
 import type { Sandbox } from "../sandbox/sandbox";
 import type { Sandboxes } from "../sandbox/sandboxes";
-import { ControlError, invalid } from "../util/control-error";
+import { ControlError, invalid, noSuchAccount } from "../util/control-error";
 import { Kit } from "./kit";
 import type { QueueLocation } from "./queues/schemas";
 
@@ -16,7 +16,7 @@ export interface EnabledProtocol {
   adapter: KitAdapter;
 }
 
-/** The server, as the control side sees it. */
+/** The server, as the control operations see it. */
 export interface ControlledServer {
   sandboxes: Sandboxes;
   strict: boolean;
@@ -75,8 +75,8 @@ export function candidatesFor(scope: Scope, { protocol, account }: AccountInput)
       (account === undefined ? one.isFirst : one.name === account),
   );
   if (candidates.length > 0) return candidates;
-  if (account !== undefined) throw new ControlError("NotFound", `There is no account named "${account}".`);
-  throw new ControlError("NotFound", offMessage(PROTOCOLS.find(({ name }) => name === protocol)!));
+  if (account !== undefined) throw noSuchAccount(account);
+  return refuseAsOff(PROTOCOLS.find(({ name }) => name === protocol)!);
 }
 
 /** The account that has the queue, or that would get it. A guess between two could pass a check that should fail. */
@@ -85,8 +85,13 @@ export function accountFor(scope: Scope, input: AccountInput): Account {
   const owners = candidates.filter(({ queues }) => queues.named(input.queue ?? "").length > 0);
   if (owners.length < 2) return owners[0] ?? candidates[0]!;
   const titles = owners.map(({ protocol }) => protocol.title).join(" and in ");
-  const names = owners.map(({ protocol }) => protocol.name).join(" or ");
-  throw invalid("protocol", `there is a queue named "${input.queue}" in ${titles}. Name one: ${names}.`);
+  const protocols = owners.map(({ protocol }) => protocol.name);
+  const names = protocols.join(" or ");
+  throw invalid("protocol", `there is a queue named "${input.queue}" in ${titles}. Name one: ${names}.`, {
+    reason: "ambiguous-protocol",
+    queue: input.queue,
+    protocols,
+  });
 }
 
 /** For a wait that an empty queue satisfies, and so must not take the first account's for granted. */
@@ -110,7 +115,10 @@ export function findQueue(scope: Scope, input: QueueInput): { account: Account; 
       `there is a queue named "${input.queue}" in ${regions.join(" and in ")}. Name one.`,
     );
   const where = input.region ? ` in ${input.region}` : "";
-  throw new ControlError("NotFound", `There is no queue named "${input.queue}"${where}.`);
+  throw new ControlError("NotFound", `There is no queue named "${input.queue}"${where}.`, {
+    reason: "no-such-queue",
+    queue: input.queue,
+  });
 }
 
 /** The protocols that have each field. */
@@ -155,7 +163,7 @@ export function hasStopped(): ControlError {
   return new ControlError("Unavailable", "The emulator has stopped.");
 }
 
-/** For an operation that was waiting when the realm was reset or closed. */
+/** For an operation that was waiting when the sandbox was reset or closed. */
 export function interruptionOf(sandbox: Sandbox): ControlError {
   return sandbox.closing.isLatched
     ? hasStopped()

@@ -1,6 +1,6 @@
 // Each protocol's part of a whole: of the options, the server's info, a handle or a seed.
+import { ControlError } from "../util/control-error";
 import type { Schema } from "../util/schema/schema";
-import { UsageError } from "../util/errors";
 import { LIST } from "./index";
 import type { Protocol } from "./protocol";
 
@@ -45,10 +45,7 @@ export function allFields<Kind extends FieldKind>(kind: Kind): Intersection<AnyP
   return Object.assign({}, ...PROTOCOLS.map((protocol) => protocol[kind])) as never;
 }
 
-export function offMessage({ name, title }: Protocol): string {
-  return `${title} is off. Turn it on with the option ${name}, or with --${name}-port.`;
-}
-
-export function refuseAsOff(protocol: Protocol): never {
-  throw new UsageError(offMessage(protocol));
+export function refuseAsOff({ name, title }: Protocol): never {
+  const message = `${title} is off. Turn it on with the option ${name}, or with --${name}-port.`;
+  throw new ControlError("NotFound", message, { reason: "protocol-off", protocols: [name] });
 }

@@ -23,7 +23,9 @@ export class Sandboxes {
   find(sandboxId: string | undefined): Sandbox {
     const sandbox = sandboxId === undefined ? this.main : this.byId.get(sandboxId);
     if (!sandbox)
-      throw new ControlError("NotFound", `There is no sandbox ${sandboxId}. A restart removes them.`);
+      throw new ControlError("NotFound", `There is no sandbox ${sandboxId}. A restart removes them.`, {
+        reason: "no-such-sandbox",
+      });
     sandbox.lastUsedAt = realNow();
     return sandbox;
   }
@@ -40,6 +42,7 @@ export class Sandboxes {
         throw new ControlError(
           "Conflict",
           `There are ${MAX_SANDBOXES} sandboxes. Stop each when its test is done.`,
+          { reason: "too-many-sandboxes" },
         );
       this.attach(sandbox);
       await sandbox.listen();

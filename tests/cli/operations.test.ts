@@ -6,8 +6,8 @@ import { main } from "../../src/cli/main";
 import { ROUTES } from "../../src/api/routes";
 import { afterThisTest, start, temporaryFolder } from "../support/emulator";
 
-/** Steps of other operations: of a clock run with fake timers, and of an export that is read in pages. */
-const PLUMBING = ["holdRequests", "exportMessages"];
+/** For the clients: a clock run with fake timers, an export in pages, and the report of a failed test. */
+const PLUMBING = ["holdRequests", "exportMessages", "getPostmortem"];
 
 async function startWithCommand(options = {}) {
   const { emulator } = await start(options);

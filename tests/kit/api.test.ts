@@ -15,7 +15,7 @@ async function call(emulator, method: string, path: string, body = undefined, he
 
 test("every operation in the OpenAPI description answers as it says", async () => {
   const { emulator, queue } = await startWithQueue();
-  const { paths } = (await call(emulator, "GET", "/openapi.json")).json;
+  const { paths, components } = (await call(emulator, "GET", "/openapi.json")).json;
   const checked = new Set();
   const check = async (method, template, body = undefined, id = "", name = "orders") => {
     const { status, json } = await call(
@@ -28,7 +28,7 @@ test("every operation in the OpenAPI description answers as it says", async () =
     expect([
       operationId,
       status,
-      validate(json, responses[200].content["application/json"].schema).errors,
+      validate(json, { ...responses[200].content["application/json"].schema, components }).errors,
     ]).toEqual([operationId, 200, []]);
     checked.add(operationId);
     return json;
@@ -188,7 +188,7 @@ test("find takes its text literally, and tells where it is", async () => {
 
 test("the OpenAPI description has the export in JSON Lines", async () => {
   const { emulator } = await start({ seed: { queues: { orders: { messages: ["a"] } } } });
-  const { paths } = (await call(emulator, "GET", "/openapi.json")).json;
+  const { paths, components } = (await call(emulator, "GET", "/openapi.json")).json;
   const response = await fetch(new URL("/_api/export?records=true", emulator.url));
   const { schema } =
     paths["/export"].get.responses[200].content[response.headers.get("content-type").split(";")[0]];
@@ -197,6 +197,52 @@ test("the OpenAPI description has the export in JSON Lines", async () => {
     .split("\n")
     .map((line) => JSON.parse(line));
   expect(records).toHaveLength(2);
-  expect(validate(records, schema).errors).toEqual([]);
-  expect(validate([{ other: 1 }], schema).valid).toBe(false);
+  expect(validate(records, { ...schema, components }).errors).toEqual([]);
+  expect(validate([{ other: 1 }], { ...schema, components }).valid).toBe(false);
+});
+
+test("the OpenAPI description names and describes every body that has fields", async () => {
+  const { emulator } = await start();
+  const document = (await call(emulator, "GET", "/openapi.json")).json;
+  const { schemas } = document.components;
+  const referred = JSON.stringify(document).match(/(?<="#\/components\/schemas\/)\w+/g);
+  expect([...new Set(referred)].sort()).toEqual(Object.keys(schemas).sort());
+  expect(Object.keys(schemas).filter((name) => !schemas[name].description)).toEqual([]);
+  expect(schemas.QueueInfo.properties.counts).toEqual({ $ref: "#/components/schemas/Counts" });
+  const withInlineFields = Object.keys(document.paths).filter(
+    (path) => path !== "/export" && JSON.stringify(document.paths[path]).includes('"properties":{"'),
+  );
+  expect(withInlineFields).toEqual([]);
+});
+
+test("an error has the same details in the library, over HTTP and through connect", async () => {
+  const { emulator } = await startWithQueue();
+  const details = { reason: "no-such-message", queue: "orders", messageId: "7" };
+  const { components } = (await call(emulator, "GET", "/openapi.json")).json;
+  const { json } = await call(emulator, "GET", "/queues/orders/messages/7");
+  expect(json.error).toEqual({
+    code: "NotFound",
+    message: 'The queue "orders" has no message with the id 7.',
+    ...details,
+  });
+  expect(validate(json, { ...components.schemas.ErrorResponse, components }).errors).toEqual([]);
+  for (const handle of [emulator, await connect(emulator.url)]) {
+    await expect(handle.queue("orders").message("7")).rejects.toMatchObject({ code: "NotFound", details });
+    await expect(handle.queue("orders").send(["a", { text: "b", delay: "soon" }])).rejects.toMatchObject({
+      details: { path: "messages[1].delay", problem: expect.stringMatching(/^"soon" is not a duration/) },
+    });
+  }
+});
+
+test("the server words the report of a failed test, and asking for it never fails", async () => {
+  const { emulator } = await startWithQueue();
+  expect(await emulator.postmortem()).toBeUndefined();
+  await emulator.queue("orders").send("order 42");
+  const { text } = (await call(emulator, "GET", "/postmortem")).json;
+  expect(text).toMatch(/^What happened in the emulator\n\n"order 42" in orders, id .*\n.* sent /);
+  expect(await emulator.postmortem()).toBe(text);
+  await emulator.stop();
+  expect(await emulator.postmortem()).toBe(
+    "The emulator cannot tell what happened: The emulator has stopped.",
+  );
 });

@@ -1,21 +1,29 @@
 import { pipeline } from "node:stream/promises";
+import type { Command } from "commander";
 import type { ExportRecord } from "../../kit/seeds/export-records";
 import { exportText, JSON_SYNTAX, YAML_SYNTAX } from "../../kit/seeds/export-text";
 import { isYamlName } from "../../kit/seeds/file";
 import { messageOf, UsageError } from "../../util/errors";
 import { plural } from "../../util/plural";
 import { MIB } from "../../util/units";
+import { type OptionalArguments, addClientCommand } from "../client-command";
+import { interruptibly } from "../interruption";
 import { MessageProgress } from "../output";
-import { interruptibly } from "./interruption";
-import type { Session } from "./session";
-import { writeWholeFile } from "./whole-file";
+import type { Session } from "../session";
+import { writeWholeFile } from "../whole-file";
 
 const LARGE_YAML_LENGTH = 16 * MIB;
 
-export async function exportTo(
-  { emulator, transport, show }: Session,
-  file: string | undefined,
-): Promise<void> {
+export function addTo(program: Command): void {
+  addClientCommand(
+    program,
+    "export [file]",
+    "write everything as a seed: JSON, or YAML for a .yaml file",
+    exportTo,
+  );
+}
+
+async function exportTo({ emulator, transport, show }: Session, [file]: OptionalArguments): Promise<void> {
   const total = (await emulator.queues()).reduce((sum, { counts }) => sum + counts.total, 0);
   const progress = new MessageProgress("Exported", total);
   let messages = 0;
@@ -55,12 +63,12 @@ function save(file: string, text: AsyncIterable<string>): Promise<void> {
 
 async function* warnIfLarge(yaml: AsyncIterable<string>): AsyncGenerator<string> {
   let length = 0;
-  for await (const piece of yaml) {
-    if (length < LARGE_YAML_LENGTH && length + piece.length >= LARGE_YAML_LENGTH)
+  for await (const chunk of yaml) {
+    if (length < LARGE_YAML_LENGTH && length + chunk.length >= LARGE_YAML_LENGTH)
       console.error(
         "YAML is imported whole, and this may be too large for that. A .json export imports at any size.",
       );
-    length += piece.length;
-    yield piece;
+    length += chunk.length;
+    yield chunk;
   }
 }

@@ -1,23 +1,36 @@
-import { ControlError } from "../../util/control-error";
-import { checkSchema } from "../../util/schema/mismatch";
+import type { Command } from "commander";
 import { type SeedFile, withSeedFile } from "../../kit/seeds/file";
+import { type ImportStep, type Seed, seed as seedSchema } from "../../kit/seeds/schemas";
 import { entriesOf } from "../../kit/seeds/sections";
-import { type ImportStep, type Seed, seed as seedShape } from "../../kit/seeds/schemas";
+import { ControlError } from "../../util/control-error";
 import { messageOf, UsageError } from "../../util/errors";
 import { plural } from "../../util/plural";
 import { nextLoopTurn, sleep } from "../../util/real-time";
+import { checkSchema } from "../../util/schema/mismatch";
+import { type Arguments, addClientCommand } from "../client-command";
+import {
+  type ImportedQueue,
+  type MessageRange,
+  rethrowWithPathInFile,
+  seedOf,
+  unstoredParts,
+} from "../import-batches";
+import { interruptibly } from "../interruption";
 import { messagesOutOf, MessageProgress } from "../output";
-import { type ImportedQueue, type Piece, rethrowAtPlaceInFile, seedOf, unstoredParts } from "./import-parts";
-import { interruptibly } from "./interruption";
-import type { Session } from "./session";
+import type { Session } from "../session";
 
 const MESSAGES_BETWEEN_PAUSES = 5000;
 const QUEUES_SHOWN = 10;
 
+export function addTo(program: Command): void {
+  const command = addClientCommand(program, "import <file>", "apply a JSON or YAML seed", importFrom);
+  command.option("--skip-existing", "leave the queues that exist as they are");
+}
+
 /** A seed of any size. The server checks all of it before it is asked to apply any. */
-export function importFrom(
+function importFrom(
   session: Session,
-  name: string,
+  [name]: Arguments,
   { skipExisting }: { skipExisting?: boolean },
 ): Promise<void> {
   return interruptibly(async (signal) => {
@@ -109,7 +122,7 @@ class Import {
       next = stream.next();
     }
     this.outline = next.value;
-    checkSchema(this.outline, seedShape);
+    checkSchema(this.outline, seedSchema);
     for (const entry of entriesOf(this.outline)) {
       const listPlace = `${entry.place}.messages`;
       this.queues.set(listPlace, { ...entry, total: this.totals.get(listPlace) ?? 0, stored: 0 });
@@ -120,7 +133,7 @@ class Import {
   private async forEachPart(
     file: SeedFile,
     verb: string,
-    work: (part: Piece[]) => Promise<void>,
+    work: (part: MessageRange[]) => Promise<void>,
   ): Promise<void> {
     const progress = new MessageProgress(verb, this.sum("total"));
     const inFileOrder = new Map([...this.totals.keys()].map((place) => [place, this.queues.get(place)!]));
@@ -139,22 +152,22 @@ class Import {
     }
   }
 
-  private async check(part: Piece[]): Promise<void> {
+  private async check(part: MessageRange[]): Promise<void> {
     // A dead-letter queue is checked with the outline, and may not be in this part.
     const { seed, placed } = seedOf(part, ({ attributes }) => ({
       attributes: attributes && { ...attributes, RedrivePolicy: "" },
     }));
     await this.session.transport
       .call("applySeed", { ...seed, dryRun: true, skipExisting: true })
-      .catch((error: Error) => rethrowAtPlaceInFile(error, placed));
+      .catch((error: Error) => rethrowWithPathInFile(error, placed));
   }
 
-  private async store(part: Piece[]): Promise<void> {
+  private async store(part: MessageRange[]): Promise<void> {
     const { seed, placed } = seedOf(part, () => ({}));
-    const step = { ...this.step("continue"), offsets: placed.map(({ piece }) => piece.offset) };
+    const step = { ...this.step("continue"), offsets: placed.map(({ range }) => range.offset) };
     await this.change(`the next ${plural(countOf(part), "message")}`, () =>
       this.session.transport.call("applySeed", { ...seed, import: step }),
-    ).catch((error: Error) => rethrowAtPlaceInFile(error, placed));
+    ).catch((error: Error) => rethrowWithPathInFile(error, placed));
     for (const { queue, messages, offset } of part) queue.stored = offset + messages.length;
   }
 
@@ -186,6 +199,6 @@ class Import {
   }
 }
 
-function countOf(part: Piece[]): number {
+function countOf(part: MessageRange[]): number {
   return part.reduce((total, { messages }) => total + messages.length, 0);
 }

@@ -1,24 +1,49 @@
 import { isUtf8 } from "node:buffer";
 import fs from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
+import { type Command, Option } from "commander";
 import type { MessageDescription } from "../../kit/seeds/schemas";
 import { PROTOCOLS } from "../../protocols/parts";
+import { inWholeList } from "../../util/control-error";
 import { messageOf, UsageError } from "../../util/errors";
 import { printable } from "../../util/log";
 import { plural } from "../../util/plural";
 import { utf8Of } from "../../util/utf8";
+import { partsOf, unitsOfMessage } from "../batches";
+import { type Arguments, addQueueCommand } from "../client-command";
+import { wholeNumber } from "../options";
 import { MessageProgress } from "../output";
-import { partsOf, unitsOfMessage } from "./parts";
-import type { Session } from "./session";
+import type { Session } from "../session";
 
 const SLICES_PER_SEND = 10;
 
-export type SendFlags = MessageDescription & { count: number; file?: string };
+type SendFlags = MessageDescription & { count: number; file?: string };
 
-export async function send(
+export function addTo(program: Command): void {
+  const command = addQueueCommand(
+    program,
+    "send <queue> [text...]",
+    "send each text, or each line of standard input",
+    send,
+  )
+    .option("--file <path>", 'send all of this file as one message, or of standard input for "-"')
+    .option("--base64", "encode the text")
+    .addOption(
+      new Option(
+        "--binary",
+        "send the bytes that the text is the base64 of, where bodies may be binary",
+      ).conflicts("base64"),
+    )
+    .option("--delay <duration>", "hide it at first, such as 30s")
+    .option("--buried", "bury it, where the service has that state")
+    .option("--count <times>", "send it this many times", wholeNumber, 1);
+  for (const { title, sendFlags } of PROTOCOLS)
+    for (const { spelling, description } of sendFlags) command.option(spelling, `${description} (${title})`);
+}
+
+async function send(
   { emulator, location, show }: Session,
-  name: string,
-  texts: string[],
+  [name, ...texts]: Arguments,
   flags: SendFlags,
 ): Promise<void> {
   const { count, file, ...fields } = flags;
@@ -39,7 +64,7 @@ export async function send(
     sent += await queue.send(part).catch((error: Error) => {
       progress.finish();
       if (offered === 0) throw error;
-      const cause = error.message.replace(/(?<=^messages\[)\d+/, (index) => String(offered + Number(index)));
+      const cause = messageOf(inWholeList(error, "messages", "messages", offered));
       throw new UsageError(`After ${plural(sent, "message")} had been sent: ${cause}`);
     });
     offered += part.length;

@@ -1,6 +1,7 @@
 // Running what a control asks for, and saying how it went.
 import type { JSX } from "preact";
 import { useContext, useRef, useState } from "preact/hooks";
+import { detailsOf } from "../../util/control-error";
 import { messageOf } from "../../util/errors";
 import { Connection } from "../live";
 import { capitalized } from "../text";
@@ -37,7 +38,7 @@ export function useWork(): Work {
     };
     work().then(
       () => end(),
-      (error: unknown) => end(inWordsOf(form, messageOf(error))),
+      (error: unknown) => end(inWordsOf(form, error)),
     );
   };
   const status = state.isSlow ? (
@@ -63,10 +64,10 @@ export function isSecondClick(event: MouseEvent): boolean {
   return event.detail > 1;
 }
 
-/** The API begins an error with a path into its input, such as messages[0].delay. */
-function inWordsOf(form: HTMLFormElement | undefined, message: string): string {
-  const [, path, problem] = /^([a-z][\w.[\]]*): (.*)/s.exec(message) ?? [];
-  if (!form || !path || !problem) return message;
+/** Names the form's field by its label, where the API names it by a path such as messages[0].delay. */
+function inWordsOf(form: HTMLFormElement | undefined, error: unknown): string {
+  const { path, problem } = detailsOf(error);
+  if (!form || !path || !problem) return messageOf(error);
   const control = form.elements.namedItem(path.split(".").at(-1)!) as HTMLInputElement | null;
   const label = control?.labels?.[0]?.querySelector("span")?.textContent;
   return label ? `${label}: ${problem}` : capitalized(problem);

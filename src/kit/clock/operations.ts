@@ -38,7 +38,9 @@ export async function advanceToNextEvent(scope: Scope, input: MoveInput): Promis
   const { engine } = scope.sandbox;
   const time = engine.nextEvent()?.time;
   if (time === undefined)
-    throw new ControlError("Conflict", "Nothing is due: no message is going to appear or expire.");
+    throw new ControlError("Conflict", "Nothing is due: no message is going to appear or expire.", {
+      reason: "nothing-due",
+    });
   return advanceBy(scope, Math.max(0, time - engine.clock.now()), input);
 }
 

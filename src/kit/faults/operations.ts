@@ -18,11 +18,15 @@ export function addFault(scope: Scope, rule: FaultRule): FaultInfo {
     throw invalid(
       "",
       "A rule needs one of error, latency, reset, dropResponse, partial, duplicate or reorder.",
+      { reason: "invalid-rule" },
     );
-  if (endings > 1) throw invalid("", "A rule can have only one of error, reset, dropResponse and partial.");
+  if (endings > 1)
+    throw invalid("", "A rule can have only one of error, reset, dropResponse and partial.", {
+      reason: "invalid-rule",
+    });
   if (isAboutRequest && isForReceives) throw invalid("", "duplicate and reorder need a rule of their own.");
   if (rule.attempts !== undefined && rule.calls !== undefined)
-    throw invalid("", "A rule can have attempts or calls, not both.");
+    throw invalid("", "A rule can have attempts or calls, not both.", { reason: "invalid-rule" });
   if (rule.seed !== undefined && rule.probability === undefined)
     throw invalid("seed", "it needs a probability.");
   if (rule.text === "") throw invalid("text", "it must not be empty.");

@@ -130,7 +130,9 @@ export class FaultRules {
     if (this.rules.length >= MAX_RULES) {
       const spent = this.rules.find((one) => !one.isActive);
       if (!spent)
-        throw new ControlError("Conflict", `There are ${MAX_RULES} active fault rules. Remove some first.`);
+        throw new ControlError("Conflict", `There are ${MAX_RULES} active fault rules. Remove some first.`, {
+          reason: "too-many-rules",
+        });
       this.remove(spent.id);
     }
     const added = new ActiveRule(String(++this.added), rule, protocols, this.clock);
@@ -144,7 +146,8 @@ export class FaultRules {
 
   remove(id: string): void {
     const index = this.rules.findIndex((one) => one.id === id);
-    if (index < 0) throw new ControlError("NotFound", `There is no fault rule ${id}.`);
+    if (index < 0)
+      throw new ControlError("NotFound", `There is no fault rule ${id}.`, { reason: "no-such-rule" });
     this.rules.splice(index, 1)[0]!.cancel();
   }
 

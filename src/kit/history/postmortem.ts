@@ -1,26 +1,22 @@
-// What a failed test says about its emulator.
-import type { Controls } from "../../client/controls";
+// What a failed test prints about its emulator. It is worded here, so that clients in any language only print it.
+import type { Scope } from "../scope";
+import { findings } from "./findings";
+import { trace } from "./trace";
 import { describeFindings, storyOf } from "./wording";
-import { messageOf } from "../../util/errors";
 
 const MESSAGES_SHOWN = 10;
 
-/** Undefined if there is nothing to tell. It never rejects, since that would hide the test's own failure. */
-export async function postmortemOf(emulator: Controls): Promise<string | undefined> {
-  try {
-    const findings = await emulator.findings();
-    const traces = await emulator.trace();
-    const suspects = new Set(findings.flatMap(({ messageIds }) => messageIds));
-    const shown = traces
-      .toSorted((one, other) => Number(suspects.has(other.id)) - Number(suspects.has(one.id)))
-      .slice(0, MESSAGES_SHOWN);
-    const parts = [
-      describeFindings(findings),
-      storyOf(shown),
-      traces.length > shown.length && "There are more messages. emulator.trace(idOrText) tells of any one.",
-    ].filter(Boolean);
-    return parts.length > 0 ? ["What happened in the emulator", ...parts].join("\n\n") : undefined;
-  } catch (error) {
-    return `The emulator cannot tell what happened: ${messageOf(error)}`;
-  }
+export async function getPostmortem(scope: Scope): Promise<{ text?: string }> {
+  const found = await findings(scope);
+  const { messages } = await trace(scope, {});
+  const suspects = new Set(found.flatMap(({ messageIds }) => messageIds));
+  const shown = messages
+    .toSorted((one, other) => Number(suspects.has(other.id)) - Number(suspects.has(one.id)))
+    .slice(0, MESSAGES_SHOWN);
+  const parts = [
+    describeFindings(found),
+    storyOf(shown),
+    messages.length > shown.length && "There are more messages. emulator.trace(idOrText) tells of any one.",
+  ].filter(Boolean);
+  return parts.length > 0 ? { text: ["What happened in the emulator", ...parts].join("\n\n") } : {};
 }

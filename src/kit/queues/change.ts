@@ -22,7 +22,10 @@ export function createQueue(scope: Scope, input: QueueInput & SeedQueue): QueueI
   if (
     input.region === undefined ? queues.named(input.queue).length > 0 : queues.get(input.queue, input.region)
   )
-    throw new ControlError("Conflict", `The queue "${input.queue}" exists already.`);
+    throw new ControlError("Conflict", `The queue "${input.queue}" exists already.`, {
+      reason: "queue-exists",
+      queue: input.queue,
+    });
   const attributes = adapter.planQueue(queues, input.queue, input, "queue", () => []);
   adapter.putQueue(queues, { name: input.queue, region: input.region, attributes }, undefined);
   return getQueue(scope, { ...input, protocol });

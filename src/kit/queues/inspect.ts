@@ -113,7 +113,11 @@ function blockersIn(queue: Queue): (message: Message) => string | undefined {
 export function findMessage(queue: Queue, id: string): Readonly<Message> {
   const message = queue.find(id);
   if (!message)
-    throw new ControlError("NotFound", `The queue "${queue.name}" has no message with the id ${id}.`);
+    throw new ControlError("NotFound", `The queue "${queue.name}" has no message with the id ${id}.`, {
+      reason: "no-such-message",
+      queue: queue.name,
+      messageId: id,
+    });
   return message;
 }
 

@@ -1,12 +1,11 @@
-// Waiting works the same inside the server and in a client, so it is written against what both have.
+// Waiting works the same inside the server and in a client, so it is written against a view that both can give.
 import { deferred } from "../../util/deferred";
 import { formatDuration } from "../../util/duration";
-import { codeOf } from "../../util/errors";
 import { printable, shorten } from "../../util/log";
 import { clearTimeout, setTimeout } from "../../util/real-time";
 import { plainTextOf } from "../../util/search";
 import { DAY, SECOND } from "../../util/units";
-import { ControlError } from "../../util/control-error";
+import { ControlError, detailsOf } from "../../util/control-error";
 import type {
   MessageFilter,
   MessageInfo,
@@ -64,9 +63,9 @@ export async function waitForMessage(
   };
   // Changes are heard from before the look begins, so that none falls between the two, and are considered after it.
   const looked = deferred();
-  let turn = looked.promise;
+  let pending = looked.promise;
   const watcher = await view.watch({ ...filter, changes: true }, ({ data }) => {
-    turn = turn.then(() => consider(data as MessageInfo)).catch(found.reject);
+    pending = pending.then(() => consider(data as MessageInfo)).catch(found.reject);
   });
   watcher.ended.then(
     () => found.reject(new ControlError("Unavailable", "The emulator has stopped.")),
@@ -123,7 +122,6 @@ async function describeContent(view: QueueView): Promise<string> {
 }
 
 export function ignoreMissing(error: unknown): undefined {
-  if (codeOf(error) === "NotFound" && (error as Error).message.startsWith("There is no queue"))
-    return undefined;
+  if (detailsOf(error).reason === "no-such-queue") return undefined;
   throw error;
 }

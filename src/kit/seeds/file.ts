@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { MemoryReservation, NoRoomError, processBudget } from "../../engine/budget";
 import { codeOf, messageOf } from "../../util/errors";
 import { inOneGo } from "../../util/slices";
-import { ControlError, invalid } from "../../util/control-error";
+import { ControlError, detailsOf } from "../../util/control-error";
 import { InputReader, type PlacedMessage } from "./parsing/input-reader";
 import { JsonScanner } from "./parsing/json-scanner";
 import { decodeUtf8, PIECE_BYTES, piecesOf } from "./parsing/text";
@@ -27,7 +27,8 @@ export async function withSeedFile<Result>(
   } catch (error) {
     if (error instanceof NoRoomError) throw new ControlError("Unavailable", `${name}: ${error.message}`);
     const isAboutFile = codeOf(error) === "InvalidInput" || (error as NodeJS.ErrnoException).syscall;
-    throw isAboutFile ? invalid(name, messageOf(error)) : error;
+    if (!isAboutFile) throw error;
+    throw new ControlError("InvalidInput", `${name}: ${messageOf(error)}`, detailsOf(error));
   } finally {
     file?.close();
   }

@@ -37,7 +37,7 @@ const described = s.either(
   "a queue's description, or a list of one for each region",
 );
 /** Their names alone, or descriptions by name. A list of descriptions has one for each region. */
-const seedQueues = s.either(
+export const seedQueues = s.either(
   s.mapOf(described),
   s.listOf(s.refined(s.text, { title: "a queue's name" })),
   "queues by name, or a list of names",
@@ -50,8 +50,8 @@ const sectionFields = {
   /** Other accounts' queues. */
   accounts: s.mapOf(s.partial({ queues: seedQueues })),
 };
-const section = s.partial(sectionFields);
-const otherSections: Record<OtherProtocol["name"], typeof section> = byProtocol(() => section);
+export const seedSection = s.partial(sectionFields);
+const otherSections: Record<OtherProtocol["name"], typeof seedSection> = byProtocol(() => seedSection);
 export const seedFields = { ...sectionFields, ...otherSections };
 export const seed = s.partial(seedFields);
 export type Seed = s.Infer<typeof seed>;

@@ -115,7 +115,7 @@ export const sqsAdapter: KitAdapter<
     if (bytes > MAX_MESSAGE_BYTES)
       throw invalid(place, `it has ${bytes} bytes, and SQS allows ${MAX_MESSAGE_BYTES}.`);
     if (settings.FifoQueue && group === undefined)
-      throw invalid(place, 'a message in a FIFO queue needs a "group".');
+      throw invalid(place, 'a message in a FIFO queue needs a "group".', { reason: "group-required" });
     checkLife(
       options,
       Number(settings.MessageRetentionPeriod) * SECOND,

@@ -1,4 +1,4 @@
-// Checks of what a shape cannot tell. Each throws an error that names the place.
+// Checks of what a schema cannot tell. Each throws an error that names the path.
 import type { SendOptions } from "../../engine/message";
 import { formatDuration, toMilliseconds } from "../duration";
 import { shorten } from "../log";
@@ -11,14 +11,14 @@ const MAX_DURATION_MS = 36_500 * DAY;
 
 export function readDuration(
   text: string | undefined,
-  place: string,
+  path: string,
   maxMs = MAX_DURATION_MS,
 ): number | undefined {
   if (text === undefined) return undefined;
   const milliseconds = toMilliseconds(text);
   if (milliseconds === undefined)
-    throw invalid(place, `"${shorten(text, 40)}" is not a duration such as 500ms, 31s, 5m, 2h or 7d.`);
-  if (milliseconds > maxMs) throw invalid(place, `it may be at most ${formatDuration(maxMs)}.`);
+    throw invalid(path, `"${shorten(text, 40)}" is not a duration such as 500ms, 31s, 5m, 2h or 7d.`);
+  if (milliseconds > maxMs) throw invalid(path, `it may be at most ${formatDuration(maxMs)}.`);
   return milliseconds;
 }
 
@@ -27,30 +27,30 @@ export function checkLife(
   { ageMs = 0, delayMs = 0 }: SendOptions,
   lifeMs: number,
   limit: string,
-  place: string,
+  path: string,
 ): void {
   if (ageMs + delayMs < lifeMs) return;
   const life = `${limit} of ${formatDuration(lifeMs)}`;
-  if (ageMs >= lifeMs) throw invalid(place, `it would have expired: its age is not less than ${life}.`);
+  if (ageMs >= lifeMs) throw invalid(path, `it would have expired: its age is not less than ${life}.`);
   const wait = ageMs > 0 ? "its age and delay together are" : "its delay is";
-  throw invalid(`${place}.delay`, `it would expire before it appears: ${wait} not less than ${life}.`);
+  throw invalid(`${path}.delay`, `it would expire before it appears: ${wait} not less than ${life}.`);
 }
 
-export function checkXmlText(text: string, place: string): void {
+export function checkXmlText(text: string, path: string): void {
   const illegal = firstIllegalCharacter(text);
   if (illegal)
     throw invalid(
-      place,
+      path,
       `the text has ${illegal}, which a message cannot hold. Encode it with "base64": true.`,
     );
 }
 
-/** Runs one of a protocol's own checks, and turns its refusal into one that names the place. */
-export function checkAt<Result>(place: string, check: () => Result): Result {
+/** Runs one of a protocol's own checks, and turns its refusal into one that names the path. */
+export function checkAt<Result>(path: string, check: () => Result): Result {
   try {
     return check();
   } catch (error) {
     const { status, reason, message } = error as Error & { status?: number; reason?: string };
-    throw status === undefined ? error : invalid(place, reason ?? message);
+    throw status === undefined ? error : invalid(path, reason ?? message);
   }
 }

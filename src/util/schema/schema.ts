@@ -1,5 +1,4 @@
-// Shapes of JSON, each stated once: a shape is a JSON Schema, which checks input and goes into the OpenAPI
-// description, and it carries its TypeScript type.
+// Builders of JSON Schemas that carry their TypeScript types. One schema checks input and goes into the OpenAPI document.
 import type { Schema as JsonSchema } from "@cfworker/json-schema";
 
 declare const TYPE: unique symbol;
@@ -70,6 +69,6 @@ export function standingFor<Value>(schema: JsonSchema): Schema<Value> {
   return schema;
 }
 
-export function refined<Value>(shape: Schema<Value>, keywords: JsonSchema): Schema<Value> {
-  return { ...shape, ...keywords };
+export function refined<Value>(schema: Schema<Value>, keywords: JsonSchema): Schema<Value> {
+  return { ...schema, ...keywords };
 }

@@ -1,0 +1,20 @@
+import type { Command } from "commander";
+import { printable } from "../../util/log";
+import { plural } from "../../util/plural";
+import { addQueueCommand } from "../client-command";
+
+export function addTo(program: Command): void {
+  addQueueCommand(
+    program,
+    "delete <queue>",
+    "delete a queue, with its messages",
+    async ({ emulator, location, show }, [name]) => {
+      const queue = emulator.queue(name, location);
+      const { protocol, counts } = await queue.info();
+      await queue.delete();
+      show({ count: counts.total }, () =>
+        printable(`Deleted ${name} (${protocol}), with ${plural(counts.total, "message")}.`),
+      );
+    },
+  );
+}

@@ -1,0 +1,43 @@
+import type { Command } from "commander";
+import type { MoveOptions } from "../../kit/queues/schemas";
+import { UsageError } from "../../util/errors";
+import { printable } from "../../util/log";
+import { plural } from "../../util/plural";
+import type { LocatedError } from "../advice";
+import { type Arguments, addQueueCommand } from "../client-command";
+import { stateOption } from "../options";
+import { findMessages, type Session } from "../session";
+
+export function addTo(program: Command): void {
+  addQueueCommand(program, "move <from> <to> [id...]", "move all messages, or these, to another queue", move)
+    .addOption(stateOption())
+    .option("--dead-lettered-from <queue>", "only those that came from this queue")
+    .option("--keep-dequeue-count", "do not start their counts again");
+}
+
+async function move(
+  { emulator, location, show }: Session,
+  [from, to, ...ids]: Arguments,
+  options: MoveOptions,
+): Promise<void> {
+  if (from === to) throw new UsageError("The two queues must differ.");
+  const queue = emulator.queue(from, location);
+  const { protocol, region, counts } = await queue.info();
+  const leased =
+    ids.length > 0
+      ? (await findMessages(queue, ids)).filter(({ state }) => state === "leased").length
+      : counts.leased;
+  const count = await queue
+    .moveTo(to, { ...options, ids: ids.length > 0 ? ids : undefined })
+    .catch((error: Error) => {
+      // A missing target has to be created beside the source, wherever that turned out to be.
+      throw Object.assign(error, {
+        location: { protocol, region: region ?? location.region },
+      } satisfies LocatedError);
+    });
+  show({ count }, () => printable(`Moved ${plural(count, "message")} from ${from} to ${to}.`));
+  if (leased > 0 && count > 0 && (options.state ?? "leased") === "leased")
+    console.error(
+      `Warning: workers held up to ${Math.min(leased, count)} of them, whose work may now be done twice. --state ready leaves those.`,
+    );
+}

@@ -1,0 +1,14 @@
+import type { Command } from "commander";
+import { addClientCommand } from "../client-command";
+
+export function addTo(program: Command): void {
+  addClientCommand(
+    program,
+    "reset",
+    "remove all queues, fault rules and logs, and set the clock right",
+    async ({ emulator, show }) => {
+      await emulator.reset();
+      show({}, () => "Removed all queues, fault rules and logs, and set the clock right.");
+    },
+  );
+}

@@ -1,0 +1,64 @@
+import type { Command } from "commander";
+import { parseAddress } from "../../client/address";
+import { partOf, PROTOCOLS } from "../../protocols/parts";
+import { printable } from "../../util/log";
+import { AdvisedError } from "../advised-error";
+import { type Arguments, addClientCommand } from "../client-command";
+import { refuseOverridingFiles, variablesFor } from "../environment";
+import { shellWord } from "../output";
+import { sandboxUrl } from "../server-url";
+import type { Session } from "../session";
+
+export function addTo(program: Command): void {
+  const group = program.command("sandbox").description("list, create or remove sandboxes");
+  const onServer = { leavesSandbox: true };
+  addClientCommand(group, "ls", "list their URLs (the default)", list, onServer);
+  addClientCommand(group, "create", "create one, and print its URL for --url", create, onServer).option(
+    "--env",
+    "print the variables that SDKs read, for a POSIX shell's eval",
+  );
+  addClientCommand(group, "rm <id-or-url>", "remove one, and all that it holds", remove, onServer);
+}
+
+async function list({ transport, origin, show }: Session): Promise<void> {
+  const sandboxes = (await transport.call("listSandboxes", {})).map((id) => ({
+    id,
+    url: sandboxUrl(origin, id),
+  }));
+  show(
+    sandboxes,
+    () =>
+      sandboxes.map(({ url }) => printable(url)).join("\n") ||
+      "No sandboxes. `queuestone sandbox create` makes one.",
+  );
+}
+
+async function create(
+  { transport, origin, show }: Session,
+  _: Arguments,
+  { env: asVariables }: { env?: boolean },
+): Promise<void> {
+  if (asVariables) {
+    const { protocols } = await transport.call("getInfo", {});
+    refuseOverridingFiles(PROTOCOLS.filter(({ name }) => protocols.some((served) => served.name === name)));
+  }
+  const sandbox = await transport.call("createSandbox", {});
+  const url = sandboxUrl(origin, sandbox.id);
+  const ways = PROTOCOLS.flatMap((protocol) => {
+    const part = partOf(protocol, sandbox);
+    return part ? protocol.connecting(part, { origin }) : [];
+  });
+  const script = Object.entries<string | undefined>({
+    ...variablesFor(ways, origin),
+    QUEUESTONE_URL: url,
+  }).map(([name, value]) => (value === undefined ? `unset ${name}` : `export ${name}=${shellWord(value)}`));
+  show({ ...sandbox, url }, () => (asVariables ? script : [url]).map(printable).join("\n"));
+}
+
+async function remove({ transport, show }: Session, [idOrUrl]: Arguments): Promise<void> {
+  const id = idOrUrl.includes("/") ? parseAddress(idOrUrl).sandboxId : idOrUrl;
+  if (id === undefined)
+    throw new AdvisedError("That URL is not a sandbox's.", ["`queuestone sandbox ls` lists them."]);
+  await transport.call("deleteSandbox", { id });
+  show({}, () => printable(`Removed ${id}.`));
+}

@@ -1,9 +1,0 @@
-/** The server that a subcommand talks to, given what was typed after --url. */
-export function serverUrl(typed: string | undefined): string {
-  const { QUEUESTONE_URL: url, QUEUESTONE_PORT: port } = process.env;
-  return typed ?? (url || `http://127.0.0.1:${port?.replace(/^tcp:.*/, "") || 10001}`);
-}
-
-export function sandboxUrl(origin: string, id: string): string {
-  return `${origin}/_api/sandboxes/${id}`;
-}

@@ -2,7 +2,6 @@ import path from "node:path";
 import type { EmulatorOptions } from "../options";
 import type { Server } from "../server";
 import { describeShift } from "../util/duration";
-import { printable } from "../util/log";
 import { plural } from "../util/plural";
 import { waysToConnect } from "./connecting";
 import { noticesOfUnreadData } from "./predecessors";
@@ -17,12 +16,6 @@ export function announce(server: Server, { options, silent }: ServerSettings): v
     [...ways.map(({ readyLine }) => readyLine), ...details, ...essentials(server, options)].join("\n"),
   );
   for (const warning of server.warnings) console.error(`Warning: ${warning}`);
-  for (const place of server.seeded?.keptSettings ?? [])
-    console.error(
-      printable(
-        `Warning: ${place} has gone from the seed, but the queue keeps it. State the value that you want, or delete the queue.`,
-      ),
-    );
   if (options.location === undefined) return;
   // Whoever names no folder has had the other emulator's data in the working one.
   const folder = options.location === DEFAULT_LOCATION ? "." : options.location;

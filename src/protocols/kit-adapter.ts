@@ -3,6 +3,7 @@ import type { Delivery, Draft } from "../engine/message";
 import type { Namespace } from "../engine/namespace";
 import type { Queue } from "../engine/queue";
 import type { QueuePolicy } from "../engine/store";
+import { isFields } from "../util/json";
 
 export interface PlannedAttributes {
   name: string;
@@ -16,6 +17,14 @@ export function putWithPolicy(policy?: QueuePolicy): KitAdapter["putQueue"] {
     existing?.setAttributes(attributes);
     return existing ?? queues.create(name, attributes, policy);
   };
+}
+
+/** The keys that the `previous` seed gave a value, and the `stated` one does not. */
+export function removedKeys(previous: unknown, stated: unknown): string[] {
+  const keysOf = (map: unknown): string[] =>
+    isFields(map) ? Object.keys(map).filter((key) => (map[key] ?? undefined) !== undefined) : [];
+  const kept = new Set(keysOf(stated));
+  return keysOf(previous).filter((key) => !kept.has(key));
 }
 
 /**
@@ -44,12 +53,12 @@ export interface KitAdapter<OfQueue = object, OfMessage = object> {
   checkQueueName(name: string): void;
   /**
    * Checks a description, and gives the attributes that the queue would have. `alongside` gives the queues of a name
-   * in the same section of a seed.
+   * in the same section of a seed. What only the `previous` seed stated goes back to its default.
    */
   planQueue(
     queues: Namespace,
     name: string,
-    description: OfQueue,
+    description: OfQueue & { previous?: OfQueue },
     place: string,
     alongside: (name: string) => { name: string; region?: string }[],
   ): object;

@@ -200,7 +200,7 @@ describe("a seed that is edited between two starts", () => {
     expect((await (await start(options)).queue.getProperties()).metadata).toEqual({ by: "me" });
   });
 
-  test("takes a setting away, or says that it stays", async () => {
+  test("takes a setting away", async () => {
     const location = temporaryFolder();
     const options = { location, sqs: true, ironmq: true };
     await (await start({ ...options, seed: seedWith(40, []) })).emulator.stop();
@@ -208,9 +208,7 @@ describe("a seed that is edited between two starts", () => {
     const bin = await startBin(["--location", location, "--sqs-port", "0", "--seed", seed]);
     expect((await bin.queue.getProperties()).metadata).toEqual({});
     const { stdout, stderr } = await bin.kill("SIGTERM");
-    expect(stdout).toContain("1 given new settings, 1 left as they were");
-    expect(stderr).toMatch(
-      /^Warning: sqs.queues.jobs.attributes.VisibilityTimeout has gone from the seed.*\n$/,
-    );
+    expect(stdout).toContain("2 given new settings");
+    expect(stderr).toBe("");
   });
 });

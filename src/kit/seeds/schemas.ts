@@ -95,9 +95,8 @@ export const seedResult = s.object(
     /** For an import: how many of each queue's messages are stored already, or null if it is skipped. */
     stored: s.listOf(s.either(s.count, s.nothing)),
     isResumed: s.boolean,
-    /** For `onlyEdits`: how many got new settings, and the places of settings that have left the seed but stay set. */
+    /** For `onlyEdits`: how many got new settings. */
     changedQueues: s.count,
-    keptSettings: s.listOf(s.string),
   },
 );
 export type SeedResult = s.Infer<typeof seedResult>;

@@ -27,6 +27,8 @@ export const azureAdapter: KitAdapter<
     checkAt(place, () => checkQueueName(name));
     const existing = queues.get(name) as AzureQueue | undefined;
     const attributes = { metadata: [], policies: [], ...existing?.attributes };
+    if (description.previous?.metadata) attributes.metadata = [];
+    if (description.previous?.policies) attributes.policies = [];
     if (description.metadata) {
       attributes.metadata = Object.entries(description.metadata).map(([key, value]) => [key, String(value)]);
       checkAt(`${place}.metadata`, () => checkMetadata(attributes.metadata));

@@ -2,12 +2,13 @@ import type { Namespace } from "../../engine/namespace";
 import { checkAt, checkLife } from "../../util/schema/checks";
 import { invalid } from "../../util/control-error";
 import type { Values } from "../../util/schema/schema";
+import type { Fields } from "../../util/json";
 import { SECOND } from "../../util/units";
-import type { KitAdapter } from "../kit-adapter";
+import { type KitAdapter, removedKeys } from "../kit-adapter";
 import { ERRORS } from "./errors";
 import { readHeaders } from "./headers";
 import { checkName, Input } from "./input";
-import { MAX_BYTES } from "./limits";
+import { DEFAULTS, MAX_BYTES } from "./limits";
 import { type IronDelivery, type IronQueue, type IronQueues, queuesOf, type Settings } from "./model";
 import { MESSAGE_OPERATION_NAMES, OPERATION_NAMES } from "./operations/table";
 import { draftOf } from "./posting";
@@ -40,9 +41,10 @@ export const ironMqAdapter: KitAdapter<
     const queues = namespace as IronQueues;
     checkAt(place, () => checkName(name));
     const owner = { name, guard: guardsOfProjects.get(queues)! };
-    return checkAt(`${place}.settings`, () =>
-      changeSettings(queues.get(name)?.attributes, new Input(description.settings ?? {}), owner),
-    );
+    const { settings = {}, previous } = description;
+    const existing = queues.get(name)?.attributes;
+    const current = existing && withoutRemoved(existing, previous?.settings ?? {}, settings);
+    return checkAt(`${place}.settings`, () => changeSettings(current, new Input(settings), owner));
   },
   putQueue: (queues, { name, attributes }) =>
     applySettings(queues as IronQueues, name, attributes as Settings),
@@ -79,3 +81,22 @@ export const ironMqAdapter: KitAdapter<
 
   describeMessage: (delivery) => ({ pushHeaders: (delivery as IronDelivery).body.properties?.headers }),
 };
+
+/** A push queue that loses its subscribers becomes a pull queue, as a new one from this seed would be. */
+function withoutRemoved(current: Settings, previous: Fields, stated: Fields): Partial<Settings> {
+  const defaults: Fields = { ...DEFAULTS, error_queue: "" };
+  const reset = <Part extends object>(part: Part, before: unknown, now: unknown): Part => {
+    const names = removedKeys(before, now).filter((name) => name in part);
+    return { ...part, ...Object.fromEntries(names.map((name) => [name, defaults[name]])) };
+  };
+  const { type, ...others } = reset(current, previous, stated);
+  const push = current.push && reset(current.push, previous.push, stated.push);
+  const deadLetter =
+    current.dead_letter && reset(current.dead_letter, previous.dead_letter, stated.dead_letter);
+  return {
+    ...others,
+    type: push ? push.subscribers && type : "pull",
+    push: push?.subscribers && push,
+    dead_letter: deadLetter?.queue_name ? deadLetter : undefined,
+  };
+}

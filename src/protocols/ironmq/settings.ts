@@ -28,21 +28,21 @@ export interface Owner {
 }
 
 /** What `input` does not name is kept. */
-export function changeSettings(current: Settings | undefined, input: Input, owner: Owner): Settings {
+export function changeSettings(current: Partial<Settings> | undefined, input: Input, owner: Owner): Settings {
   const push = input.object("push");
   const deadLetter = input.object("dead_letter");
-  const asked = input.filled("type") ?? current?.type ?? (push ? "multicast" : "pull");
+  const asked = input.filled("type") ?? current?.type ?? ((push ?? current?.push) ? "multicast" : "pull");
   const type =
     QUEUE_TYPES.find((one) => one === asked) ??
     input.refuse("type", `must be one of ${QUEUE_TYPES.join(", ")}`);
-  if (current && type !== current.type) input.refuse("type", `cannot change from ${current.type}`);
+  if (current?.type && type !== current.type) input.refuse("type", `cannot change from ${current.type}`);
   if (type === "pull" && push && Object.values(push.fields).some(Boolean))
     input.refuse("push", "is not for a pull queue");
   if (type !== "pull" && deadLetter?.filled("queue_name"))
     input.refuse("dead_letter", "is not for a push queue");
-  if (type !== "pull" && !push && !current)
+  if (type !== "pull" && !push && !current?.push)
     input.refuse("push", "must be given, with at least one subscriber");
-  const base = current ?? DEFAULT_SETTINGS;
+  const base = { ...DEFAULT_SETTINGS, ...current };
   return {
     type,
     message_timeout: input.integer("message_timeout") ?? base.message_timeout,

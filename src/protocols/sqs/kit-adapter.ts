@@ -24,10 +24,10 @@ import { ATTEMPTS } from "./operations/message-refs";
 import { replaceAttributes } from "./operations/queues";
 import { OPERATIONS } from "./operations/table";
 import { withTags } from "./operations/tags";
-import { changeSettings, checkQueueName, defaultSettings, policyOf } from "./settings";
+import { changeSettings, checkQueueName, defaultSettings, policyOf, resetSettings } from "./settings";
 import { type Fields, isFields, parseObject } from "../../util/json";
 import { SECOND } from "../../util/units";
-import type { KitAdapter } from "../kit-adapter";
+import { type KitAdapter, removedKeys } from "../kit-adapter";
 import { invalid } from "../../util/control-error";
 import { checkAt, checkLife, checkXmlText } from "../../util/schema/checks";
 import { storeOnce } from "./deduplication";
@@ -68,11 +68,14 @@ export const sqsAdapter: KitAdapter<
     const changes = textEntries(description.attributes, (value, key) =>
       asText(key === "RedrivePolicy" ? withTarget(value, arnFor) : value),
     );
+    const removed = removedKeys(description.previous?.attributes, description.attributes);
     const settings = checkAt(`${place}.attributes`, () =>
-      changeSettings(current.settings, changes, { queues, name, region, find }),
+      changeSettings(resetSettings(current.settings, removed, name), changes, { queues, name, region, find }),
     );
     const added = textEntries(description.tags, String);
-    const tags = checkAt(`${place}.tags`, () => withTags(current.tags, added));
+    const removedTags = removedKeys(description.previous?.tags, description.tags);
+    const keptTags = current.tags.filter(([key]) => !removedTags.includes(key));
+    const tags = checkAt(`${place}.tags`, () => withTags(keptTags, added));
     return { ...current, settings, tags };
   },
 

@@ -122,6 +122,16 @@ export function changeSettings(
   return settings;
 }
 
+/** Puts the named settings back to their defaults, with those that depend on them. */
+export function resetSettings(current: Settings, names: string[], queueName: string): Settings {
+  const defaults = defaultSettings(queueName);
+  const settings = { ...current, ...Object.fromEntries(names.map((name) => [name, defaults[name]])) };
+  if (names.includes("DeduplicationScope")) settings.FifoThroughputLimit = defaults.FifoThroughputLimit;
+  if (names.includes("KmsMasterKeyId") || names.includes("SqsManagedSseEnabled"))
+    settings.SqsManagedSseEnabled = String(!settings.KmsMasterKeyId);
+  return settings;
+}
+
 /** The part of the settings that the engine acts on. */
 export function policyOf(settings: Settings, queues: SqsQueues): QueuePolicy {
   const fifo = settings.FifoQueue === "true";

@@ -92,6 +92,8 @@ export class Pusher {
     for (const lane of [...this.due]) {
       if (this.running.size >= PUSH.maxPerRealm) return;
       this.due.delete(lane);
+      // An edited seed may have made it a pull queue.
+      if (!lane.queue.attributes.push) continue;
       this.fill(lane);
       this.watchNextAppearance(lane);
     }

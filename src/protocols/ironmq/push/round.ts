@@ -88,6 +88,7 @@ export class Round {
       interruption.isLatched ||
       resets !== this.context.resetsAtStart ||
       engine.failure !== undefined ||
+      !this.queue.attributes.push ||
       !this.isQueueCurrent
     );
   }

@@ -1,14 +1,14 @@
 // The variables that lead a user's program to the emulator, and what could lead it elsewhere all the same.
 import fs from "node:fs";
-import type { Connecting, Protocol } from "../protocols/protocol";
+import type { ConnectionGuide, Protocol } from "../protocols/protocol";
 import { messageOf, UsageError } from "../util/errors";
 
-type Variables = Connecting["env"];
+type Variables = ConnectionGuide["env"];
 
 const LOOPBACK = ["127.0.0.1", "localhost", "::1"];
 
 /** An undefined value removes a variable. */
-export function variablesFor(ways: Connecting[], origin: string): Variables {
+export function variablesFor(ways: ConnectionGuide[], origin: string): Variables {
   const variables = Object.fromEntries(ways.flatMap(({ env }) => Object.entries(env)));
   // Programs differ in which of the two they read first.
   const { NO_PROXY: upper, no_proxy: lower } = process.env;

@@ -1,3 +1,4 @@
+// The queue services that Queuestone emulates, one to a folder.
 import { azure } from "./azure/protocol";
 import { beanstalkd } from "./beanstalkd/protocol";
 import { ironmq } from "./ironmq/protocol";

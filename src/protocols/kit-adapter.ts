@@ -4,6 +4,7 @@ import type { Namespace } from "../engine/namespace";
 import type { Queue } from "../engine/queue";
 import type { QueuePolicy } from "../engine/store";
 import { isFields } from "../util/json";
+import type { Fields, Values } from "../util/schema/schema";
 
 export interface PlannedAttributes {
   name: string;
@@ -38,7 +39,7 @@ export interface KitAdapter<OfQueue = object, OfMessage = object> {
   messageOperations?: string[];
   /** Those whose entries can fail one by one. */
   batchOperations?: string[];
-  /** What the service answers when it is briefly unwell. Without one, it drops the connection. */
+  /** The code of the service's transient error. Without one, a transient fault drops the connection. */
   passingError?: string;
   /** The status of each error in HTTP's terms, by its code. */
   errors: Record<string, readonly [status: number, ...unknown[]]>;
@@ -53,12 +54,12 @@ export interface KitAdapter<OfQueue = object, OfMessage = object> {
   checkQueueName(name: string): void;
   /**
    * Checks a description, and gives the attributes that the queue would have. `alongside` gives the queues of a name
-   * in the same section of a seed. What only the `previous` seed stated goes back to its default.
+   * in the same section of a seed. What only `description.previous` states goes back to its default.
    */
   planQueue(
     queues: Namespace,
     name: string,
-    description: OfQueue & { previous?: OfQueue },
+    description: OfQueue,
     place: string,
     alongside: (name: string) => { name: string; region?: string }[],
   ): object;
@@ -66,7 +67,7 @@ export interface KitAdapter<OfQueue = object, OfMessage = object> {
   putQueue(queues: Namespace, planned: PlannedAttributes, existing: Queue | undefined): Queue;
   /** Adds this protocol's part to a message whose common part is checked. */
   draftMessage(common: Draft, description: OfMessage, queueAttributes: unknown, place: string): Draft;
-  /** Where a queue has rules of its own for senders, which a seed passes over. */
+  /** For a queue that has its own rules for senders. A seed ignores them. */
   sending?: {
     /** Checks the draft, and completes it. */
     prepare(queue: Queue, draft: Draft, place: string): void;
@@ -79,3 +80,9 @@ export interface KitAdapter<OfQueue = object, OfMessage = object> {
   describeQueue(queue: Queue): OfQueue;
   describeMessage(delivery: Delivery): OfMessage;
 }
+
+/** `previous` is what the seed of the last start said of the queue. */
+export type KitAdapterFor<QueueFields extends Fields, MessageFields extends Fields> = KitAdapter<
+  Partial<Values<QueueFields>> & { previous?: Partial<Values<QueueFields>> },
+  Partial<Values<MessageFields>>
+>;

@@ -1,4 +1,4 @@
-// Each protocol's part of a whole: of the options, the server's info, a handle or a seed.
+// Splits the options, the server's info, a handle or a seed into each protocol's part, and joins such parts.
 import { ControlError } from "../util/control-error";
 import type { Schema } from "../util/schema/schema";
 import { LIST } from "./index";
@@ -36,11 +36,11 @@ export function wholeOf<Whole>(parts: [Protocol, unknown][]): Whole {
 }
 
 /** A field for each protocol but the first, by its name. */
-export function byProtocol(shapeOf: (protocol: Protocol) => Schema): never {
-  return Object.fromEntries(otherProtocols().map((protocol) => [protocol.name, shapeOf(protocol)])) as never;
+export function byProtocol(schemaOf: (protocol: Protocol) => Schema): never {
+  return Object.fromEntries(otherProtocols().map((protocol) => [protocol.name, schemaOf(protocol)])) as never;
 }
 
-/** Those of all protocols. Two that share a field's name must share its shape. */
+/** Those of all protocols. Two that share a field's name must share its schema. */
 export function allFields<Kind extends FieldKind>(kind: Kind): Intersection<AnyProtocol[Kind]> {
   return Object.assign({}, ...PROTOCOLS.map((protocol) => protocol[kind])) as never;
 }

@@ -21,7 +21,7 @@ export interface Flag {
 }
 
 /** An emulator that people switch from, so that the command can tell them what differs. */
-export interface Predecessor {
+export interface ReplacedEmulator {
   /** A line for the end of the help. */
   help: string;
   /** The error for each of its programs' names, when that is the first argument. */
@@ -39,7 +39,7 @@ export interface Endpoint {
 }
 
 /** What the server gives a protocol to start with. */
-export interface Host {
+export interface ServerContext {
   address: string;
   tls: SecureContextOptions | undefined;
   hosts: HostRule;
@@ -51,15 +51,15 @@ export interface Host {
 
 export interface Service<Info = object> {
   /**
-   * The first protocol's answers on the main port. Users do not have Express's types, which it names.
+   * How the first protocol answers on the main port. It is internal because users do not have Express's types.
    * @internal
    */
   front?: MainFront;
-  /** To the main realm, and to each sandbox. */
+  /** Called for the main sandbox, and for each one made later. */
   attach(sandbox: Sandbox): ProtocolBinding<Info>;
 }
 
-/** All that is known of a protocol while it is off, so it imports little. */
+/** A protocol's description. It is loaded even when the protocol is off, so it imports little. */
 export interface Protocol<Options = object, Info = object> {
   /** The name of its option, its handle, its part of a seed, and the start of its flags. */
   name: string;
@@ -70,12 +70,12 @@ export interface Protocol<Options = object, Info = object> {
   options: Schema<Options>;
   /** All but the first protocol also get --NAME-port, which turns them on. */
   flags: Flag[];
-  predecessor?: Predecessor;
+  predecessor?: ReplacedEmulator;
   readFlags(flags: Flags, env: Record<string, string | undefined>): Options;
-  /** Throws if the options are wrong in a way that their shape cannot tell. */
+  /** Throws if the options are wrong in a way that their schema cannot tell. */
   access(options: Options): {
     hasSecret: boolean;
-    /** The flag that it needs, and why, if anyone who reaches its port can use it. */
+    /** If anyone who reaches its port can use it: the flag that would prevent that, and why. */
     lacks?: string;
     warnings?: string[];
   };
@@ -93,11 +93,11 @@ export interface Protocol<Options = object, Info = object> {
   info: Schema<Info>;
   /** `given` is its part of the options of `connect`: what the server cannot know or does not tell. */
   handle(info: Info, link: Endpoint, given?: object): object;
-  connecting(info: Info, link: Endpoint): Connecting;
+  connecting(info: Info, link: Endpoint): ConnectionGuide;
   /** Files in the working folder that its clients prefer to variables. Each finds a setting that leads elsewhere. */
   overridingFiles?: Record<string, (text: string) => string | undefined>;
 
-  start(host: Host, options: Options): Promise<Service<Info>>;
+  start(host: ServerContext, options: Options): Promise<Service<Info>>;
   loadKitAdapter(): Promise<KitAdapter>;
 }
 
@@ -113,7 +113,7 @@ export function faultNames<Operation extends string, Code extends string>(): {
 }
 
 /** How to reach it, for people and for programs. */
-export interface Connecting {
+export interface ConnectionGuide {
   readyLine: string;
   banner: string[];
   /** For `queuestone exec`. An undefined value removes a variable. */

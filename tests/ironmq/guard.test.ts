@@ -1,7 +1,7 @@
 // Only this file's own loopback servers are dialled. Other addresses go to the guard alone, with a made-up resolver.
 import { isIP } from "node:net";
 import { connect } from "../../src";
-import { dial } from "../../src/protocols/ironmq/push/dial";
+import { postToSubscriber } from "../../src/protocols/ironmq/push/http-post";
 import { PushGuard } from "../../src/protocols/ironmq/push/guard";
 import { Signal } from "../../src/util/signal";
 import { startBin } from "../support/bin";
@@ -10,7 +10,7 @@ import { callerOf, startIron, startSubscriber } from "./support";
 const guardWith = (allowed: string[], ...addresses: string[]) =>
   new PushGuard(allowed, async () => addresses.map((address) => ({ address, family: isIP(address) })));
 const dialWith = (guard: PushGuard, url: string, withinMs?: number) =>
-  dial(guard, { url, body: Buffer.from("a"), headersFor: () => ({}) }, new Signal(), withinMs);
+  postToSubscriber(guard, { url, body: Buffer.from("a"), headersFor: () => ({}) }, new Signal(), withinMs);
 
 test("only loopback and the allowed hosts pass, however they are spelt", () => {
   const guard = guardWith(["Worker", "192.0.2.1"]);

@@ -3,7 +3,9 @@ import type { Account } from "./account";
 import { AzureError, explained } from "./errors";
 import type { AzureRequest } from "./request";
 
-export type Resource = "service" | "queue" | "messages" | "message";
+/** By the number of path segments after the account. */
+export const RESOURCES = ["service", "queue", "messages", "message"] as const;
+export type Resource = (typeof RESOURCES)[number];
 
 /** What a URL points at. */
 export interface Address {
@@ -11,7 +13,7 @@ export interface Address {
   isSecondary: boolean;
   /** The account's part of the path: empty when the host names the account. */
   basePath: string;
-  /** The same as it was sent, with any escapes. */
+  /** Its length as it was sent, with any escapes. */
   basePathLength: number;
   /** The path after that, decoded, without a trailing slash. */
   segments: string[];
@@ -79,7 +81,7 @@ function refuseOtherService(firstSegment: string): void {
 }
 
 export function resourceOf({ segments }: Address): Resource {
-  const resource = (["service", "queue", "messages", "message"] as const)[segments.length];
+  const resource = RESOURCES[segments.length];
   const isMessagePath = segments.length < 2 || segments[1]!.toLowerCase() === "messages";
   if (resource && isMessagePath && !segments.includes("")) return resource;
   throw explained("InvalidUri", "After the account come at most QUEUE, QUEUE/messages or QUEUE/messages/ID.");

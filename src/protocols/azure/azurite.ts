@@ -1,5 +1,5 @@
-// What someone who comes from Azurite types, or has left on disk.
-import type { Flag, Predecessor } from "../protocol";
+// Azurite's flags, commands and data file, for people who switch from it.
+import type { Flag, ReplacedEmulator } from "../protocol";
 
 const RECIPE = 'See "Compose" in docs/from-azurite.md.';
 const QUEUES_ONLY =
@@ -27,7 +27,7 @@ export const AZURITE_FLAGS: Flag[] = [
   ...OTHER_SERVICES_FLAGS,
 ];
 
-export const azurite: Predecessor = {
+export const azurite: ReplacedEmulator = {
   help: "AZURITE_ACCOUNTS and the options of azurite-queue, such as --queueHost, work too.",
   commands: {
     "azurite-queue": `Leave out "azurite-queue", and keep the options that follow it. ${RECIPE}`,

@@ -3,7 +3,7 @@ import { KIB } from "../../util/units";
 import { AzureError, invalidXml, invalidXmlValue, missingHeader } from "./errors";
 import type { CorsRule } from "./model";
 import type { AzureRequest } from "./request";
-import type { Result } from "./response";
+import type { AzureResult } from "./response";
 
 const METHODS = ["DELETE", "GET", "HEAD", "MERGE", "OPTIONS", "PATCH", "POST", "PUT"];
 const MAX_RULES = 5;
@@ -30,7 +30,7 @@ export function checkCorsRules(rules: CorsRule[]): CorsRule[] {
   return rules;
 }
 
-export function preflight(request: AzureRequest, rules: readonly CorsRule[]): Result {
+export function preflight(request: AzureRequest, rules: readonly CorsRule[]): AzureResult {
   const origin = request.header("origin");
   const method = request.header("access-control-request-method");
   if (!origin) throw missingHeader("Origin");
@@ -77,7 +77,7 @@ export function corsHeaders(
 }
 
 /** Whether a page of another site sent it with no rule's consent. An Authorization header has passed a preflight. */
-export function isFromUninvitedPage(request: AzureRequest, rules: readonly CorsRule[]): boolean {
+export function isFromDisallowedPage(request: AzureRequest, rules: readonly CorsRule[]): boolean {
   if (request.header("authorization") || !isFromOtherSite(request.incoming.headers)) return false;
   return !ruleFor(rules, request.header("origin") ?? "", request.method);
 }

@@ -36,8 +36,8 @@ export function fieldsOf<Name extends string>(
 }
 
 export function itemsOf(parent: XmlElement, name: string): XmlElement[] {
-  const stranger = parent.children.find((child) => child.name !== name);
-  if (stranger) throw unexpected(stranger, parent);
+  const other = parent.children.find((child) => child.name !== name);
+  if (other) throw unexpected(other, parent);
   return parent.children;
 }
 

@@ -76,7 +76,7 @@ export interface AzureErrorOptions {
   text?: string;
   status?: number;
   headers?: string[];
-  /** Azure refuses a few requests before it has taken in their version. */
+  /** Azure refuses a few requests before it reads their version. */
   beforeVersion?: boolean;
 }
 

@@ -33,12 +33,12 @@ export interface AzureConnectOptions {
 
 export function azureHandle(
   info: AzureInfo,
-  link: Endpoint,
+  server: Endpoint,
   { keys }: AzureConnectOptions = {},
 ): AzureHandle {
   const { accounts } = info;
-  const { ca } = link;
-  const origin = pathStyleOrigin(info, link.origin);
+  const { ca } = server;
+  const origin = pathStyleOrigin(info, server.origin);
   const account = (name: string): AccountHandle => {
     const found = accounts.find((candidate) => candidate.name === name);
     if (!found) throw new UsageError(`There is no account named "${name}".`);

@@ -1,27 +1,22 @@
 import { AZURE_ERRORS } from "./errors";
 import { checkMetadata } from "./metadata";
-import { type AzureQueue, checkQueueName, DEFAULT_TTL_MS, MAX_TEXT_BYTES, queuesOf } from "./model";
+import { type AzureQueue, checkQueueName, DEFAULT_TTL_MS, MAX_TEXT_BYTES, namespaceOf } from "./model";
 import { checkPolicies } from "./operations/acl";
-import { ATTEMPTS } from "./operations/message-refs";
 import { OPERATIONS } from "./operations/table";
 import { formatDuration } from "../../util/duration";
-import { type KitAdapter, putWithPolicy } from "../kit-adapter";
+import { type KitAdapterFor, putWithPolicy } from "../kit-adapter";
 import { invalid } from "../../util/control-error";
 import { checkAt, checkLife, checkXmlText, readDuration } from "../../util/schema/checks";
-import type { Values } from "../../util/schema/schema";
-import type { azure } from "./protocol";
+import type { messageFields, queueFields } from "./schemas";
 
-export const azureAdapter: KitAdapter<
-  Partial<Values<typeof azure.queueFields>>,
-  Partial<Values<typeof azure.messageFields>>
-> = {
+export const azureAdapter: KitAdapterFor<typeof queueFields, typeof messageFields> = {
   operations: OPERATIONS.map(({ name }) => name),
   receiveOperations: ["GetMessages"],
-  messageOperations: Object.keys(ATTEMPTS),
+  messageOperations: OPERATIONS.filter(({ attempt }) => attempt).map(({ name }) => name),
   passingError: "ServerBusy",
   errors: AZURE_ERRORS,
   checkQueueName,
-  queuesOf,
+  queuesOf: (engine, account) => engine.namespace(namespaceOf(account)),
 
   planQueue(queues, name, description, place) {
     checkAt(place, () => checkQueueName(name));

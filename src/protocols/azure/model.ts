@@ -1,5 +1,4 @@
-// What the Azure front keeps in the engine. These shapes are stored, so they are part of the data format.
-import type { Engine } from "../../engine/engine";
+// What Azure keeps in the engine. These types are stored, so they are part of the data format.
 import type { Namespace } from "../../engine/namespace";
 import type { Queue } from "../../engine/queue";
 import { DAY, KIB } from "../../util/units";
@@ -64,10 +63,6 @@ export const MAX_VISIBILITY_MS = 7 * DAY;
 
 export function namespaceOf(accountName: string): string {
   return `azure/${accountName}`;
-}
-
-export function queuesOf(engine: Engine, accountName: string): AzureQueues {
-  return engine.namespace(namespaceOf(accountName));
 }
 
 export function checkQueueName(name: string): void {

@@ -1,9 +1,8 @@
-// Azure Queue Storage.
-import * as s from "../../util/schema/schema";
+// Azure Queue Storage: its REST API, with Shared Key, SAS and bearer authorization.
 import { UsageError } from "../../util/errors";
 import type { KitAdapter } from "../kit-adapter";
 import {
-  type Connecting,
+  type ConnectionGuide,
   faultNames,
   type Flag,
   type Endpoint,
@@ -24,18 +23,7 @@ import {
 import { azurite, AZURITE_FLAGS } from "./azurite";
 import { checkEndpoints } from "./endpoints";
 import { azureHandle } from "./handle";
-import { account, type AzureInfo, endpointFields, info } from "./schemas";
-
-const options = s.partial({
-  /** These replace the development account. The first is the one that `connectionString` is for. */
-  accounts: s.listOf(account),
-  /** Accepts bearer tokens, without checking their signature. It turns `https` on unless that is given. */
-  oauth: s.boolean,
-  /** Never takes the account from the host name, even if that starts with an account's name. */
-  pathStyleOnly: s.boolean,
-  ...endpointFields,
-});
-export type AzureOptions = s.Infer<typeof options>;
+import { type AzureInfo, type AzureOptions, info, messageFields, options, queueFields } from "./schemas";
 
 export const azure = {
   name: "azure" as const,
@@ -99,17 +87,8 @@ export const azure = {
     return { hasSecret, warnings, lacks: lacks.filter(Boolean).join("; and ") || undefined };
   },
 
-  queueFields: {
-    /** Azure only. */
-    metadata: s.mapOf(s.text),
-    policies: s.listOf(
-      s.object({ id: s.text }, { start: s.string, expiry: s.string, permissions: s.string }),
-    ),
-  },
-  messageFields: {
-    /** Azure only. From its insertion; "never", or by default 7 days. */
-    ttl: s.duration,
-  },
+  queueFields,
+  messageFields,
   shownFields: {},
   sendFlags: [{ spelling: "--ttl <duration>", description: 'its time to live, or "never"' }],
 
@@ -123,7 +102,7 @@ export const azure = {
   loadKitAdapter: async (): Promise<KitAdapter> => (await import("./kit-adapter")).azureAdapter,
 } satisfies Protocol<AzureOptions, AzureInfo>;
 
-function connecting(known: AzureInfo, { origin }: Endpoint): Connecting {
+function connecting(known: AzureInfo, { origin }: Endpoint): ConnectionGuide {
   const strings = known.accounts.map((one) => connectionString(one, pathStyleOrigin(known, origin)));
   const snippet = `import { QueueClient } from "@azure/storage-queue";
 

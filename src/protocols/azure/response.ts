@@ -7,7 +7,7 @@ import type { AzureRequest } from "./request";
 import { supports } from "./versions";
 
 /** What an operation answers, without the parts that every answer has. */
-export interface Result {
+export interface AzureResult {
   status: number;
   headers?: string[];
   /** The root element. */
@@ -16,14 +16,14 @@ export interface Result {
   messages?: number;
 }
 
-/** As much of a request as shapes the answer. */
-export type Asker = Pick<AzureRequest, "id" | "method" | "version" | "statedVersion" | "header">;
+/** The parts of a request that the reply depends on. */
+export type RequestSummary = Pick<AzureRequest, "id" | "method" | "version" | "statedVersion" | "header">;
 
 /** As bytes, because joining the BOM to a text would widen all of it to two bytes a character. */
 const PROLOG = Buffer.from('\ufeff<?xml version="1.0" encoding="utf-8"?>');
 const ECHOABLE_ID = /^[\x20-\x7e]{1,1024}$/;
 
-export function successReply(request: Asker, { status, headers: own, xml }: Result): Reply {
+export function successReply(request: RequestSummary, { status, headers: own, xml }: AzureResult): Reply {
   const headers = commonHeaders(request, request.version);
   const isRead = request.method === "GET" || request.method === "HEAD";
   if (isRead && supports(request.version!, "cacheControl")) headers.push("Cache-Control", "no-cache");
@@ -36,7 +36,7 @@ export function successReply(request: Asker, { status, headers: own, xml }: Resu
   return { status, headers };
 }
 
-export function errorReply(request: Asker, error: AzureError): Reply {
+export function errorReply(request: RequestSummary, error: AzureError): Reply {
   const { details = {}, headers: own = [], beforeVersion } = error.options;
   const time = new Date(realNow()).toISOString().replace("Z", "0000Z");
   const Message = `${error.message}\nRequestId:${request.id}\nTime:${time}`;
@@ -50,7 +50,7 @@ export function errorReply(request: Asker, error: AzureError): Reply {
   return { ...head, body };
 }
 
-function commonHeaders(request: Asker, version: string | undefined): string[] {
+function commonHeaders(request: RequestSummary, version: string | undefined): string[] {
   const headers = ["Server", "Windows-Azure-Queue/1.0 Microsoft-HTTPAPI/2.0", "x-ms-request-id", request.id];
   const clientId = request.header("x-ms-client-request-id");
   if (version && clientId && supports(version, "clientRequestIdEcho") && ECHOABLE_ID.test(clientId)) {

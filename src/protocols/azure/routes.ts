@@ -5,26 +5,26 @@ import { type Operation, OPERATIONS, PATHS, selectorOf } from "./operations/tabl
 import type { AzureRequest } from "./request";
 
 /** A request whose account is known. */
-export interface Visit {
+export interface AddressedRequest {
   request: AzureRequest;
   address: Address;
 }
 
-export interface Handlers {
+export interface RouteHandlers {
   /** Undefined if it has refused the request. */
-  arrive(incoming: Request, response: Response): Visit | undefined;
+  findAccount(incoming: Request, response: Response): AddressedRequest | undefined;
   /** Without an operation, it is a preflight or a request that no route takes. */
-  serve(visit: Visit, response: Response, operation?: Operation): Promise<void>;
+  serve(addressed: AddressedRequest, response: Response, operation?: Operation): Promise<void>;
 }
 
 /** One Express route for each resource, with a handler for each operation. Their paths start after the account. */
-export function addRoutes(app: Express, handlers: Handlers): void {
-  const visitOf = (response: Response): Visit => response.locals.visit as Visit;
+export function addRoutes(app: Express, handlers: RouteHandlers): void {
+  const addressedOf = (response: Response): AddressedRequest => response.locals.addressed as AddressedRequest;
   app.use((incoming, response, next) => {
-    const visit = handlers.arrive(incoming, response);
-    if (!visit) return;
-    response.locals.visit = visit;
-    incoming.url = visit.request.path.slice(visit.address.basePathLength) || "/";
+    const addressed = handlers.findAccount(incoming, response);
+    if (!addressed) return;
+    response.locals.addressed = addressed;
+    incoming.url = addressed.request.path.slice(addressed.address.basePathLength) || "/";
     next();
   });
   for (const [resource, path] of Object.entries(PATHS) as [Resource, string][]) {
@@ -33,15 +33,15 @@ export function addRoutes(app: Express, handlers: Handlers): void {
       const [methods, , selector] = operation.route;
       for (const method of methods) {
         route[method.toLowerCase() as "get"]((incoming, response, next) => {
-          const visit = visitOf(response);
+          const addressed = addressedOf(response);
           // Express would give a HEAD to a GET's handler, and so have it take a message.
-          const fits = incoming.method === method && selectorOf(visit.request, resource) === selector;
-          return fits ? handlers.serve(visit, response, operation) : next();
+          const fits = incoming.method === method && selectorOf(addressed.request, resource) === selector;
+          return fits ? handlers.serve(addressed, response, operation) : next();
         });
       }
     }
   }
-  app.use((_, response) => handlers.serve(visitOf(response), response));
+  app.use((_, response) => handlers.serve(addressedOf(response), response));
 }
 
 /** With the account in the host name, /health is also a queue, but every use of a queue is signed. */

@@ -10,7 +10,7 @@ export const endpointFields = {
   /** The same for a table service. */
   tableEndpoint: s.string,
 };
-export type Endpoints = Partial<s.Values<typeof endpointFields>>;
+export type OtherEndpoints = Partial<s.Values<typeof endpointFields>>;
 
 export const info = s.object({
   /** The Azure accounts. A private key is given only to whoever made the server or the sandbox. */
@@ -19,3 +19,25 @@ export const info = s.object({
   keepsLocalhost: s.boolean,
 });
 export type AzureInfo = s.Infer<typeof info>;
+
+export const options = s.partial({
+  /** These replace the development account. The first is the one that `connectionString` is for. */
+  accounts: s.listOf(account),
+  /** Accepts bearer tokens, without checking their signature. It turns `https` on unless that is given. */
+  oauth: s.boolean,
+  /** Never takes the account from the host name, even if that starts with an account's name. */
+  pathStyleOnly: s.boolean,
+  ...endpointFields,
+});
+export type AzureOptions = s.Infer<typeof options>;
+
+export const queueFields = {
+  /** Azure only. */
+  metadata: s.mapOf(s.text),
+  policies: s.listOf(s.object({ id: s.text }, { start: s.string, expiry: s.string, permissions: s.string })),
+};
+
+export const messageFields = {
+  /** Azure only. From its insertion; "never", or by default 7 days. */
+  ttl: s.duration,
+};

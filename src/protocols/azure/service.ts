@@ -8,27 +8,26 @@ import type { Answer, Failure } from "../../sandbox/outcome";
 import type { ProtocolBinding, Sandbox } from "../../sandbox/sandbox";
 import { andThen } from "../../util/and-then";
 import { KIB } from "../../util/units";
-import type { Host, Service } from "../protocol";
+import type { ServerContext, Service } from "../protocol";
 import { randomBytes } from "../../util/random";
 import { Account } from "./account";
 import { DEVELOPMENT_ACCOUNT, isPrivate } from "./accounts";
 import { type Address, addressOf, NoAccountError } from "./address";
 import { authorize } from "./auth/authorize";
 import type { Principal } from "./auth/bearer";
-import { corsHeaders, isFromUninvitedPage, preflight } from "./cors";
+import { corsHeaders, isFromDisallowedPage, preflight } from "./cors";
 import { endpointsOf } from "./endpoints";
 import { AZURE_ERRORS, AzureError, type AzureErrorCode, explained } from "./errors";
 import { checkQueueName, type CorsRule } from "./model";
-import { Call } from "./operations/call";
-import { messageRefsOf } from "./operations/message-refs";
+import { AzureCall } from "./operations/call";
+import { messageRefsOf } from "./operations/messages";
 import { messageTooLarge } from "./operations/message-xml";
 import { checkRoute, type Operation, refuseUnrouted } from "./operations/table";
-import type { AzureOptions } from "./protocol";
 import { AzureRequest } from "./request";
-import { type Asker, errorReply, type Result, successReply } from "./response";
-import { addRoutes, isForAzure, type Visit } from "./routes";
-import type { AzureInfo } from "./schemas";
-import { describeStray } from "./stray";
+import { type RequestSummary, errorReply, type AzureResult, successReply } from "./response";
+import { addRoutes, isForAzure, type AddressedRequest } from "./routes";
+import type { AzureInfo, AzureOptions } from "./schemas";
+import { describeMisdirected } from "./misdirected";
 import { Throttle } from "./throttle";
 import { FIRST_VERSION, invalidVersion, NEWEST_KNOWN_VERSION, supports } from "./versions";
 
@@ -49,7 +48,7 @@ export class AzureService implements Service<AzureInfo> {
   private readonly throttle: Throttle | undefined;
 
   constructor(
-    private readonly host: Host,
+    private readonly host: ServerContext,
     private readonly options: AzureOptions & { cert?: string },
   ) {
     this.throttle = host.strict ? new Throttle() : undefined;
@@ -78,7 +77,7 @@ export class AzureService implements Service<AzureInfo> {
     };
   }
 
-  arrive(incoming: Request, response: Response): Visit | undefined {
+  findAccount(incoming: Request, response: Response): AddressedRequest | undefined {
     const request = new AzureRequest(incoming);
     try {
       if (request.version === undefined) throw invalidVersion(request.statedVersion!);
@@ -86,7 +85,7 @@ export class AzureService implements Service<AzureInfo> {
     } catch (error) {
       void this.respond(request, undefined, response, ({ target }) => {
         if (!(error instanceof NoAccountError)) throw error;
-        const { reason = error.reason, ...about } = describeStray(request, this.accounts);
+        const { reason = error.reason, ...about } = describeMisdirected(request, this.accounts);
         Object.assign(target, {
           ...about,
           account: withoutSignature(about.account),
@@ -98,7 +97,7 @@ export class AzureService implements Service<AzureInfo> {
     }
   }
 
-  serve({ request, address }: Visit, response: Response, operation?: Operation): Promise<void> {
+  serve({ request, address }: AddressedRequest, response: Response, operation?: Operation): Promise<void> {
     return this.respond(request, address, response, (exchange) => {
       if (operation) return this.answer(exchange, request, address, operation);
       if (request.method !== "OPTIONS") return refuseUnrouted(request, address);
@@ -112,7 +111,7 @@ export class AzureService implements Service<AzureInfo> {
     request: AzureRequest,
     address: Address | undefined,
     response: Response,
-    work: (exchange: HttpExchange) => Result | Promise<Result>,
+    work: (exchange: HttpExchange) => AzureResult | Promise<AzureResult>,
   ): Promise<void> {
     const exchange = new HttpExchange(
       address?.account.sandbox ?? this.host.main,
@@ -154,14 +153,14 @@ export class AzureService implements Service<AzureInfo> {
 
   private refuseMalformed(reason: string): Reply {
     this.host.main.engine.log?.("refusal", `400 InvalidInput: ${reason}`);
-    const asker: Asker = {
+    const summary: RequestSummary = {
       id: newRequestId(),
       method: "",
       version: NEWEST_KNOWN_VERSION,
       statedVersion: undefined,
       header: () => undefined,
     };
-    return errorReply(asker, explained("InvalidInput", reason));
+    return errorReply(summary, explained("InvalidInput", reason));
   }
 
   private answer(
@@ -169,22 +168,22 @@ export class AzureService implements Service<AzureInfo> {
     request: AzureRequest,
     address: Address,
     operation: Operation,
-  ): Result | Promise<Result> {
+  ): AzureResult | Promise<AzureResult> {
     checkRoute(request, operation);
     const { target } = exchange;
     target.operation = operation.name;
     return andThen(exchange.readBody(MAX_BODY_BYTES), (body) => {
       const principal = this.admit(request, address, operation);
-      const call = new Call(exchange, request, address, body, principal, this.host.strict);
+      const call = new AzureCall(exchange, request, address, body, principal, this.host.strict);
       exchange.isAuthorized = true;
       target.fingerprint = () => fingerprintOf(request, body);
       if (address.segments.length > 0) checkQueueName(call.queueName);
-      target.messageRefs = messageRefsOf(operation.name, call);
+      target.messageRefs = operation.attempt && messageRefsOf(operation.attempt, call);
       return exchange.perform(() => this.run(operation, call));
     });
   }
 
-  private run(operation: Operation, call: Call): Result {
+  private run(operation: Operation, call: AzureCall): AzureResult {
     const { account, segments } = call.address;
     const throttledQueue = segments.length > 1 ? call.queueName : "";
     this.throttle?.admit(account.name, throttledQueue);
@@ -211,7 +210,7 @@ export class AzureService implements Service<AzureInfo> {
 
   /** Any web page can sign with the public key. */
   private refuseOtherSites(request: AzureRequest, address: Address): void {
-    const refusal = isFromUninvitedPage(request, corsRulesOf(address))
+    const refusal = isFromDisallowedPage(request, corsRulesOf(address))
       ? "This account's key is public, so a page of another site may call it only if a CORS rule allows that."
       : request.isFromPageAtItsHost && this.host.hosts.refusalOf(request.header("host"));
     if (refusal) throw explained("AuthorizationFailure", refusal);

@@ -27,7 +27,7 @@ export const FIRST_VERSION = {
   userDelegation: "2025-07-05",
 } as const;
 
-export type Feature = keyof typeof FIRST_VERSION;
+export type VersionedFeature = keyof typeof FIRST_VERSION;
 
 /** How a request that names no version is answered. */
 export const NEWEST_KNOWN_VERSION = "2026-04-06";
@@ -35,7 +35,7 @@ const OLDEST_VERSION = "2008-10-27";
 /** An SDK released after this emulator must keep working, so only a version far in the future is refused. */
 const MAX_LEAD_MS = 10 * 365 * DAY;
 
-export function supports(version: string, feature: Feature): boolean {
+export function supports(version: string, feature: VersionedFeature): boolean {
   return version >= FIRST_VERSION[feature];
 }
 

@@ -9,25 +9,25 @@ import { RequestContext } from "../../sandbox/request-context";
 import type { Sandbox } from "../../sandbox/sandbox";
 import { nextLoopTurn } from "../../util/real-time";
 import { KIB } from "../../util/units";
-import type { Books } from "./books";
-import type { Call, Reply, Result } from "./commands/call";
+import type { TubeRegistry } from "./tube-registry";
+import type { CommandCall, Reply, CommandResult } from "./commands/call";
 import { describe, type OperationName, OPERATIONS } from "./commands/table";
 import { BEANSTALKD_ERRORS, BeanstalkdError, type ErrorCode } from "./errors";
-import { Input, MAX_LINE_BYTES } from "./input";
+import { SocketReader, MAX_LINE_BYTES } from "./socket-reader";
 import { ACCOUNT, type JobBody, toBody } from "./model";
 import { badFormat, type Command, parse, refused } from "./parser";
 import { Session } from "./session";
 
 /** How an HTTP request or a TLS handshake begins. A web page can send either, with commands further down. */
 const FROM_A_BROWSER = /^([A-Z-]+ (\/|\*|https?:)|\p{Cc}\p{Cc})/u;
-/** Pipelined commands share one write to the store, and others get their turn, after at most this many. */
+/** Pipelined commands share one write to the store, and other clients are served, after at most this many. */
 const MAX_UNANSWERED = 256;
 const MAX_OVERLAPPED_REPLY_BYTES = KIB;
-/** What keeping a piece of a body costs, however small it is. */
+/** The memory that each chunk of a body costs, however small it is. */
 const BUFFER_BYTES = 200;
 
 export class ClientConnection {
-  private readonly input: Input;
+  private readonly input: SocketReader;
   private readonly connection: SocketConnection;
   private readonly session: Session;
   /** Resolves when all the replies so far have been given to the socket. */
@@ -37,12 +37,12 @@ export class ClientConnection {
   constructor(
     private readonly socket: Socket,
     private readonly sandbox: Sandbox,
-    private readonly books: Books,
+    private readonly registry: TubeRegistry,
     private readonly maxJobSize: number,
   ) {
-    this.input = new Input(socket.on("error", () => {}));
+    this.input = new SocketReader(socket.on("error", () => {}));
     this.connection = new SocketConnection(socket);
-    this.session = new Session(books);
+    this.session = new Session(registry);
   }
 
   /** For a server that is stopping. */
@@ -82,7 +82,7 @@ export class ClientConnection {
         : parse(line.text, this.maxJobSize);
       const { name, isCounted } = command;
       if (name === "quit" && !command.error) return;
-      if (name && isCounted) this.books.commands[name] = (this.books.commands[name] ?? 0) + 1;
+      if (name && isCounted) this.registry.commands[name] = (this.registry.commands[name] ?? 0) + 1;
 
       const context = this.newContext(name ?? "");
       const body = command.numbers.length === 4 ? await this.readBody(command, context) : undefined;
@@ -108,7 +108,7 @@ export class ClientConnection {
       }
     };
     orRefuse(() => {
-      this.session.become("producers");
+      this.session.addRole("producers");
       this.session.takeId();
     });
     const keep = (part: Buffer): void => {
@@ -138,23 +138,21 @@ export class ClientConnection {
     this.answered = answered;
     // A fault may be about to cut the connection, and then nothing behind it may run.
     if (!this.input.hasMore || context.hooks.mayInterfere) return answered;
-    const unlessLarge = ({ reply }: Result): unknown => reply.length > MAX_OVERLAPPED_REPLY_BYTES && answered;
+    const unlessLarge = ({ reply }: CommandResult): unknown =>
+      reply.length > MAX_OVERLAPPED_REPLY_BYTES && answered;
     return working.then(unlessLarge, () => {});
   }
 
-  private async work(command: Command, body: JobBody | undefined, context: RequestContext): Promise<Result> {
+  private async work(
+    command: Command,
+    body: JobBody | undefined,
+    context: RequestContext,
+  ): Promise<CommandResult> {
     if (command.error) throw command.error;
-    const { session, books, maxJobSize } = this;
+    const { session, registry, maxJobSize } = this;
     const name = command.name as OperationName;
-    const call: Call = {
-      context,
-      session,
-      books,
-      argument: command.argument,
-      numbers: command.numbers,
-      body,
-      maxJobSize,
-    };
+    const { argument, numbers } = command;
+    const call: CommandCall = { context, session, registry, argument, numbers, body, maxJobSize };
     describe(context.target, name, call);
     context.isAuthorized = true;
     return await context.perform(() => OPERATIONS[name](call));
@@ -189,6 +187,6 @@ function toError({ kind, message }: Failure): BeanstalkdError {
   return new BeanstalkdError(kind === "busy" ? "OUT_OF_MEMORY" : "INTERNAL_ERROR", message);
 }
 
-function refusalOf({ code, status, reason }: BeanstalkdError): Result {
+function refusalOf({ code, status, reason }: BeanstalkdError): CommandResult {
   return { reply: `${code}\r\n`, status, outcome: code, reason };
 }

@@ -1,9 +1,8 @@
 import { checkAt, readDuration } from "../../util/schema/checks";
 import { invalid } from "../../util/control-error";
-import type { Values } from "../../util/schema/schema";
 import { formatDuration } from "../../util/duration";
 import { SECOND } from "../../util/units";
-import { type KitAdapter, putWithPolicy } from "../kit-adapter";
+import { type KitAdapterFor, putWithPolicy } from "../kit-adapter";
 import { ATTEMPTS, OPERATIONS } from "./commands/table";
 import { BEANSTALKD_ERRORS } from "./errors";
 import {
@@ -18,12 +17,12 @@ import {
   tubesOf,
 } from "./model";
 import { badFormat, TUBE_NAME_RULE } from "./parser";
-import type { beanstalkd } from "./protocol";
+import type { messageFields } from "./schemas";
 
 const DEFAULT_PRIORITY = 1024;
 const DEFAULT_TTR_SECONDS = 60;
 
-export const beanstalkdAdapter: KitAdapter<object, Partial<Values<typeof beanstalkd.messageFields>>> = {
+export const beanstalkdAdapter: KitAdapterFor<Record<never, never>, typeof messageFields> = {
   operations: Object.keys(OPERATIONS),
   receiveOperations: ["reserve", "reserve-with-timeout"],
   messageOperations: ["put", "reserve", "reserve-with-timeout", ...Object.keys(ATTEMPTS)],

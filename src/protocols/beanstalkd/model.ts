@@ -68,7 +68,3 @@ export function toBody(bytes: Buffer): JobBody {
     ? { text: bytes.toString() }
     : { text: bytes.toString("base64"), properties: { isBinary: true } };
 }
-
-export function bytesOf({ text, properties }: JobBody): Buffer {
-  return Buffer.from(text, properties?.isBinary ? "base64" : "utf8");
-}

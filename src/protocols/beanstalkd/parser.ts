@@ -4,7 +4,7 @@ import { isTubeName, MAX_UINT32 } from "./model";
 
 /** The largest value of each kind of number. */
 const MAXIMA = { number: BigInt(MAX_UINT32), timeout: 2n ** 31n - 1n, id: 2n ** 64n - 1n };
-type Kind = keyof typeof MAXIMA | "tube";
+type ArgumentKind = keyof typeof MAXIMA | "tube";
 
 /** A line is the first of these that it begins with, so a longer name stands before a shorter one. */
 export const SYNTAX = {
@@ -33,7 +33,7 @@ export const SYNTAX = {
   "list-tubes": [],
   "pause-tube": ["tube", "number"],
   quit: [],
-} as const satisfies Record<string, Kind[]>;
+} as const satisfies Record<string, ArgumentKind[]>;
 
 export type CommandName = keyof typeof SYNTAX;
 
@@ -48,7 +48,7 @@ export interface Command {
   isCounted: boolean;
 }
 
-const PATTERNS = (Object.entries(SYNTAX) as [CommandName, Kind[]][]).map(([name, kinds]) => {
+const PATTERNS = (Object.entries(SYNTAX) as [CommandName, ArgumentKind[]][]).map(([name, kinds]) => {
   const parts = kinds.map((kind) =>
     kind !== "tube" ? " +(\\d+)" : kinds.length > 1 ? " +([\\w+/;.$()-]+)" : " (.*)",
   );

@@ -1,32 +1,18 @@
-// Beanstalkd.
+// Beanstalkd: its text protocol over TCP, with tubes and jobs.
 import * as s from "../../util/schema/schema";
 import { UsageError } from "../../util/errors";
-import { MIB } from "../../util/units";
 import type { KitAdapter } from "../kit-adapter";
-import { type Connecting, faultNames, type Endpoint, type Protocol, type Service } from "../protocol";
+import { type ConnectionGuide, faultNames, type Endpoint, type Protocol, type Service } from "../protocol";
 import type { OperationName } from "./commands/table";
 import type { ErrorCode } from "./errors";
-
-const MAX_JOB_SIZE = 1024 * MIB;
-
-const options = s.partial({
-  /** The default, 0, takes a free port. */
-  port: s.port,
-  /** By default the server's own. Whoever reaches it can use it, since the protocol has no credentials. */
-  host: s.filled,
-  /** In bytes. The default is 65,535. */
-  maxJobSize: s.refined(s.integer(0, MAX_JOB_SIZE), { title: `a number of bytes up to ${MAX_JOB_SIZE}` }),
-});
-export type BeanstalkdOptions = s.Infer<typeof options>;
-
-const info = s.object(
-  { port: s.port },
-  {
-    /** Where it listens on one address that is not the server's. */
-    host: s.string,
-  },
-);
-export type BeanstalkdInfo = s.Infer<typeof info>;
+import {
+  type BeanstalkdInfo,
+  type BeanstalkdOptions,
+  info,
+  MAX_JOB_SIZE,
+  messageFields,
+  options,
+} from "./schemas";
 
 export interface BeanstalkdHandle {
   host: string;
@@ -34,8 +20,6 @@ export interface BeanstalkdHandle {
   /** Such as beanstalkd://127.0.0.1:11300. */
   url: string;
 }
-
-const wholeNumber = s.either(s.integer(), s.string, "a whole number");
 
 export const beanstalkd = {
   name: "beanstalkd" as const,
@@ -64,15 +48,7 @@ export const beanstalkd = {
   }),
 
   queueFields: {},
-  messageFields: {
-    /** Beanstalkd only. The lowest goes first. The default is 1024. */
-    priority: wholeNumber,
-    /** Its time to run: a duration, or a number of seconds. The default is a minute. */
-    ttr: s.either(s.integer(), s.duration, 'a duration such as "60s"'),
-    buried: s.boolean,
-    /** The text is the base64 of the job's bytes. */
-    binary: s.boolean,
-  },
+  messageFields,
   shownFields: { priority: s.count, ttr: s.duration, binary: s.boolean },
   sendFlags: [
     { spelling: "--priority <number>", description: "the lowest goes first" },
@@ -100,8 +76,8 @@ function handle(
   return { host, port, url: `beanstalkd://${host.includes(":") ? `[${host}]` : host}:${port}` };
 }
 
-function connecting(known: BeanstalkdInfo, link: Endpoint): Connecting {
-  const { host, port, url } = handle(known, link);
+function connecting(known: BeanstalkdInfo, server: Endpoint): ConnectionGuide {
+  const { host, port, url } = handle(known, server);
   const snippet = `import { Client } from "node-beanstalk";
 
 const client = new Client({ host: "${host}", port: ${port} });

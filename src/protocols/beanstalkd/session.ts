@@ -2,88 +2,88 @@ import { MemoryReservation, processBudget } from "../../engine/budget";
 import type { Message } from "../../engine/message";
 import { take } from "../../engine/sorted";
 import { UNITS_PER_SLICE } from "../../util/slices";
-import type { Books, TubeBook } from "./books";
+import type { TubeRegistry, TubeUsage } from "./tube-registry";
 import { BeanstalkdError } from "./errors";
 import { DEFAULT_TUBE, type Tube, tubesOf } from "./model";
-import { Roster } from "./roster";
+import { NamedList } from "./named-list";
 
 const MAX_WATCHED = 1000;
 const WATCH_BYTES = 100;
 /** Reservations that have run out are remembered, for traces, until there are this many. */
 const MAX_STALE_RESERVATIONS = 1000;
 
-export interface Held {
+export interface JobInTube {
   tube: Tube;
   job: Readonly<Message>;
 }
 
 /** What one connection uses, watches and has reserved. */
 export class Session {
-  used: TubeBook;
-  readonly watched = new Roster<TubeBook>();
-  /** By id, oldest first. One holds only while its job is leased under its token. */
+  used: TubeUsage;
+  readonly watched = new NamedList<TubeUsage>();
+  /** By id, oldest first. One is valid only while its job is leased under its token. */
   readonly reservations = new Map<string, { tubeName: string; token: number }>();
   private readonly roles = new Set<"producers" | "workers">();
   private readonly memory = new MemoryReservation(processBudget.inFlight);
-  private taken: { series: object; id: string } | undefined;
+  private taken: { tubes: object; id: string } | undefined;
   private pruneAtSize = MAX_STALE_RESERVATIONS;
 
-  constructor(readonly books: Books) {
-    this.used = books.tubes.get(DEFAULT_TUBE)!;
+  constructor(readonly registry: TubeRegistry) {
+    this.used = registry.tubes.get(DEFAULT_TUBE)!;
     this.used.using++;
     this.watched.add(this.used).watching++;
-    books.current.connections++;
-    books.totals.connections++;
+    registry.current.connections++;
+    registry.totals.connections++;
   }
 
   use(name: string): void {
     const previous = this.used;
-    this.used = this.books.open(name);
+    this.used = this.registry.open(name);
     this.used.using++;
     previous.using--;
-    this.books.dropIfUnused(previous);
+    this.registry.dropIfUnused(previous);
   }
 
   watch(name: string): void {
     if (this.watched.has(name)) return;
     if (this.watched.size >= MAX_WATCHED)
       throw new BeanstalkdError("OUT_OF_MEMORY", `A connection may watch ${MAX_WATCHED} tubes.`);
-    this.watched.add(this.books.open(name)).watching++;
+    this.watched.add(this.registry.open(name)).watching++;
     this.memory.add(WATCH_BYTES);
   }
 
   ignore(name: string): void {
-    const book = this.watched.get(name);
-    if (!book) return;
+    const usage = this.watched.get(name);
+    if (!usage) return;
     this.watched.remove(name);
     this.memory.add(-WATCH_BYTES);
-    book.watching--;
-    this.books.dropIfUnused(book);
+    usage.watching--;
+    this.registry.dropIfUnused(usage);
   }
 
-  /** At a put's line, before its body has come. */
+  /** A job gets its id when the put's line arrives, before its body. */
   takeId(): void {
-    const series = tubesOf(this.books.engine);
-    this.taken = { series, id: series.nextId() };
+    const tubes = tubesOf(this.registry.engine);
+    this.taken = { tubes, id: tubes.nextId() };
   }
 
-  /** After a failed write the series is read back from the store, and may give the id that was taken to another. */
+  /** After a failed write the tubes are reloaded from the store, and may give the same id to another job. */
   idForPut(): string {
-    if (this.taken?.series !== tubesOf(this.books.engine)) this.takeId();
+    if (this.taken?.tubes !== tubesOf(this.registry.engine)) this.takeId();
     return this.taken!.id;
   }
 
-  become(role: "producers" | "workers"): void {
-    if (!this.roles.has(role)) this.books.current[role]++;
+  addRole(role: "producers" | "workers"): void {
+    if (!this.roles.has(role)) this.registry.current[role]++;
     this.roles.add(role);
   }
 
   /** In whichever tube and state. */
-  findJob(id: string): Held | undefined {
-    return this.books.findJob(id, this.reservations.get(id)?.tubeName ?? this.used.name);
+  findJob(id: string): JobInTube | undefined {
+    return this.registry.findJob(id, this.reservations.get(id)?.tubeName ?? this.used.name);
   }
 
-  holds({ id, state, token }: Message): boolean {
+  hasReserved({ id, state, token }: Message): boolean {
     return state === "leased" && this.reservations.get(id)?.token === token;
   }
 
@@ -91,40 +91,40 @@ export class Session {
     this.reservations.delete(id);
     this.reservations.set(id, { tubeName: tube.name, token });
     if (this.reservations.size < this.pruneAtSize) return;
-    const live = new Set(this.held().map(({ job }) => job.id));
+    const live = new Set(this.reservedJobs().map(({ job }) => job.id));
     for (const other of this.reservations.keys()) if (!live.has(other)) this.reservations.delete(other);
     this.pruneAtSize = 2 * live.size + MAX_STALE_RESERVATIONS;
   }
 
-  held(): Held[] {
-    return [...this.reservations.keys()].flatMap((id) => this.heldAs(id) ?? []);
+  reservedJobs(): JobInTube[] {
+    return [...this.reservations.keys()].flatMap((id) => this.reservedJob(id) ?? []);
   }
 
-  /** At the end. Its jobs become ready, and are offered one at a time. Returns whether that was all of them. */
+  /** For a disconnect. Its jobs become ready, and are offered one at a time. Returns whether that was all of them. */
   releaseSome(): boolean {
-    if (this.books.engine.failure) return true;
+    if (this.registry.engine.failure) return true;
     for (const id of take(this.reservations.keys(), UNITS_PER_SLICE)) {
-      const held = this.heldAs(id);
+      const reserved = this.reservedJob(id);
       this.reservations.delete(id);
-      held?.tube.lease(held.job, 0);
-      held?.tube.waiters.serve();
+      reserved?.tube.lease(reserved.job, 0);
+      reserved?.tube.waiters.serve();
     }
     return this.reservations.size === 0;
   }
 
   close(): void {
-    const { books } = this;
+    const { registry } = this;
     while (this.watched.size > 0) this.ignore(this.watched.items[0]!.name);
     this.used.using--;
-    books.dropIfUnused(this.used);
-    for (const role of this.roles) books.current[role]--;
-    books.current.connections--;
+    registry.dropIfUnused(this.used);
+    for (const role of this.roles) registry.current[role]--;
+    registry.current.connections--;
     this.memory.release();
   }
 
-  private heldAs(id: string): Held | undefined {
-    const tube = tubesOf(this.books.engine).get(this.reservations.get(id)!.tubeName);
+  private reservedJob(id: string): JobInTube | undefined {
+    const tube = tubesOf(this.registry.engine).get(this.reservations.get(id)!.tubeName);
     const job = tube?.find(id);
-    return tube && job && this.holds(job) ? { tube, job } : undefined;
+    return tube && job && this.hasReserved(job) ? { tube, job } : undefined;
   }
 }

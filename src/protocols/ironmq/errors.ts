@@ -1,6 +1,6 @@
 import type { Failure } from "../../sandbox/outcome";
 
-/** Only the text goes on the wire. The names are for fault rules and the request log. */
+/** Only the text is sent to the client. The names are for fault rules and the request log. */
 export const ERRORS = {
   BadRequest: [400, "Bad request"],
   ReservationRequired: [400, "A reservation_id is required"],

@@ -1,5 +1,5 @@
 // The headers that users may add to a push.
-import type { Input } from "./input";
+import type { RequestFields } from "./input";
 import { MAX_BYTES, MAX_ENTRIES } from "./limits";
 import type { Headers } from "./model";
 
@@ -10,9 +10,9 @@ const ONLY_FOR_SUBSCRIBERS = /^(content-type|user-agent)$/i;
 const NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const WEBHOOK_PREFIX = /^x-subscribers-/i;
 
-type Kind = "headers" | "push_headers";
+type HeadersField = "headers" | "push_headers";
 
-export function readHeaders(input: Input, kind: Kind): Headers | undefined {
+export function readHeaders(input: RequestFields, kind: HeadersField): Headers | undefined {
   const entries = Object.entries(input.object(kind)?.fields ?? {});
   if (entries.length > MAX_ENTRIES[kind]) input.refuse(kind, `may have at most ${MAX_ENTRIES[kind]} entries`);
   for (const [name, value] of entries) {
@@ -22,7 +22,7 @@ export function readHeaders(input: Input, kind: Kind): Headers | undefined {
   return entries.length > 0 ? (Object.fromEntries(entries) as Headers) : undefined;
 }
 
-/** Bad ones are dropped. `raw` has names and values in turn. */
+/** Bad ones are dropped. `raw` has names and values alternating. */
 export function webhookHeaders(raw: string[]): Headers | undefined {
   const entries: [string, string][] = [];
   for (let index = 0; index < raw.length && entries.length < MAX_ENTRIES.push_headers; index += 2) {
@@ -33,7 +33,7 @@ export function webhookHeaders(raw: string[]): Headers | undefined {
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
-function problemWith(name: string, value: unknown, kind: Kind): string | undefined {
+function problemWith(name: string, value: unknown, kind: HeadersField): string | undefined {
   if (!NAME.test(name) || name.length > MAX_BYTES.headerName)
     return `must have HTTP header names of 1 to ${MAX_BYTES.headerName} bytes`;
   if (FIXED.test(name) || (kind === "push_headers" && ONLY_FOR_SUBSCRIBERS.test(name)))

@@ -4,27 +4,27 @@ import { badRequest, IronError } from "./errors";
 import { MAX_BYTES, MAX_ENTRIES, RANGES } from "./limits";
 
 /** Reads a request's fields. Unknown ones are ignored, and null is the same as none. No refusal quotes a value. */
-export class Input {
+export class RequestFields {
   /** `path` is where these fields are in the request, with a dot at its end. */
   constructor(
     readonly fields: Fields,
     private readonly path = "",
   ) {}
 
-  static ofBody(body: Buffer): Input {
+  static ofBody(body: Buffer): RequestFields {
     const text = textOf(body).trim();
     // PHP writes an empty object as a list, and Go writes no value as null.
     const fields = text === "" || text === "[]" || text === "null" ? {} : parseObject(text);
     if (!fields) throw badRequest("The request body is not a valid JSON object.");
-    return new Input(fields);
+    return new RequestFields(fields);
   }
 
-  static ofQuery(query: URLSearchParams): Input {
+  static ofQuery(query: URLSearchParams): RequestFields {
     const typed = [...query].map(([name, text]): [string, unknown] => [
       name,
       name in RANGES && /^\d*$/.test(text) ? Number(text) : text,
     ]);
-    return new Input(Object.fromEntries(typed));
+    return new RequestFields(Object.fromEntries(typed));
   }
 
   refuse(name: string, problem: string): never {
@@ -66,14 +66,14 @@ export class Input {
     return typeof value === "boolean" ? value : this.refuse(name, "must be true or false");
   }
 
-  object(name: string): Input | undefined {
+  object(name: string): RequestFields | undefined {
     const value = this.fields[name] ?? undefined;
     if (value === undefined) return undefined;
     return this.nested(name, Array.isArray(value) && value.length === 0 ? {} : value);
   }
 
   /** With `shortFor`, a string stands for an object with only that field. */
-  list(name: "messages" | "ids" | "subscribers", shortFor?: string): Input[] | undefined {
+  list(name: "messages" | "ids" | "subscribers", shortFor?: string): RequestFields[] | undefined {
     const value = this.fields[name] ?? undefined;
     if (value === undefined) return undefined;
     if (!Array.isArray(value)) return this.refuse(name, "must be a list");
@@ -83,9 +83,9 @@ export class Input {
     );
   }
 
-  private nested(name: string, value: unknown): Input {
+  private nested(name: string, value: unknown): RequestFields {
     return isFields(value)
-      ? new Input(value, `${this.path}${name}.`)
+      ? new RequestFields(value, `${this.path}${name}.`)
       : this.refuse(name, "must be an object");
   }
 }

@@ -1,32 +1,28 @@
 import type { Namespace } from "../../engine/namespace";
 import { checkAt, checkLife } from "../../util/schema/checks";
 import { invalid } from "../../util/control-error";
-import type { Values } from "../../util/schema/schema";
 import type { Fields } from "../../util/json";
 import { SECOND } from "../../util/units";
-import { type KitAdapter, removedKeys } from "../kit-adapter";
+import { type KitAdapterFor, removedKeys } from "../kit-adapter";
 import { ERRORS } from "./errors";
 import { readHeaders } from "./headers";
-import { checkName, Input } from "./input";
+import { checkName, RequestFields } from "./input";
 import { DEFAULTS, MAX_BYTES } from "./limits";
 import { type IronDelivery, type IronQueue, type IronQueues, queuesOf, type Settings } from "./model";
-import { MESSAGE_OPERATION_NAMES, OPERATION_NAMES } from "./operations/table";
+import { OPERATIONS } from "./operations/table";
 import { draftOf } from "./posting";
-import type { ironmq } from "./protocol";
+import type { messageFields, queueFields } from "./schemas";
 import { GUARDS, type PushGuard } from "./push/guard";
 import { PUSH_OPERATION } from "./push/round";
 import { applySettings, changeSettings, DEFAULT_SETTINGS } from "./settings";
 
-/** A plan is given only the namespace, and a seed's subscribers must pass the same guard as a client's. */
+/** `planQueue` is given only the namespace, and a seed's subscribers must pass the same guard as a client's. */
 const guardsOfProjects = new WeakMap<Namespace, PushGuard>();
 
-export const ironMqAdapter: KitAdapter<
-  Partial<Values<typeof ironmq.queueFields>>,
-  Partial<Values<typeof ironmq.messageFields>>
-> = {
-  operations: [...OPERATION_NAMES, PUSH_OPERATION],
+export const ironMqAdapter: KitAdapterFor<typeof queueFields, typeof messageFields> = {
+  operations: [...OPERATIONS.map(({ name }) => name), PUSH_OPERATION],
   receiveOperations: ["ReserveMessages", PUSH_OPERATION],
-  messageOperations: [...MESSAGE_OPERATION_NAMES, PUSH_OPERATION],
+  messageOperations: [...OPERATIONS.filter(({ attempt }) => attempt).map(({ name }) => name), PUSH_OPERATION],
   passingError: "ServiceUnavailable",
   errors: ERRORS,
   checkQueueName: (name) => checkName(name),
@@ -44,7 +40,7 @@ export const ironMqAdapter: KitAdapter<
     const { settings = {}, previous } = description;
     const existing = queues.get(name)?.attributes;
     const current = existing && withoutRemoved(existing, previous?.settings ?? {}, settings);
-    return checkAt(`${place}.settings`, () => changeSettings(current, new Input(settings), owner));
+    return checkAt(`${place}.settings`, () => changeSettings(current, new RequestFields(settings), owner));
   },
   putQueue: (queues, { name, attributes }) =>
     applySettings(queues as IronQueues, name, attributes as Settings),
@@ -61,7 +57,7 @@ export const ironMqAdapter: KitAdapter<
       place,
     );
     const headers = checkAt(`${place}.pushHeaders`, () =>
-      readHeaders(new Input({ push_headers: pushHeaders }), "push_headers"),
+      readHeaders(new RequestFields({ push_headers: pushHeaders }), "push_headers"),
     );
     const draft = draftOf(text, { headers });
     return { body: draft.body, options: { ...draft.options, ...options } };

@@ -1,11 +1,6 @@
 import { KIB, MIB, SECOND } from "../../util/units";
 
-export interface Range {
-  min: number;
-  max: number;
-}
-
-/** By the field's name on the wire. Times are in seconds. */
+/** By the field's name in the API. Times are in seconds. */
 export const RANGES = {
   message_timeout: { min: 1, max: 86_400 },
   message_expiration: { min: 1, max: 2_592_000 },
@@ -17,7 +12,7 @@ export const RANGES = {
   retries: { min: 0, max: 100 },
   retries_delay: { min: 3, max: 86_400 },
   max_reservations: { min: 1, max: 1000 },
-} satisfies Record<string, Range>;
+};
 
 export const DEFAULTS = {
   message_timeout: 60,
@@ -41,11 +36,11 @@ export const PUSH = {
   maxHops: 8,
   /** Each of these counts messages that are being pushed. */
   maxPerQueue: 8,
-  maxPerRealm: 256,
+  maxPerSandbox: 256,
   /** Past this many, only a queue with none under way may begin one. */
-  crowdedAt: 64,
+  busyAt: 64,
   /** How many finished messages a queue can still tell about. */
   maxRecords: 10_000,
-  /** The memory that those of all a realm's queues may take. */
+  /** The memory that those of all a sandbox's queues may take. */
   maxRecordBytes: 16 * MIB,
 };

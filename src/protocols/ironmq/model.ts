@@ -1,4 +1,4 @@
-// What IronMQ keeps in the engine. Settings have the names that they have on the wire.
+// What IronMQ keeps in the engine. Settings have the names that they have in the API.
 import type { Engine } from "../../engine/engine";
 import type { Delivery, Draft } from "../../engine/message";
 import type { Namespace } from "../../engine/namespace";
@@ -31,16 +31,16 @@ export interface Settings {
   dead_letter?: { queue_name: string; max_reservations: number };
 }
 
-export interface Properties {
+export interface PushProperties {
   headers?: Headers;
   /** How many push queues have handed it on. */
   hops?: number;
 }
 
-export type IronQueue = Queue<Settings, Properties>;
-export type IronQueues = Namespace<Settings, Properties>;
-export type IronDelivery = Delivery<Properties>;
-export type IronDraft = Draft<Properties>;
+export type IronQueue = Queue<Settings, PushProperties>;
+export type IronQueues = Namespace<Settings, PushProperties>;
+export type IronDelivery = Delivery<PushProperties>;
+export type IronDraft = Draft<PushProperties>;
 
 const PREFIX = "ironmq/";
 const namespaceOf = rememberingLast((project) => PREFIX + project);

@@ -11,7 +11,7 @@ import {
   type IronQueues,
   isIronQueue,
   projectsIn,
-  type Properties,
+  type PushProperties,
   queuesOf,
 } from "./model";
 import { applySettings, DEFAULT_SETTINGS } from "./settings";
@@ -26,7 +26,7 @@ export function openProject(engine: Engine, project: string): IronQueues {
   return queuesOf(engine, project);
 }
 
-export function draftOf(text: string, properties: Properties, delayMs = 0): IronDraft {
+export function draftOf(text: string, properties: PushProperties, delayMs = 0): IronDraft {
   const body = (properties.headers ?? properties.hops) ? { text, properties } : { text };
   return { body, options: { id: newMessageId(), delayMs } };
 }

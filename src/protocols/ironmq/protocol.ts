@@ -1,48 +1,12 @@
 // IronMQ, version 3 of its HTTP API.
-import * as s from "../../util/schema/schema";
 import { UsageError } from "../../util/errors";
 import { withPort } from "../../util/urls";
 import type { KitAdapter } from "../kit-adapter";
-import { type Connecting, faultNames, type Endpoint, type Protocol, type Service } from "../protocol";
+import { type ConnectionGuide, faultNames, type Endpoint, type Protocol, type Service } from "../protocol";
 import type { ERRORS } from "./errors";
 import type { OperationName } from "./operations/table";
 import type { PUSH_OPERATION } from "./push/round";
-
-/** A project is part of a key in the store, so it has no slash. */
-export const PROJECT = {
-  pattern: /^[\w.@-]{1,100}$/,
-  title: "1 to 100 letters, digits and the marks _ . @ -",
-};
-
-const credentials = s.object({
-  projectId: s.refined(s.string, { pattern: PROJECT.pattern.source, title: PROJECT.title }),
-  token: s.refined(s.string, { pattern: "^[!-~]+$", title: "visible ASCII, without spaces" }),
-});
-export type IronMqCredentials = s.Infer<typeof credentials>;
-
-const options = s.partial({
-  /** The default, 0, takes a free port. */
-  port: s.port,
-  /** Requests must then have this pair. By default any project and token are accepted. */
-  credentials,
-  /** The hosts that subscribers may be on, besides loopback. */
-  pushAllow: s.listOf(
-    s.refined(s.string, {
-      pattern: "^([\\w-]+(\\.[\\w-]+)*|[\\da-fA-F]*:[\\da-fA-F]*:[\\da-fA-F:.]*)$",
-      title: "a host name or an address, with no scheme or port",
-    }),
-  ),
-});
-export type IronMqOptions = s.Infer<typeof options>;
-
-const info = s.object(
-  { port: s.port, projectId: s.string },
-  {
-    /** Only when the server takes any token, or to whoever made the server or the sandbox. */
-    token: s.string,
-  },
-);
-export type IronMqInfo = s.Infer<typeof info>;
+import { info, type IronMqInfo, type IronMqOptions, messageFields, options, queueFields } from "./schemas";
 
 export interface IronMqHandle {
   url: string;
@@ -82,14 +46,8 @@ export const ironmq = {
           lacks: "--ironmq-credentials PROJECT:TOKEN, without which IronMQ takes any request",
         },
 
-  queueFields: {
-    /** IronMQ only, as the "queue" of a PUT. */
-    settings: s.mapOf(s.anything),
-  },
-  messageFields: {
-    /** IronMQ only. */
-    pushHeaders: s.mapOf(s.string),
-  },
+  queueFields,
+  messageFields,
   shownFields: {},
   sendFlags: [],
 
@@ -127,8 +85,8 @@ function handle(
   };
 }
 
-function connecting(known: IronMqInfo, link: Endpoint): Connecting {
-  const { url, clientConfig } = handle(known, link);
+function connecting(known: IronMqInfo, server: Endpoint): ConnectionGuide {
+  const { url, clientConfig } = handle(known, server);
   const { scheme, host, port, project_id: project, token } = clientConfig;
   const snippet = `import { Client } from "iron_mq";
 

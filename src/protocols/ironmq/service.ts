@@ -7,23 +7,22 @@ import type { Reply } from "../../net/reply";
 import type { Answer } from "../../sandbox/outcome";
 import type { ProtocolBinding, Sandbox } from "../../sandbox/sandbox";
 import { splitUrl } from "../../util/urls";
-import type { Host, Service } from "../protocol";
+import type { ServerContext, Service } from "../protocol";
 import { IronError, toIronError } from "./errors";
-import { checkName, Input } from "./input";
+import { checkName, RequestFields } from "./input";
 import { MAX_BYTES } from "./limits";
 import { projectsIn } from "./model";
-import type { Call } from "./operations/call";
-import { messageRefsOf } from "./operations/message-refs";
-import { type Operation, ROUTES } from "./operations/table";
+import type { IronMqCall } from "./operations/call";
+import { messageRefsOf, type Operation, ROUTES } from "./operations/table";
 import { countArrivals, openProject } from "./posting";
-import type { IronMqInfo, IronMqOptions } from "./protocol";
+import type { IronMqInfo, IronMqOptions } from "./schemas";
 import { GUARDS, PushGuard } from "./push/guard";
 import { Pusher } from "./push/pusher";
 import { Tenants } from "./tenants";
 
 /** JSON of many short values grows about this much when it is parsed. */
 const PARSED_JSON_FACTOR = 12;
-const NO_INPUT = new Input({});
+const NO_INPUT = new RequestFields({});
 
 /** The IronMQ endpoint. A sandbox is one more token on it. */
 export class IronMqService implements Service<IronMqInfo> {
@@ -32,7 +31,7 @@ export class IronMqService implements Service<IronMqInfo> {
   private listener: HttpListener | undefined;
 
   constructor(
-    private readonly host: Host,
+    private readonly host: ServerContext,
     private readonly options: IronMqOptions,
   ) {
     this.tenants = new Tenants(options.credentials);
@@ -77,20 +76,11 @@ export class IronMqService implements Service<IronMqInfo> {
         this.handle(request, response, methods[request.method] ?? new IronError("MethodNotAllowed")),
       );
     }
-    app.use((request, response) =>
-      this.handle(
-        request,
-        response,
-        new IronError("NotFound", "Paths begin with /3/projects/PROJECT/queues, and this is none of them."),
-      ),
-    );
+    const unknownPath = "Paths begin with /3/projects/PROJECT/queues, and this is none of them.";
+    app.use((request, response) => this.handle(request, response, new IronError("NotFound", unknownPath)));
     const { address: host, tls } = this.host;
-    this.listener = await listenHttp(app, this, {
-      host,
-      port: this.options.port ?? 0,
-      portFlag: "--ironmq-port",
-      tls,
-    });
+    const { port = 0 } = this.options;
+    this.listener = await listenHttp(app, this, { host, port, portFlag: "--ironmq-port", tls });
   }
 
   /** How a subscriber reaches us, given our end of the connection to it. */
@@ -126,7 +116,7 @@ export class IronMqService implements Service<IronMqInfo> {
     target.operation = routed[0]!.name;
     const body = await exchange.readBody(MAX_BYTES.request);
     const { query: queryText } = splitUrl(request.url);
-    const query = queryText ? Input.ofQuery(new URLSearchParams(queryText)) : NO_INPUT;
+    const query = queryText ? RequestFields.ofQuery(new URLSearchParams(queryText)) : NO_INPUT;
     if (!this.options.credentials) this.refuseOtherSites(request.headers);
     const token = /^OAuth +(.+)$/i.exec(request.headers.authorization ?? "")?.[1] ?? query.text("oauth");
     const { sandbox } = this.tenants.authenticate(project, token);
@@ -137,19 +127,10 @@ export class IronMqService implements Service<IronMqInfo> {
     target.queue = name;
 
     exchange.memory.take(body.length * PARSED_JSON_FACTOR);
-    const input = routed[0]!.takesText ? NO_INPUT : Input.ofBody(body);
+    const input = routed[0]!.takesText ? NO_INPUT : RequestFields.ofBody(body);
     const operation = routed.find(({ appliesTo }) => appliesTo?.(input) ?? true)!;
-    const call: Call = {
-      exchange,
-      engine: sandbox.engine,
-      guard: this.guard,
-      project,
-      name,
-      id,
-      input,
-      query,
-      body,
-    };
+    const { engine } = sandbox;
+    const call: IronMqCall = { exchange, engine, guard: this.guard, project, name, id, input, query, body };
     target.operation = operation.name;
     target.messageRefs = messageRefsOf(operation, call);
     const output = await exchange.perform(() => operation.run(call));

@@ -3,7 +3,7 @@ import type { QueuePolicy } from "../../engine/store";
 import { SECOND } from "../../util/units";
 import { badRequest } from "./errors";
 import { readHeaders } from "./headers";
-import type { Input } from "./input";
+import type { RequestFields } from "./input";
 import { DEFAULTS, MAX_BYTES, MAX_ENTRIES } from "./limits";
 import {
   type IronQueue,
@@ -22,13 +22,17 @@ export const DEFAULT_SETTINGS: Settings = {
 };
 
 /** The queue that settings are for. */
-export interface Owner {
+export interface SettingsOwner {
   name: string;
   guard: PushGuard;
 }
 
 /** What `input` does not name is kept. */
-export function changeSettings(current: Partial<Settings> | undefined, input: Input, owner: Owner): Settings {
+export function changeSettings(
+  current: Partial<Settings> | undefined,
+  input: RequestFields,
+  owner: SettingsOwner,
+): Settings {
   const push = input.object("push");
   const deadLetter = input.object("dead_letter");
   const asked = input.filled("type") ?? current?.type ?? ((push ?? current?.push) ? "multicast" : "pull");
@@ -52,7 +56,7 @@ export function changeSettings(current: Partial<Settings> | undefined, input: In
   };
 }
 
-export function readSubscribers(input: Input, owner: Owner): Subscriber[] | undefined {
+export function readSubscribers(input: RequestFields, owner: SettingsOwner): Subscriber[] | undefined {
   return input.list("subscribers")?.map((entry) => {
     const name = entry.name("name") || entry.missing("name");
     const url = entry.filled("url") ?? entry.missing("url");
@@ -66,7 +70,7 @@ export function readSubscribers(input: Input, owner: Owner): Subscriber[] | unde
   });
 }
 
-/** Of those that share a name, the last takes the first one's place. */
+/** Of those that share a name, the last replaces the first. */
 export function distinctSubscribers(subscribers: Subscriber[]): Subscriber[] {
   const distinct = [...new Map(subscribers.map((one) => [one.name, one])).values()];
   if (distinct.length === 0 || distinct.length > MAX_ENTRIES.subscribers)
@@ -81,7 +85,11 @@ export function applySettings(queues: IronQueues, name: string, settings: Settin
   return existing ?? queues.create(name, settings, policyOf(settings));
 }
 
-function changePush(current: PushSettings | undefined, input: Input, owner: Owner): PushSettings {
+function changePush(
+  current: PushSettings | undefined,
+  input: RequestFields,
+  owner: SettingsOwner,
+): PushSettings {
   return {
     subscribers: distinctSubscribers(readSubscribers(input, owner) ?? current?.subscribers ?? []),
     retries: input.integer("retries") ?? current?.retries ?? DEFAULTS.retries,
@@ -92,15 +100,15 @@ function changePush(current: PushSettings | undefined, input: Input, owner: Owne
 
 function changeDeadLetter(
   current: Settings["dead_letter"],
-  input: Input,
-  owner: Owner,
+  input: RequestFields,
+  owner: SettingsOwner,
 ): Settings["dead_letter"] {
   const name = otherQueue(input, "queue_name", owner) ?? current?.queue_name;
   const most = input.integer("max_reservations") ?? current?.max_reservations ?? DEFAULTS.max_reservations;
   return name ? { queue_name: name, max_reservations: most } : undefined;
 }
 
-function otherQueue(input: Input, field: string, owner: Owner): string | undefined {
+function otherQueue(input: RequestFields, field: string, owner: SettingsOwner): string | undefined {
   const name = input.name(field);
   return name === owner.name ? input.refuse(field, "must name another queue") : name;
 }

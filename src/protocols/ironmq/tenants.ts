@@ -2,9 +2,9 @@ import type { Sandbox } from "../../sandbox/sandbox";
 import { randomBytes } from "../../util/random";
 import { secretsMatch } from "../../util/secrets";
 import { IronError } from "./errors";
-import { type IronMqCredentials, PROJECT } from "./protocol";
+import { type IronMqCredentials, PROJECT } from "./schemas";
 
-/** A realm, with the token that leads to it. */
+/** A sandbox, with the token that leads to it. */
 export interface Tenant {
   sandbox: Sandbox;
   token: string;

@@ -1,6 +1,6 @@
 import type { Sandbox } from "../../sandbox/sandbox";
 import { randomBytes, randomInt } from "../../util/random";
-import type { SqsCredentials } from "./protocol";
+import type { SqsCredentials } from "./schemas";
 
 export interface SqsAccount {
   id: string;
@@ -12,7 +12,7 @@ const MAIN_ACCOUNT_ID = "000000000000";
 /** Marks a key as a sandbox's, so that the client of one that has gone is not taken for a client of the server. */
 const SANDBOX_KEY_PREFIX = "QUEUESTONESANDBOX";
 
-/** One for each realm, found by its access key id. */
+/** One for each sandbox, found by its access key id. */
 export class SqsAccounts {
   private readonly byKey = new Map<string, SqsAccount>();
 

@@ -11,7 +11,7 @@ import type { SqsAccount, SqsAccounts } from "./accounts";
 import { SqsError } from "./errors";
 import { isRegion } from "./model";
 
-interface Claim {
+interface SigningCredential {
   accessKeyId: string;
   /** Date, region, service and terminator. */
   scope: string[];
@@ -35,30 +35,30 @@ export function authenticate(
   accounts: SqsAccounts,
   hosts: HostRule,
 ): { account: SqsAccount; region: string | undefined } {
-  const claim = claimOf(incoming);
-  const account = accounts.find(claim?.accessKeyId ?? "");
+  const credential = credentialOf(incoming);
+  const account = accounts.find(credential?.accessKeyId ?? "");
   // Any web page can send a form to this port, but cannot add a header to it.
-  const isVouchedFor = incoming.headers.authorization !== undefined || accounts.areVerified;
-  if ((!claim && !account) || (!isVouchedFor && isFromOtherSite(incoming.headers)))
+  const cannotBeForm = incoming.headers.authorization !== undefined || accounts.areVerified;
+  if ((!credential && !account) || (!cannotBeForm && isFromOtherSite(incoming.headers)))
     throw new SqsError("MissingAuthenticationToken");
   if (!account) throw new SqsError("InvalidClientTokenId", undefined, UNKNOWN_KEY);
-  const stranger = !accounts.areVerified && hosts.refusalOf(incoming.headers.host);
-  if (stranger) throw new SqsError("AccessDenied", stranger);
-  if (accounts.areVerified) verify(incoming, body, claim!, account.credentials.secretAccessKey);
-  return { account, region: claim?.region };
+  const hostRefusal = !accounts.areVerified && hosts.refusalOf(incoming.headers.host);
+  if (hostRefusal) throw new SqsError("AccessDenied", hostRefusal);
+  if (accounts.areVerified) verify(incoming, body, credential!, account.credentials.secretAccessKey);
+  return { account, region: credential?.region };
 }
 
 /** The account that a request says it is from, which proves nothing. */
 export function claimedAccount(incoming: IncomingMessage, accounts: SqsAccounts): SqsAccount | undefined {
-  return accounts.find(claimOf(incoming)?.accessKeyId ?? "");
+  return accounts.find(credentialOf(incoming)?.accessKeyId ?? "");
 }
 
-function claimOf(incoming: IncomingMessage): Claim | undefined {
+function credentialOf(incoming: IncomingMessage): SigningCredential | undefined {
   const isSigned = incoming.headers.authorization || incoming.url!.includes("X-Amz-Credential=");
   return isSigned ? readCredential(partOf(incoming, "Credential")) : undefined;
 }
 
-const readCredential = rememberingLast((credential): Claim => {
+const readCredential = rememberingLast((credential): SigningCredential => {
   const [accessKeyId = "", ...scope] = credential.split("/");
   return { accessKeyId, scope, region: isRegion(scope[1] ?? "") ? scope[1] : undefined };
 });
@@ -69,7 +69,7 @@ function partOf({ headers: { authorization }, url }: IncomingMessage, name: keyo
   );
 }
 
-function verify(incoming: IncomingMessage, body: Buffer, { scope }: Claim, secret: string): void {
+function verify(incoming: IncomingMessage, body: Buffer, { scope }: SigningCredential, secret: string): void {
   const { headers, url } = incoming;
   const presigned = headers.authorization ? undefined : parametersOf(url!);
   const signedHeaders = partOf(incoming, "SignedHeaders");

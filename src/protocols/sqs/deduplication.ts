@@ -3,7 +3,7 @@ import { detach } from "../../util/log";
 import { MINUTE } from "../../util/units";
 import { DEDUPLICATION_WINDOW_MS, isFifo, type SqsDraft, type SqsQueue } from "./model";
 
-export type Identity = Pick<Message, "id" | "sequence">;
+export type MessageIdentity = Pick<Message, "id" | "sequence">;
 
 // AWS takes up to a minute to act on a new attribute, and its recordings show the old scope still in force.
 const OUTGOING_SCOPE_KEY = "outgoing scope";
@@ -23,12 +23,12 @@ export function prolongScope(queue: SqsQueue): void {
 export function storeOnce(
   queue: SqsQueue,
   { body, options }: SqsDraft,
-): { identity: Identity; isNew: boolean } {
+): { identity: MessageIdentity; isNew: boolean } {
   const deduplicationId = isFifo(queue.name) ? body.properties?.deduplicationId : undefined;
   if (deduplicationId === undefined) return { identity: queue.send(body, options), isNew: true };
   const queueKey = `sent ${deduplicationId}`;
   const groupKey = `${queueKey} ${options.group}`;
-  const earlier = (queue.recall(queueKey) ?? queue.recall(groupKey)) as Identity | undefined;
+  const earlier = (queue.recall(queueKey) ?? queue.recall(groupKey)) as MessageIdentity | undefined;
   if (earlier) return { identity: earlier, isNew: false };
   const { id, sequence } = queue.send(body, options);
   const key = scopeInForce(queue) === "messageGroup" ? groupKey : queueKey;

@@ -2,7 +2,7 @@ import { type Fields, isFields } from "../../util/json";
 import { invalid, invalidValue, missing, type SqsError } from "./errors";
 
 /** An operation's parameters, under their JSON names whichever protocol brought them. */
-export class Input {
+export class SqsParameters {
   constructor(private readonly fields: Fields) {}
 
   text(name: string): string | undefined {
@@ -36,16 +36,16 @@ export class Input {
     return this.list(name).map((item) => asText(name, item));
   }
 
-  structures(name: string): Input[] {
-    return this.list(name).map((item) => new Input(asFields(name, item)));
+  structures(name: string): SqsParameters[] {
+    return this.list(name).map((item) => new SqsParameters(asFields(name, item)));
   }
 
   textMap(name: string): [string, string][] {
     return this.entries(name).map(([key, value]) => [key, asText(name, value ?? "")]);
   }
 
-  structureMap(name: string): [string, Input][] {
-    return this.entries(name).map(([key, value]) => [key, new Input(asFields(name, value))]);
+  structureMap(name: string): [string, SqsParameters][] {
+    return this.entries(name).map(([key, value]) => [key, new SqsParameters(asFields(name, value))]);
   }
 
   private list(name: string): unknown[] {

@@ -1,5 +1,6 @@
+import { hash } from "node:crypto";
 import { SQS_ERRORS } from "./errors";
-import { Input } from "./input";
+import { SqsParameters } from "./input";
 import {
   propertiesOf,
   readMessageAttributes,
@@ -25,20 +26,18 @@ import { replaceAttributes } from "./operations/queues";
 import { OPERATIONS } from "./operations/table";
 import { withTags } from "./operations/tags";
 import { changeSettings, checkQueueName, defaultSettings, policyOf, resetSettings } from "./settings";
-import { type Fields, isFields, parseObject } from "../../util/json";
+import { isFields, parseObject } from "../../util/json";
 import { SECOND } from "../../util/units";
-import { type KitAdapter, removedKeys } from "../kit-adapter";
+import { type KitAdapterFor, removedKeys } from "../kit-adapter";
 import { invalid } from "../../util/control-error";
 import { checkAt, checkLife, checkXmlText } from "../../util/schema/checks";
 import { storeOnce } from "./deduplication";
-import { applySendersRules } from "./plain-send";
-import type { Values } from "../../util/schema/schema";
-import type { sqs } from "./protocol";
+import type { messageFields, queueFields } from "./schemas";
 
-export const sqsAdapter: KitAdapter<
-  Partial<Values<typeof sqs.queueFields>>,
-  Partial<Values<typeof sqs.messageFields>>
-> = {
+/** An upper estimate, for the longest id and group. */
+const DEDUPLICATION_MEMO_BYTES = 1500;
+
+export const sqsAdapter: KitAdapterFor<typeof queueFields, typeof messageFields> = {
   operations: [...OPERATIONS.keys()],
   receiveOperations: ["ReceiveMessage"],
   messageOperations: [...OPERATIONS.keys()].filter((name) => name.replace("Batch", "") in ATTEMPTS),
@@ -65,14 +64,18 @@ export const sqsAdapter: KitAdapter<
       findIn(other.name, region ?? other.region) ?? findIn(other.name, region);
     const current = existing?.attributes ?? { settings: defaultSettings(name), tags: [], moveTasks: [] };
     const arnFor = (other: QueueName): string => arnOf(queues, find(other) ?? { name: other.name }, region);
-    const changes = textEntries(description.attributes, (value, key) =>
-      asText(key === "RedrivePolicy" ? withTarget(value, arnFor) : value),
-    );
+    const changes = Object.entries(description.attributes ?? {}).map(([key, given]): [string, string] => {
+      const value = key === "RedrivePolicy" ? withTarget(given, arnFor) : given;
+      return [key, typeof value === "string" ? value : JSON.stringify(value)];
+    });
     const removed = removedKeys(description.previous?.attributes, description.attributes);
     const settings = checkAt(`${place}.attributes`, () =>
       changeSettings(resetSettings(current.settings, removed, name), changes, { queues, name, region, find }),
     );
-    const added = textEntries(description.tags, String);
+    const added = Object.entries(description.tags ?? {}).map(([key, value]): [string, string] => [
+      key,
+      String(value),
+    ]);
     const removedTags = removedKeys(description.previous?.tags, description.tags);
     const keptTags = current.tags.filter(([key]) => !removedTags.includes(key));
     const tags = checkAt(`${place}.tags`, () => withTags(keptTags, added));
@@ -96,7 +99,7 @@ export const sqsAdapter: KitAdapter<
         : { DataType: "String", StringValue: String(value) },
     ]);
     const { traceHeader, deadLetteredFrom: origin, deadLetteredFromRegion: originRegion } = description;
-    const input = new Input({
+    const input = new SqsParameters({
       MessageGroupId: description.group?.toString(),
       MessageDeduplicationId: description.deduplicationId?.toString(),
       MessageAttributes: Object.fromEntries(typed),
@@ -177,13 +180,26 @@ function withTarget(value: unknown, arnFor: (target: QueueName) => string): unkn
   return { ...policy, deadLetterTargetArn: arnFor({ name: name!, region }) };
 }
 
-function textEntries(
-  fields: Fields | undefined,
-  toText: (value: unknown, key: string) => string,
-): [string, string][] {
-  return Object.entries(fields ?? {}).map(([key, value]) => [key, toText(value, key)]);
-}
-
-function asText(value: unknown): string {
-  return typeof value === "string" ? value : JSON.stringify(value);
+/** A send from the test kit obeys the rules of SendMessage. */
+function applySendersRules(
+  { name, attributes: { settings } }: SqsQueue,
+  draft: SqsDraft,
+  place: string,
+): void {
+  const { body, options } = draft;
+  const bytes = sizeOfMessage(body.text, body.properties?.attributes ?? []);
+  if (bytes > Number(settings.MaximumMessageSize))
+    throw invalid(
+      place,
+      `it has ${bytes} bytes, and the queue's MaximumMessageSize is ${settings.MaximumMessageSize}.`,
+    );
+  if (isFifo(name) && options.delayMs)
+    throw invalid(
+      `${place}.delay`,
+      "a message in a FIFO queue cannot have a delay of its own. Set the queue's DelaySeconds.",
+    );
+  if (isFifo(name) || options.delayMs === undefined) options.delayMs = Number(settings.DelaySeconds) * SECOND;
+  if (settings.ContentBasedDeduplication === "true" && body.properties?.deduplicationId === undefined)
+    body.properties = { ...body.properties, deduplicationId: hash("sha256", body.text) };
+  if (body.properties?.deduplicationId) draft.memoBytes = DEDUPLICATION_MEMO_BYTES;
 }

@@ -1,16 +1,16 @@
 import { createHash } from "node:crypto";
 import { firstIllegalCharacter } from "../../util/xml/text";
 import { invalid } from "./errors";
-import type { Input } from "./input";
+import type { SqsParameters } from "./input";
 import type { AttributeValue, MessageAttributes, MessageProperties } from "./model";
-import { faultOfNumber, trimNumber } from "./numbers";
+import { problemWithNumber, trimNumber } from "./numbers";
 
 const MAX_ATTRIBUTES = 10;
 const MAX_NAME_LENGTH = 256;
 const TEXT_MARK = 1;
 const BINARY_MARK = 2;
 
-export function readMessageAttributes(input: Input): MessageAttributes {
+export function readMessageAttributes(input: SqsParameters): MessageAttributes {
   const entries = input.structureMap("MessageAttributes");
   if (entries.length > MAX_ATTRIBUTES) {
     throw invalid(
@@ -24,7 +24,7 @@ export function readMessageAttributes(input: Input): MessageAttributes {
 }
 
 /** The trace header is the only one that a sender may set. */
-export function readSystemAttributes(input: Input): MessageAttributes {
+export function readSystemAttributes(input: SqsParameters): MessageAttributes {
   return input.structureMap("MessageSystemAttributes").map(([name, value]) => {
     if (name !== "AWSTraceHeader") throw invalid(`Message system attribute name '${name}' is invalid.`);
     if (value.text("DataType") !== "String")
@@ -103,7 +103,7 @@ function checkName(name: string): string {
   );
 }
 
-function readValue(target: string, input: Input): AttributeValue {
+function readValue(target: string, input: SqsParameters): AttributeValue {
   const DataType = input.text("DataType") ?? "";
   const [, type] = /^(String|Number|Binary)(\..+)?$/.exec(DataType) ?? [];
   if (!DataType) throw invalid(`${target} must contain a non-empty attribute type.`);
@@ -119,7 +119,7 @@ function readValue(target: string, input: Input): AttributeValue {
       throw invalid(`${target} is not valid base64.`);
     return { DataType, BinaryValue: value };
   }
-  const fault = type === "Number" && faultOfNumber(value);
+  const fault = type === "Number" && problemWithNumber(value);
   if (fault) throw invalid(`${target} has a value that ${fault}.`);
   const illegal = firstIllegalCharacter(value);
   if (illegal) throw invalid(`${target} contains the invalid character ${illegal}.`);

@@ -1,4 +1,4 @@
-// What the SQS front keeps in the engine. These shapes are stored, so they are part of the data format.
+// What SQS keeps in the engine. These types are stored, so they are part of the data format.
 import type { Engine } from "../../engine/engine";
 import type { Delivery, Draft } from "../../engine/message";
 import type { Namespace } from "../../engine/namespace";
@@ -87,12 +87,9 @@ export function isFifo(queueName: string): boolean {
 
 /** A queue that has no region is shown as being in the `caller`'s. */
 export function arnOf(queues: SqsQueues, { name, region }: QueueName, caller = DEFAULT_REGION): string {
-  return `arn:${partitionOf(region ?? caller)}:sqs:${region ?? caller}:${accountIdOf(queues)}:${name}`;
-}
-
-function partitionOf(region: string): string {
-  if (region.startsWith("cn-")) return "aws-cn";
-  return region.startsWith("us-gov-") ? "aws-us-gov" : "aws";
+  const shown = region ?? caller;
+  const partition = shown.startsWith("cn-") ? "aws-cn" : shown.startsWith("us-gov-") ? "aws-us-gov" : "aws";
+  return `arn:${partition}:sqs:${shown}:${accountIdOf(queues)}:${name}`;
 }
 
 /** Undefined unless it is the ARN of a queue in this account. */

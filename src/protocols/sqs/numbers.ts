@@ -5,7 +5,7 @@ const MIN_POWER = -128;
 const MAX_POWER = 126;
 
 /** Undefined if SQS takes it. */
-export function faultOfNumber(text: string): string | undefined {
+export function problemWithNumber(text: string): string | undefined {
   const [match, , whole = "", fraction = "", exponent = "e0"] = NUMBER.exec(text) ?? [];
   if (!match) return "can't be cast to a number";
   const fromFirstDigit = (whole + fraction).replace(/^0+/, "");

@@ -1,39 +1,13 @@
-// Amazon SQS.
-import * as s from "../../util/schema/schema";
+// Amazon SQS: its JSON and Query protocols, with standard and FIFO queues.
 import { UsageError } from "../../util/errors";
 import { withPort } from "../../util/urls";
 import type { KitAdapter } from "../kit-adapter";
-import { type Connecting, faultNames, type Endpoint, type Protocol, type Service } from "../protocol";
+import { type ConnectionGuide, faultNames, type Endpoint, type Protocol, type Service } from "../protocol";
 import type { SqsErrorName } from "./errors";
 import type { OperationName } from "./operations/table";
 import { quickRetries } from "./quick-retries";
-
-const credentials = s.object({
-  accessKeyId: s.refined(s.string, { pattern: "^[\\w-]+$", title: "letters and digits" }),
-  secretAccessKey: s.filled,
-});
-export type SqsCredentials = s.Infer<typeof credentials>;
-
-const options = s.partial({
-  /** The default, 0, takes a free port. */
-  port: s.port,
-  /** Requests must then be signed with this pair. By default any credentials are accepted. */
-  credentials,
-});
-export type SqsOptions = s.Infer<typeof options>;
-
-const info = s.object(
-  { port: s.port, accountId: s.string },
-  {
-    /** Only when the server takes any credentials, or to whoever made the server or the sandbox. */
-    credentials,
-  },
-);
-export type SqsInfo = s.Infer<typeof info>;
-
-/** A binary value is in base64. */
-const attribute = s.object({ DataType: s.string }, { StringValue: s.text, BinaryValue: s.string });
-export type MessageAttribute = s.Infer<typeof attribute>;
+import type { SqsCredentials, SqsInfo, SqsOptions } from "./schemas";
+import { info, messageFields, options, queueFields, shownFields } from "./schemas";
 
 export interface SqsHandle {
   url: string;
@@ -68,26 +42,9 @@ export const sqs = {
       ? { hasSecret: true }
       : { hasSecret: false, lacks: "--sqs-credentials ID:SECRET, without which SQS takes any request" },
 
-  queueFields: {
-    /** SQS only. Without one, it answers in every region. */
-    region: s.string,
-    /** SQS only, as CreateQueue takes them. */
-    attributes: s.mapOf(s.anything),
-    tags: s.mapOf(s.text),
-  },
-  messageFields: {
-    /** SQS only. */
-    group: s.text,
-    /** A string is short for a String attribute. */
-    attributes: s.mapOf(s.either(attribute, s.text, 'text, or an object with "DataType"')),
-    /** A send to a FIFO queue drops duplicates by it. A seed does not. */
-    deduplicationId: s.text,
-    traceHeader: s.string,
-    /** The queue that a move task sends it back to. */
-    deadLetteredFrom: s.string,
-    deadLetteredFromRegion: s.string,
-  },
-  shownFields: { group: s.string, attributes: s.mapOf(attribute) },
+  queueFields,
+  messageFields,
+  shownFields,
   sendFlags: [{ spelling: "--group <id>", description: "its message group" }],
 
   faultNames: faultNames<OperationName, SqsErrorName>(),
@@ -119,8 +76,8 @@ function handle(
   return { url: endpoint, accountId: known.accountId, clientConfig };
 }
 
-function connecting(known: SqsInfo, link: Endpoint): Connecting {
-  const { endpoint, region, credentials: pair } = handle(known, link).clientConfig;
+function connecting(known: SqsInfo, server: Endpoint): ConnectionGuide {
+  const { endpoint, region, credentials: pair } = handle(known, server).clientConfig;
   const usersRegion = process.env.AWS_REGION ?? process.env.AWS_DEFAULT_REGION ?? region;
   const snippet = `import { SQS } from "@aws-sdk/client-sqs";
 

@@ -1,31 +1,31 @@
 // The AWS SDK's retries, without their waits and without the quota that ends them after many failures.
 
-interface Token {
+interface RetryToken {
   getRetryCount(): number;
   getRetryDelay(): number;
 }
 
-interface Strategy {
-  acquireInitialRetryToken(): Promise<Token>;
-  refreshRetryTokenForRetry(token: Token, failure: { errorType: string }): Promise<Token>;
+interface RetryStrategy {
+  acquireInitialRetryToken(): Promise<RetryToken>;
+  refreshRetryTokenForRetry(token: RetryToken, failure: { errorType: string }): Promise<RetryToken>;
   recordSuccess(): void;
 }
 
 /** The SDK calls it as a method of the client's resolved configuration. */
-type StrategyProvider = (this: { maxAttempts(): Promise<number> }) => Promise<Strategy>;
+type StrategyProvider = (this: { maxAttempts(): Promise<number> }) => Promise<RetryStrategy>;
 
-interface Extensible {
+interface ExtensibleClient {
   retryStrategy(): StrategyProvider;
   setRetryStrategy(provider: StrategyProvider): void;
 }
 
 const DEFAULT_ATTEMPTS = 3;
 const RETRYABLE = ["TRANSIENT", "THROTTLING"];
-/** A configuration that goes to another process as JSON must arrive without the husks of these. */
+/** A configuration that goes to another process as JSON must arrive without empty objects where these functions were. */
 const LEFT_OUT_OF_JSON = { toJSON: (): undefined => undefined };
 
-function strategyOf(maxAttempts: number): Strategy {
-  const tokenAfter = (retries: number): Promise<Token> =>
+function strategyOf(maxAttempts: number): RetryStrategy {
+  const tokenAfter = (retries: number): Promise<RetryToken> =>
     Promise.resolve({ getRetryCount: () => retries, getRetryDelay: () => 0 });
   return {
     acquireInitialRetryToken: () => tokenAfter(0),
@@ -41,7 +41,7 @@ function strategyOf(maxAttempts: number): Strategy {
 const retryStrategy = { ...strategyOf(DEFAULT_ATTEMPTS), ...LEFT_OUT_OF_JSON };
 
 /** The SDK never tells a strategy of `maxAttempts`. Only an extension can bring the two together. */
-function configure(client: Extensible): void {
+function configure(client: ExtensibleClient): void {
   const provide = client.retryStrategy();
   client.setRetryStrategy(async function () {
     const chosen = await provide.call(this);

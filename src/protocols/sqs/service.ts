@@ -3,12 +3,12 @@ import { HttpExchange } from "../../net/exchange";
 import { createApp, type HttpListener, listenHttp } from "../../net/http-server";
 import type { Reply } from "../../net/reply";
 import { newRequestId } from "../../net/request-id";
-import type { Answer, Failure } from "../../sandbox/outcome";
+import type { Answer, Failure, Outcome } from "../../sandbox/outcome";
 import type { ProtocolBinding, Sandbox } from "../../sandbox/sandbox";
 import type { RequestTarget } from "../../sandbox/request-target";
 import { KIB, MIB } from "../../util/units";
 import { splitUrl } from "../../util/urls";
-import type { Host, Service } from "../protocol";
+import type { ServerContext, Service } from "../protocol";
 import { SqsAccounts } from "./accounts";
 import { authenticate, claimedAccount } from "./auth";
 import type { Codec } from "./codecs/codec";
@@ -16,23 +16,23 @@ import { jsonCodec } from "./codecs/json";
 import { queryCodec } from "./codecs/query";
 import { queryJsonCodec } from "./codecs/query-json";
 import { invalid, invalidAction, SQS_ERRORS, SqsError, type SqsErrorName } from "./errors";
-import { Input } from "./input";
+import { SqsParameters } from "./input";
 import { queuesOf } from "./model";
-import { resumeMoveTasks } from "./mover";
-import { outcomeOf } from "./outcome";
-import { type Call, splitQueueUrl } from "./operations/call";
+import { resumeMoveTasks } from "./move-task-runner";
+import { type SqsCall, type SqsResult, splitQueueUrl } from "./operations/call";
 import { messageRefsOf } from "./operations/message-refs";
 import { OPERATIONS } from "./operations/table";
-import type { SqsInfo, SqsOptions } from "./protocol";
+import type { SqsInfo, SqsOptions } from "./schemas";
 
 /** Room for a 1 MiB message in which every character is a six-byte escape. */
 const MAX_BODY_BYTES = 7 * MIB;
 /** Of a refused request, no more than this is parsed for the sake of the log. */
 const MAX_REFUSED_BYTES = 16 * KIB;
-const FAILURE_NAMES = { malformed: "SerializationException", busy: "ServiceUnavailable" } as Record<
-  string,
-  SqsErrorName
->;
+const BYTES_PER_TRANSACTION = 64 * KIB;
+const FAILURE_NAMES: Record<string, SqsErrorName> = {
+  malformed: "SerializationException",
+  busy: "ServiceUnavailable",
+};
 
 /** The Amazon SQS endpoint. A sandbox is one more account on it. */
 export class SqsService implements Service<SqsInfo> {
@@ -40,7 +40,7 @@ export class SqsService implements Service<SqsInfo> {
   private listener: HttpListener | undefined;
 
   constructor(
-    private readonly host: Host,
+    private readonly host: ServerContext,
     private readonly options: SqsOptions,
   ) {
     this.accounts = new SqsAccounts(options.credentials);
@@ -64,12 +64,8 @@ export class SqsService implements Service<SqsInfo> {
   private async listen(): Promise<void> {
     const app = createApp().use((incoming, response) => this.handle(incoming, response));
     const { address: host, tls } = this.host;
-    this.listener = await listenHttp(app, this, {
-      host,
-      port: this.options.port ?? 0,
-      portFlag: "--sqs-port",
-      tls,
-    });
+    const { port = 0 } = this.options;
+    this.listener = await listenHttp(app, this, { host, port, portFlag: "--sqs-port", tls });
   }
 
   private handle(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -112,13 +108,13 @@ export class SqsService implements Service<SqsInfo> {
     exchange.target.operation = action;
     if (incoming.method !== "POST" && incoming.method !== "GET")
       throw new SqsError("UnsupportedOperation", "Use POST or GET.");
-    const input = new Input(fields);
+    const input = new SqsParameters(fields);
     const queueUrl = noteQueue(exchange.target, incoming, input);
 
     const { engine } = account.sandbox;
     const payload = { bytes: 0 };
     // Made afresh each time, since the queues are read back from the store after a failed write.
-    const callOf = (): Call => ({
+    const callOf = (): SqsCall => ({
       exchange,
       engine,
       queues: queuesOf(engine, account.id),
@@ -155,7 +151,7 @@ export class SqsService implements Service<SqsInfo> {
           body.length > MAX_REFUSED_BYTES ? Buffer.alloc(0) : body,
         );
         if (action && OPERATIONS.has(action)) target.operation = action;
-        noteQueue(target, incoming, new Input(fields));
+        noteQueue(target, incoming, new SqsParameters(fields));
       } catch {
         // The client is told of the refusal, whatever else is wrong.
       }
@@ -165,7 +161,11 @@ export class SqsService implements Service<SqsInfo> {
 }
 
 /** Returns the queue's URL, if the request has one. */
-function noteQueue(target: RequestTarget, incoming: IncomingMessage, input: Input): string | undefined {
+function noteQueue(
+  target: RequestTarget,
+  incoming: IncomingMessage,
+  input: SqsParameters,
+): string | undefined {
   const { path } = splitUrl(incoming.url!);
   const queueUrl = input.text("QueueUrl") ?? (path === "/" ? undefined : path);
   target.queue =
@@ -185,4 +185,17 @@ function toSqsError({ kind, message }: Failure): SqsError {
   if (kind === "injected" && message in SQS_ERRORS) return new SqsError(message as SqsErrorName);
   if (kind === "tooLarge") return invalid(`One or more parameters are invalid. Reason: ${message}`);
   return new SqsError(FAILURE_NAMES[kind] ?? "InternalFailure", message);
+}
+
+/** What the log says of a request that was answered with 200. A batch with a failed entry counts as refused. */
+function outcomeOf(action: string, output: SqsResult, payloadBytes: number): Outcome {
+  const { Messages = [], Failed: failed } = output as {
+    Messages?: unknown[];
+    Failed?: Record<string, string>[];
+  };
+  const transactions = Math.max(1, Math.ceil(payloadBytes / BYTES_PER_TRANSACTION));
+  const messages = action === "ReceiveMessage" ? Messages.length : undefined;
+  if (!failed) return { status: 200, outcome: "OK", messages, transactions };
+  const reason = failed.map(({ Id, Message }) => `Entry ${Id} failed: ${Message}`).join(" ");
+  return { status: 200, outcome: failed[0]!.Code!, reason, transactions };
 }

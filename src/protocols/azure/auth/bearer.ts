@@ -12,12 +12,12 @@ export interface Principal {
   tenantId: string;
 }
 
-/** The shape of @azure/core-auth's TokenCredential. */
+/** The same as @azure/core-auth's TokenCredential. */
 export interface TokenCredential {
   getToken(): Promise<{ token: string; expiresOnTimestamp: number }>;
 }
 
-type Claims = Partial<Record<"aud" | "iss" | "exp" | "nbf" | "oid" | "tid", unknown>>;
+type TokenClaims = Partial<Record<"aud" | "iss" | "exp" | "nbf" | "oid" | "tid", unknown>>;
 
 const NOBODY = "00000000-0000-0000-0000-000000000000";
 const STORAGE_APPLICATION_ID = "e406a681-f3d4-42a8-90b6-c2b029497af1";
@@ -68,7 +68,7 @@ export function localCredential(account: string): TokenCredential {
   return {
     getToken() {
       const expiresOnTimestamp = realNow() + 24 * HOUR;
-      const claims: Claims = {
+      const claims: TokenClaims = {
         aud: `https://${account}.queue.core.windows.net`,
         iss: `https://sts.windows.net/${NOBODY}/`,
         exp: Math.floor(expiresOnTimestamp / SECOND),
@@ -83,7 +83,7 @@ export function localCredential(account: string): TokenCredential {
   };
 }
 
-function claimsOf(token: string): Claims | undefined {
+function claimsOf(token: string): TokenClaims | undefined {
   const parts = token.split(".");
   return parts.length === 3 ? parseObject(Buffer.from(parts[1]!, "base64url").toString()) : undefined;
 }

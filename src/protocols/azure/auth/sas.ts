@@ -6,7 +6,7 @@ import { authenticationFailed, AzureError, invalidParameter } from "../errors";
 import { parseIsoTime } from "../iso-time";
 import type { Operation } from "../operations/table";
 import type { AzureRequest } from "../request";
-import { type Feature, FIRST_VERSION, isVersion, supports } from "../versions";
+import { type VersionedFeature, FIRST_VERSION, isVersion, supports } from "../versions";
 import type { Principal } from "./bearer";
 import {
   accountSasString,
@@ -15,7 +15,7 @@ import {
   delegationSasString,
   serviceSasString,
 } from "./sas-strings";
-import { isSignedBy } from "./signature";
+import { isSignedBy } from "./shared-key";
 
 interface SasCheck {
   request: AzureRequest;
@@ -26,7 +26,7 @@ interface SasCheck {
 }
 
 /** The part of a grant that may come from the token or from a stored policy. */
-type Terms = Record<"sp" | "st" | "se", string | undefined>;
+type SasGrant = Record<"sp" | "st" | "se", string | undefined>;
 
 const RESOURCE_TYPES = { service: "s", queue: "c", messages: "o", message: "o" };
 
@@ -48,7 +48,7 @@ function checkAccountSas({ request, address: { account }, operation }: SasCheck)
     account.keys,
     accountSasString(query, versionOf(request, "accountSas"), account.name),
   );
-  const permissions = checkTerms(request, termsOf(request));
+  const permissions = checkGrant(request, grantOf(request));
   if (!services.includes("q")) {
     throw new AzureError("AuthorizationServiceMismatch", {
       beforeVersion: true,
@@ -71,7 +71,7 @@ function checkServiceSas({ request, address, operation }: SasCheck): void {
     serviceSasString(request.query, version, account.name, segments[0] ?? ""),
   );
   checkQueueLetters(request);
-  const permissions = checkTerms(request, withStoredPolicy(request, address));
+  const permissions = checkGrant(request, withStoredPolicy(request, address));
   checkPermission(operation, operation.serviceSas, permissions, "a service SAS");
 }
 
@@ -85,7 +85,7 @@ function checkDelegationSas({ request, address, operation, principal }: SasCheck
   checkSignature(request, keys, delegationSasString(query, account.name, segments[0] ?? ""));
   checkQueueLetters(request);
   checkPeriod("key time frame: Key", query.get("skt"), query.get("ske") ?? "");
-  const permissions = checkTerms(request, termsOf(request));
+  const permissions = checkGrant(request, grantOf(request));
   const user = query.get("sduoid");
   const tenant = query.get("skdutid") ?? query.get("sktid");
   if (user && (principal?.objectId !== user || principal.tenantId !== tenant)) {
@@ -96,7 +96,7 @@ function checkDelegationSas({ request, address, operation, principal }: SasCheck
   checkPermission(operation, operation.serviceSas, permissions, "a user delegation SAS");
 }
 
-function versionOf({ query }: AzureRequest, kind: Feature): string {
+function versionOf({ query }: AzureRequest, kind: VersionedFeature): string {
   const version = query.get("sv") ?? "";
   if (!isVersion(version) || !supports(version, kind))
     throw malformed(`sv must be ${FIRST_VERSION[kind]} or later`);
@@ -119,28 +119,28 @@ function checkQueueLetters({ query }: AzureRequest): void {
     throw malformed("sp must be letters from raup, in that order, once each");
 }
 
-function termsOf({ query }: AzureRequest): Terms {
+function grantOf({ query }: AzureRequest): SasGrant {
   return { sp: query.get("sp"), st: query.get("st"), se: query.get("se") };
 }
 
-function withStoredPolicy(request: AzureRequest, { account, segments }: Address): Terms {
-  const terms = termsOf(request);
+function withStoredPolicy(request: AzureRequest, { account, segments }: Address): SasGrant {
+  const grant = grantOf(request);
   const id = request.query.get("si");
-  if (id === undefined) return terms;
+  if (id === undefined) return grant;
   const policies = account.queues.get(segments[0] ?? "")?.attributes.policies;
   const policy = policies?.find((candidate) => candidate.id === id);
   if (!policy) throw authenticationFailed("SAS identifier cannot be found for specified signed identifier");
-  const stored: Terms = { sp: policy.permissions, st: policy.start, se: policy.expiry };
+  const stored: SasGrant = { sp: policy.permissions, st: policy.start, se: policy.expiry };
   for (const name of ["sp", "st", "se"] as const) {
-    if (terms[name] && stored[name])
-      throw invalidParameter(name, terms[name], "The stored access policy sets this field too");
-    terms[name] ??= stored[name];
+    if (grant[name] && stored[name])
+      throw invalidParameter(name, grant[name], "The stored access policy sets this field too");
+    grant[name] ??= stored[name];
   }
-  return terms;
+  return grant;
 }
 
-/** Returns the permissions, which hold if this does not throw. */
-function checkTerms(request: AzureRequest, { sp, st, se }: Terms): string {
+/** Returns the permissions, which are valid if this does not throw. */
+function checkGrant(request: AzureRequest, { sp, st, se }: SasGrant): string {
   if (!sp || !se) throw malformed("sp and se must be in the token or in its stored policy");
   checkPeriod("time frame:", st, se);
   checkProtocol(request);

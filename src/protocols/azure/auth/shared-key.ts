@@ -1,17 +1,18 @@
+import { createHmac } from "node:crypto";
 import { realNow } from "../../../util/real-time";
+import { secretsMatch } from "../../../util/secrets";
 import { MINUTE } from "../../../util/units";
 import type { Address } from "../address";
 import { authenticationFailed } from "../errors";
 import type { AzureRequest } from "../request";
 import { supports } from "../versions";
-import { isSignedBy } from "./signature";
 
 type KeyScheme = "SharedKey" | "SharedKeyLite";
 
 const MAX_SKEW_MS = 15 * MINUTE;
 
 /** The ways in which official SDKs depart from the documented string to sign. Each is a bit in a mask. */
-const Habit = {
+const SigningQuirk = {
   CultureOrder: 1,
   KeepsWhiteSpace: 2,
   DropsEmptyParameters: 4,
@@ -19,7 +20,7 @@ const Habit = {
   SignsPrimaryPath: 16,
   OtherZeroLength: 32,
 };
-const HABIT_COMBINATIONS = 64;
+const QUIRK_COMBINATIONS = 64;
 
 export function checkSharedKey(
   request: AzureRequest,
@@ -38,16 +39,23 @@ export function checkSharedKey(
 
   const documented = stringToSign(request, address, scheme, 0);
   if (isSignedBy(account.keys, documented, signature)) return;
-  const possible = possibleHabits(request, address, scheme, documented);
-  for (let habits = 1; habits < HABIT_COMBINATIONS; habits++) {
-    if ((habits & possible) !== habits) continue;
-    if (isSignedBy(account.keys, stringToSign(request, address, scheme, habits), signature)) return;
+  // Only the quirks that make a difference to this request are combined.
+  let possible = 0;
+  for (const quirk of Object.values(SigningQuirk))
+    if (stringToSign(request, address, scheme, quirk) !== documented) possible |= quirk;
+  for (let quirks = 1; quirks < QUIRK_COMBINATIONS; quirks++) {
+    if ((quirks & possible) !== quirks) continue;
+    if (isSignedBy(account.keys, stringToSign(request, address, scheme, quirks), signature)) return;
   }
   throw authenticationFailed(
     `The MAC signature found in the HTTP request '${signature}' is not the same as any computed signature. ` +
       `Server used following string to sign: '${documented}'.`,
     `The signature matches no key of account ${account.name}.`,
   );
+}
+
+export function isSignedBy(keys: Buffer[], text: string, signature: string): boolean {
+  return keys.some((key) => secretsMatch(signature, createHmac("sha256", key).update(text).digest("base64")));
 }
 
 export function checkDate(request: AzureRequest, mustBeRecent: boolean): void {
@@ -60,30 +68,16 @@ export function checkDate(request: AzureRequest, mustBeRecent: boolean): void {
   if (age < -MAX_SKEW_MS) throw authenticationFailed(`Request date header too far in the future: '${date}'`);
 }
 
-/** Those that make a difference to this request. */
-function possibleHabits(
-  request: AzureRequest,
-  address: Address,
-  scheme: KeyScheme,
-  documented: string,
-): number {
-  let possible = 0;
-  for (let habit = 1; habit < HABIT_COMBINATIONS; habit *= 2) {
-    if (stringToSign(request, address, scheme, habit) !== documented) possible |= habit;
-  }
-  return possible;
-}
-
-function stringToSign(request: AzureRequest, address: Address, scheme: KeyScheme, habits: number): string {
+function stringToSign(request: AzureRequest, address: Address, scheme: KeyScheme, quirks: number): string {
   const headers = request.incoming.headers as Record<string, string | undefined>;
-  const date = headers["x-ms-date"] === undefined || habits & Habit.SignsBothDates ? headers.date : "";
+  const date = headers["x-ms-date"] === undefined || quirks & SigningQuirk.SignsBothDates ? headers.date : "";
   const content = `${headers["content-md5"] ?? ""}\n${headers["content-type"] ?? ""}\n${date ?? ""}`;
   const isSecondaryInPath = address.isSecondary && address.basePath !== "";
   const path =
-    isSecondaryInPath && habits & Habit.SignsPrimaryPath
+    isSecondaryInPath && quirks & SigningQuirk.SignsPrimaryPath
       ? request.path.replace("-secondary", "")
       : request.path;
-  const resource = `${canonicalHeaders(request, habits)}/${address.account.name}${path}`;
+  const resource = `${canonicalHeaders(request, quirks)}/${address.account.name}${path}`;
 
   if (scheme === "SharedKeyLite") {
     const comp = request.query.get("comp");
@@ -91,27 +85,27 @@ function stringToSign(request: AzureRequest, address: Address, scheme: KeyScheme
   }
   return (
     `${request.method}\n${headers["content-encoding"] ?? ""}\n${headers["content-language"] ?? ""}\n` +
-    `${signedLength(request, habits)}\n${content}\n${headers["if-modified-since"] ?? ""}\n` +
+    `${signedLength(request, quirks)}\n${content}\n${headers["if-modified-since"] ?? ""}\n` +
     `${headers["if-match"] ?? ""}\n${headers["if-none-match"] ?? ""}\n` +
     `${headers["if-unmodified-since"] ?? ""}\n${headers.range ?? ""}\n` +
-    `${resource}${canonicalQuery(request, habits)}`
+    `${resource}${canonicalQuery(request, quirks)}`
   );
 }
 
-function signedLength(request: AzureRequest, habits: number): string {
+function signedLength(request: AzureRequest, quirks: number): string {
   const length = request.header("content-length") ?? "";
   if (length !== "0" && length !== "") return length;
   if (supports(request.version!, "zeroLengthSignedAsEmpty")) return "";
   // Old clients and their HTTP stacks disagree about whether an empty body has a length.
-  return habits & Habit.OtherZeroLength ? (length === "0" ? "" : "0") : length;
+  return quirks & SigningQuirk.OtherZeroLength ? (length === "0" ? "" : "0") : length;
 }
 
-function canonicalHeaders(request: AzureRequest, habits: number): string {
+function canonicalHeaders(request: AzureRequest, quirks: number): string {
   const names = Object.keys(request.incoming.headers).filter((name) => name.startsWith("x-ms-"));
   let text = "";
-  for (const name of names.sort(habits & Habit.CultureOrder ? compareInCulture : undefined)) {
+  for (const name of names.sort(quirks & SigningQuirk.CultureOrder ? compareInCulture : undefined)) {
     const value = request.header(name)!;
-    const isVerbatim = habits & Habit.KeepsWhiteSpace;
+    const isVerbatim = quirks & SigningQuirk.KeepsWhiteSpace;
     if (value === "" && !isVerbatim && !supports(request.version!, "emptyHeadersSigned")) continue;
     text += `${name}:${isVerbatim ? value : foldWhiteSpace(value)}\n`;
   }
@@ -129,12 +123,12 @@ function compareInCulture(a: string, b: string): number {
   return sortKey(a) < sortKey(b) ? -1 : 1;
 }
 
-function canonicalQuery({ query }: AzureRequest, habits: number): string {
+function canonicalQuery({ query }: AzureRequest, quirks: number): string {
   let text = "";
   for (const name of [...query.values.keys()].sort()) {
     const values = query.values.get(name)!;
     const value = values.length === 1 ? values[0]! : values.toSorted().join();
-    if (value !== "" || !(habits & Habit.DropsEmptyParameters)) text += `\n${name}:${value}`;
+    if (value !== "" || !(quirks & SigningQuirk.DropsEmptyParameters)) text += `\n${name}:${value}`;
   }
   return text;
 }

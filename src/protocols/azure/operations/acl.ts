@@ -5,14 +5,14 @@ import { fieldsOf, itemsOf, readDocument, textOf } from "../document";
 import { invalidXml } from "../errors";
 import { normalizeIsoTime } from "../iso-time";
 import type { AccessPolicy } from "../model";
-import type { Result } from "../response";
+import type { AzureResult } from "../response";
 import { supports } from "../versions";
-import { type Call, queueOf } from "./call";
+import { type AzureCall, queueOf } from "./call";
 
 const MAX_POLICIES = 5;
 const MAX_ID_LENGTH = 64;
 
-export function getQueueAcl(call: Call): Result {
+export function getQueueAcl(call: AzureCall): AzureResult {
   const order = supports(call.version, "permissionsInRaupOrder") ? "raup" : "rpau";
   const items = queueOf(call).attributes.policies.map(({ id, start, expiry, permissions }) => {
     const letters = permissions && [...order].filter((letter) => permissions.includes(letter)).join("");
@@ -23,7 +23,7 @@ export function getQueueAcl(call: Call): Result {
   return { status: 200, xml: writeXml("SignedIdentifiers", { SignedIdentifier: items }) };
 }
 
-export function setQueueAcl(call: Call): Result {
+export function setQueueAcl(call: AzureCall): AzureResult {
   const items =
     call.body.length > 0 ? itemsOf(readDocument(call.body, "SignedIdentifiers"), "SignedIdentifier") : [];
   const policies = checkPolicies(items.map(readPolicy));

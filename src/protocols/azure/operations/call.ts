@@ -8,7 +8,7 @@ import type { Query } from "../query";
 import type { AzureRequest } from "../request";
 
 /** An authorized request, as an operation sees it. */
-export class Call {
+export class AzureCall {
   readonly clock: Clock;
   readonly version: string;
   readonly query: Query;
@@ -37,7 +37,7 @@ export class Call {
 }
 
 /** Azure checks a request before it looks for the queue, so operations call this after their checks. */
-export function queueOf({ queues, queueName }: Call): AzureQueue {
+export function queueOf({ queues, queueName }: AzureCall): AzureQueue {
   const queue = queues.get(queueName);
   if (!queue) throw new AzureError("QueueNotFound");
   return queue;

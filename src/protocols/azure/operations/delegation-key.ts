@@ -6,12 +6,12 @@ import { delegationKey } from "../auth/sas-strings";
 import { fieldsOf, readDocument, required, textOf } from "../document";
 import { invalidXmlValue } from "../errors";
 import { parseIsoTime } from "../iso-time";
-import type { Result } from "../response";
-import type { Call } from "./call";
+import type { AzureResult } from "../response";
+import type { AzureCall } from "./call";
 
 const MAX_KEY_LEAD_MS = 7 * DAY;
 
-export function getUserDelegationKey({ body, address, principal, version }: Call): Result {
+export function getUserDelegationKey({ body, address, principal, version }: AzureCall): AzureResult {
   const root = readDocument(body, "KeyInfo");
   const { Start, Expiry, DelegatedUserTid } = fieldsOf(root, ["Start", "Expiry", "DelegatedUserTid"]);
   const now = realNow();

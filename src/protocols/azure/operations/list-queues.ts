@@ -3,16 +3,16 @@ import { writeXml } from "../../../util/xml/write";
 import { AzureError, invalidParameter } from "../errors";
 import type { Metadata } from "../model";
 import { MAX_INT32 } from "../query";
-import type { Result } from "../response";
+import type { AzureResult } from "../response";
 import { supports } from "../versions";
-import type { Call } from "./call";
+import type { AzureCall } from "./call";
 
 const MAX_PAGE_QUEUES = 5000;
 /** A page ends early, as Azure's may, when its metadata would make the document huge. */
 const MAX_PAGE_METADATA_ENTRIES = 20_000;
 const MAX_PAGE_METADATA_BYTES = 4_000_000;
 
-export function listQueues(call: Call): Result {
+export function listQueues(call: AzureCall): AzureResult {
   const { query, queues, version } = call;
   const maxResults = query.integer("maxresults", 1, MAX_INT32, MAX_PAGE_QUEUES);
   const includesMetadata = wantsMetadata(call);
@@ -49,7 +49,7 @@ export function listQueues(call: Call): Result {
   return { status: 200, xml: xml.replace("<Queues />", () => element("Queues", items.join(""))) };
 }
 
-/** A template, since xmlbuilder2 would hold other requests up for a tenth of a second on a full page. */
+/** A template, since xmlbuilder2 would block other requests for a tenth of a second on a full page. */
 function queueXml(name: string, url: string | undefined, metadata: Readonly<Metadata> | undefined): string {
   const pairs = metadata?.map(([key, value]) => element(key, escapeText(value)));
   const parts = [
@@ -60,7 +60,7 @@ function queueXml(name: string, url: string | undefined, metadata: Readonly<Meta
   return element("Queue", parts.join(""));
 }
 
-function wantsMetadata({ query }: Call): boolean {
+function wantsMetadata({ query }: AzureCall): boolean {
   const include = query.get("include") ?? "";
   const parts = include.toLowerCase().split(",").filter(Boolean);
   if (parts.some((part) => part !== "metadata"))
@@ -68,7 +68,7 @@ function wantsMetadata({ query }: Call): boolean {
   return parts.length > 0;
 }
 
-function firstNameOf({ query }: Call, markerPrefix: string): string | undefined {
+function firstNameOf({ query }: AzureCall, markerPrefix: string): string | undefined {
   const marker = query.get("marker");
   if (marker === undefined || marker.startsWith(markerPrefix)) return marker?.slice(markerPrefix.length);
   throw new AzureError("OutOfRangeInput", { reason: "The marker is not a NextMarker of this account." });

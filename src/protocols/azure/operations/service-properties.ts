@@ -7,9 +7,9 @@ import { fieldsOf, itemsOf, readDocument, required, textOf } from "../document";
 import { invalidParameter, invalidXml, invalidXmlValue } from "../errors";
 import type { CorsRule, Logging, Metrics, ServiceProperties } from "../model";
 import { MAX_INT32 } from "../query";
-import type { Result } from "../response";
+import type { AzureResult } from "../response";
 import { supports } from "../versions";
-import type { Call } from "./call";
+import type { AzureCall } from "./call";
 
 /** Logging has a version 2.0, but metrics do not. */
 const METRICS_VERSION = "1.0";
@@ -21,7 +21,7 @@ const DEFAULTS: ServiceProperties = {
 };
 const MAX_RETENTION_DAYS = 365;
 
-export function getServiceProperties({ queues, version }: Call): Result {
+export function getServiceProperties({ queues, version }: AzureCall): AzureResult {
   const { logging, hourMetrics, minuteMetrics, cors } = queues.settings ?? DEFAULTS;
   const sections = supports(version, "corsAndMinuteMetrics")
     ? {
@@ -36,7 +36,7 @@ export function getServiceProperties({ queues, version }: Call): Result {
   };
 }
 
-export function setServiceProperties({ queues, version, body }: Call): Result {
+export function setServiceProperties({ queues, version, body }: AzureCall): AzureResult {
   const root = readDocument(body, "StorageServiceProperties");
   const properties = { ...(queues.settings ?? DEFAULTS) };
   if (supports(version, "corsAndMinuteMetrics")) {
@@ -55,7 +55,7 @@ export function setServiceProperties({ queues, version, body }: Call): Result {
   return { status: 202 };
 }
 
-export function getServiceStats({ address }: Call): Result {
+export function getServiceStats({ address }: AzureCall): AzureResult {
   if (!address.isSecondary)
     throw invalidParameter("comp", "stats", "", "only the -secondary endpoint has stats.");
   const replication = { Status: "live", LastSyncTime: httpDate(realNow()) };
@@ -135,10 +135,10 @@ function readCorsRule(element: XmlElement): CorsRule {
   ] as const;
   const field = requiredFields(element, names);
   return {
-    methods: readList(field("AllowedMethods")),
-    origins: readList(field("AllowedOrigins")),
-    allowedHeaders: readList(field("AllowedHeaders")),
-    exposedHeaders: readList(field("ExposedHeaders")),
+    methods: splitList(textOf(field("AllowedMethods"))),
+    origins: splitList(textOf(field("AllowedOrigins"))),
+    allowedHeaders: splitList(textOf(field("AllowedHeaders"))),
+    exposedHeaders: splitList(textOf(field("ExposedHeaders"))),
     maxAgeSeconds: readInteger(field("MaxAgeInSeconds"), 0, MAX_INT32),
   };
 }
@@ -169,8 +169,4 @@ function readInteger(element: XmlElement, minimum: number, maximum: number): num
   const value = Number(readMatching(element, /^-?\d+$/, "a whole number"));
   if (value >= minimum && value <= maximum) return value;
   throw invalidXmlValue(element.name, element.text, `must be from ${minimum} to ${maximum}.`);
-}
-
-function readList(element: XmlElement): string[] {
-  return splitList(textOf(element));
 }

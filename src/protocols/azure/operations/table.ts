@@ -1,10 +1,11 @@
+import type { Attempt } from "../../../sandbox/request-target";
 import { type Address, type Resource, resourceOf } from "../address";
 import { AzureError, explained, invalidParameter } from "../errors";
 import type { AzureRequest } from "../request";
-import type { Result } from "../response";
-import type { Feature } from "../versions";
+import type { AzureResult } from "../response";
+import type { VersionedFeature } from "../versions";
 import { getQueueAcl, setQueueAcl } from "./acl";
-import type { Call } from "./call";
+import type { AzureCall } from "./call";
 import { getUserDelegationKey } from "./delegation-key";
 import { listQueues } from "./list-queues";
 import {
@@ -22,25 +23,26 @@ export interface Operation {
   name: string;
   /** Methods, resource, and the value of `comp` or "peekonly". */
   route: [methods: string[], resource: Resource, selector?: string];
-  run(call: Call): Result;
+  run(call: AzureCall): AzureResult;
+  attempt?: Attempt;
   /** Any one of these letters allows it. Without letters, that kind of SAS never does. */
   accountSas?: string;
   serviceSas?: string;
   bearerOnly?: true;
   /** Offered by the secondary endpoint too. */
   readOnly?: true;
-  since?: Feature;
+  since?: VersionedFeature;
 }
 
 /** The one place that says what a request is. Routing, authorization, faults and logs all read it. */
 // prettier-ignore
 const TABLE = [
-  { name: "PutMessage", route: [["POST"], "messages"], run: putMessage, accountSas: "a", serviceSas: "a" },
-  { name: "GetMessages", route: [["GET"], "messages"], run: getMessages, accountSas: "p", serviceSas: "p" },
+  { name: "PutMessage", route: [["POST"], "messages"], run: putMessage, attempt: "send", accountSas: "a", serviceSas: "a" },
+  { name: "GetMessages", route: [["GET"], "messages"], run: getMessages, attempt: "receive", accountSas: "p", serviceSas: "p" },
   { name: "PeekMessages", route: [["GET"], "messages", "peekonly"], run: peekMessages, accountSas: "r", serviceSas: "r", readOnly: true },
   { name: "ClearMessages", route: [["DELETE"], "messages"], run: clearMessages, accountSas: "d" },
-  { name: "UpdateMessage", route: [["PUT"], "message"], run: updateMessage, accountSas: "u", serviceSas: "u" },
-  { name: "DeleteMessage", route: [["DELETE"], "message"], run: deleteMessage, accountSas: "p", serviceSas: "p" },
+  { name: "UpdateMessage", route: [["PUT"], "message"], run: updateMessage, attempt: "renew", accountSas: "u", serviceSas: "u" },
+  { name: "DeleteMessage", route: [["DELETE"], "message"], run: deleteMessage, attempt: "delete", accountSas: "p", serviceSas: "p" },
   { name: "CreateQueue", route: [["PUT"], "queue"], run: createQueue, accountSas: "cw" },
   { name: "DeleteQueue", route: [["DELETE"], "queue"], run: deleteQueue, accountSas: "d" },
   { name: "GetQueueMetadata", route: [["GET", "HEAD"], "queue", "metadata"], run: getQueueMetadata, accountSas: "r", serviceSas: "r", readOnly: true },
@@ -56,7 +58,7 @@ const TABLE = [
 export const OPERATIONS: readonly Operation[] = TABLE;
 export type OperationName = (typeof TABLE)[number]["name"];
 
-/** Express tries them in turn, so the busiest come first. */
+/** Express tries them in order, so the busiest come first. */
 export const PATHS: Record<Resource, string> = {
   messages: "/:queue/messages",
   message: "/:queue/messages/:id",

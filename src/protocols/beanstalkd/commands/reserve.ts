@@ -4,36 +4,36 @@ import { longPoll } from "../../../sandbox/long-poll";
 import { nextLoopTurn, realNow } from "../../../util/real-time";
 import { HOUR, SECOND } from "../../../util/units";
 import { type JobProperties, stateOf, type Tube } from "../model";
-import { bodyOf, type Call, jobOf, line, notFound, type Result, withJob } from "./call";
+import { bodyOf, type CommandCall, jobOf, line, notFound, type CommandResult, withJob } from "./call";
 
 const SAFETY_MARGIN_MS = SECOND;
-/** A timeout can be far longer than a timer holds. */
+/** A timeout can be far longer than a timer allows. */
 const MAX_ROUND_MS = HOUR;
 
 const timeToRunMs = (job: Message): number => stateOf(job).ttr * SECOND;
 
-export function reserve(call: Call): Result | Promise<Result> {
+export function reserve(call: CommandCall): CommandResult | Promise<CommandResult> {
   const { session, numbers } = call;
   const timeoutMs = (numbers[0] ?? Infinity) * SECOND;
-  session.become("workers");
+  session.addRole("workers");
   const tubes = watchedTubes(call);
   // Those who came earlier go first.
   for (const tube of tubes) tube.serveWaiters();
-  const atOnce = reserveNext(call, tubes) ?? ending(call, timeoutMs === 0);
+  const atOnce = reserveNext(call, tubes) ?? replyWithoutJob(call, timeoutMs === 0);
   return atOnce ?? waitForJob(call, timeoutMs);
 }
 
-export function reserveJob(call: Call): Result {
+export function reserveJob(call: CommandCall): CommandResult {
   const { tube, job } = jobOf(call);
   if (job.state === "leased") throw notFound(`Job ${job.id} is reserved.`);
   const [delivery] = tube.deliver([{ message: job, body: bodyOf(call, { tube, job }) }], timeToRunMs);
-  call.session.become("workers");
+  call.session.addRole("workers");
   return reserved(call, tube, delivery!);
 }
 
-async function waitForJob(call: Call, timeoutMs: number): Promise<Result> {
-  const { context, session, books } = call;
-  const { clock } = books.engine;
+async function waitForJob(call: CommandCall, timeoutMs: number): Promise<CommandResult> {
+  const { context, session, registry } = call;
+  const { clock } = registry.engine;
   const deadline = { real: realNow() + timeoutMs, message: clock.now() + timeoutMs };
   const leftMs = (): number =>
     Math.max(0, Math.min(deadline.real - realNow(), deadline.message - clock.now()));
@@ -41,14 +41,14 @@ async function waitForJob(call: Call, timeoutMs: number): Promise<Result> {
   const setWaiting = (waits: boolean): void => {
     const change = Number(waits) - Number(isWaiting);
     isWaiting = waits;
-    books.current.waiting += change;
-    for (const book of session.watched.items) book.waiting += change;
+    registry.current.waiting += change;
+    for (const usage of session.watched.items) usage.waiting += change;
   };
   try {
     for (;;) {
       const tubes = watchedTubes(call);
-      const attempt = (): Result | null | undefined => {
-        // The test kit has deleted one, so the wait must begin again on its successor.
+      const attempt = (): CommandResult | null | undefined => {
+        // The test kit has deleted one, so the wait must begin again on the tube that replaces it.
         if (tubes.some((tube) => tube.isDeleted)) return null;
         const result = reserveNext(call, tubes);
         setWaiting(!result);
@@ -56,7 +56,7 @@ async function waitForJob(call: Call, timeoutMs: number): Promise<Result> {
       };
       const roundMs = Math.max(1, Math.min(leftMs(), untilDeadlineSoonMs(call), MAX_ROUND_MS));
       const found = await context.act(() => longPoll(context, tubes, roundMs, attempt));
-      const result = found ?? ending(call, leftMs() === 0);
+      const result = found ?? replyWithoutJob(call, leftMs() === 0);
       if (result) return result;
       await nextLoopTurn();
     }
@@ -66,26 +66,28 @@ async function waitForJob(call: Call, timeoutMs: number): Promise<Result> {
 }
 
 /** The answer to a reserve that has no job, if it is not to wait. */
-function ending(call: Call, isTimeUp: boolean): Result | undefined {
+function replyWithoutJob(call: CommandCall, isTimeUp: boolean): CommandResult | undefined {
   const { connection, sandbox } = call.context;
   if (untilDeadlineSoonMs(call) <= 0) return line("DEADLINE_SOON", 0);
   return isTimeUp || connection.isGone || sandbox.closing.isLatched ? line("TIMED_OUT", 0) : undefined;
 }
 
-function untilDeadlineSoonMs({ session, books }: Call): number {
-  const deadline = session.held().reduce((soonest, { job }) => Math.min(soonest, job.visibleAt), Infinity);
-  return deadline - SAFETY_MARGIN_MS - books.engine.clock.now();
+function untilDeadlineSoonMs({ session, registry }: CommandCall): number {
+  const deadline = session
+    .reservedJobs()
+    .reduce((soonest, { job }) => Math.min(soonest, job.visibleAt), Infinity);
+  return deadline - SAFETY_MARGIN_MS - registry.engine.clock.now();
 }
 
-function watchedTubes({ session, books }: Call): Tube[] {
-  return session.watched.items.map(({ name }) => books.tubeNamed(name));
+function watchedTubes({ session, registry }: CommandCall): Tube[] {
+  return session.watched.items.map(({ name }) => registry.tubeNamed(name));
 }
 
-function reserveNext(call: Call, tubes: Tube[]): Result | undefined {
+function reserveNext(call: CommandCall, tubes: Tube[]): CommandResult | undefined {
   const { context } = call;
   // Again if all that a tube had was damaged.
   for (let tube; (tube = queueToServe(tubes, context));) {
-    // A rule for one tube must not strike a job from another.
+    // A rule for one tube must not affect a job from another.
     context.target.queue = tube.name;
     context.target.queues = undefined;
     const [delivery] = tube.receive(1, timeToRunMs, context);
@@ -94,7 +96,11 @@ function reserveNext(call: Call, tubes: Tube[]): Result | undefined {
   return undefined;
 }
 
-function reserved({ session }: Call, tube: Tube, { message, body }: Delivery<JobProperties>): Result {
+function reserved(
+  { session }: CommandCall,
+  tube: Tube,
+  { message, body }: Delivery<JobProperties>,
+): CommandResult {
   session.noteReserved(tube, message);
   return withJob("RESERVED", message.id, body);
 }

@@ -3,8 +3,8 @@ import { isHidden } from "../../../engine/message";
 import { MIB, SECOND } from "../../../util/units";
 import { stateOf, type Tube, tubesOf } from "../model";
 import type { CommandName } from "../parser";
-import { type Call, jobOf, type Result } from "./call";
-import { bookOf } from "./tubes";
+import { type CommandCall, jobOf, type CommandResult } from "./call";
+import { usageOf } from "./tubes";
 import { scalar, yamlMap } from "./yaml";
 
 /** The release whose protocol this is. */
@@ -14,12 +14,12 @@ const COUNTED_COMMANDS =
   watch ignore bury kick touch stats stats-job stats-tube list-tubes list-tube-used list-tubes-watched
   pause-tube`.split(/\s+/) as CommandName[];
 
-/** Rounded down. No time has passed at all only on a clock that counts milliseconds, so 100 s ahead is 99. */
-function secondsLeft({ books }: Call, time: number): number {
-  return Math.max(0, Math.ceil((time - books.engine.clock.now()) / SECOND) - 1);
+/** Rounded down as on the real server, where some time has always passed: 100 s ahead is 99. */
+function secondsLeft({ registry }: CommandCall, time: number): number {
+  return Math.max(0, Math.ceil((time - registry.engine.clock.now()) / SECOND) - 1);
 }
 
-export function statsJob(call: Call): Result {
+export function statsJob(call: CommandCall): CommandResult {
   const { tube, job } = jobOf(call);
   const { ttr, delay = 0, timeouts = 0, releases = 0, buries = 0, kicks = 0 } = stateOf(job);
   return yamlMap({
@@ -27,7 +27,7 @@ export function statsJob(call: Call): Result {
     tube: scalar(tube.name),
     state: job.state === "leased" ? "reserved" : job.state === "damaged" ? "buried" : job.state,
     pri: job.priority,
-    age: Math.floor((call.books.engine.clock.now() - job.insertedAt) / SECOND),
+    age: Math.floor((call.registry.engine.clock.now() - job.insertedAt) / SECOND),
     delay,
     ttr,
     "time-left": isHidden(job) ? secondsLeft(call, job.visibleAt) : 0,
@@ -40,33 +40,33 @@ export function statsJob(call: Call): Result {
   });
 }
 
-export function statsTube(call: Call): Result {
-  const book = bookOf(call);
-  const tube = call.books.tubeNamed(book.name);
+export function statsTube(call: CommandCall): CommandResult {
+  const usage = usageOf(call);
+  const tube = call.registry.tubeNamed(usage.name);
   return yamlMap({
-    name: scalar(book.name),
+    name: scalar(usage.name),
     ...jobCounts([tube]),
-    "total-jobs": book.totalJobs,
-    "current-using": book.using,
-    "current-watching": book.watching,
-    "current-waiting": book.waiting,
-    "cmd-delete": book.deletes,
-    "cmd-pause-tube": book.pauses,
+    "total-jobs": usage.totalJobs,
+    "current-using": usage.using,
+    "current-watching": usage.watching,
+    "current-waiting": usage.waiting,
+    "cmd-delete": usage.deletes,
+    "cmd-pause-tube": usage.pauses,
     pause: tube.isPaused ? tube.attributes.pauseSeconds! : 0,
     "pause-time-left": secondsLeft(call, tube.policy.pausedUntil ?? 0),
   });
 }
 
-export function stats({ books, maxJobSize }: Call): Result {
-  const { commands, totals, current } = books;
+export function stats({ registry, maxJobSize }: CommandCall): CommandResult {
+  const { commands, totals, current } = registry;
   const { user, system } = process.cpuUsage();
   return yamlMap({
-    ...jobCounts(tubesOf(books.engine).list()),
+    ...jobCounts(tubesOf(registry.engine).list()),
     ...Object.fromEntries(COUNTED_COMMANDS.map((name) => [`cmd-${name}`, commands[name] ?? 0])),
     "job-timeouts": totals.timeouts,
     "total-jobs": totals.jobs,
     "max-job-size": maxJobSize,
-    "current-tubes": books.tubes.size,
+    "current-tubes": registry.tubes.size,
     "current-connections": current.connections,
     "current-producers": current.producers,
     "current-workers": current.workers,
@@ -83,7 +83,7 @@ export function stats({ books, maxJobSize }: Call): Result {
     "binlog-records-written": 0,
     "binlog-max-size": 10 * MIB,
     draining: false,
-    id: scalar(books.id),
+    id: scalar(registry.id),
     hostname: scalar(os.hostname()),
     os: scalar(os.version()),
     platform: scalar(os.machine()),

@@ -1,7 +1,12 @@
-import { type Attempt, MessageRefs, type RequestTarget } from "../../../sandbox/request-target";
+import {
+  type Attempt,
+  type MessageRef,
+  MessageRefs,
+  type RequestTarget,
+} from "../../../sandbox/request-target";
 import { type Tube, tubesOf } from "../model";
 import { type CommandName, SYNTAX } from "../parser";
-import { type Call, jobOf, line, type Result } from "./call";
+import { type CommandCall, jobOf, line, type CommandResult } from "./call";
 import * as jobs from "./jobs";
 import { reserve, reserveJob } from "./reserve";
 import { stats, statsJob, statsTube } from "./stats";
@@ -10,7 +15,10 @@ import { yamlList } from "./yaml";
 
 export type OperationName = Exclude<CommandName, "quit">;
 
-export const OPERATIONS: Record<OperationName, (call: Call) => Result | Promise<Result>> = {
+export const OPERATIONS: Record<
+  OperationName,
+  (call: CommandCall) => CommandResult | Promise<CommandResult>
+> = {
   put: jobs.put,
   reserve,
   "reserve-with-timeout": reserve,
@@ -31,7 +39,7 @@ export const OPERATIONS: Record<OperationName, (call: Call) => Result | Promise<
   "pause-tube": pauseTube,
   "list-tube-used": ({ session }) => line(`USING ${session.used.name}`),
   "list-tubes-watched": ({ session }) => yamlList(session.watched.items),
-  "list-tubes": ({ books }) => yamlList(books.tubes.items),
+  "list-tubes": ({ registry }) => yamlList(registry.tubes.items),
   stats,
   "stats-job": statsJob,
   "stats-tube": statsTube,
@@ -45,32 +53,27 @@ export const ATTEMPTS: Partial<Record<OperationName, Attempt>> = {
 };
 
 /** Says which tube and jobs a command is about, for fault rules, traces and the log. */
-export function describe(target: RequestTarget, name: OperationName, call: Call): void {
-  const { session, books, argument: id, body } = call;
+export function describe(target: RequestTarget, name: OperationName, call: CommandCall): void {
+  const { session, registry, argument: id, body } = call;
   const [firstArgument] = SYNTAX[name];
   target.queue = firstArgument === "tube" ? call.argument : session.used.name;
   if (firstArgument === "id")
     target.queue = session.reservations.get(id)?.tubeName ?? session.findJob(id)?.tube.name ?? "";
+  const refsInTube = (kind: Attempt, messages: MessageRef[]): MessageRefs =>
+    new MessageRefs(kind, () => ({ queue: registry.tubeNamed(target.queue), messages }));
   const attempt = ATTEMPTS[name];
   if (attempt) {
     const token = session.reservations.get(id)?.token;
     // The job may have gone since this connection reserved it.
-    const tubeOf = (): Tube => tubesOf(books.engine).get(target.queue) ?? jobOf(call).tube;
+    const tubeOf = (): Tube => tubesOf(registry.engine).get(target.queue) ?? jobOf(call).tube;
     target.messageRefs = new MessageRefs(attempt, () => ({ queue: tubeOf(), messages: [{ id, token }] }));
   } else if (name === "put") {
-    const read: MessageRefs["read"] = () => ({
-      queue: books.tubeNamed(target.queue),
-      messages: [{ text: body!.text }],
-    });
-    target.messageRefs = new MessageRefs("send", read);
+    target.messageRefs = refsInTube("send", [{ text: body!.text }]);
   } else if (OPERATIONS[name] === reserve) {
     target.family = "reserve";
     target.queue = session.watched.items.at(-1)!.name;
     target.queues = session.watched;
-    target.messageRefs = new MessageRefs("receive", () => ({
-      queue: books.tubeNamed(target.queue),
-      messages: [],
-    }));
+    target.messageRefs = refsInTube("receive", []);
   }
   target.location = `beanstalkd:${target.queue}`;
 }

@@ -1,4 +1,4 @@
-import { line, type Result } from "./call";
+import { line, type CommandResult } from "./call";
 
 /** What YAML 1.1 or 1.2 would take for a boolean, a null, a number or a date. */
 const NOT_TEXT = [
@@ -15,16 +15,16 @@ export function scalar(text: string): string {
 }
 
 /** Bare, as the real server has them: some clients pass a listed name back as it stands. */
-export function yamlList(items: { name: string }[]): Result {
+export function yamlList(items: { name: string }[]): CommandResult {
   return document(items.map(({ name }) => `- ${name}\n`));
 }
 
 /** Text must have been through `scalar`. */
-export function yamlMap(fields: Record<string, string | number | boolean>): Result {
+export function yamlMap(fields: Record<string, string | number | boolean>): CommandResult {
   return document(Object.entries(fields).map(([key, value]) => `${key}: ${value}\n`));
 }
 
-function document(lines: string[]): Result {
+function document(lines: string[]): CommandResult {
   const text = `---\n${lines.join("")}`;
   return line(`OK ${Buffer.byteLength(text)}\r\n${text}`);
 }

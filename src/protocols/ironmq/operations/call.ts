@@ -1,12 +1,12 @@
 import type { Engine } from "../../../engine/engine";
 import type { HttpExchange } from "../../../net/exchange";
 import { IronError } from "../errors";
-import type { Input } from "../input";
+import type { RequestFields } from "../input";
 import { findQueues, type IronQueue } from "../model";
 import type { PushGuard } from "../push/guard";
 
 /** One authorized request. */
-export interface Call {
+export interface IronMqCall {
   exchange: HttpExchange;
   engine: Engine;
   guard: PushGuard;
@@ -14,17 +14,17 @@ export interface Call {
   project: string;
   name: string;
   id: string;
-  input: Input;
-  query: Input;
+  input: RequestFields;
+  query: RequestFields;
   body: Buffer;
 }
 
-export interface Output {
+export interface ResponseBody {
   messages?: object[];
   [field: string]: unknown;
 }
 
-export function queueOf({ engine, project, name }: Call): IronQueue {
+export function queueOf({ engine, project, name }: IronMqCall): IronQueue {
   const queue = findQueues(engine, project)?.get(name);
   if (!queue) throw new IronError("QueueNotFound");
   return queue;

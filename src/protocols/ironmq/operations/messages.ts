@@ -10,9 +10,9 @@ import { type IronDelivery, type IronDraft, type IronQueue, queuesOf } from "../
 import { draftOf, post } from "../posting";
 import { recordOf } from "../push/records";
 import { applySettings, DEFAULT_SETTINGS } from "../settings";
-import { type Call, type Output, queueOf } from "./call";
+import { type IronMqCall, type ResponseBody, queueOf } from "./call";
 
-export function postMessages(call: Call): Output {
+export function postMessages(call: IronMqCall): ResponseBody {
   const { input } = call;
   const entries = input.list("messages") ?? input.missing("messages");
   if (entries.length === 0) input.refuse("messages", "must have at least one message");
@@ -26,12 +26,12 @@ export function postMessages(call: Call): Output {
   return postAll(call, drafts);
 }
 
-export function postWebhook(call: Call): Output {
+export function postWebhook(call: IronMqCall): ResponseBody {
   const text = textOf(call.body) || call.input.missing("A request body");
   return postAll(call, [draftOf(text, { headers: webhookHeaders(call.exchange.incoming.rawHeaders) })]);
 }
 
-export async function reserveMessages(call: Call): Promise<Output> {
+export async function reserveMessages(call: IronMqCall): Promise<ResponseBody> {
   const { input, exchange } = call;
   const queue = queueOf(call);
   if (queue.attributes.push) throw badRequest("Messages cannot be reserved from a push queue.");
@@ -44,8 +44,8 @@ export async function reserveMessages(call: Call): Promise<Output> {
     const deliveries = queue.receive(count, (timeout ?? queue.attributes.message_timeout) * SECOND, exchange);
     if (deliveries.length === 0) return undefined;
     for (const { message } of deletes ? deliveries : []) {
-      const held = queue.find(message.id);
-      if (held) queue.acknowledge(held);
+      const stored = queue.find(message.id);
+      if (stored) queue.acknowledge(stored);
     }
     return deliveries.map((one) => ({ ...describe(one), reservation_id: reservationOf(one.message) }));
   };
@@ -54,13 +54,13 @@ export async function reserveMessages(call: Call): Promise<Output> {
   };
 }
 
-export function peekMessages(call: Call): Output {
+export function peekMessages(call: IronMqCall): ResponseBody {
   const queue = queueOf(call);
   const messages = take(queue.inState("ready"), call.query.integer("n") ?? DEFAULTS.n);
   return { messages: queue.readFor(call.exchange.memory, messages).map(describe) };
 }
 
-export function getMessage(call: Call): Output {
+export function getMessage(call: IronMqCall): ResponseBody {
   const queue = queueOf(call);
   const message = queue.find(call.id);
   const [delivery] = queue.readFor(call.exchange.memory, message ? [message] : []);
@@ -69,19 +69,16 @@ export function getMessage(call: Call): Output {
   return { message: found };
 }
 
-function postAll({ engine, project, name }: Call, drafts: IronDraft[]): Output {
+function postAll({ engine, project, name }: IronMqCall, drafts: IronDraft[]): ResponseBody {
   return { ids: post(engine, project, name, drafts), msg: "Messages put on queue." };
 }
 
 /** The engine moves a message only to a queue that exists. */
-function makeDeadLetterQueueIfDue({ engine, project }: Call, queue: IronQueue): void {
+function makeDeadLetterQueueIfDue({ engine, project }: IronMqCall, queue: IronQueue): void {
   const { deadLetter } = queue.policy;
   if (!deadLetter || queue.deadLetterQueue) return;
-  if (
-    take(queue.inState("ready"), RANGES.n.max).some(
-      ({ dequeueCount }) => dequeueCount >= deadLetter.maxReceives,
-    )
-  )
+  const next = take(queue.inState("ready"), RANGES.n.max);
+  if (next.some(({ dequeueCount }) => dequeueCount >= deadLetter.maxReceives))
     applySettings(queuesOf(engine, project), deadLetter.queue, DEFAULT_SETTINGS);
 }
 

@@ -3,22 +3,22 @@ import type { Message } from "../../../engine/message";
 import { SECOND } from "../../../util/units";
 import { badRequest, IronError } from "../errors";
 import { reservationOf } from "../ids";
-import type { Input } from "../input";
+import type { RequestFields } from "../input";
 import type { IronQueue } from "../model";
 import { acknowledgePush } from "../push/outcome";
 import { progressOf, statusOf } from "../push/progress";
 import { recordOf } from "../push/records";
-import { type Call, type Output, queueOf } from "./call";
+import { type IronMqCall, type ResponseBody, queueOf } from "./call";
 
-/** A message that a request names, and the right to it that the request shows. */
-interface Claim {
+/** A message that a request names, with the reservation or subscriber that it gives for it. */
+interface ReservationClaim {
   id: string;
   reservation: string | undefined;
   subscriber: string | undefined;
 }
 
-export function claimsOf({ id, input, query }: Call): Claim[] {
-  const claimIn = (entry: Input, claimed: string): Claim => ({
+export function claimsOf({ id, input, query }: IronMqCall): ReservationClaim[] {
+  const claimIn = (entry: RequestFields, claimed: string): ReservationClaim => ({
     id: claimed,
     reservation: entry.filled("reservation_id") ?? query.filled("reservation_id"),
     subscriber: entry.filled("subscriber_name") ?? query.filled("subscriber_name"),
@@ -30,7 +30,7 @@ export function claimsOf({ id, input, query }: Call): Claim[] {
 }
 
 /** One or a batch, of which all go or none. */
-export function deleteMessages(call: Call): Output {
+export function deleteMessages(call: IronMqCall): ResponseBody {
   const queue = queueOf(call);
   const claims = claimsOf(call);
   for (const claim of claims) checkDelete(call, queue, claim);
@@ -44,7 +44,7 @@ export function deleteMessages(call: Call): Output {
   return { msg: "Deleted" };
 }
 
-export function touchMessage(call: Call): Output {
+export function touchMessage(call: IronMqCall): ResponseBody {
   const timeout = call.input.integer("timeout");
   const { queue, message } = reservedBy(call);
   message.dequeueCount++;
@@ -52,23 +52,27 @@ export function touchMessage(call: Call): Output {
   return { reservation_id: reservationOf(message), msg: "Touched" };
 }
 
-export function releaseMessage(call: Call): Output {
+export function releaseMessage(call: IronMqCall): ResponseBody {
   const delay = call.input.integer("delay") ?? 0;
   const { queue, message } = reservedBy(call);
   queue.release(message, delay * SECOND);
   return { msg: "Released" };
 }
 
-function reservedBy(call: Call): { queue: IronQueue; message: Message } {
+function reservedBy(call: IronMqCall): { queue: IronQueue; message: Message } {
   const queue = queueOf(call);
   if (queue.attributes.push) throw badRequest("A push queue's messages cannot be touched or released.");
   const { id, reservation } = claimsOf(call)[0]!;
   const message = messageIn(queue, id);
-  checkReservation(message, reservation, isLatched(call, message));
+  checkReservation(message, reservation, isReserved(call, message));
   return { queue, message };
 }
 
-function checkDelete(call: Call, queue: IronQueue, { id, reservation, subscriber }: Claim): void {
+function checkDelete(
+  call: IronMqCall,
+  queue: IronQueue,
+  { id, reservation, subscriber }: ReservationClaim,
+): void {
   const { push } = queue.attributes;
   if (push && !queue.find(id) && recordOf(queue, id)) return;
   const message = messageIn(queue, id);
@@ -77,9 +81,9 @@ function checkDelete(call: Call, queue: IronQueue, { id, reservation, subscriber
       throw badRequest("subscriber_name must name one of the queue's subscribers.");
     const { status } = statusOf(progressOf(queue, id), subscriber!);
     const isAwaited = message.state === "delayed" && (status === "reserved" || status === "deleted");
-    checkReservation(message, reservation, isAwaited || isLatched(call, message));
+    checkReservation(message, reservation, isAwaited || isReserved(call, message));
   } else if (reservation !== undefined || message.state === "leased") {
-    checkReservation(message, reservation, isLatched(call, message));
+    checkReservation(message, reservation, isReserved(call, message));
   }
 }
 
@@ -90,7 +94,7 @@ function messageIn(queue: IronQueue, id: string): Message {
 }
 
 /** A message that a fault is about to deliver again is ready, though its reservation has not lapsed. */
-function isLatched({ engine }: Call, message: Message): boolean {
+function isReserved({ engine }: IronMqCall, message: Message): boolean {
   return message.state === "leased" || engine.duplicates.isOwed(message);
 }
 

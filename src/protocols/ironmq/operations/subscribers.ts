@@ -3,23 +3,23 @@ import type { IronQueue, PushSettings, Subscriber } from "../model";
 import { progressOf, statusOf } from "../push/progress";
 import { recordOf } from "../push/records";
 import { distinctSubscribers, readSubscribers } from "../settings";
-import { type Call, type Output, queueOf } from "./call";
+import { type IronMqCall, type ResponseBody, queueOf } from "./call";
 
-export function addSubscribers(call: Call): Output {
+export function addSubscribers(call: IronMqCall): ResponseBody {
   return changeSubscribers(call, (current) => [...current, ...givenIn(call)]);
 }
 
-export function replaceSubscribers(call: Call): Output {
+export function replaceSubscribers(call: IronMqCall): ResponseBody {
   return changeSubscribers(call, () => givenIn(call));
 }
 
-export function removeSubscribers(call: Call): Output {
+export function removeSubscribers(call: IronMqCall): ResponseBody {
   const entries = call.input.list("subscribers") ?? call.input.missing("subscribers");
   const names = entries.map((entry) => entry.filled("name") ?? entry.missing("name"));
   return changeSubscribers(call, (current) => current.filter(({ name }) => !names.includes(name)));
 }
 
-export function getPushStatuses(call: Call): Output {
+export function getPushStatuses(call: IronMqCall): ResponseBody {
   const queue = queueOf(call);
   const { subscribers, retries } = pushSettingsOf(queue);
   const message = queue.find(call.id);
@@ -27,14 +27,12 @@ export function getPushStatuses(call: Call): Output {
   if (!progress) throw new IronError("MessageNotFound");
   const statuses = subscribers.map(({ name, url }) => {
     const { tries, status, code, msg, triedAt } = statusOf(progress, name);
+    const retriesUsed = Math.max(0, (status === "deleted" ? tries : progress.rounds) - 1);
     return {
       name,
       url,
       tries,
-      retries_remaining: Math.max(
-        0,
-        retries - Math.max(0, (status === "deleted" ? tries : progress.rounds) - 1),
-      ),
+      retries_remaining: Math.max(0, retries - retriesUsed),
       status,
       status_code: code,
       msg,
@@ -45,7 +43,7 @@ export function getPushStatuses(call: Call): Output {
   return { subscribers: statuses };
 }
 
-function changeSubscribers(call: Call, change: (current: Subscriber[]) => Subscriber[]): Output {
+function changeSubscribers(call: IronMqCall, change: (current: Subscriber[]) => Subscriber[]): ResponseBody {
   const queue = queueOf(call);
   const push = pushSettingsOf(queue);
   const subscribers = distinctSubscribers(change(push.subscribers));
@@ -53,7 +51,7 @@ function changeSubscribers(call: Call, change: (current: Subscriber[]) => Subscr
   return { msg: "Updated" };
 }
 
-function givenIn(call: Call): Subscriber[] {
+function givenIn(call: IronMqCall): Subscriber[] {
   return readSubscribers(call.input, call) ?? call.input.missing("subscribers");
 }
 

@@ -1,26 +1,27 @@
-import type { Attempt } from "../../../sandbox/request-target";
-import type { Input } from "../input";
-import type { Call, Output } from "./call";
+import { type Attempt, type MessageRef, MessageRefs } from "../../../sandbox/request-target";
+import { tokenIn } from "../ids";
+import type { RequestFields } from "../input";
+import { type IronMqCall, type ResponseBody, queueOf } from "./call";
 import { getMessage, peekMessages, postMessages, postWebhook, reserveMessages } from "./messages";
 import { clearMessages, deleteQueue, getQueue, listQueues, putQueue, updateQueue } from "./queues";
-import { deleteMessages, releaseMessage, touchMessage } from "./settle";
+import { claimsOf, deleteMessages, releaseMessage, touchMessage } from "./settle";
 import { addSubscribers, getPushStatuses, removeSubscribers, replaceSubscribers } from "./subscribers";
 
 export interface Operation {
   name: string;
-  run: (call: Call) => Output | Promise<Output>;
+  run: (call: IronMqCall) => ResponseBody | Promise<ResponseBody>;
   /** Of success, if not 200. */
   status?: number;
   attempt?: Attempt;
   /** Its body is not JSON. */
   takesText?: boolean;
   /** For one that shares its path and method with the next. */
-  appliesTo?: (input: Input) => boolean;
+  appliesTo?: (input: RequestFields) => boolean;
 }
 
-type Routes = Record<string, Record<string, Operation[] | undefined>>;
+type Routes = Record<string, Record<string, Operation[]>>;
 
-/** By the path after /queues, and then by method. Express tries them in turn, so the busiest come first. */
+/** By the path after /queues, and then by method. Express tries them in order, so the busiest come first. */
 const TABLE = {
   "/:queue/messages": {
     POST: [{ name: "PostMessages", run: postMessages, status: 201, attempt: "send" }],
@@ -67,9 +68,16 @@ export const ROUTES: Routes = TABLE;
 type ValuesOf<Each> = Each extends unknown ? Each[keyof Each] : never;
 export type OperationName = ValuesOf<ValuesOf<typeof TABLE>>[number]["name"];
 
-const OPERATIONS = Object.values(ROUTES).flatMap((methods) =>
-  Object.values(methods).flatMap((list) => list!),
-);
+export const OPERATIONS = Object.values(ROUTES).flatMap((methods) => Object.values(methods).flat());
 
-export const OPERATION_NAMES = OPERATIONS.map(({ name }) => name);
-export const MESSAGE_OPERATION_NAMES = OPERATIONS.filter(({ attempt }) => attempt).map(({ name }) => name);
+/** The messages that an operation is about, for fault rules and traces. */
+export function messageRefsOf({ attempt, takesText }: Operation, call: IronMqCall): MessageRefs | undefined {
+  const messages = (): MessageRef[] => {
+    if (attempt === "receive") return [];
+    if (takesText) return [{ text: call.body.toString() }];
+    if (attempt === "send")
+      return call.input.list("messages")!.map((entry) => ({ text: entry.text("body") }));
+    return claimsOf(call).map(({ id, reservation }) => ({ id, token: tokenIn(reservation) }));
+  };
+  return attempt && new MessageRefs(attempt, () => ({ queue: queueOf(call), messages: messages() }));
+}

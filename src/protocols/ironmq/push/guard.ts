@@ -11,11 +11,11 @@ type Resolver = (host: string) => Promise<LookupAddress[]>;
 
 export class PushRefusal extends Error {}
 
-/** The guard of each realm's engine, for seeds. */
+/** The guard of each sandbox's engine, for seeds. */
 export const GUARDS = new WeakMap<Engine, PushGuard>();
 
 const LOOPBACK = blockOf(["127.0.0.0/8", "::1"]);
-/** Dialling one of these reaches this machine. */
+/** Connecting to one of these reaches this machine. */
 const UNSPECIFIED = blockOf(["0.0.0.0/8", "::"]);
 /** Where clouds hand out credentials. A name is not enough to allow one. */
 const LINK_LOCAL = blockOf(["169.254.0.0/16", "fe80::/10", "fd00:ec2::254"]);
@@ -46,7 +46,7 @@ export class PushGuard {
     return this.names.has(host) ? undefined : needsFlag(host);
   }
 
-  /** The only addresses that may be dialled for it. It throws if there are none. */
+  /** The only addresses that may be connected to for this URL. It throws if there are none. */
   async addressesOf(url: URL): Promise<LookupAddress[]> {
     const refusal = this.refusalOf(url.href);
     if (refusal) throw new PushRefusal(refusal);
@@ -95,7 +95,7 @@ function isThisMachine(address: string): boolean {
   return has(blockOf(own), address);
 }
 
-/** A BlockList also knows an IPv4 address in IPv6's dress. */
+/** A BlockList also knows an IPv4 address mapped into IPv6. */
 function blockOf(subnets: string[]): BlockList {
   const block = new BlockList();
   for (const subnet of subnets) {

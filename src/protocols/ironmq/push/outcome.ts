@@ -6,12 +6,12 @@ import { SECOND } from "../../../util/units";
 import { PUSH } from "../limits";
 import { type Headers, type IronDelivery, type IronQueue, projectOf } from "../model";
 import { draftOf, post } from "../posting";
-import { answerOf, type PushAnswer } from "./dial";
+import { answerOf, type PushAnswer } from "./http-post";
 import {
   forgetProgress,
   hasTriesLeft,
   pendingOf,
-  type Progress,
+  type PushProgress,
   progressOf,
   saveProgress,
   statusOf,
@@ -19,7 +19,7 @@ import {
 } from "./progress";
 import { keepRecord } from "./records";
 
-export interface Attempt extends PushAnswer {
+export interface PushAttempt extends PushAnswer {
   subscriber: string;
 }
 
@@ -36,7 +36,7 @@ export function settleRound(
   engine: Engine,
   queue: IronQueue,
   delivery: IronDelivery,
-  attempts: Attempt[],
+  attempts: PushAttempt[],
 ): void {
   const { message } = delivery;
   let progress = progressOf(queue, message.id);
@@ -90,7 +90,7 @@ function reportFailure(
   engine: Engine,
   queue: IronQueue,
   delivery: IronDelivery,
-  progress: Progress,
+  progress: PushProgress,
 ): boolean {
   const target = queue.attributes.push!.error_queue;
   if (!target) return true;
@@ -104,7 +104,7 @@ function reportFailure(
   return forward(engine, queue, delivery, { target, text }).code !== NO_ROOM;
 }
 
-function finish(engine: Engine, queue: IronQueue, delivery: IronDelivery, progress: Progress): void {
+function finish(engine: Engine, queue: IronQueue, delivery: IronDelivery, progress: PushProgress): void {
   const { message } = delivery;
   if (engine.duplicates.isOwed(message) && pendingOf(queue, progress).length === 0) {
     forgetProgress(queue, message.id);

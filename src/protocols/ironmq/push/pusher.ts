@@ -6,48 +6,48 @@ import { realNow, setTimeout } from "../../../util/real-time";
 import { PUSH } from "../limits";
 import { type IronQueue, isIronQueue } from "../model";
 import { forgetProgress } from "./progress";
-import { type Outlet, Round } from "./round";
+import { type PushNetwork, PushRound } from "./round";
 
 /** What one push queue has going on. */
-interface Lane {
+interface PushQueueState {
   queue: IronQueue;
-  rounds: Set<Round>;
-  /** How many of its places are left empty for a while. */
-  resting: number;
+  rounds: Set<PushRound>;
+  /** How many of its concurrent rounds are paused after a failure. */
+  pausedRounds: number;
   alarm: Alarm | undefined;
 }
 
 /** Failing is fast, so a dead subscriber's long backlog would take the processor from clients who want it. */
-const PACING = { backlog: 100, restMs: 1000, clientsActiveMs: 100 };
+const PACING = { backlog: 100, pauseMs: 1000, clientsActiveMs: 100 };
 
-/** Decides when each of a realm's push queues begins a round. It waits for none of them. */
+/** Decides when each of a sandbox's push queues begins a round. It waits for none of them. */
 export class Pusher {
-  private readonly lanes = new Map<Queue, Lane>();
+  private readonly states = new Map<Queue, PushQueueState>();
   /** Those that may have something to begin, longest waiting first. */
-  private readonly due = new Set<Lane>();
+  private readonly due = new Set<PushQueueState>();
   private readonly running = new Set<Promise<void>>();
   private isStarted = false;
-  private isLookPlanned = false;
+  private isScheduled = false;
   private roundsBegun = 0;
   /** The requests of any protocol's clients, and when their number was last seen to grow. */
   private clients = { requests: 0, activeAt: 0 };
 
   constructor(
     private readonly sandbox: Sandbox,
-    private readonly outlet: Outlet,
+    private readonly network: PushNetwork,
   ) {
     sandbox.engine.events.listenAtOnce((event) => this.note(event));
     sandbox.engine.reloaded.listen(() => this.isStarted && this.start());
   }
 
-  /** Takes up whatever is stored. */
+  /** Resumes the stored push queues. */
   start(): void {
     this.isStarted = true;
-    for (const queue of this.lanes.keys()) this.drop(queue);
+    for (const queue of this.states.keys()) this.drop(queue);
     for (const queue of this.sandbox.engine.allQueues()) if (isPushQueue(queue)) this.wake(queue);
   }
 
-  /** The realm's closing has cut them short. */
+  /** Waits for the running rounds, which closing the sandbox has interrupted. */
   async stopped(): Promise<void> {
     await Promise.all(this.running);
   }
@@ -63,75 +63,75 @@ export class Pusher {
   }
 
   private drop(queue: Queue): void {
-    const lane = this.lanes.get(queue);
-    if (!lane) return;
-    this.sandbox.engine.clock.cancel(lane.alarm);
-    this.lanes.delete(queue);
-    this.due.delete(lane);
+    const state = this.states.get(queue);
+    if (!state) return;
+    this.sandbox.engine.clock.cancel(state.alarm);
+    this.states.delete(queue);
+    this.due.delete(state);
   }
 
   private wake(queue: IronQueue): void {
-    if (!this.lanes.has(queue))
-      this.lanes.set(queue, { queue, rounds: new Set(), resting: 0, alarm: undefined });
-    this.lookSoon(this.lanes.get(queue)!);
+    if (!this.states.has(queue))
+      this.states.set(queue, { queue, rounds: new Set(), pausedRounds: 0, alarm: undefined });
+    this.schedule(this.states.get(queue)!);
   }
 
-  /** After the present step, but before anyone can find the realm quiet. */
-  private lookSoon(lane: Lane): void {
-    if (this.lanes.get(lane.queue) === lane) this.due.add(lane);
-    if (this.isLookPlanned) return;
-    this.isLookPlanned = true;
+  /** In a microtask: after the current change, but before anyone can see the sandbox as idle. */
+  private schedule(state: PushQueueState): void {
+    if (this.states.get(state.queue) === state) this.due.add(state);
+    if (this.isScheduled) return;
+    this.isScheduled = true;
     Promise.resolve()
-      .then(() => this.look())
+      .then(() => this.startDueRounds())
       .catch((error) => this.sandbox.engine.report(error));
   }
 
-  private look(): void {
-    this.isLookPlanned = false;
+  private startDueRounds(): void {
+    this.isScheduled = false;
     if (!this.isStarted || this.sandbox.interruption.isLatched || this.sandbox.engine.failure) return;
-    for (const lane of [...this.due]) {
-      if (this.running.size >= PUSH.maxPerRealm) return;
-      this.due.delete(lane);
+    for (const state of [...this.due]) {
+      if (this.running.size >= PUSH.maxPerSandbox) return;
+      this.due.delete(state);
       // An edited seed may have made it a pull queue.
-      if (!lane.queue.attributes.push) continue;
-      this.fill(lane);
-      this.watchNextAppearance(lane);
+      if (!state.queue.attributes.push) continue;
+      this.startRounds(state);
+      this.watchNextAppearance(state);
     }
   }
 
-  private fill(lane: Lane): void {
-    const { queue, rounds } = lane;
-    for (const round of rounds) round.keepHold();
+  private startRounds(state: PushQueueState): void {
+    const { queue, rounds } = state;
+    for (const round of rounds) round.keepLease();
     const unclaimed = queue.counts().ready - [...rounds].filter(({ message }) => !message).length;
     for (let begun = 0; begun < unclaimed; begun++) {
-      const places = this.running.size < PUSH.crowdedAt ? PUSH.maxPerQueue : 1;
-      if (rounds.size + lane.resting >= places) return;
-      this.begin(lane);
+      const maxRounds = this.running.size < PUSH.busyAt ? PUSH.maxPerQueue : 1;
+      if (rounds.size + state.pausedRounds >= maxRounds) return;
+      this.begin(state);
     }
   }
 
-  private begin(lane: Lane): void {
-    const round = new Round(this.sandbox, lane.queue, this.outlet, lane.rounds);
-    lane.rounds.add(round);
+  private begin(state: PushQueueState): void {
+    const round = new PushRound(this.sandbox, state.queue, this.network, state.rounds);
+    state.rounds.add(round);
     this.roundsBegun++;
     const running = round
       .run()
       .then((ending) => {
-        if (ending === "stalled" || (ending === "failed" && this.isInTheWay(lane))) this.rest(lane);
+        if (ending === "stalled" || (ending === "failed" && this.slowsClients(state))) this.pauseRound(state);
       })
       .catch((error) => {
         this.sandbox.engine.report(error);
-        this.rest(lane);
+        this.pauseRound(state);
       })
       .finally(() => {
-        lane.rounds.delete(round);
+        state.rounds.delete(round);
         this.running.delete(running);
-        this.lookSoon(lane);
+        this.schedule(state);
       });
     this.running.add(running);
   }
 
-  private isInTheWay({ queue }: Lane): boolean {
+  private slowsClients({ queue }: PushQueueState): boolean {
     const requests = this.sandbox.requests - this.roundsBegun;
     if (requests > this.clients.requests) this.clients = { requests, activeAt: realNow() };
     return (
@@ -140,26 +140,26 @@ export class Pusher {
     );
   }
 
-  private rest(lane: Lane): void {
-    lane.resting++;
+  private pauseRound(state: PushQueueState): void {
+    state.pausedRounds++;
     const resume = (): void => {
-      lane.resting--;
-      this.lookSoon(lane);
+      state.pausedRounds--;
+      this.schedule(state);
     };
-    setTimeout(resume, PACING.restMs).unref();
+    setTimeout(resume, PACING.pauseMs).unref();
   }
 
-  /** A stop, so that a clock that is being run halts for a retry or a delayed message. */
-  private watchNextAppearance(lane: Lane): void {
+  /** Sets an alarm, so that `clock.run` stops for a retry or a delayed message. */
+  private watchNextAppearance(state: PushQueueState): void {
     const { clock } = this.sandbox.engine;
-    const time = lane.queue.contents.index.nextToAppear()?.visibleAt;
-    if (time === lane.alarm?.time) return;
-    clock.cancel(lane.alarm);
+    const time = state.queue.contents.index.nextToAppear()?.visibleAt;
+    if (time === state.alarm?.time) return;
+    clock.cancel(state.alarm);
     const ring = (): void => {
-      lane.alarm = undefined;
-      this.lookSoon(lane);
+      state.alarm = undefined;
+      this.schedule(state);
     };
-    lane.alarm = time === undefined ? undefined : clock.setAlarm(time, ring, "task");
+    state.alarm = time === undefined ? undefined : clock.setAlarm(time, ring, "task");
   }
 }
 

@@ -3,19 +3,19 @@ import type { Engine } from "../../../engine/engine";
 import type { Memo } from "../../../engine/memos";
 import { PUSH } from "../limits";
 import { findQueues, type IronDelivery, type IronQueue, isIronQueue, projectOf } from "../model";
-import type { Progress } from "./progress";
+import type { PushProgress } from "./progress";
 
 interface PushRecord {
   message: { id: string; body: string; reserved_count: number };
-  progress: Progress;
+  progress: PushProgress;
 }
 
 const KEY_PREFIX = "pushed-";
 /** Ids count up, so a new record replaces an old one and their number is bounded. */
 const keyOf = (id: string): string => `${KEY_PREFIX}${Number(id.slice(-9)) % PUSH.maxRecords}`;
 
-/** The records of all an engine's queues, oldest first. One that has gone otherwise counts until its turn. */
-class RecordList {
+/** The records of all an engine's queues, oldest first. One that has expired still counts until it is the oldest. */
+class PushRecordList {
   private readonly entries = new Set<{ project: string; name: string; id: string; bytes: number }>();
   private bytes = 0;
 
@@ -44,7 +44,7 @@ class RecordList {
   }
 }
 
-const lists = new WeakMap<Engine, RecordList>();
+const lists = new WeakMap<Engine, PushRecordList>();
 
 export function recordOf(queue: IronQueue, id: string): PushRecord | undefined {
   const record = queue.recall(keyOf(id)) as PushRecord | undefined;
@@ -56,7 +56,7 @@ export function keepRecord(
   engine: Engine,
   queue: IronQueue,
   { message, body }: IronDelivery,
-  progress: Progress,
+  progress: PushProgress,
 ): void {
   const { freeBytes, limitBytes } = engine.usage.budget.stored;
   if (freeBytes < limitBytes / 2) return;
@@ -65,7 +65,7 @@ export function keepRecord(
     progress,
   };
   const memo = { key: keyOf(message.id), value, expiresAt: queue.expiryOf(message) };
-  if (!lists.has(engine)) lists.set(engine, new RecordList(engine));
+  if (!lists.has(engine)) lists.set(engine, new PushRecordList(engine));
   lists.get(engine)!.add(queue, memo);
   queue.remember(memo.key, value, memo.expiresAt - engine.clock.now());
 }

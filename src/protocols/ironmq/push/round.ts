@@ -8,9 +8,9 @@ import { KIB, MINUTE } from "../../../util/units";
 import { toIronError } from "../errors";
 import { reservationOf } from "../ids";
 import { type Headers, type IronDelivery, type IronQueue, projectOf, type Subscriber } from "../model";
-import { answerOf, dial, type PushAnswer } from "./dial";
+import { answerOf, postToSubscriber, type PushAnswer } from "./http-post";
 import { type PushGuard, queueNamedBy } from "./guard";
-import { type Attempt, forward, isSuccess, settleRound } from "./outcome";
+import { type PushAttempt, forward, isSuccess, settleRound } from "./outcome";
 import { hasTriesLeft, pendingOf, progressOf } from "./progress";
 
 export const PUSH_OPERATION = "Push";
@@ -19,20 +19,20 @@ const CONNECTION_BYTES = 96 * KIB;
 const LOST: PushAnswer = { code: 0, msg: "No answer: a fault rule cut the connection" };
 const INTERNAL_CONNECTION = internalConnection("push");
 
-export interface Outlet {
+export interface PushNetwork {
   guard: PushGuard;
   originFor(localAddress: string): string;
 }
 
 /**
- * One try of a queue's next message at the subscribers that need it. It is a passage like any request's, so the
+ * One try of a queue's next message at the subscribers that need it. It has a context like any request, so the
  * clock waits for it, and fault rules, the request log and the explorer all see it.
  */
-export class Round {
+export class PushRound {
   /** Set once it has taken one. */
   message: Message | undefined;
   private delivery: IronDelivery | undefined;
-  private attempts: Attempt[] = [];
+  private attempts: PushAttempt[] = [];
   private isSettled = false;
   private readonly context: RequestContext;
 
@@ -40,22 +40,19 @@ export class Round {
   constructor(
     private readonly sandbox: Sandbox,
     private readonly queue: IronQueue,
-    private readonly outlet: Outlet,
-    private readonly underWay: Set<Round>,
+    private readonly network: PushNetwork,
+    private readonly underWay: Set<PushRound>,
   ) {
     this.context = new RequestContext(sandbox, INTERNAL_CONNECTION, "ironmq");
     this.context.isAuthorized = true;
-    const { name } = queue;
-    const target = {
-      account: projectOf(queue),
-      operation: PUSH_OPERATION,
-      queue: name,
-      location: `ironmq:${name}`,
-    };
-    Object.assign(this.context.target, target);
+    const { target } = this.context;
+    target.account = projectOf(queue);
+    target.operation = PUSH_OPERATION;
+    target.queue = queue.name;
+    target.location = `ironmq:${queue.name}`;
   }
 
-  /** "stalled" is for want of memory or of a store, which is no subscriber's fault. */
+  /** "stalled" means that memory or the store was lacking, which is no subscriber's fault. */
   async run(): Promise<"delivered" | "failed" | "stalled"> {
     const { context, sandbox } = this;
     let isStalled = false;
@@ -76,9 +73,9 @@ export class Round {
     return "failed";
   }
 
-  /** Keeps its message out of line, though a jump of the clock or a duplicate fault has ended the lease. */
-  keepHold(): void {
-    if (!this.isSettled && this.isHolding && this.message!.state === "ready")
+  /** Leases its message again, if a jump of the clock or a duplicate fault has ended the lease. */
+  keepLease(): void {
+    if (!this.isSettled && this.hasMessage && this.message!.state === "ready")
       this.queue.lease(this.message!, LEASE_MS);
   }
 
@@ -99,7 +96,7 @@ export class Round {
     return this.sandbox.engine.namespace(record.namespace).get(name) === this.queue;
   }
 
-  private get isHolding(): boolean {
+  private get hasMessage(): boolean {
     return this.message !== undefined && this.queue.find(this.message.id) === this.message;
   }
 
@@ -114,7 +111,7 @@ export class Round {
       injected = answerOf(toIronError(error).status);
       context.act(() => this.take(undefined));
     }
-    // Nobody may hear of a message that a kill could still undo.
+    // A message is pushed only once it is stored, so that a kill cannot undo it.
     await sandbox.engine.written();
     // Queues that feed each other in memory must let requests in between.
     await nextLoopTurn();
@@ -135,7 +132,7 @@ export class Round {
   private take(receiver: RequestContext | undefined): void {
     if (this.isCutShort) return;
     const { queue, sandbox, context } = this;
-    for (const round of this.underWay) round.keepHold();
+    for (const round of this.underWay) round.keepLease();
     const [next] = queue.inState("ready");
     // A first round adds the subscribers' statuses to what is stored.
     if (next?.dequeueCount === 0) sandbox.engine.usage.requireRoomToDrain();
@@ -145,23 +142,23 @@ export class Round {
     [this.delivery] = queue.receive(1, LEASE_MS, receiver);
     if (!receiver) context.noteRead(queue, []);
     this.message = this.delivery && queue.find(this.delivery.message.id);
-    this.keepHold();
+    this.keepLease();
   }
 
-  private async tryPending(injected: PushAnswer | undefined): Promise<Attempt[]> {
+  private async tryPending(injected: PushAnswer | undefined): Promise<PushAttempt[]> {
     const { queue } = this;
     const { message, body } = this.delivery!;
     const progress = progressOf(queue, message.id);
-    const pending = this.isHolding && hasTriesLeft(queue, progress) ? pendingOf(queue, progress) : [];
+    const pending = this.hasMessage && hasTriesLeft(queue, progress) ? pendingOf(queue, progress) : [];
     const bytes = Buffer.from(body.text);
-    const attemptAt = async (subscriber: Subscriber): Promise<Attempt> => ({
+    const attemptAt = async (subscriber: Subscriber): Promise<PushAttempt> => ({
       subscriber: subscriber.name,
       ...(injected ?? (await this.send(subscriber, bytes))),
     });
     if (queue.attributes.type === "multicast") return Promise.all(pending.map(attemptAt));
 
     const first = Number(message.id.slice(-9)) % pending.length;
-    const attempts: Attempt[] = [];
+    const attempts: PushAttempt[] = [];
     for (const subscriber of [...pending.slice(first), ...pending.slice(0, first)]) {
       attempts.push(await attemptAt(subscriber));
       if (isSuccess(attempts.at(-1)!) || this.isCutShort) break;
@@ -170,15 +167,19 @@ export class Round {
   }
 
   private send(subscriber: Subscriber, bytes: Buffer): PushAnswer | Promise<PushAnswer> {
-    const { sandbox, queue, outlet } = this;
+    const { sandbox, queue, network } = this;
     const { text, properties } = this.delivery!.body;
     const destination = queueNamedBy(subscriber.url);
     if (destination !== undefined) {
       const copy = { target: destination, text, headers: properties?.headers };
       return this.context.act(() => forward(sandbox.engine, queue, this.delivery!, copy));
     }
-    const headersFor = (address: string): Headers => this.headersFor(subscriber, outlet.originFor(address));
-    return dial(outlet.guard, { url: subscriber.url, body: bytes, headersFor }, sandbox.interruption);
+    const headersFor = (address: string): Headers => this.headersFor(subscriber, network.originFor(address));
+    return postToSubscriber(
+      network.guard,
+      { url: subscriber.url, body: bytes, headersFor },
+      sandbox.interruption,
+    );
   }
 
   private headersFor({ name, headers }: Subscriber, origin: string): Headers {
@@ -199,10 +200,10 @@ export class Round {
     };
   }
 
-  private settle(attempts: Attempt[]): void {
+  private settle(attempts: PushAttempt[]): void {
     const { queue, message, delivery } = this;
     if (!message || !delivery) return;
     for (const { subscriber, msg: outcome } of attempts) queue.notePush(message, { subscriber, outcome });
-    if (this.isHolding) settleRound(this.sandbox.engine, queue, { message, body: delivery.body }, attempts);
+    if (this.hasMessage) settleRound(this.sandbox.engine, queue, { message, body: delivery.body }, attempts);
   }
 }

@@ -3,12 +3,12 @@ import type { Reply } from "../../../net/reply";
 import type { Fields } from "../../../util/json";
 import { utf8Of } from "../../../util/utf8";
 import { SqsError } from "../errors";
-import type { Output } from "../operations/call";
+import type { SqsResult } from "../operations/call";
 
-/** One of SQS's two wire protocols. */
+/** One of SQS's two encodings. */
 export interface Codec {
   decode(incoming: IncomingMessage, body: Buffer): { action: string | undefined; fields: Fields };
-  success(action: string, output: Output | undefined, requestId: string): Reply;
+  success(action: string, output: SqsResult | undefined, requestId: string): Reply;
   failure(error: SqsError, requestId: string): Reply;
 }
 

@@ -1,4 +1,4 @@
-import type { Output } from "../operations/call";
+import type { SqsResult } from "../operations/call";
 import { type Codec, replyWith } from "./codec";
 import { describeError, mapAsList, queryCodec } from "./query";
 
@@ -29,7 +29,7 @@ export const queryJsonCodec: Codec = {
   },
 };
 
-function withListRenamed(action: string, output: Output): Output {
+function withListRenamed(action: string, output: SqsResult): SqsResult {
   const names = LISTS_BY_ACTION.get(action);
   if (!names) return output;
   const [usualName, name] = names;

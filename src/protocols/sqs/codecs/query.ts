@@ -8,13 +8,13 @@ import { splitQueueUrl } from "../operations/call";
 import { type Codec, replyWith, textOf } from "./codec";
 
 /** Parameters as a tree of their dotted names. */
-type Tree = Map<string, Tree | string>;
+type ParameterTree = Map<string, ParameterTree | string>;
 
 const NAMESPACE = { xmlns: "http://queue.amazonaws.com/doc/2012-11-05/" };
 const MAX_PARAMETERS = 2000;
 const MAX_NAME_STEPS = 8;
 
-/** By the name of an item: the name of the whole. */
+/** From the name of an item to the name of its list. */
 const LISTS = new Map([
   ["AttributeName", "AttributeNames"],
   ["MessageAttributeName", "MessageAttributeNames"],
@@ -26,15 +26,15 @@ const LISTS = new Map([
   ["DeleteMessageBatchRequestEntry", "Entries"],
   ["ChangeMessageVisibilityBatchRequestEntry", "Entries"],
 ]);
-/** By the name of an entry: the name of its key. The whole is the entry's name with an "s". */
+/** By the name of an entry: the name of its key. The map's name is the entry's name with an "s". */
 const MAPS = new Map([
   ["Attribute", "Name"],
   ["MessageAttribute", "Name"],
   ["MessageSystemAttribute", "Name"],
   ["Tag", "Key"],
 ]);
-/** By either spelling: the name of the whole. */
-const WHOLES = new Map(
+/** From the singular or the plural to the name of the list or map. */
+const COLLECTIONS = new Map(
   [
     ...LISTS,
     ...[...MAPS.keys()].map((entry) => [entry, `${entry}s`] as const),
@@ -81,17 +81,17 @@ export function mapAsList(name: string, value: unknown): unknown {
   return Object.entries(value).map(([key, Value]) => ({ [keyName]: key, Value }));
 }
 
-function toTree(form: string): Tree {
+function toTree(form: string): ParameterTree {
   const pairs = form.split("&", MAX_PARAMETERS + 1);
   if (pairs.length > MAX_PARAMETERS) throw malformed(`It has more than ${MAX_PARAMETERS} parameters.`);
-  const root: Tree = new Map();
+  const root: ParameterTree = new Map();
   for (const pair of pairs.filter(Boolean)) {
     const equals = pair.includes("=") ? pair.indexOf("=") : pair.length;
     const steps = unescape(pair.slice(0, equals)).split(".", MAX_NAME_STEPS);
     let tree = root;
     for (const step of steps.slice(0, -1)) {
       if (!(tree.get(step) instanceof Map)) tree.set(step, new Map());
-      tree = tree.get(step) as Tree;
+      tree = tree.get(step) as ParameterTree;
     }
     tree.set(steps.at(-1)!, unescape(pair.slice(equals + 1)));
   }
@@ -107,27 +107,27 @@ function unescape(text: string): string {
   }
 }
 
-function toFields(tree: Tree): Fields {
+function toFields(tree: ParameterTree): Fields {
   const entries: [string, unknown][] = [];
-  const wholes = new Map<string, unknown[]>();
+  const collections = new Map<string, unknown[]>();
   for (const [name, node] of tree) {
-    const whole = WHOLES.get(name);
-    if (whole) wholes.set(whole, [...(wholes.get(whole) ?? []), ...itemsOf(node)]);
+    const whole = COLLECTIONS.get(name);
+    if (whole) collections.set(whole, [...(collections.get(whole) ?? []), ...itemsOf(node)]);
     else entries.push([name, toValue(node)]);
   }
-  for (const [name, items] of wholes) {
+  for (const [name, items] of collections) {
     const keyName = MAPS.get(name.slice(0, -1));
     entries.push([name, keyName ? Object.fromEntries(items.map((item) => toEntry(item, keyName))) : items]);
   }
   return Object.fromEntries(entries);
 }
 
-function toValue(node: Tree | string): unknown {
+function toValue(node: ParameterTree | string): unknown {
   return typeof node === "string" ? node : toFields(node);
 }
 
 /** In the order of their numbers. A single item may have none, and an empty list is a name with no value. */
-function itemsOf(node: Tree | string): unknown[] {
+function itemsOf(node: ParameterTree | string): unknown[] {
   if (node === "") return [];
   if (typeof node === "string" || ![...node.keys()].every((key) => /^\d+$/.test(key))) return [toValue(node)];
   return [...node].sort(([a], [b]) => Number(a) - Number(b)).map(([, item]) => toValue(item));

@@ -1,10 +1,10 @@
 import { SqsError } from "../errors";
-import type { Input } from "../input";
-import { type Call, type Output, unlessEmpty } from "./call";
+import type { SqsParameters } from "../input";
+import { type SqsCall, type SqsResult, unlessEmpty } from "./call";
 
 const MAX_ENTRIES = 10;
 
-export function entriesOf({ input, exchange }: Call): Input[] {
+export function entriesOf({ input, exchange }: SqsCall): SqsParameters[] {
   const entries = input.structures("Entries");
   if (entries.length === 0) {
     throw new SqsError(
@@ -27,12 +27,12 @@ export function entriesOf({ input, exchange }: Call): Input[] {
 
 /** An entry that is refused does not stop the others. */
 export function forEachEntry(
-  { exchange }: Call,
-  entries: Input[],
-  perform: (entry: Input) => Output | void,
-): Output {
-  const successful: Output[] = [];
-  const failed: Output[] = [];
+  { exchange }: SqsCall,
+  entries: SqsParameters[],
+  perform: (entry: SqsParameters) => SqsResult | void,
+): SqsResult {
+  const successful: SqsResult[] = [];
+  const failed: SqsResult[] = [];
   for (const [index, entry] of entries.entries()) {
     const Id = entry.text("Id");
     if (exchange.failsEntry(index, entries.length)) {

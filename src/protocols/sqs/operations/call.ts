@@ -2,15 +2,15 @@ import type { Engine } from "../../../engine/engine";
 import type { HttpExchange } from "../../../net/exchange";
 import { rememberingLast } from "../../../util/remember-last";
 import { invalidValue, SQS_ERRORS, SqsError } from "../errors";
-import type { Input } from "../input";
+import type { SqsParameters } from "../input";
 import { accountIdOf, DEFAULT_REGION, MAX_VISIBILITY_SECONDS, type SqsQueue, type SqsQueues } from "../model";
 
 /** An authorized request, as an operation sees it. */
-export interface Call {
+export interface SqsCall {
   exchange: HttpExchange;
   engine: Engine;
   queues: SqsQueues;
-  input: Input;
+  input: SqsParameters;
   /** The QueueUrl parameter, or the path if the request was sent to a queue's URL. */
   queueUrl: string | undefined;
   /** How this client reaches the server. */
@@ -25,7 +25,7 @@ export interface Call {
 }
 
 /** An operation's answer, under the JSON protocol's names. A field that is undefined is left out. */
-export type Output = Record<string, unknown>;
+export type SqsResult = Record<string, unknown>;
 
 /** Only the path counts, so a URL works under any of the server's names. AWS takes a bare name too. */
 export const splitQueueUrl = rememberingLast((url): { accountId: string | undefined; name: string } => {
@@ -36,13 +36,13 @@ export const splitQueueUrl = rememberingLast((url): { accountId: string | undefi
   return { accountId: steps.length > 1 ? steps.slice(0, -1).join("/") : undefined, name: steps.at(-1) ?? "" };
 });
 
-export function queueOf(call: Call): SqsQueue {
+export function queueOf(call: SqsCall): SqsQueue {
   const { accountId, name } = splitQueueUrl(call.queueUrl || call.input.required("QueueUrl"));
   return queueNamed(call, name, accountId);
 }
 
 export function queueNamed(
-  { queues, region }: Call,
+  { queues, region }: SqsCall,
   name: string,
   accountId = accountIdOf(queues),
 ): SqsQueue {
@@ -60,19 +60,19 @@ export function queueNamed(
 
 /** Those that the caller's region has, in order of name. */
 export function* queuesInRegion(
-  { queues, region = DEFAULT_REGION }: Call,
+  { queues, region = DEFAULT_REGION }: SqsCall,
   prefix?: string,
   from?: string,
 ): Generator<SqsQueue> {
   for (const queue of queues.list(prefix, from)) if (queues.get(queue.name, region) === queue) yield queue;
 }
 
-export function urlOf({ origin, queues }: Call, name: string): string {
+export function urlOf({ origin, queues }: SqsCall, name: string): string {
   return `${origin}/${accountIdOf(queues)}/${name}`;
 }
 
 /** A group id, a deduplication id or a receive-attempt id. */
-export function readId(input: Input, name: string): string | undefined {
+export function readId(input: SqsParameters, name: string): string | undefined {
   const id = input.text(name);
   if (id === undefined || /^[!-~]{1,128}$/.test(id)) return id;
   throw invalidValue(
@@ -82,7 +82,7 @@ export function readId(input: Input, name: string): string | undefined {
   );
 }
 
-export function readVisibilitySeconds(input: Input): number | undefined {
+export function readVisibilitySeconds(input: SqsParameters): number | undefined {
   const reason = `Must be between 0 and ${MAX_VISIBILITY_SECONDS}.`;
   return input.integer("VisibilityTimeout", 0, MAX_VISIBILITY_SECONDS, reason);
 }

@@ -1,8 +1,8 @@
 import { type Attempt, type MessageRef, MessageRefs } from "../../../sandbox/request-target";
-import type { Input } from "../input";
+import type { SqsParameters } from "../input";
 import { decodeReceipt } from "../receipts";
 import { entriesOf } from "./batch";
-import { type Call, queueOf } from "./call";
+import { type SqsCall, queueOf } from "./call";
 
 export const ATTEMPTS: Record<string, Attempt | undefined> = {
   SendMessage: "send",
@@ -12,7 +12,7 @@ export const ATTEMPTS: Record<string, Attempt | undefined> = {
 };
 
 /** The messages that an operation is about, for fault rules and traces. */
-export function messageRefsOf(operation: string, callOf: () => Call): MessageRefs | undefined {
+export function messageRefsOf(operation: string, callOf: () => SqsCall): MessageRefs | undefined {
   const isBatch = operation.endsWith("Batch");
   const attempt = ATTEMPTS[isBatch ? operation.slice(0, -"Batch".length) : operation];
   const read: MessageRefs["read"] = () => {
@@ -24,7 +24,7 @@ export function messageRefsOf(operation: string, callOf: () => Call): MessageRef
   return attempt && new MessageRefs(attempt, read, isBatch);
 }
 
-function refIn(input: Input, queueName: string): MessageRef {
+function refIn(input: SqsParameters, queueName: string): MessageRef {
   const handle = input.text("ReceiptHandle");
   if (handle === undefined) return { text: input.text("MessageBody") };
   try {

@@ -1,14 +1,14 @@
 import { parseObject } from "../../../util/json";
 import { invalid, SqsError } from "../errors";
 import { accountIdOf, arnOf, isFifo, type MoveTask, queueAtArn, type SqsQueue } from "../model";
-import { runMoveTask, updateMoveTask } from "../mover";
+import { runMoveTask, updateMoveTask } from "../move-task-runner";
 import { randomUUID } from "../../../util/random";
-import { type Call, type Output, unlessEmpty } from "./call";
+import { type SqsCall, type SqsResult, unlessEmpty } from "./call";
 
 const MAX_TASKS_KEPT = 10;
 const MAX_PER_SECOND = 500;
 
-export function startMessageMoveTask(call: Call): Output {
+export function startMessageMoveTask(call: SqsCall): SqsResult {
   const { input, queues, engine } = call;
   const perSecond = input.integer("MaxNumberOfMessagesPerSecond", 1, MAX_PER_SECOND);
   const source = queueAt(call, "SourceArn", input.required("SourceArn"));
@@ -41,7 +41,7 @@ export function startMessageMoveTask(call: Call): Output {
   return { TaskHandle: handleOf(task, arnOf(queues, source, call.region)) };
 }
 
-export function cancelMessageMoveTask(call: Call): Output {
+export function cancelMessageMoveTask(call: SqsCall): SqsResult {
   const { taskId, sourceArn } =
     parseObject(Buffer.from(call.input.required("TaskHandle"), "base64").toString()) ?? {};
   if (typeof taskId !== "string" || typeof sourceArn !== "string")
@@ -54,7 +54,7 @@ export function cancelMessageMoveTask(call: Call): Output {
   return { ApproximateNumberOfMessagesMoved: task.moved };
 }
 
-export function listMessageMoveTasks(call: Call): Output {
+export function listMessageMoveTasks(call: SqsCall): SqsResult {
   const source = queueAt(call, "SourceArn", call.input.required("SourceArn"));
   const SourceArn = arnOf(call.queues, source, call.region);
   const maxResults = call.input.integer("MaxResults", 1, MAX_TASKS_KEPT) ?? 1;
@@ -76,7 +76,7 @@ function handleOf({ id }: MoveTask, sourceArn: string): string {
   return btoa(JSON.stringify({ taskId: id, sourceArn }));
 }
 
-function queueAt({ queues, region }: Call, parameter: string, arn: string): SqsQueue {
+function queueAt({ queues, region }: SqsCall, parameter: string, arn: string): SqsQueue {
   const queue = queueAtArn(queues, arn);
   if (queue && queues.find(queue.name, region ?? queue.region) === queue) return queue;
   throw new SqsError(

@@ -2,7 +2,7 @@
 import { type Fields, isFields, parseObject } from "../../../util/json";
 import { invalidValue, missing, SqsError } from "../errors";
 import { arnOf, type SqsQueue } from "../model";
-import { type Call, queueOf } from "./call";
+import { type SqsCall, queueOf } from "./call";
 import { saveSettings } from "./queues";
 
 const MAX_ACTIONS = 7;
@@ -10,7 +10,7 @@ const MAX_STATEMENTS = 20;
 const GRANTABLE =
   /^(\*|ChangeMessageVisibility|DeleteMessage|GetQueue(Attributes|Url)|ListDeadLetterSourceQueues|PurgeQueue|(Receive|Send)Message)$/;
 
-export function addPermission(call: Call): void {
+export function addPermission(call: SqsCall): void {
   const queue = queueOf(call);
   const label = call.input.required("Label");
   const accounts = requiredList(call, "AWSAccountIds", /^\d{12}$/, "Unable to verify.");
@@ -53,7 +53,7 @@ export function addPermission(call: Call): void {
   saveSettings(call, queue, [["Policy", JSON.stringify(policy)]]);
 }
 
-export function removePermission(call: Call): void {
+export function removePermission(call: SqsCall): void {
   const queue = queueOf(call);
   const label = call.input.required("Label");
   const { document, statements } = policyDocumentOf(queue);
@@ -69,7 +69,7 @@ function policyDocumentOf(queue: SqsQueue): { document: Fields; statements: Fiel
   return { document, statements: [document.Statement].flat().filter(isFields) };
 }
 
-function requiredList({ input }: Call, name: string, pattern: RegExp, reason: string): string[] {
+function requiredList({ input }: SqsCall, name: string, pattern: RegExp, reason: string): string[] {
   const items = input.texts(name);
   const wrong = items.find((item) => !pattern.test(item));
   if (items.length === 0) throw missing(name);

@@ -24,9 +24,9 @@ import {
   unknownAttribute,
 } from "../settings";
 import {
-  type Call,
+  type SqsCall,
   mapUnlessEmpty,
-  type Output,
+  type SqsResult,
   queueNamed,
   queueOf,
   queuesInRegion,
@@ -38,7 +38,7 @@ import { withTags } from "./tags";
 const COOL_DOWN_MS = MINUTE;
 const MAX_PAGE_QUEUES = 1000;
 
-export function createQueue(call: Call): Output {
+export function createQueue(call: SqsCall): SqsResult {
   const { input, queues, region = DEFAULT_REGION, strict } = call;
   const name = input.required("QueueName");
   const changes = input.textMap("Attributes");
@@ -64,24 +64,24 @@ export function createQueue(call: Call): Output {
   return { QueueUrl: urlOf(call, name) };
 }
 
-export function deleteQueue(call: Call): void {
+export function deleteQueue(call: SqsCall): void {
   call.queues.delete(queueOf(call));
 }
 
-export function getQueueUrl(call: Call): Output {
+export function getQueueUrl(call: SqsCall): SqsResult {
   const { input } = call;
   const queue = queueNamed(call, input.required("QueueName"), input.text("QueueOwnerAWSAccountId"));
   return { QueueUrl: urlOf(call, queue.name) };
 }
 
-export function listQueues(call: Call): Output {
+export function listQueues(call: SqsCall): SqsResult {
   const { urls, NextToken } = pageOfQueues(call, (from) =>
     queuesInRegion(call, call.input.text("QueueNamePrefix"), from),
   );
   return { QueueUrls: unlessEmpty(urls), NextToken };
 }
 
-export function listDeadLetterSourceQueues(call: Call): Output {
+export function listDeadLetterSourceQueues(call: SqsCall): SqsResult {
   const queue = queueOf(call);
   const { urls, NextToken } = pageOfQueues(call, (from) =>
     [...queuesInRegion(call, "", from)].filter(({ deadLetterQueue }) => deadLetterQueue === queue),
@@ -89,7 +89,7 @@ export function listDeadLetterSourceQueues(call: Call): Output {
   return { queueUrls: urls, NextToken };
 }
 
-export function getQueueAttributes(call: Call): Output {
+export function getQueueAttributes(call: SqsCall): SqsResult {
   const queue = queueOf(call);
   const { settings, modifiedAt = queue.createdAt } = queue.attributes;
   const { clock } = call.engine;
@@ -115,14 +115,14 @@ export function getQueueAttributes(call: Call): Output {
   return { Attributes: mapUnlessEmpty(wanted) };
 }
 
-export function setQueueAttributes(call: Call): void {
+export function setQueueAttributes(call: SqsCall): void {
   const queue = queueOf(call);
   const changes = call.input.textMap("Attributes");
   if (changes.length === 0) throw missing("Attribute.Name");
   saveSettings(call, queue, changes);
 }
 
-export function saveSettings(call: Call, queue: SqsQueue, changes: [string, string][]): void {
+export function saveSettings(call: SqsCall, queue: SqsQueue, changes: [string, string][]): void {
   const settings = settingsAfter(call, queue, queue.attributes.settings, changes);
   replaceAttributes(call.queues, queue, {
     ...queue.attributes,
@@ -142,7 +142,7 @@ export function replaceAttributes(queues: SqsQueues, queue: SqsQueue, attributes
     queue.redelay(Number(settings.DelaySeconds) * SECOND);
 }
 
-export function purgeQueue(call: Call): void {
+export function purgeQueue(call: SqsCall): void {
   const queue = queueOf(call);
   const now = call.engine.clock.now();
   if (call.strict && now - (queue.attributes.purgedAt ?? -Infinity) < COOL_DOWN_MS) {
@@ -156,7 +156,7 @@ export function purgeQueue(call: Call): void {
 }
 
 function settingsAfter(
-  { queues }: Call,
+  { queues }: SqsCall,
   { name, region }: QueueName,
   current: Settings,
   changes: [string, string][],
@@ -179,7 +179,7 @@ function nameTaken(difference: string): SqsError {
 
 /** As on AWS, there is a next page only for a caller that gives MaxResults. */
 function pageOfQueues(
-  call: Call,
+  call: SqsCall,
   list: (from: string) => Iterable<SqsQueue>,
 ): { urls: string[]; NextToken?: string } {
   const maxResults = call.input.integer("MaxResults", 1, MAX_PAGE_QUEUES);

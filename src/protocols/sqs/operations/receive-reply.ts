@@ -1,37 +1,37 @@
 import { hash } from "node:crypto";
-import type { Input } from "../input";
+import type { SqsParameters } from "../input";
 import { md5OfAttributes, selectAttributes, sizeOfMessage } from "../message-attributes";
 import { accountIdOf, arnOf, isFifo, type SqsDelivery, type SqsQueue } from "../model";
 import { encodeReceipt } from "../receipts";
-import { type Call, mapUnlessEmpty, type Output, unlessEmpty } from "./call";
+import { type SqsCall, mapUnlessEmpty, type SqsResult, unlessEmpty } from "./call";
 import { sequenceNumberOf } from "./send";
 
-export interface Reception {
+export interface ReceiveResult {
   deliveries: SqsDelivery[];
   receivedAt: number;
 }
 
 /** The attributes that the caller asked for. */
-interface Selection {
+interface AttributeSelection {
   systemNames: Set<string>;
   patterns: string[];
 }
 
-export function readSelection(input: Input): Selection {
+export function readSelection(input: SqsParameters): AttributeSelection {
   return {
     systemNames: new Set([...input.texts("AttributeNames"), ...input.texts("MessageSystemAttributeNames")]),
     patterns: input.texts("MessageAttributeNames"),
   };
 }
 
-export function describeReception(
-  call: Call,
+export function describeReceived(
+  call: SqsCall,
   queue: SqsQueue,
-  { deliveries, receivedAt }: Reception,
-  { systemNames, patterns }: Selection,
-): Output {
+  { deliveries, receivedAt }: ReceiveResult,
+  { systemNames, patterns }: AttributeSelection,
+): SqsResult {
   const isWanted = (name: string): boolean => systemNames.has("All") || systemNames.has(name);
-  const messages = deliveries.map((delivery): Output => {
+  const messages = deliveries.map((delivery): SqsResult => {
     const { message, body } = delivery;
     const attributes = selectAttributes(body.properties?.attributes ?? [], patterns);
     const system = systemNames.size === 0 ? [] : Object.entries(systemAttributesOf(call, queue, delivery));
@@ -50,12 +50,12 @@ export function describeReception(
 }
 
 function systemAttributesOf(
-  { queues, region, engine: { clock } }: Call,
+  { queues, region, engine: { clock } }: SqsCall,
   queue: SqsQueue,
   { message, body }: SqsDelivery,
 ): Record<string, string | undefined> {
   const fifo = isFifo(queue.name);
-  // AWS puts the message's id in its place in a dead-letter queue.
+  // AWS puts the message's id instead of it in a dead-letter queue.
   const deduplicationId = body.origin ? message.id : (body.properties?.deduplicationId ?? message.id);
   return {
     SenderId: accountIdOf(queues),

@@ -2,9 +2,9 @@ import { hash } from "node:crypto";
 import { detach } from "../../../util/log";
 import { SECOND } from "../../../util/units";
 import { firstIllegalCharacter } from "../../../util/xml/text";
-import { type Identity, storeOnce } from "../deduplication";
+import { type MessageIdentity, storeOnce } from "../deduplication";
 import { invalid, invalidValue, missing, SqsError } from "../errors";
-import type { Input } from "../input";
+import type { SqsParameters } from "../input";
 import {
   md5OfAttributes,
   propertiesOf,
@@ -21,9 +21,9 @@ import {
   type SqsQueue,
 } from "../model";
 import { entriesOf, forEachEntry } from "./batch";
-import { type Call, type Output, queueOf, readId } from "./call";
+import { type SqsCall, type SqsResult, queueOf, readId } from "./call";
 
-interface Submission {
+interface NewMessage {
   text: string;
   attributes: MessageAttributes;
   systemAttributes: MessageAttributes;
@@ -35,43 +35,43 @@ interface Submission {
 
 const NOT_FOR_THIS_TYPE = "The request include parameter that is not valid for this queue type.";
 
-export function sendMessage(call: Call): Output {
+export function sendMessage(call: SqsCall): SqsResult {
   const queue = queueOf(call);
-  const submission = readSubmission(call.input, queue);
+  const message = readNewMessage(call.input, queue);
   checkFifoFields(call.input, queue, missing);
-  return send(call, queue, submission, "are invalid");
+  return send(call, queue, message, "are invalid");
 }
 
-export function sendMessageBatch(call: Call): Output {
+export function sendMessageBatch(call: SqsCall): SqsResult {
   const queue = queueOf(call);
   const entries = entriesOf(call);
   // AWS refuses the whole batch for these, and calls a missing group id an invalid value here.
   for (const entry of entries) checkFifoFields(entry, queue, (name) => invalid(missing(name).message));
-  const submissions = new Map<Input, Submission>();
-  forEachEntry(call, entries, (entry) => void submissions.set(entry, readSubmission(entry, queue)));
-  const bodyBytes = [...submissions.values()].reduce((total, { bytes }) => total + bytes, 0);
+  const checked = new Map<SqsParameters, NewMessage>();
+  forEachEntry(call, entries, (entry) => void checked.set(entry, readNewMessage(entry, queue)));
+  const bodyBytes = [...checked.values()].reduce((total, { bytes }) => total + bytes, 0);
   if (bodyBytes > MAX_MESSAGE_BYTES) {
     throw new SqsError(
       "BatchRequestTooLong",
       `Batch requests cannot be longer than ${MAX_MESSAGE_BYTES} bytes. You have sent ${bodyBytes} bytes.`,
     );
   }
-  const messages = [...submissions.values()].map((submission) => draftOf(submission, call.traceHeader));
+  const messages = [...checked.values()].map((message) => draftOf(message, call.traceHeader));
   // A retry of a batch that was half stored would send that half twice.
   return call.engine.usage.allOrNothing({ messages }, () =>
     forEachEntry(call, entries, (entry) =>
-      send(call, queue, submissions.get(entry) ?? readSubmission(entry, queue), "cannot be validated"),
+      send(call, queue, checked.get(entry) ?? readNewMessage(entry, queue), "cannot be validated"),
     ),
   );
 }
 
 /** Twenty digits, as AWS's have. */
-export function sequenceNumberOf({ sequence }: Identity): string {
+export function sequenceNumberOf({ sequence }: MessageIdentity): string {
   return `1${String(sequence).padStart(19, "0")}`;
 }
 
 function checkFifoFields(
-  input: Input,
+  input: SqsParameters,
   { name, attributes }: SqsQueue,
   lacking: (name: string) => SqsError,
 ): void {
@@ -84,7 +84,7 @@ function checkFifoFields(
   );
 }
 
-function readSubmission(input: Input, queue: SqsQueue): Submission {
+function readNewMessage(input: SqsParameters, queue: SqsQueue): NewMessage {
   const text = input.required("MessageBody");
   const illegal = firstIllegalCharacter(text);
   if (illegal) {
@@ -122,31 +122,31 @@ function readSubmission(input: Input, queue: SqsQueue): Submission {
 
 /** `complaint` is how AWS words the size error, which differs in a batch. */
 function send(
-  { exchange, payload, traceHeader }: Call,
+  { exchange, payload, traceHeader }: SqsCall,
   queue: SqsQueue,
-  submission: Submission,
+  message: NewMessage,
   complaint: string,
-): Output {
+): SqsResult {
   const limit = Number(queue.attributes.settings.MaximumMessageSize);
-  if (submission.bytes > limit)
+  if (message.bytes > limit)
     throw invalid(
       `One or more parameters ${complaint}. Reason: Message must be shorter than ${limit} bytes.`,
     );
-  payload.bytes += submission.bytes;
-  const { identity, isNew } = storeOnce(queue, draftOf(submission, traceHeader));
-  if (!isNew) exchange.effects.noteDuplicate(queue, identity.id, submission.text);
+  payload.bytes += message.bytes;
+  const { identity, isNew } = storeOnce(queue, draftOf(message, traceHeader));
+  if (!isNew) exchange.effects.noteDuplicate(queue, identity.id, message.text);
   return {
     MessageId: identity.id,
-    MD5OfMessageBody: hash("md5", submission.text),
-    MD5OfMessageAttributes: md5OfAttributes(submission.attributes),
-    MD5OfMessageSystemAttributes: md5OfAttributes(submission.systemAttributes),
+    MD5OfMessageBody: hash("md5", message.text),
+    MD5OfMessageAttributes: md5OfAttributes(message.attributes),
+    MD5OfMessageSystemAttributes: md5OfAttributes(message.systemAttributes),
     SequenceNumber: isFifo(queue.name) ? sequenceNumberOf(identity) : undefined,
   };
 }
 
 /** The request's trace header stands in for a message that has none of its own. */
-function draftOf(submission: Submission, requestTraceHeader: string | undefined): SqsDraft {
-  const { text, attributes, systemAttributes, delayMs, group, deduplicationId } = submission;
+function draftOf(message: NewMessage, requestTraceHeader: string | undefined): SqsDraft {
+  const { text, attributes, systemAttributes, delayMs, group, deduplicationId } = message;
   const traceHeader = systemAttributes[0]?.[1].StringValue ?? (requestTraceHeader || undefined);
   const properties = propertiesOf(attributes, traceHeader, deduplicationId);
   return { body: { text, properties }, options: { delayMs, group } };

@@ -1,32 +1,32 @@
-// What a consumer does with a message that it holds.
+// What a consumer does with a message that it has received.
 import { SECOND } from "../../../util/units";
 import { invalidValue, missing, type SqsError } from "../errors";
-import type { Input } from "../input";
+import type { SqsParameters } from "../input";
 import { isFifo, MAX_VISIBILITY_SECONDS, type SqsQueue } from "../model";
 import { decodeReceipt } from "../receipts";
 import { entriesOf, forEachEntry } from "./batch";
-import { type Call, type Output, queueOf, readVisibilitySeconds } from "./call";
+import { type SqsCall, type SqsResult, queueOf, readVisibilitySeconds } from "./call";
 
-export function deleteMessage(call: Call): void {
+export function deleteMessage(call: SqsCall): void {
   remove(queueOf(call), call.input);
 }
 
-export function deleteMessageBatch(call: Call): Output {
+export function deleteMessageBatch(call: SqsCall): SqsResult {
   const queue = queueOf(call);
   return forEachEntry(call, entriesOf(call), (entry) => remove(queue, entry));
 }
 
-export function changeMessageVisibility(call: Call): void {
+export function changeMessageVisibility(call: SqsCall): void {
   changeLease(call, queueOf(call), call.input);
 }
 
-export function changeMessageVisibilityBatch(call: Call): Output {
+export function changeMessageVisibilityBatch(call: SqsCall): SqsResult {
   const queue = queueOf(call);
   return forEachEntry(call, entriesOf(call), (entry) => changeLease(call, queue, entry));
 }
 
 /** On a standard queue a handle from before the latest receive succeeds and deletes nothing, as AWS warns. */
-function remove(queue: SqsQueue, input: Input): void {
+function remove(queue: SqsQueue, input: SqsParameters): void {
   const handle = input.required("ReceiptHandle");
   const { messageId, token } = decodeReceipt(queue.name, handle);
   const message = queue.find(messageId);
@@ -35,7 +35,7 @@ function remove(queue: SqsQueue, input: Input): void {
   if (message.token === token) queue.acknowledge(message);
 }
 
-function changeLease({ engine }: Call, queue: SqsQueue, input: Input): void {
+function changeLease({ engine }: SqsCall, queue: SqsQueue, input: SqsParameters): void {
   const handle = input.required("ReceiptHandle");
   const seconds = readVisibilitySeconds(input);
   if (seconds === undefined) throw missing("VisibilityTimeout");

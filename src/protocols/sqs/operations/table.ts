@@ -1,4 +1,4 @@
-import type { Call, Output } from "./call";
+import type { SqsCall, SqsResult } from "./call";
 import { cancelMessageMoveTask, listMessageMoveTasks, startMessageMoveTask } from "./move-tasks";
 import { addPermission, removePermission } from "./permissions";
 import * as queues from "./queues";
@@ -8,7 +8,7 @@ import * as settle from "./settle";
 import { listQueueTags, tagQueue, untagQueue } from "./tags";
 
 /** One that returns nothing has no result element in the Query protocol. */
-export type Operation = (call: Call) => Output | Promise<Output> | void;
+export type Operation = (call: SqsCall) => SqsResult | Promise<SqsResult> | void;
 
 const TABLE = {
   SendMessage: sendMessage,

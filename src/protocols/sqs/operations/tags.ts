@@ -1,7 +1,7 @@
 import { firstIllegalCharacter } from "../../../util/xml/text";
 import { invalid, missing } from "../errors";
 import type { QueueAttributes } from "../model";
-import { type Call, mapUnlessEmpty, type Output, queueOf } from "./call";
+import { type SqsCall, mapUnlessEmpty, type SqsResult, queueOf } from "./call";
 
 type Tags = QueueAttributes["tags"];
 
@@ -9,21 +9,21 @@ const MAX_TAGS = 50;
 const MAX_KEY_LENGTH = 128;
 const MAX_VALUE_LENGTH = 256;
 
-export function tagQueue(call: Call): void {
+export function tagQueue(call: SqsCall): void {
   const queue = queueOf(call);
   const added = call.input.textMap("Tags");
   if (added.length === 0) throw missing("Tags");
   queue.setAttributes({ ...queue.attributes, tags: withTags(queue.attributes.tags, added) });
 }
 
-export function untagQueue(call: Call): void {
+export function untagQueue(call: SqsCall): void {
   const queue = queueOf(call);
   const keys = new Set(call.input.texts("TagKeys"));
   if (keys.size === 0) throw missing("TagKeys");
   queue.setAttributes({ ...queue.attributes, tags: queue.attributes.tags.filter(([key]) => !keys.has(key)) });
 }
 
-export function listQueueTags(call: Call): Output {
+export function listQueueTags(call: SqsCall): SqsResult {
   return { Tags: mapUnlessEmpty(queueOf(call).attributes.tags) };
 }
 

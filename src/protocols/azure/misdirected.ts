@@ -1,10 +1,10 @@
 // What a request that names no account of this server was meant to be. It is for the log, not for the client.
 import type { Account } from "./account";
-import type { Resource } from "./address";
+import { RESOURCES } from "./address";
 import { OPERATIONS, selectorOf } from "./operations/table";
 import type { AzureRequest } from "./request";
 
-interface Stray {
+interface MisdirectedRequest {
   operation: string;
   account: string;
   queue: string;
@@ -12,10 +12,12 @@ interface Stray {
   reason?: string;
 }
 
-const RESOURCES: Resource[] = ["service", "queue", "messages", "message"];
 const MAX_NAME_LENGTH = 64;
 
-export function describeStray(request: AzureRequest, accounts: ReadonlyMap<string, Account>): Stray {
+export function describeMisdirected(
+  request: AzureRequest,
+  accounts: ReadonlyMap<string, Account>,
+): MisdirectedRequest {
   const authorization = request.header("authorization") ?? "";
   const awsService = /^AWS4-\S+ Credential=(?:[^/]*\/){3}([a-z\d]{1,20})\//.exec(authorization)?.[1];
   if (awsService) {
@@ -32,8 +34,14 @@ export function describeStray(request: AzureRequest, accounts: ReadonlyMap<strin
   if (segments[0] === named) segments.shift();
   const account = named.slice(0, MAX_NAME_LENGTH);
   const own = [...accounts.values()].filter(({ sandbox }) => !sandbox.id).map(({ name }) => name);
+  const operation = OPERATIONS.find(
+    ({ route: [methods, resource, selector] }) =>
+      resource === RESOURCES[segments.length] &&
+      methods.includes(request.method) &&
+      selectorOf(request, resource) === selector,
+  );
   return {
-    operation: operationOf(request, RESOURCES[segments.length]),
+    operation: operation?.name ?? "",
     account,
     queue: (segments[0] ?? "").slice(0, MAX_NAME_LENGTH),
     reason:
@@ -41,14 +49,4 @@ export function describeStray(request: AzureRequest, accounts: ReadonlyMap<strin
         ? undefined
         : `This server has no account named "${account}". It has ${own.join(", ")}. --account adds another.`,
   };
-}
-
-function operationOf(request: AzureRequest, resource: Resource | undefined): string {
-  const found = OPERATIONS.find(
-    ({ route: [methods, itsResource, selector] }) =>
-      itsResource === resource &&
-      (methods as readonly string[]).includes(request.method) &&
-      selectorOf(request, itsResource) === selector,
-  );
-  return found?.name ?? "";
 }

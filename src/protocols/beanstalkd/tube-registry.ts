@@ -1,15 +1,15 @@
-// What one realm's server knows besides its jobs: who uses each tube, and the running totals. None of it is stored.
+// What one sandbox's server knows besides its jobs: who uses each tube, and the running totals. None of it is stored.
 import type { Engine, EngineEvent } from "../../engine/engine";
 import type { Message } from "../../engine/message";
 import { randomBytes } from "../../util/random";
 import { BeanstalkdError } from "./errors";
 import { DEFAULT_TUBE, stateWithOneMore, type Tube, TUBE_POLICY, tubesOf } from "./model";
 import type { CommandName } from "./parser";
-import { Roster } from "./roster";
+import { NamedList } from "./named-list";
 
 const MAX_TUBES = 10_000;
 
-export class TubeBook {
+export class TubeUsage {
   using = 0;
   watching = 0;
   waiting = 0;
@@ -20,9 +20,9 @@ export class TubeBook {
   constructor(readonly name: string) {}
 }
 
-export class Books {
+export class TubeRegistry {
   readonly id = randomBytes(8).toString("hex");
-  readonly tubes = new Roster<TubeBook>();
+  readonly tubes = new NamedList<TubeUsage>();
   readonly commands: Partial<Record<CommandName, number>> = {};
   readonly totals = { jobs: 0, timeouts: 0, connections: 0 };
   readonly current = { connections: 0, producers: 0, workers: 0, waiting: 0 };
@@ -30,22 +30,24 @@ export class Books {
 
   constructor(readonly engine: Engine) {
     this.namespaceId = tubesOf(engine).id;
-    this.bookOf(DEFAULT_TUBE);
-    for (const { name } of [...tubesOf(engine).list()]) this.dropIfUnused(this.bookOf(name));
+    this.usageOf(DEFAULT_TUBE);
+    for (const { name } of [...tubesOf(engine).list()]) this.dropIfUnused(this.usageOf(name));
     engine.events.listenAtOnce((event) => this.isOurs(event) && this.note(event));
     // Later, since the test kit may be in the middle of a step that still needs the tube.
-    engine.events.listen((event) => this.isOurs(event) && !event.cause?.client && this.tidyAfter(event));
+    engine.events.listen(
+      (event) => this.isOurs(event) && !event.cause?.client && this.dropUnusedAfter(event),
+    );
   }
 
-  /** Makes it if there is none. The caller must then count itself in it. */
-  open(name: string): TubeBook {
+  /** Makes the tube if it is missing. The caller must then count itself as a user or a watcher. */
+  open(name: string): TubeUsage {
     if (!this.tubes.has(name) && this.tubes.size >= MAX_TUBES)
       throw new BeanstalkdError("OUT_OF_MEMORY", `There are ${MAX_TUBES} tubes.`);
     this.tubeNamed(name);
-    return this.bookOf(name);
+    return this.usageOf(name);
   }
 
-  /** The test kit may have deleted a tube that is in use, which then begins again. */
+  /** The test kit may have deleted a tube that is in use, which is then made again. */
   tubeNamed(name: string): Tube {
     const tubes = tubesOf(this.engine);
     return tubes.get(name) ?? tubes.create(name, {}, TUBE_POLICY);
@@ -54,7 +56,7 @@ export class Books {
   /** `likelyIn` is looked in first. An index of all jobs would cost more than a look in each tube. */
   findJob(id: string, likelyIn: string): { tube: Tube; job: Readonly<Message> } | undefined {
     const tubes = tubesOf(this.engine);
-    const findIn = (tube: Tube | undefined): ReturnType<Books["findJob"]> => {
+    const findIn = (tube: Tube | undefined): ReturnType<TubeRegistry["findJob"]> => {
       const job = tube?.find(id);
       return job && { tube: tube!, job };
     };
@@ -64,17 +66,18 @@ export class Books {
   }
 
   /** A tube lasts while it has a job, a user or a watcher, or the test kit has more jobs for it. */
-  dropIfUnused(book: TubeBook | undefined): void {
-    if (!book || book.using + book.watching > 0 || book.name === DEFAULT_TUBE || this.engine.failure) return;
+  dropIfUnused(usage: TubeUsage | undefined): void {
+    if (!usage || usage.using + usage.watching > 0 || usage.name === DEFAULT_TUBE || this.engine.failure)
+      return;
     const tubes = tubesOf(this.engine);
-    const tube = tubes.get(book.name);
+    const tube = tubes.get(usage.name);
     if (tube && (tube.attributes.isKept || tube.contents.index.size > 0 || tube.contents.hasMemos)) return;
-    this.tubes.remove(book.name);
+    this.tubes.remove(usage.name);
     if (tube) tubes.delete(tube);
   }
 
-  private bookOf(name: string): TubeBook {
-    return this.tubes.get(name) ?? this.tubes.add(new TubeBook(name));
+  private usageOf(name: string): TubeUsage {
+    return this.tubes.get(name) ?? this.tubes.add(new TubeUsage(name));
   }
 
   private isOurs({ queue }: EngineEvent): boolean {
@@ -83,8 +86,8 @@ export class Books {
 
   private note(event: EngineEvent): void {
     const { type, queue } = event;
-    if (type === "queue-created") this.bookOf(queue.name);
-    if (type === "sent" || type === "moved") this.bookOf(queue.name).totalJobs++;
+    if (type === "queue-created") this.usageOf(queue.name);
+    if (type === "sent" || type === "moved") this.usageOf(queue.name).totalJobs++;
     if (type === "sent") this.totals.jobs++;
     if (type === "lapsed") this.totals.timeouts++;
     if (type !== "lapsed" && type !== "kicked") return;
@@ -92,7 +95,7 @@ export class Books {
     queue.saveProtocolState(job, stateWithOneMore(job, type === "lapsed" ? "timeouts" : "kicks"));
   }
 
-  private tidyAfter(event: EngineEvent): void {
+  private dropUnusedAfter(event: EngineEvent): void {
     const { name } = ("from" in event && event.from) || event.queue;
     this.dropIfUnused(this.tubes.get(name));
   }

@@ -17,7 +17,7 @@ export interface PushAnswer {
   msg: string;
 }
 
-export interface Parcel {
+export interface PushRequest {
   url: string;
   body: Buffer;
   /** Given our end of the connection. Of two that differ only in case, the later counts. */
@@ -29,9 +29,9 @@ export function answerOf(code: number): PushAnswer {
 }
 
 /** It never rejects, follows no redirect, and reads no more than the answer's head. */
-export async function dial(
+export async function postToSubscriber(
   guard: PushGuard,
-  parcel: Parcel,
+  push: PushRequest,
   interruption: Signal,
   withinMs = PUSH.answerWithinMs,
 ): Promise<PushAnswer> {
@@ -48,12 +48,12 @@ export async function dial(
   let isOver = false;
   let request: http.ClientRequest | undefined;
 
-  const url = new URL(parcel.url);
+  const url = new URL(push.url);
   guard
     .addressesOf(url)
     .then((addresses) => {
       if (isOver) return;
-      request = open(url, addresses, parcel).on("error", onError);
+      request = open(url, addresses, push).on("error", onError);
       request.on("response", (response) => resolve(answerOf(response.on("error", onError).statusCode!)));
       request.on("close", () => fail("No answer: the connection was closed"));
     })
@@ -67,7 +67,7 @@ export async function dial(
   return answer;
 }
 
-function open(url: URL, addresses: LookupAddress[], parcel: Parcel): http.ClientRequest {
+function open(url: URL, addresses: LookupAddress[], push: PushRequest): http.ClientRequest {
   const request = (url.protocol === "https:" ? https : http).request(url, {
     method: "POST",
     // A connection of its own: no proxy, and no idle one that the subscriber is about to close.
@@ -81,9 +81,9 @@ function open(url: URL, addresses: LookupAddress[], parcel: Parcel): http.Client
   });
   const send = (localAddress = ""): void => {
     // Node writes a header one byte to a character.
-    for (const [name, value] of Object.entries(parcel.headersFor(localAddress)))
+    for (const [name, value] of Object.entries(push.headersFor(localAddress)))
       request.setHeader(name, Buffer.from(value).toString("latin1"));
-    request.end(parcel.body);
+    request.end(push.body);
   };
   return request.on("socket", (socket) =>
     socket.connecting ? socket.once("connect", () => send(socket.localAddress)) : send(socket.localAddress),

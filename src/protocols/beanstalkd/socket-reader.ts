@@ -8,17 +8,17 @@ export const MAX_LINE_BYTES = 224;
 const MAX_BUFFERED_BYTES = 16 * KIB;
 const CRLF = Buffer.from("\r\n");
 
-export interface Line {
+export interface CommandLine {
   /** Of an overlong line, only the start. */
   text: string;
   isOverlong: boolean;
 }
 
 /**
- * A socket's bytes as lines and as counted runs, however they were split. What is cut off by the end is dropped.
- * A line or run that takes too long to arrive ends the input.
+ * A socket's bytes as lines and as bodies of a given length, however they were split. What is cut off by the end is dropped.
+ * A line or body that takes too long to arrive ends the input.
  */
-export class Input {
+export class SocketReader {
   hasStalled = false;
   private deadline: NodeJS.Timeout | undefined;
   private buffer: Buffer = Buffer.alloc(0);
@@ -39,7 +39,7 @@ export class Input {
     return this.buffer.length > 0;
   }
 
-  async line(): Promise<Line | undefined> {
+  async line(): Promise<CommandLine | undefined> {
     let start: string | undefined;
     for (;;) {
       const end = this.buffer.indexOf(CRLF);

@@ -1,5 +1,5 @@
 /** Named things in the order that Beanstalkd lists them: as they were added, but the last fills the gap of a removal. */
-export class Roster<Item extends { name: string }> {
+export class NamedList<Item extends { name: string }> {
   readonly items: Item[] = [];
   private readonly positions = new Map<string, number>();
 

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import express, { type Express, type RequestHandler } from "express";
 import type { Engine } from "./engine/engine";
-import { createApp, type MainFront } from "./net/http-server";
+import { createApp, type MainPortHandler } from "./net/http-server";
 import { messageOf } from "./util/errors";
 
 /**
@@ -9,7 +9,7 @@ import { messageOf } from "./util/errors";
  * one of our paths. The control API loads at the first request for it.
  */
 export function mainApp(
-  front: MainFront,
+  front: MainPortHandler,
   engine: Engine,
   loadControlApi: () => Promise<RequestHandler>,
 ): Express {
@@ -33,7 +33,7 @@ export function mainApp(
   return app;
 }
 
-function isOurs(request: IncomingMessage, front: MainFront): boolean {
+function isOurs(request: IncomingMessage, front: MainPortHandler): boolean {
   const { method, url = "", headers } = request;
   if (/^\/_(api|dashboard)([/?]|$)/.test(url)) return true;
   if ((method !== "GET" && method !== "HEAD") || front.claims(request)) return false;

@@ -111,7 +111,7 @@ async function refuseOpenPorts(address: string, lacking: string[]): Promise<void
 
 async function storeFor(location?: string, fsync = true): Promise<{ store: Store; directory?: string }> {
   if (location === undefined) return { store: (await import("./store/memory-store")).memoryStore() };
-  const folder = new (await import("./store/folder")).Folder(location);
+  const folder = new (await import("./store/folder")).DataFolder(location);
   return {
     store: new (await import("./store/level-store")).LevelStore(folder, fsync),
     directory: folder.directory,

@@ -94,7 +94,7 @@ async function generate(names: string[]): Promise<Certificate> {
     privateKeyEncoding: { type: "pkcs8", format: "pem" },
   });
   const certificate = pki.createCertificate();
-  const target = [{ name: "commonName", value: `Queuestone ${randomBytes(4).toString("hex")}` }];
+  const subject = [{ name: "commonName", value: `Queuestone ${randomBytes(4).toString("hex")}` }];
   const altNames = [...names, hostname()].map((name) =>
     isIP(name) ? { type: 7, ip: name } : { type: 2, value: name },
   );
@@ -104,8 +104,8 @@ async function generate(names: string[]): Promise<Certificate> {
     notBefore: new Date(realNow() - DAY),
     notAfter: new Date(realNow() + LIFETIME_MS),
   };
-  certificate.setSubject(target);
-  certificate.setIssuer(target);
+  certificate.setSubject(subject);
+  certificate.setIssuer(subject);
   certificate.setExtensions([
     // Not an authority, so trusting it lets its key vouch for no other site.
     { name: "basicConstraints", cA: false },

@@ -1,16 +1,18 @@
 import { type IncomingMessage, type ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 import type { MemoryReservation } from "../engine/budget";
-import type { Answer } from "../sandbox/outcome";
+import { type Answer, Failure } from "../sandbox/outcome";
 import { RequestContext, REQUEST_BYTES } from "../sandbox/request-context";
 import type { Sandbox } from "../sandbox/sandbox";
-import { readBody } from "./body";
 import { type Reply, send } from "./reply";
 import { SocketConnection } from "./socket-connection";
 
-const holdsBySocket = new WeakMap<Socket, Set<MemoryReservation>>();
+const EMPTY = Buffer.alloc(0);
+/** A Buffer's own weight, which is what counts when a body comes a byte at a time. */
+const CHUNK_OVERHEAD_BYTES = 200;
+const reservationsBySocket = new WeakMap<Socket, Set<MemoryReservation>>();
 
-/** The passage of an HTTP request. */
+/** The context of one HTTP request, with its body and its response. */
 export class HttpExchange extends RequestContext {
   constructor(
     sandbox: Sandbox,
@@ -27,8 +29,32 @@ export class HttpExchange extends RequestContext {
     return `${"encrypted" in socket ? "https" : "http"}://${headers.host ?? `localhost:${socket.localPort}`}`;
   }
 
+  /** After a refusal the rest is read and dropped, because a client that is cut off never sees the error. */
   readBody(limitBytes: number): Buffer | Promise<Buffer> {
-    return readBody(this.incoming, limitBytes, this.memory);
+    const { incoming: request, memory } = this;
+    const tooLarge = (): Failure =>
+      new Failure("tooLarge", `The request body is larger than ${limitBytes} bytes.`);
+    const declaredBytes = Number(request.headers["content-length"] ?? 0);
+    if (declaredBytes > limitBytes) throw tooLarge();
+    if (declaredBytes === 0 && !request.headers["transfer-encoding"]) return EMPTY;
+
+    return new Promise((resolve, reject) => {
+      const chunks: Buffer[] = [];
+      let size = 0;
+      const onData = (chunk: Buffer): void => {
+        size += chunk.length;
+        memory.add(chunk.length + CHUNK_OVERHEAD_BYTES);
+        if (size <= limitBytes && memory.pool.freeBytes >= 0) return void chunks.push(chunk);
+        request.off("data", onData).resume();
+        chunks.length = 0;
+        reject(size > limitBytes ? tooLarge() : memory.pool.refusal());
+      };
+      request.on("data", onData);
+      request.on("end", () => resolve(chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks)));
+      request.on("error", () =>
+        reject(new Failure("malformed", "The client left before its request was complete.")),
+      );
+    });
   }
 
   async serve(
@@ -40,27 +66,27 @@ export class HttpExchange extends RequestContext {
     this.reserveUntilSent(reply?.body?.length ?? 0);
   }
 
-  /** For after the reply has been ended. From now on the request holds only that. */
+  /** For after the reply has been ended. From now on only the reply counts against the memory budget. */
   reserveUntilSent(replyBytes: number): void {
     const { memory } = this;
     const { socket } = this.incoming;
     memory.release();
     if (socket.destroyed || this.response.writableFinished) return;
     memory.add(REQUEST_BYTES + replyBytes);
-    const holds = holdsOf(socket).add(memory);
+    const reservations = reservationsOf(socket).add(memory);
     this.response.on("finish", () => {
-      holds.delete(memory);
+      reservations.delete(memory);
       memory.release();
     });
   }
 }
 
-/** A pipelined response that never got its turn emits nothing when the socket closes, so the socket is watched. */
-function holdsOf(socket: Socket): Set<MemoryReservation> {
-  const known = holdsBySocket.get(socket);
+/** A pipelined response that was never sent emits nothing when the socket closes, so the socket is watched. */
+function reservationsOf(socket: Socket): Set<MemoryReservation> {
+  const known = reservationsBySocket.get(socket);
   if (known) return known;
-  const holds = new Set<MemoryReservation>();
-  holdsBySocket.set(socket, holds);
-  socket.once("close", () => holds.forEach((memory) => memory.release()));
-  return holds;
+  const reservations = new Set<MemoryReservation>();
+  reservationsBySocket.set(socket, reservations);
+  socket.once("close", () => reservations.forEach((memory) => memory.release()));
+  return reservations;
 }

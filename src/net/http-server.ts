@@ -4,17 +4,17 @@ import express, { type Express, type Request, type Response } from "express";
 import { codeOf } from "../util/errors";
 import { KEEP_ALIVE_MS, MAX_HEADER_BYTES, STALL_TIMEOUT_MS } from "./limits";
 import { listen, type Listener, type ListenOptions } from "./listen";
-import { type Reply, send, toWire } from "./reply";
+import { type Reply, send, serializeReply } from "./reply";
 
-export interface Front {
+export interface HttpHandler {
   /** The answer to bytes that are not an acceptable HTTP request. */
   refuseMalformed(reason: string): Reply;
 }
 
 /** A protocol that shares its port with the control API and the dashboard. */
-export interface MainFront extends Front {
+export interface MainPortHandler extends HttpHandler {
   addRoutes(app: Express): void;
-  /** Whether a read of / or /health is one of its own. */
+  /** Whether a request for / or /health is meant for this protocol. */
   claims(request: http.IncomingMessage): boolean;
 }
 
@@ -28,7 +28,7 @@ export function createApp(): Express {
 
 export async function listenHttp(
   app: Express,
-  front: Front,
+  handler: HttpHandler,
   options: ListenOptions & { tls: SecureContextOptions | undefined },
 ): Promise<HttpListener> {
   const { tls } = options;
@@ -42,7 +42,7 @@ export async function listenHttp(
     connectionsCheckingInterval: STALL_TIMEOUT_MS / 6,
   };
   const refuse = (response: http.ServerResponse, reason: string): void =>
-    send(response, front.refuseMalformed(reason));
+    send(response, handler.refuseMalformed(reason));
   // Express passes a request on only if it cannot parse its URL.
   const handle: http.RequestListener = (request, response) => {
     response.on("timeout", cutIfClientStalls);
@@ -64,7 +64,7 @@ export async function listenHttp(
   server.on("clientError", (error, socket) => {
     const reason = describeMalformed(error);
     if (!reason || !socket.writable) socket.destroy();
-    else socket.end(toWire(front.refuseMalformed(reason)), () => socket.destroy());
+    else socket.end(serializeReply(handler.refuseMalformed(reason)), () => socket.destroy());
   });
 
   const listener = await listen(server, options, (sockets) => {
@@ -84,7 +84,7 @@ export async function listenHttp(
 
 /**
  * Express gives every request and response its own prototype, which doubles the cost of a request.
- * It is free for objects that are born with that prototype.
+ * It is free for objects that are created with that prototype.
  */
 function messageClassesOf(app: Express): Pick<http.ServerOptions, "IncomingMessage" | "ServerResponse"> {
   class AppRequest extends http.IncomingMessage {}
@@ -103,7 +103,7 @@ function describeMalformed(error: Error): string | undefined {
   return code.startsWith("HPE_") ? `The request is not valid HTTP (${error.message}).` : undefined;
 }
 
-/** Between a whole request and its reply the silence is ours, however long. Writing starts the timer again. */
+/** Between a whole request and its reply the client is waiting for us, so it is not cut. Writing starts the timer again. */
 function cutIfClientStalls(this: http.ServerResponse): void {
   if (!this.req.complete || this.headersSent) this.socket?.destroy();
 }

@@ -50,9 +50,9 @@ export async function listen(
     clearTimeout(deadline);
   };
   const { port } = server.address() as AddressInfo;
-  const entry = { port };
-  openListeners.add(entry);
-  server.once("close", () => openListeners.delete(entry));
+  const openListener = { port };
+  openListeners.add(openListener);
+  server.once("close", () => openListeners.delete(openListener));
   return { authority: `${reachableHost(options.host)}:${port}`, port, close };
 }
 

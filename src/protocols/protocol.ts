@@ -1,7 +1,7 @@
 // Each folder here is one protocol. All else in the product knows them only by this interface and by the list.
 import type { SecureContextOptions } from "node:tls";
 import type { HostRule } from "../net/hosts";
-import type { MainFront } from "../net/http-server";
+import type { MainPortHandler } from "../net/http-server";
 import type { ProtocolBinding, Sandbox } from "../sandbox/sandbox";
 import type { Fields, Schema } from "../util/schema/schema";
 import type { KitAdapter } from "./kit-adapter";
@@ -54,7 +54,7 @@ export interface Service<Info = object> {
    * How the first protocol answers on the main port. It is internal because users do not have Express's types.
    * @internal
    */
-  front?: MainFront;
+  front?: MainPortHandler;
   /** Called for the main sandbox, and for each one made later. */
   attach(sandbox: Sandbox): ProtocolBinding<Info>;
 }

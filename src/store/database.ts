@@ -10,8 +10,8 @@ export type Database = Level & {
   getProperty(name: string): string;
 };
 
-/** Where rows go. A batch of LevelDB's is one. */
-export interface Sink {
+/** Anything that rows can be written to, such as a LevelDB batch. */
+export interface RowSink {
   put(key: string, value: string): unknown;
   del(key: string): unknown;
 }
@@ -21,7 +21,7 @@ const ROWS_PER_CHUNK = 2000;
 const IN_LARGE_CHUNKS = { highWaterMarkBytes: MIB };
 const BYTES_PER_BATCH = 4 * MIB;
 
-/** Those for which classic-level, the binding under `level`, ships a binary. */
+/** The systems for which classic-level, the binding under `level`, ships a binary. */
 const SUPPORTED_SYSTEMS =
   "Linux (x64 with glibc or musl, arm64 and arm with glibc), macOS (x64, arm64), Windows (x64, x86) " +
   "and Android (arm64, arm)";
@@ -94,7 +94,7 @@ export async function firstKeysOf(database: Database, range: KeyRange): Promise<
 }
 
 /** Fills a new database. Until it is written, a batch takes no room on the heap. */
-export class BulkWriter implements Sink {
+export class BulkWriter implements RowSink {
   private batch;
   private batchBytes = 0;
 

@@ -2,9 +2,9 @@
  * The sum of the checksums of all rows that are read at start. A row that is missing, stale or one too many
  * changes it. Bodies are covered through their state rows, which name their checksums.
  */
-export class Digest {
+export class RowDigest {
   value = 0;
-  /** So that a generation can be given up without reading its rows. */
+  /** So that a generation can be dropped without reading its rows. */
   private readonly byGeneration = new Map<number, number>();
   private readonly byKey = new Map<string, number>();
 

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { codeOf } from "../util/errors";
 
-/** Undefined if nothing is there, also when a file has taken the place of a folder above it. */
+/** Undefined if nothing is there, also when a file stands where a parent folder should be. */
 export function statOf(file: string): fs.BigIntStats | undefined {
   try {
     return fs.statSync(file, { bigint: true, throwIfNoEntry: false });

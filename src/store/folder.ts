@@ -15,7 +15,7 @@ export function dataDirectory(location: string): string {
 }
 
 /** The data folder: what is in it, who may use it, and what to tell a user when something is wrong with it. */
-export class Folder {
+export class DataFolder {
   readonly directory: string;
 
   constructor(location: string) {
@@ -68,12 +68,12 @@ export class Folder {
     );
   }
 
-  /** It is inside, because files can be linked and renamed only within one file system. */
+  /** A temporary folder. It is inside the data folder, because files can be linked and renamed only within one file system. */
   newScratch(): string {
     return fs.mkdtempSync(this.file(SCRATCH_PREFIX));
   }
 
-  /** Those that a kill left behind too, so it is only for the holder of the lock. */
+  /** It also removes those that a crash left behind, so only the holder of the lock may call it. */
   removeScratch(except?: string): void {
     for (const name of this.namesLike(new RegExp(`^${SCRATCH_PREFIX}`))) {
       if (this.file(name) !== except) fs.rmSync(this.file(name), { recursive: true, force: true });
@@ -97,7 +97,7 @@ export class Folder {
     return new UsageError(`${this.file(name)} was removed or changed while in use. Restart the server`);
   }
 
-  describeMending(symptom: string, oldFiles: string): string {
+  describeRewrite(symptom: string, oldFiles: string): string {
     return `The data in ${this.directory} was damaged: ${symptom}. It has been written afresh, and the old files are in ${oldFiles}.`;
   }
 

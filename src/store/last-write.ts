@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
+import { plural } from "../util/plural";
 import { isSameFile, statOf, syncDirectory } from "./files";
-import { presentFormat, seal } from "./rows";
+import { currentFormat, withChecksum } from "./rows";
 
 export const LAST_WRITE_FILE = "LAST-WRITE";
 
@@ -13,7 +14,13 @@ export interface LastWrite {
 
 const LINE_LENGTH = 48;
 
-/** LevelDB takes a log that was cut short for one that ended there. This file knows better. */
+export function describeLostTail(batch: number, acknowledged = 0): string | undefined {
+  return batch < acknowledged
+    ? `the last ${acknowledged - batch} of ${plural(acknowledged, "write")} are gone`
+    : undefined;
+}
+
+/** Records the last batch written, because LevelDB cannot tell a log that was cut short from a complete one. */
 export class LastWriteFile {
   private readonly file: string;
   private readonly descriptor: number;
@@ -49,12 +56,12 @@ export class LastWriteFile {
     if (!fs.existsSync(file)) return undefined;
     const line = fs.readFileSync(file, "utf8").trim();
     // Format 1 kept the first number alone.
-    const numbers = /^\d+$/.test(line) ? `${line} 0` : presentFormat.contentOf(LAST_WRITE_FILE, line);
+    const numbers = /^\d+$/.test(line) ? `${line} 0` : currentFormat.contentOf(LAST_WRITE_FILE, line);
     const [batch, syncedBatch] = numbers?.trim().split(" ").map(Number) ?? [];
     return batch === undefined ? undefined : { batch, syncedBatch: syncedBatch! };
   }
 
-  /** Whether its name still leads to it. */
+  /** Whether its path still leads to the file that is open. */
   get isInPlace(): boolean {
     return isSameFile(statOf(this.file), this.stats);
   }
@@ -69,7 +76,9 @@ export class LastWriteFile {
 
   /** It overwrites part of one sector, so a power cut leaves this line or an earlier one, which does no harm. */
   write({ batch, syncedBatch }: LastWrite): void {
-    const line = Buffer.from(`${seal(LAST_WRITE_FILE, ` ${batch} ${syncedBatch}`).padEnd(LINE_LENGTH)}\n`);
+    const line = Buffer.from(
+      `${withChecksum(LAST_WRITE_FILE, ` ${batch} ${syncedBatch}`).padEnd(LINE_LENGTH)}\n`,
+    );
     fs.writeSync(this.descriptor, line, 0, line.length, 0);
     this.line = line;
   }

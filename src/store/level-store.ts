@@ -1,53 +1,54 @@
-// The engine's store: on LevelDB in a folder (this file), or in plain memory.
+// Where the engine's data is stored: in LevelDB in a folder (this file), or in plain memory.
 import type { Body, Message } from "../engine/message";
 import type { Store, StoreOwner, Totals } from "../engine/store";
 import { messageOf, rootCause } from "../util/errors";
 import { clearInterval, setInterval } from "../util/real-time";
-import { Collector } from "./collector";
+import { GarbageCollector } from "./garbage-collector";
 import { type Database, isCorruption, loadLevel, openDatabase } from "./database";
-import { Digest } from "./digest";
-import type { Folder } from "./folder";
-import type { LoadResult, TakeIn } from "./load-result";
+import { RowDigest } from "./digest";
+import type { DataFolder } from "./folder";
 import { LAST_WRITE_FILE, type LastWrite, LastWriteFile } from "./last-write";
-import { Lock } from "./lock";
+import { FolderLock } from "./lock";
 import { OpenFiles } from "./open-files";
+import type { LoadResult } from "./read-rows";
+import type { FolderInspection } from "./recovery/inspection";
 import { RowWriter } from "./row-writer";
-import { keys, presentFormat } from "./rows";
-import { applyChanges, type Changes, Writer } from "./writer";
+import { keys, currentFormat } from "./rows";
+import { applyChanges, type UnwrittenRows, BatchWriter } from "./batch-writer";
 
 const WATCH_INTERVAL_MS = 200;
 
-interface Open {
+interface OpenDatabase {
   database: Database;
   files: OpenFiles;
   lastWriteFile: LastWriteFile;
-  collector: Collector;
+  collector: GarbageCollector;
   watch: NodeJS.Timeout;
 }
 
 export class LevelStore extends RowWriter implements Store {
   readonly inMemory = false;
   rewriting: Promise<void> | undefined;
-  declare protected readonly sink: Writer;
+  declare protected readonly sink: BatchWriter;
   private owner!: StoreOwner;
-  private open: Open | undefined;
+  private open: OpenDatabase | undefined;
   /** Held from the first load until the store is closed, through failed writes too. */
-  private lock: Lock | undefined;
-  /** Set once a file has been taken from the folder. Whatever is there later belongs to someone else. */
-  private loss: Error | undefined;
+  private lock: FolderLock | undefined;
+  /** Set once a file has been removed from the folder. Files that appear there later are not ours to use. */
+  private lostFileError: Error | undefined;
   private lastWrite: LastWrite = { batch: 0, syncedBatch: 0 };
   private totals!: Totals;
-  /** Set from when damage is found until the next write, which mends it. */
+  /** Set from when damage is found until the next write, which rewrites the database. */
   private symptom: string | undefined;
   private hasOpened = false;
 
-  /** With `fsync`, each write waits for the disk itself. */
+  /** With `fsync`, each write waits for the disk itself. A repair gives its own `loadFolder`. */
   constructor(
-    private readonly folder: Folder,
+    private readonly folder: DataFolder,
     private readonly fsync: boolean,
-    private readonly takeIn?: TakeIn,
+    private readonly loadFolder?: (inspection: FolderInspection, owner: StoreOwner) => Promise<LoadResult>,
   ) {
-    super(new Writer());
+    super(new BatchWriter());
   }
 
   async load(owner: StoreOwner): Promise<void> {
@@ -67,7 +68,7 @@ export class LevelStore extends RowWriter implements Store {
       throw this.folder.explain(error);
     }
     this.sink.start({
-      sealing: () => this.seal(),
+      beforeWrite: () => this.addCheckpoint(),
       write: (changes) => this.write(changes),
       failed: (error) => owner.writeFailed(error),
     });
@@ -98,13 +99,13 @@ export class LevelStore extends RowWriter implements Store {
     return body;
   }
 
-  /** Synchronous, so that a decision and the body it is about cannot drift apart. */
+  /** Synchronous, so that the message cannot change while its body is read. */
   private findBody(generation: number, message: Message): Body | undefined {
     const key = keys.body(generation, message.sequence);
     try {
       const unwritten = this.sink.unwritten(key);
       const row = unwritten === undefined ? this.open!.database.getSync(key) : unwritten;
-      return presentFormat.bodyOf(key, row ?? "", message);
+      return currentFormat.bodyOf(key, row ?? "", message);
     } catch (error) {
       if (isCorruption(error)) return undefined;
       throw error;
@@ -116,30 +117,30 @@ export class LevelStore extends RowWriter implements Store {
     // A failure has been reported already, and does not stand in the way of closing.
     await this.written().catch(() => {});
     await this.closeDatabase();
-    if (this.loss) await this.lock?.release();
+    if (this.lostFileError) await this.lock?.release();
   }
 
   private async readFolder(): Promise<LoadResult> {
     const { folder } = this;
-    if (this.loss) throw this.loss;
+    if (this.lostFileError) throw this.lostFileError;
     if (this.lock && !this.lock.isInPlace) throw folder.moved();
     if (folder.isNew && this.hasOpened)
-      throw (this.loss = folder.damaged("it has been removed while in use"));
+      throw (this.lostFileError = folder.damaged("it has been removed while in use"));
     await loadLevel();
     if (folder.isNew) folder.create();
     folder.refuseNewer();
-    this.lock ??= await Lock.take(folder);
-    if (folder.isNew) return { batch: 0, digest: new Digest(), retired: new Set() };
-    const takeIn = this.takeIn ?? (await import("./load-result")).takeIn;
-    return (await import("./recovery/inspection")).Inspection.of(folder, (inspection) =>
-      takeIn(inspection, this.owner),
+    this.lock ??= await FolderLock.take(folder);
+    if (folder.isNew) return { batch: 0, digest: new RowDigest(), retired: new Set() };
+    const loadFolder = this.loadFolder ?? (await import("./load")).loadFolder;
+    return (await import("./recovery/inspection")).FolderInspection.of(folder, (inspection) =>
+      loadFolder(inspection, this.owner),
     );
   }
 
   private async openDatabase(): Promise<void> {
     const { folder } = this;
     const database = await openDatabase(this.lock!.directory, folder.isNew);
-    const collector = new Collector(database, this.sink, this, (error) =>
+    const collector = new GarbageCollector(database, this.sink, this, (error) =>
       isCorruption(error) ? this.noteDamage(messageOf(rootCause(error))) : this.sink.fail(error),
     );
     try {
@@ -188,16 +189,16 @@ export class LevelStore extends RowWriter implements Store {
   }
 
   private lose(name: string): Error {
-    return this.lock!.isInPlace ? (this.loss ??= this.folder.lost(name)) : this.folder.moved();
+    return this.lock!.isInPlace ? (this.lostFileError ??= this.folder.lost(name)) : this.folder.moved();
   }
 
-  private seal(): void {
+  private addCheckpoint(): void {
     const checkpoint = this.owner.checkpoint();
     this.totals = checkpoint.totals;
     this.putCheckpoint(checkpoint, ++this.lastWrite.batch);
   }
 
-  private async write(changes: Changes): Promise<void> {
+  private async write(changes: UnwrittenRows): Promise<void> {
     this.checkFolder();
     try {
       if (this.symptom === undefined) return await this.writeBatch(changes);
@@ -205,12 +206,12 @@ export class LevelStore extends RowWriter implements Store {
       if (!isCorruption(error)) throw error;
       this.symptom = messageOf(rootCause(error));
     }
-    const mended = this.mend(changes).finally(() => (this.rewriting = undefined));
-    this.rewriting = mended.catch(() => {});
-    return mended;
+    const rewritten = this.rewriteDatabase(changes).finally(() => (this.rewriting = undefined));
+    this.rewriting = rewritten.catch(() => {});
+    return rewritten;
   }
 
-  private async writeBatch(changes: Changes): Promise<void> {
+  private async writeBatch(changes: UnwrittenRows): Promise<void> {
     const { database, files, lastWriteFile, collector } = this.open!;
     const batch = database.batch();
     const putBytes = applyChanges(changes, batch);
@@ -227,8 +228,8 @@ export class LevelStore extends RowWriter implements Store {
     this.sink.touch();
   }
 
-  /** Once a compaction has met a damaged file, LevelDB refuses every write. So the files are left behind. */
-  private async mend(changes: Changes): Promise<void> {
+  /** Once a compaction has met a damaged file, LevelDB refuses every write. So it gets new files. */
+  private async rewriteDatabase(changes: UnwrittenRows): Promise<void> {
     const [{ rewrite }, { swapIn }] = await Promise.all([
       import("./recovery/rewrite"),
       import("./recovery/swap"),
@@ -246,12 +247,12 @@ export class LevelStore extends RowWriter implements Store {
         this.digest = rows.digest;
       },
     });
-    if (this.loss) throw this.loss;
+    if (this.lostFileError) throw this.lostFileError;
     await this.closeDatabase();
     const oldFiles = swapIn(folder, directory);
     this.lastWrite.syncedBatch = this.lastWrite.batch;
     await this.openDatabase();
-    owner.warn(folder.describeMending(this.symptom!, oldFiles));
+    owner.warn(folder.describeRewrite(this.symptom!, oldFiles));
     this.symptom = undefined;
   }
 }

@@ -1,118 +1,60 @@
-import type { PendingItem } from "../engine/pending-work";
-import type { Memo } from "../engine/memos";
-import type { NamespaceRecord, QueueLoader, QueueRecord, StoreOwner, ServedGroup } from "../engine/store";
+import fs from "node:fs";
+import type { StoreOwner } from "../engine/store";
 import { plural } from "../util/plural";
-import { chunksOf, type Database } from "./database";
-import { Digest } from "./digest";
-import { format1, isFormat1 } from "./recovery/format-1";
-import {
-  type CheckpointRow,
-  decodeState,
-  type Format,
-  type KeyRange,
-  keys,
-  numberInKey,
-  presentFormat,
-  ranges,
-  statedChecksum,
-} from "./rows";
+import type { FolderInspection } from "./recovery/inspection";
+import { describeLostTail, LAST_WRITE_FILE, type LastWrite, LastWriteFile } from "./last-write";
+import { type LoadResult, loadRows, type RowSource, rowSourceOf } from "./read-rows";
+import { replaceDatabase } from "./recovery/rewrite";
+import { currentFormat } from "./rows";
 
-/** A database, and how to read it. */
-export interface Source {
-  database: Database;
-  format: Format;
-  checkpoint: CheckpointRow | undefined;
-}
+/** Gives the engine what the folder holds, if that is all that was acknowledged. An older format is migrated. */
+export async function loadFolder(inspection: FolderInspection, owner: StoreOwner): Promise<LoadResult> {
+  const { folder } = inspection;
+  const damagedFiles = inspection.damagedFiles();
+  const lastWrite = LastWriteFile.read(folder.directory);
+  const beforeGap = await sourceBeforeGap(inspection, damagedFiles, lastWrite);
+  const isDamaged = damagedFiles.length > 0 && !beforeGap;
+  const source =
+    beforeGap ?? (await rowSourceOf(await (isDamaged ? inspection.openSalvage() : inspection.openCopy())));
+  folder.refuseNewer(source.checkpoint?.format);
+  const { batch, digest, retired, problems } = await loadRows(source, owner);
 
-interface Loaded {
-  digest: Digest;
-  retired: Set<number>;
-  /** How what was found differs from what the checkpoint describes. */
-  problems: string[];
-}
+  const lostTail = describeLostTail(batch, lastWrite?.batch);
+  if (lostTail && (isDamaged || batch < lastWrite!.syncedBatch)) problems.push(lostTail);
+  const checksumProblem = `${damagedFiles.join(" and ")} ${damagedFiles.length > 1 ? "fail their checksums" : "fails its checksum"}`;
+  if (problems.length > 0)
+    throw folder.damaged([...(isDamaged ? [checksumProblem] : []), ...problems].join("; "));
 
-/** The rows say which format they have, so a FORMAT file that is lost costs nothing. */
-export async function sourceOf(database: Database): Promise<Source> {
-  const row = database.getSync(keys.checkpoint);
-  const sample = row ?? (await database.values({ ...ranges.queues, limit: 1 }).all())[0];
-  const format = isFormat1(sample ?? "") ? format1(database) : presentFormat;
-  const content = row && format.contentOf(keys.checkpoint, row);
-  return { database, format, checkpoint: content ? (JSON.parse(content) as CheckpointRow) : undefined };
-}
-
-/** Returns how many rows were damaged. */
-export async function forEachSoundRow(
-  { database, format }: Source,
-  range: KeyRange,
-  visit: (key: string, content: string, checksum: number) => void,
-): Promise<number> {
-  let damagedRows = 0;
-  for await (const rows of chunksOf(database, range)) {
-    for (const [key, row] of rows) {
-      const content = format.contentOf(key, row);
-      if (content === undefined) damagedRows++;
-      else visit(key, content, statedChecksum(row));
-    }
-  }
-  return damagedRows;
-}
-
-/** Hands every sound row to the engine, and finds out whether they are all that was written. */
-export async function loadRows(source: Source, owner: StoreOwner): Promise<Loaded> {
-  const { checkpoint } = source;
-  const digest = new Digest();
-  const retired = new Set<number>();
-  const loaders = new Map<number, QueueLoader>();
-  let damagedRows = 0;
-  const load = async <Value>(range: KeyRange, take: (value: Value) => unknown): Promise<void> => {
-    damagedRows += await forEachSoundRow(source, range, (key, content, checksum) => {
-      digest.set(key, checksum);
-      take(JSON.parse(content) as Value);
-    });
-  };
-  const loadIntoQueues = async (
-    range: KeyRange,
-    take: (loader: QueueLoader, key: string, content: string, checksum: number) => void,
-  ): Promise<void> => {
-    damagedRows += await forEachSoundRow(source, range, (key, content, checksum) => {
-      const generation = numberInKey(key);
-      const loader = loaders.get(generation);
-      if (!loader) return;
-      digest.add(generation, checksum);
-      take(loader, key, content, checksum);
-    });
-  };
-
-  if (checkpoint) owner.restoreCheckpoint(checkpoint);
-  await load<NamespaceRecord>(ranges.namespaces, (record) => owner.restoreNamespace(record));
-  await load<QueueRecord>(ranges.queues, (record) =>
-    loaders.set(record.generation, owner.restoreQueue(record)),
-  );
-  await load<PendingItem>(ranges.pendingWork, (item) => owner.restorePendingItem(item));
-  await load<number>(ranges.retired, (generation) => retired.add(generation));
-  await loadIntoQueues(ranges.states, (loader, ...row) => loader.message(decodeState(...row)));
-  await loadIntoQueues(ranges.memos, (loader, _, content) => loader.memo(JSON.parse(content) as Memo));
-  await loadIntoQueues(ranges.servedGroups, (loader, _, content) =>
-    loader.servedGroup(JSON.parse(content) as ServedGroup),
-  );
-
-  const problems = compare(checkpoint, owner, digest);
-  if (damagedRows > 0) problems.unshift(`${plural(damagedRows, "row")} cannot be read`);
-  return { digest, retired, problems };
-}
-
-function compare(checkpoint: CheckpointRow | undefined, owner: StoreOwner, digest: Digest): string[] {
-  const found = owner.checkpoint().totals;
-  if (!checkpoint)
-    return digest.value === 0 && found.queues === 0 ? [] : ["the record of what it should hold is gone"];
-  const problems = (["queue", "message"] as const)
-    .filter((noun) => found[`${noun}s`] !== checkpoint.totals[`${noun}s`])
-    .map(
-      (noun) =>
-        `it should hold ${plural(checkpoint.totals[`${noun}s`], noun)} and holds ${found[`${noun}s`]}`,
+  if (lostTail) {
+    owner.warn(
+      `In ${folder.directory}, ${lostTail}: they were lost before they were synced. All that came before is whole.`,
     );
-  const isSame = checkpoint.digest === undefined || checkpoint.digest === digest.value;
-  return problems.length > 0 || isSame
-    ? problems
-    : ["some changes are missing, so a message or a setting may be as it was earlier"];
+  } else if (!lastWrite && batch > 0) {
+    const doubt = "so the loss of the latest writes cannot be ruled out.";
+    const file = folder.file(LAST_WRITE_FILE);
+    if (LastWriteFile.isBlank(folder.directory))
+      owner.note(`${file} is blank, as after a power cut, ${doubt}`);
+    else owner.warn(`${file} is missing or damaged, ${doubt}`);
+  }
+  if (damagedFiles.length === 0 && source.format === currentFormat) return { batch, digest, retired };
+
+  const { oldFiles, ...replacement } = await replaceDatabase(folder, source, owner);
+  if (isDamaged) owner.warn(folder.describeRewrite(checksumProblem, oldFiles));
+  else if (beforeGap)
+    owner.note(`A write was left unfinished, as by a power cut. The old files are in ${oldFiles}.`);
+  else fs.rmSync(oldFiles, { recursive: true });
+  return replacement;
+}
+
+/** A gap among writes that were never synced is no damage: the data ends there. */
+async function sourceBeforeGap(
+  inspection: FolderInspection,
+  damagedFiles: string[],
+  lastWrite: LastWrite | undefined,
+): Promise<RowSource | undefined> {
+  const database =
+    lastWrite && damagedFiles.length === 1 && (await inspection.openBeforeGap(damagedFiles[0]!));
+  if (!database) return undefined;
+  const source = await rowSourceOf(database);
+  return source.batch >= lastWrite.syncedBatch ? source : undefined;
 }

@@ -10,7 +10,7 @@ import { randomInt } from "../util/random";
 import { sleep } from "../util/real-time";
 import { type Database, isLocked, isLockError, openDatabase } from "./database";
 import { attempt, isSameFile, statOf } from "./files";
-import type { Folder } from "./folder";
+import type { DataFolder } from "./folder";
 
 const CLAIM_PREFIX = "claim-";
 const HOLDER_FILE = "HOLDER";
@@ -18,18 +18,18 @@ const MAX_ROUNDS = 10;
 const MAX_BACKOFF_MS = 100;
 const REMOVAL = { recursive: true, force: true, maxRetries: 3 };
 
-export class Lock {
+export class FolderLock {
   private readonly claim: string;
   private holder: { descriptor: number; stats: fs.BigIntStats } | undefined;
   private database: Database | undefined;
 
-  private constructor(private readonly folder: Folder) {
+  private constructor(private readonly folder: DataFolder) {
     this.claim = fs.mkdtempSync(folder.file(CLAIM_PREFIX));
   }
 
-  static async take(folder: Folder): Promise<Lock> {
+  static async take(folder: DataFolder): Promise<FolderLock> {
     for (let round = 0; round < MAX_ROUNDS && !(await isAnyHeld(claimsIn(folder))); round++) {
-      const lock = new Lock(folder);
+      const lock = new FolderLock(folder);
       let hasWon = false;
       try {
         hasWon = await lock.contend();
@@ -37,7 +37,7 @@ export class Lock {
       } finally {
         if (!hasWon) await lock.release();
       }
-      // Two that came at the same moment have both given way.
+      // Two contenders that came at the same moment have both backed off.
       await sleep(randomInt(0, MAX_BACKOFF_MS));
     }
     throw folder.inUse();
@@ -83,7 +83,7 @@ export class Lock {
   }
 }
 
-function claimsIn(folder: Folder): string[] {
+function claimsIn(folder: DataFolder): string[] {
   return folder.namesLike(new RegExp(`^${CLAIM_PREFIX}`)).map((name) => folder.file(name));
 }
 
@@ -92,11 +92,11 @@ async function isAnyHeld(claims: string[]): Promise<boolean> {
     const file = path.join(claim, HOLDER_FILE);
     const stats = statOf(file);
     const holder = /^(\d+) (\d+)\n$/.exec(attempt(() => fs.readFileSync(file, "utf8")) ?? "");
-    // One that is still being made will find ours when its turn to look comes.
+    // One that is still being made will find ours when it checks for others.
     if (!stats || !holder) continue;
     const [, pid, descriptor] = holder;
     const inThisProcess = attempt(() => fs.fstatSync(Number(descriptor), { bigint: true }));
-    // Linux shows this for other processes too. It holds even if a program has copied its own emulator's folder,
+    // Linux shows this for other processes too. It works even if a program has copied its own emulator's folder,
     // and so released LevelDB's lock.
     const inItsProcess = attempt(() => statOf(`/proc/${pid}/fd/${descriptor}`));
     if (isSameFile(inThisProcess, stats) || isSameFile(inItsProcess, stats)) return true;
@@ -106,7 +106,7 @@ async function isAnyHeld(claims: string[]): Promise<boolean> {
   return false;
 }
 
-/** A claim that is not held stands in nobody's way, so one that cannot be removed may stay. */
+/** A claim that is not held blocks nobody, so one that cannot be removed may stay. */
 function removeClaim(claim: string): void {
   attempt(() => fs.rmSync(claim, REMOVAL));
 }

@@ -7,10 +7,10 @@ import { decodeBody, encodeBody } from "./rows";
 const DONE = Promise.resolve();
 const nothing = (): void => {};
 
-/** The engine holds all but the bodies already, so they are all that this keeps: as bytes, outside the heap. */
+/** The engine has everything else in memory already, so this keeps only the bodies: as bytes, outside the heap. */
 export function memoryStore(): Store {
   const generations = new Map<number, LargeMap<number, Buffer>>();
-  let turn: Promise<void> | undefined;
+  let nextBatch: Promise<void> | undefined;
   return {
     inMemory: true,
     load: () => DONE,
@@ -18,8 +18,8 @@ export function memoryStore(): Store {
       generations.clear();
       return DONE;
     },
-    // The requests of one turn are answered together, which wakes their clients once and not once for each.
-    written: () => (turn ??= nextLoopTurn().then(() => (turn = undefined))),
+    // The requests of one event loop iteration are answered together, which wakes their clients once and not once for each.
+    written: () => (nextBatch ??= nextLoopTurn().then(() => (nextBatch = undefined))),
     retire: (generation) => void generations.delete(generation),
     saveBody(generation: number, { sequence }: Message, body: Body) {
       if (!generations.has(generation)) generations.set(generation, new LargeMap());

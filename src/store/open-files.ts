@@ -1,11 +1,11 @@
 import fs from "node:fs";
 import type { Database } from "./database";
 import { isSameFile, statOf } from "./files";
-import type { Folder } from "./folder";
+import type { DataFolder } from "./folder";
 
 /**
- * The files of an open database. LevelDB goes on writing to one that has been deleted, so it takes a look from
- * outside to see that they are still those that the next start will find.
+ * The files of an open database. LevelDB goes on writing to one that has been deleted, so this checks
+ * that they are still the ones that the next start will find.
  */
 export class OpenFiles {
   private readonly current: string;
@@ -14,14 +14,14 @@ export class OpenFiles {
   private log = "";
 
   constructor(
-    private readonly folder: Folder,
+    private readonly folder: DataFolder,
     private readonly database: Database,
   ) {
     this.current = this.readCurrent();
     this.findLost();
   }
 
-  /** A quick look. It is also false when LevelDB has moved on to a new log, which `findLost` sorts out. */
+  /** A quick check. It is also false when LevelDB has moved on to a new log, which `findLost` sorts out. */
   isLogIntact(): boolean {
     return this.isIntact(this.log);
   }
@@ -47,7 +47,7 @@ export class OpenFiles {
     return true;
   }
 
-  /** Of these and the one that was the newest before. */
+  /** The newest of these logs and the one that was newest before. */
   private newestLog(names: Iterable<string>): string {
     for (const name of names) {
       if (!/^\d+\.log$/.test(name) || parseInt(name) <= parseInt(this.log)) continue;

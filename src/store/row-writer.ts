@@ -2,17 +2,25 @@ import type { PendingItem } from "../engine/pending-work";
 import type { Memo } from "../engine/memos";
 import type { Body, Message } from "../engine/message";
 import type { Checkpoint, NamespaceRecord, QueueRecord, ServedGroup } from "../engine/store";
-import type { Sink } from "./database";
-import { Digest } from "./digest";
-import { type CheckpointRow, checksumOf, encodeBody, encodeState, FORMAT_VERSION, keys, seal } from "./rows";
+import type { RowSink } from "./database";
+import { RowDigest } from "./digest";
+import {
+  type CheckpointRow,
+  checksumOf,
+  encodeBody,
+  encodeState,
+  FORMAT_VERSION,
+  keys,
+  withChecksum,
+} from "./rows";
 
 /** Turns the engine's changes into rows, and keeps their digest. */
 export class RowWriter {
-  digest = new Digest();
+  digest = new RowDigest();
   /** The generations whose rows are still to be deleted. */
   retired = new Set<number>();
 
-  constructor(protected readonly sink: Sink) {}
+  constructor(protected readonly sink: RowSink) {}
 
   putCheckpoint(checkpoint: Checkpoint, batch: number): void {
     const row: CheckpointRow = { format: FORMAT_VERSION, batch, digest: this.digest.value, ...checkpoint };
@@ -88,7 +96,7 @@ export class RowWriter {
   /** Returns the row's checksum. */
   private put(key: string, content: string): number {
     const checksum = checksumOf(key, content);
-    this.sink.put(key, seal(key, content, checksum));
+    this.sink.put(key, withChecksum(key, content, checksum));
     return checksum;
   }
 

@@ -14,12 +14,12 @@ export interface CheckpointRow extends Checkpoint {
   format: number;
   /** How many batches have ever been written. */
   batch: number;
-  /** See `Digest`. Format 1 has none. */
+  /** See `RowDigest`. Format 1 has none. */
   digest?: number;
 }
 
 /** How to read the rows of one format. Both give undefined for a damaged row. */
-export interface Format {
+export interface RowFormat {
   /** What the row would hold in the present format. It is not for bodies. */
   contentOf(key: string, row: string): string | undefined;
   /** With a message, it must also be the body that was last written for it. */
@@ -74,7 +74,7 @@ export function checksumOf(key: string, content: string): number {
 }
 
 /** A row is a checksum of its key and content, and then the content. */
-export function seal(key: string, content: string, checksum = checksumOf(key, content)): string {
+export function withChecksum(key: string, content: string, checksum = checksumOf(key, content)): string {
   return String(checksum >>> 0).padStart(CHECKSUM_DIGITS, "0") + content;
 }
 
@@ -86,7 +86,7 @@ export function withoutChecksum(row: string): string {
   return row.slice(CHECKSUM_DIGITS);
 }
 
-export const presentFormat: Format = {
+export const currentFormat: RowFormat = {
   contentOf(key, row) {
     const content = withoutChecksum(row);
     return content !== "" && checksumOf(key, content) === statedChecksum(row) ? content : undefined;

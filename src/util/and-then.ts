@@ -1,4 +1,4 @@
-/** Like `then`, but what is there already is used at once. Most requests wait for nothing, and a promise shows. */
+/** Like `then`, but a plain value is used at once. Most requests wait for nothing, and a promise would slow them. */
 export function andThen<Value, Result>(
   value: Value | Promise<Value>,
   use: (value: Value) => Result | Promise<Result>,
@@ -6,7 +6,7 @@ export function andThen<Value, Result>(
   return isPromise(value) ? value.then(use) : use(value);
 }
 
-/** By shape, since a test framework may have replaced the global Promise. */
+/** Not `instanceof`, since a test framework may have replaced the global Promise. */
 function isPromise<Value>(value: Value | Promise<Value>): value is Promise<Value> {
   return typeof (value as Promise<Value> | undefined)?.then === "function";
 }

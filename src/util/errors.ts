@@ -3,7 +3,7 @@ export class UsageError extends Error {
   override readonly name: string = "UsageError";
 }
 
-// Node's own errors fail `instanceof Error` inside Jest, so these go by shape.
+// Node's own errors fail `instanceof Error` inside Jest, so these only look at fields.
 type ErrorLike = { message?: string; code?: string; cause?: unknown } | undefined;
 
 export function messageOf(error: unknown): string {

@@ -4,12 +4,12 @@ import { deferred } from "./deferred";
 export class KeyedMutex {
   private readonly latest = new Map<string, Promise<void>>();
 
-  async inTurn<Result>(keys: string[], work: () => Promise<Result>): Promise<Result> {
+  async runExclusive<Result>(keys: string[], work: () => Promise<Result>): Promise<Result> {
     const earlier = new Set(keys.flatMap((key) => this.latest.get(key) ?? []));
     const { promise: done, resolve } = deferred();
     for (const key of keys) this.latest.set(key, done);
     try {
-      for (const turn of earlier) await turn;
+      for (const previous of earlier) await previous;
       return await work();
     } finally {
       for (const key of keys) if (this.latest.get(key) === done) this.latest.delete(key);

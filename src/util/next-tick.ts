@@ -23,7 +23,7 @@ function passingNodesCalls(fake: NextTick, real: NextTick): NextTick {
   return new Proxy(fake, { apply });
 }
 
-/** It holds for a fake that is there now, and for any that comes later. */
+/** It works for a fake that is there now, and for any that comes later. */
 export function keepNodesTicksReal(): void {
   // In Jest a test has only a copy of `process`, which Node never calls.
   if (process !== nodeGlobal.process) return;

@@ -1,4 +1,4 @@
-// Node itself, as it is outside a test's sandbox. Jest gives each test file its own globals and its own `require`.
+// Node itself, as it is outside a test's module scope. Jest gives each test file its own globals and its own `require`.
 
 /** Nothing that a test does to `require` or `import` changes this one. Node 21 to 22.2 lack it. */
 const builtinOf = (owner: NodeJS.Process): NodeJS.Process["getBuiltinModule"] =>

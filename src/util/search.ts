@@ -1,6 +1,6 @@
 import { fromBase64, mayBeBase64 } from "./base64";
 
-/** A shorter piece would be found by chance in many ids, as "44" is, and in many a text's base64. */
+/** A shorter search would be found by chance in many ids, as "44" is, and in many a text's base64. */
 export const MIN_OPAQUE_LENGTH = 8;
 
 /** Whether a person's search is this id, or enough of its start. */

@@ -1,5 +1,6 @@
+/** An event without data. */
 export class Signal {
-  /** While it is, a new listener is called too. */
+  /** While this is set, a listener that is added later is called too. */
   isLatched = false;
   private readonly listeners = new Set<() => void>();
 
@@ -7,7 +8,7 @@ export class Signal {
     return this.listeners.size > 0;
   }
 
-  /** Returns the way to stop listening. */
+  /** Returns a function that removes the listener. */
   listen(listener: () => void): () => void {
     this.listeners.add(listener);
     if (this.isLatched) void Promise.resolve().then(() => this.listeners.has(listener) && listener());

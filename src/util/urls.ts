@@ -4,6 +4,6 @@ export function withPort(origin: string, port: number): string {
 
 /** The query has no question mark. */
 export function splitUrl(url: string): { path: string; query: string } {
-  const mark = url.indexOf("?");
-  return mark < 0 ? { path: url, query: "" } : { path: url.slice(0, mark), query: url.slice(mark + 1) };
+  const start = url.indexOf("?");
+  return start < 0 ? { path: url, query: "" } : { path: url.slice(0, start), query: url.slice(start + 1) };
 }

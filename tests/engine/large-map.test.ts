@@ -1,7 +1,7 @@
-import { ENTRIES_PER_PIECE, LargeMap } from "../../src/util/large-map";
+import { ENTRIES_PER_SHARD, LargeMap } from "../../src/util/large-map";
 
-const COUNT = ENTRIES_PER_PIECE * 2 + 10;
-const ACROSS_PIECES = [0, ENTRIES_PER_PIECE - 1, ENTRIES_PER_PIECE, ENTRIES_PER_PIECE * 2, COUNT - 1];
+const COUNT = ENTRIES_PER_SHARD * 2 + 10;
+const ACROSS_PIECES = [0, ENTRIES_PER_SHARD - 1, ENTRIES_PER_SHARD, ENTRIES_PER_SHARD * 2, COUNT - 1];
 
 function filled() {
   const map = new LargeMap<number, number>();
@@ -9,7 +9,7 @@ function filled() {
   return map;
 }
 
-test("finds and lists the entries of every piece", () => {
+test("finds and lists the entries of every shard", () => {
   const map = filled();
 
   expect(ACROSS_PIECES.map((key) => map.get(key))).toEqual(ACROSS_PIECES);
@@ -18,7 +18,7 @@ test("finds and lists the entries of every piece", () => {
   expect([...map].filter(([key, value]) => key === value).length).toBe(COUNT);
 });
 
-test("deletes from every piece", () => {
+test("deletes from every shard", () => {
   const map = filled();
   for (const key of ACROSS_PIECES) map.delete(key);
 
@@ -26,7 +26,7 @@ test("deletes from every piece", () => {
   expect([...map].length).toBe(COUNT - ACROSS_PIECES.length);
 });
 
-test("replaces a value in a later piece, though an earlier one has room", () => {
+test("replaces a value in a later shard, though an earlier one has room", () => {
   const map = filled();
   map.delete(0);
   map.set(COUNT - 1, -1);

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { MemoryReservation, processBudget } from "../../src/engine/budget";
 import { Clock } from "../../src/engine/clock";
 import { Engine } from "../../src/engine/engine";
-import { Folder } from "../../src/store/folder";
+import { DataFolder } from "../../src/store/folder";
 import { LevelStore } from "../../src/store/level-store";
 import { memoryStore } from "../../src/store/memory-store";
 import { nextLoopTurn } from "../../src/util/real-time";
@@ -282,7 +282,7 @@ async function run(store, steps) {
 describe.each([1, 2, 3])("with seed %i", (seed) => {
   test.each([
     ["memory", memoryStore, 60],
-    ["disk", () => new LevelStore(new Folder(temporaryFolder()), false), 15],
+    ["disk", () => new LevelStore(new DataFolder(temporaryFolder()), false), 15],
   ])("the engine agrees with the model on %s", async (_, newStore, numRuns) => {
     const steps = fc.array(operations, { minLength: 50, maxLength: 150, size: "max" });
     Object.assign(seen, { deadLetters: 0, duplicates: 0, wakings: 0 });

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { Engine } from "../../src/engine/engine";
-import { Folder } from "../../src/store/folder";
+import { DataFolder } from "../../src/store/folder";
 import { LevelStore } from "../../src/store/level-store";
 import { FORMAT_VERSION } from "../../src/store/rows";
 import { callerOf } from "../ironmq/support";
@@ -132,7 +132,7 @@ test("a hole in a log of format 1 is refused untouched", async () => {
 });
 
 test("a row keeps a priority, a protocol's state, a burial, a series of ids and any bytes", async () => {
-  const store = new LevelStore(new Folder(temporaryFolder()), true);
+  const store = new LevelStore(new DataFolder(temporaryFolder()), true);
   const text = Buffer.from(Array.from({ length: 256 }, (_, byte) => byte)).toString("latin1");
   const first = await Engine.open(store);
   const queue = first.namespace("test").create("a", {});

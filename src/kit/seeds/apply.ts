@@ -12,7 +12,7 @@ type SeedInput = Seed & SeedOptions & { import?: ImportStep };
 /** Seeds that name the same queue take turns, since each decides by what exists. */
 export function applySeed(scope: Scope, input: SeedInput): Promise<SeedResult> {
   const names = entriesOf(input).map(({ name }) => name);
-  return scope.kit.seeding.inTurn(names, () => planAndStore(scope, input));
+  return scope.kit.seeding.runExclusive(names, () => planAndStore(scope, input));
 }
 
 async function planAndStore(scope: Scope, input: SeedInput): Promise<SeedResult> {

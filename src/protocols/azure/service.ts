@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import type { Request, Response } from "express";
 import { HttpExchange } from "../../net/exchange";
-import type { MainFront } from "../../net/http-server";
+import type { MainPortHandler } from "../../net/http-server";
 import type { Reply } from "../../net/reply";
 import { newRequestId } from "../../net/request-id";
 import type { Answer, Failure } from "../../sandbox/outcome";
@@ -39,7 +39,7 @@ const FAILURE_CODES = { malformed: "InvalidInput", busy: "ServerBusy" } as Recor
 
 /** The Azure Queue Storage endpoint. A sandbox is one more account on it. */
 export class AzureService implements Service<AzureInfo> {
-  readonly front: MainFront = {
+  readonly front: MainPortHandler = {
     claims: isForAzure,
     addRoutes: (app) => addRoutes(app, this),
     refuseMalformed: (reason) => this.refuseMalformed(reason),

@@ -3,9 +3,9 @@ import { crc32 } from "node:zlib";
 import type { MessageState } from "../../engine/message";
 import type { Checkpoint, QueueRecord } from "../../engine/store";
 import type { Database } from "../database";
-import { decodeBody, type Format, keys, statedChecksum, withoutChecksum } from "../rows";
+import { decodeBody, type RowFormat, keys, statedChecksum, withoutChecksum } from "../rows";
 
-type Queue = QueueRecord<{ region?: string }>;
+type Format1Queue = QueueRecord<{ region?: string }>;
 
 const STATES: MessageState[] = ["ready", "delayed", "leased"];
 /** Stands in until the migration has read the body. */
@@ -23,14 +23,18 @@ function upgradeState(row: number[]): unknown[] {
   ];
 }
 
-export function format1(database: Database): Format {
+export function format1(database: Database): RowFormat {
   /** Queues that had a region kept it among their attributes, and shared their names across regions. */
-  const upgradeQueue = ({ attributes: { region, ...attributes }, policy, ...record }: Queue): Queue => {
+  const upgradeQueue = ({
+    attributes: { region, ...attributes },
+    policy,
+    ...record
+  }: Format1Queue): Format1Queue => {
     if (policy.deadLetter) {
       const target = database.getSync(
         keys.queue({ namespace: record.namespace, name: policy.deadLetter.queue }),
       );
-      policy.deadLetter.region = target ? (JSON.parse(target) as Queue).attributes.region : region;
+      policy.deadLetter.region = target ? (JSON.parse(target) as Format1Queue).attributes.region : region;
     }
     if (region) policy.ordering ??= "turn";
     return { ...record, region, policy, attributes };

@@ -3,46 +3,46 @@ import path from "node:path";
 import { MemoryReservation, processBudget } from "../../engine/budget";
 import { type Database, BulkWriter, isLocked, openDatabase } from "../database";
 import { attempt } from "../files";
-import type { Folder } from "../folder";
+import type { DataFolder } from "../folder";
 import { changesInLog, hasHole, startOfGap } from "./leveldb/log";
-import { type Tables, tablesIn } from "./leveldb/manifest";
+import { type TableFiles, tablesIn } from "./leveldb/manifest";
 import { changesInTable, isSoundTable } from "./leveldb/table";
-import { presentFormat } from "../rows";
+import { currentFormat } from "../rows";
 import { finishSwap } from "./swap";
 
 const LOG_FILE = /^\d+\.log$/;
 const SALVAGED_KEY_BYTES = 130;
 
 /**
- * A look at a data folder that changes nothing in it. LevelDB rewrites a folder as it opens it, and deletes
+ * Reads a data folder without changing it. LevelDB rewrites a folder as it opens it, and deletes
  * what it could not read, so it is only shown a copy.
  */
-export class Inspection {
+export class FolderInspection {
   private readonly opened: Database[] = [];
   private readonly scratch: string;
 
-  private constructor(readonly folder: Folder) {
+  private constructor(readonly folder: DataFolder) {
     this.scratch = folder.newScratch();
   }
 
-  /** Only for the holder of the folder's `Lock`. */
+  /** Only for the holder of the folder's `FolderLock`. */
   static async of<Result>(
-    folder: Folder,
-    look: (inspection: Inspection) => Promise<Result>,
+    folder: DataFolder,
+    inspect: (inspection: FolderInspection) => Promise<Result>,
   ): Promise<Result> {
-    const inspection = new Inspection(folder);
+    const inspection = new FolderInspection(folder);
     try {
       await inspection.lockDatabase();
       folder.removeScratch(inspection.scratch);
       finishSwap(folder);
-      return await look(inspection);
+      return await inspect(inspection);
     } finally {
       for (const database of inspection.opened.reverse()) await database.close();
       fs.rmSync(inspection.scratch, { recursive: true, force: true });
     }
   }
 
-  /** Those that fail their checksums. It throws if a file is missing. */
+  /** The files that fail their checksums. It throws if a file is missing. */
   damagedFiles(): string[] {
     const { folder } = this;
     const { name: manifest, live } = this.manifest();
@@ -66,7 +66,7 @@ export class Inspection {
     return length === undefined ? undefined : this.openCopy({ name, length });
   }
 
-  /** Only for a folder with no damaged files, but for a log that is `cut` before its damage. */
+  /** Only for a folder with no damaged files, except a log that is `cut` before its damage. */
   openCopy(cut?: { name: string; length: number }): Promise<Database> {
     const { name: manifest, live } = this.manifest();
     return this.open("copy", false, (directory) => {
@@ -86,7 +86,7 @@ export class Inspection {
   async openSalvage(): Promise<Database> {
     const { replaced } = this.manifest();
     const database = await this.open("salvage", true);
-    const filler = new BulkWriter(database);
+    const writer = new BulkWriter(database);
     const sequences = new Map<string, number>();
     const memory = new MemoryReservation(processBudget.stored);
     try {
@@ -94,15 +94,15 @@ export class Inspection {
         const changes = (LOG_FILE.test(name) ? changesInLog : changesInTable)(this.read(name));
         for (const { key, sequence, value, isSound } of changes) {
           if (sequence <= (sequences.get(key) ?? -1)) continue;
-          if (!isSound && value !== undefined && presentFormat.contentOf(key, value) === undefined) continue;
+          if (!isSound && value !== undefined && currentFormat.contentOf(key, value) === undefined) continue;
           if (!sequences.has(key)) memory.take(SALVAGED_KEY_BYTES);
           sequences.set(key, sequence);
-          if (value === undefined) filler.del(key);
-          else filler.put(key, value);
-          if (filler.isFull) await filler.flush();
+          if (value === undefined) writer.del(key);
+          else writer.put(key, value);
+          if (writer.isFull) await writer.flush();
         }
       }
-      await filler.flush();
+      await writer.flush();
       return database;
     } finally {
       memory.release();
@@ -110,7 +110,7 @@ export class Inspection {
   }
 
   /**
-   * Keeps out those who know only LevelDB's own lock, such as an older release: by an empty database whose LOCK is
+   * Keeps out programs that know only LevelDB's own lock, such as an older release: by an empty database whose LOCK is
    * the same file as the folder's. Without links, that lock can be tested but not held.
    */
   private async lockDatabase(): Promise<void> {
@@ -129,7 +129,7 @@ export class Inspection {
     return this.opened.at(-1)!;
   }
 
-  private manifest(): Tables & { name: string | undefined } {
+  private manifest(): TableFiles & { name: string | undefined } {
     const current = fs.existsSync(this.folder.file("CURRENT")) ? this.read("CURRENT").toString() : "";
     const name = this.folder.namesLike(/^MANIFEST-/).find((candidate) => `${candidate}\n` === current);
     return { name, ...tablesIn(name ? this.read(name) : Buffer.alloc(0)) };

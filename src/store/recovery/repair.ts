@@ -4,12 +4,19 @@ import { Engine } from "../../engine/engine";
 import type { QueueLoader, QueueRecord, StoreOwner } from "../../engine/store";
 import { UsageError } from "../../util/errors";
 import { chunksOf } from "../database";
-import { Folder } from "../folder";
-import type { Inspection } from "./inspection";
-import { describeLostTail, type LoadResult, readBodyFrom, replace } from "../load-result";
-import { LastWriteFile } from "../last-write";
+import { DataFolder } from "../folder";
+import type { FolderInspection } from "./inspection";
+import { replaceDatabase } from "./rewrite";
+import { describeLostTail, LastWriteFile } from "../last-write";
 import { LevelStore } from "../level-store";
-import { forEachSoundRow, loadRows, type Source, sourceOf } from "../load";
+import {
+  forEachSoundRow,
+  type LoadResult,
+  loadRows,
+  readBodyFrom,
+  type RowSource,
+  rowSourceOf,
+} from "../read-rows";
 import { decodeState, keys, numberInKey, ranges } from "../rows";
 
 export interface RepairReport {
@@ -19,21 +26,21 @@ export interface RepairReport {
   problems: string[];
   /** The messages whose bodies are gone. */
   lostMessages: { queue: string; id: string }[];
-  /** A file of the sound bodies whose queue or state is gone, one to a line in JSON. */
+  /** A JSON Lines file of the sound bodies whose queue or state is gone. */
   unplaced?: { file: string; count: number };
   oldFiles: string;
 }
 
 /** Keeps all that is sound, and moves the old files aside. */
 export async function repair(location: string): Promise<RepairReport> {
-  const folder = new Folder(location);
+  const folder = new DataFolder(location);
   if (folder.isNew)
     throw new UsageError(`There is no data in ${folder.directory}. Name the folder with --location.`);
   let report!: RepairReport;
   const store = new LevelStore(folder, true, async (inspection, owner) => {
     const salvaged = await salvage(inspection, owner);
     report = salvaged.report;
-    return salvaged.intake;
+    return salvaged;
   });
   const engine = await Engine.open(store);
   await engine.close();
@@ -41,14 +48,15 @@ export async function repair(location: string): Promise<RepairReport> {
 }
 
 async function salvage(
-  inspection: Inspection,
+  inspection: FolderInspection,
   owner: StoreOwner,
-): Promise<{ intake: LoadResult; report: RepairReport }> {
-  const source = await sourceOf(await inspection.openSalvage());
-  inspection.folder.refuseNewer(source.checkpoint?.format);
+): Promise<LoadResult & { report: RepairReport }> {
+  const { folder } = inspection;
+  const source = await rowSourceOf(await inspection.openSalvage());
+  folder.refuseNewer(source.checkpoint?.format);
   await dropStaleStates(source);
   const lostMessages: RepairReport["lostMessages"] = [];
-  const placed = new Set<string>();
+  const keptBodies = new Set<string>();
   // The checkpoint may be an old one, and no number may be given out twice.
   let serial = 0;
   const restoreQueue = (record: QueueRecord): QueueLoader => {
@@ -61,30 +69,31 @@ async function salvage(
         if (!readBodyFrom(source, record.generation, message))
           return void lostMessages.push({ queue: record.name, id: message.id });
         if (message.state === "damaged") message.state = "ready";
-        placed.add(keys.body(record.generation, message.sequence));
+        keptBodies.add(keys.body(record.generation, message.sequence));
         loader.message(message);
       },
     };
   };
   const { problems, retired } = await loadRows(source, { ...owner, restoreQueue });
   owner.restoreCheckpoint({ ...owner.checkpoint(), serial });
-  const lostTail = describeLostTail(
-    source.checkpoint?.batch ?? 0,
-    LastWriteFile.read(inspection.folder.directory)?.batch,
-  );
+  const lostTail = describeLostTail(source.batch, LastWriteFile.read(folder.directory)?.batch);
   if (lostTail) problems.push(lostTail);
 
-  const { intake, oldFiles } = await replace(inspection, source, owner);
+  const { oldFiles, ...replacement } = await replaceDatabase(folder, source, owner);
   const file = path.join(oldFiles, "unplaced-messages.jsonl");
-  const count = await writeBodies(source, file, (key) => !placed.has(key) && !retired.has(numberInKey(key)));
+  const count = await writeBodies(
+    source,
+    file,
+    (key) => !keptBodies.has(key) && !retired.has(numberInKey(key)),
+  );
   const { queues, messages } = owner.checkpoint().totals;
   const report: RepairReport = { queues, messages, problems, lostMessages, oldFiles };
   if (count > 0) report.unplaced = { file, count };
-  return { intake, report };
+  return { ...replacement, report };
 }
 
 /** Each lease moves a state row to a new key, so a lost deletion leaves a message with two. */
-async function dropStaleStates(source: Source): Promise<void> {
+async function dropStaleStates(source: RowSource): Promise<void> {
   const newest = new Map<string, { key: string; token: number }>();
   const stale: string[] = [];
   await forEachSoundRow(source, ranges.states, (key, content, checksum) => {
@@ -98,7 +107,7 @@ async function dropStaleStates(source: Source): Promise<void> {
 }
 
 async function writeBodies(
-  { database, format }: Source,
+  { database, format }: RowSource,
   file: string,
   isWanted: (key: string) => boolean,
 ): Promise<number> {

@@ -1,48 +1,62 @@
 import type { Body, Message } from "../../engine/message";
 import type { StoreOwner } from "../../engine/store";
-import { BulkWriter, openDatabase, type Sink } from "../database";
-import type { Digest } from "../digest";
-import type { Folder } from "../folder";
+import { BulkWriter, openDatabase, type RowSink } from "../database";
+import type { RowDigest } from "../digest";
+import type { DataFolder } from "../folder";
 import { LastWriteFile } from "../last-write";
+import { type LoadResult, readBodyFrom, type RowSource } from "../read-rows";
 import { RowWriter } from "../row-writer";
+import { swapIn } from "./swap";
 
-interface Original {
+interface RewriteInput {
   owner: StoreOwner;
   batch: number;
   readBody(generation: number, message: Message): Body | undefined;
   /**
-   * For an engine that goes on deciding meanwhile. It is called in the step that writes all but the bodies,
+   * For an engine that keeps running during the rewrite. It is called in the step that writes all but the bodies,
    * gives `sink` the changes made so far, and takes over `digest` for those to come.
    */
-  handOver?(sink: Sink, rows: RowWriter): void;
+  handOver?(sink: RowSink, rows: RowWriter): void;
 }
 
-/**
- * Writes all that the engine holds as a new database, ready to be swapped in. A migration, a repair and the way
- * around a damaged file all end in this.
- */
+/** For a migration or a repair: replaces the folder's database with what the engine has loaded from `source`. */
+export async function replaceDatabase(
+  folder: DataFolder,
+  source: RowSource,
+  owner: StoreOwner,
+): Promise<LoadResult & { oldFiles: string }> {
+  const { batch } = source;
+  const { directory, digest } = await rewrite(folder, {
+    owner,
+    batch,
+    readBody: readBodyFrom.bind(null, source),
+  });
+  return { batch, digest, retired: new Set(), oldFiles: swapIn(folder, directory) };
+}
+
+/** Writes the engine's whole state as a new database, ready to be swapped in. */
 export async function rewrite(
-  folder: Folder,
-  original: Original,
-): Promise<{ directory: string; digest: Digest }> {
-  const { owner, batch } = original;
+  folder: DataFolder,
+  input: RewriteInput,
+): Promise<{ directory: string; digest: RowDigest }> {
+  const { owner, batch } = input;
   const directory = folder.newScratch();
   const database = await openDatabase(directory, true);
-  const filler = new BulkWriter(database);
-  const rows = new RowWriter(filler);
+  const writer = new BulkWriter(database);
+  const rows = new RowWriter(writer);
   try {
     for (const { record, messages } of owner.state().queues) {
       for (const message of [...messages]) {
-        const body = original.readBody(record.generation, message);
+        const body = input.readBody(record.generation, message);
         if (body) rows.saveBody(record.generation, message, body);
         else message.bodyChecksum = undefined;
-        if (filler.isFull) await filler.flush();
+        if (writer.isFull) await writer.flush();
       }
     }
-    original.handOver?.(filler, rows);
+    input.handOver?.(writer, rows);
     saveAllButBodies(owner, rows);
     rows.putCheckpoint(owner.checkpoint(), batch);
-    await filler.flush();
+    await writer.flush();
   } finally {
     await database.close();
   }

@@ -1,10 +1,10 @@
-// Puts a new database in the place of the folder's own. After a kill at any point, the next start finds either
+// Replaces the folder's database with a new one. After a crash at any point, the next start finds either
 // the old one untouched, or a swap that it can finish.
 import fs from "node:fs";
 import path from "node:path";
 import { realNow } from "../../util/real-time";
 import { syncDirectory } from "../files";
-import type { Folder } from "../folder";
+import type { DataFolder } from "../folder";
 import { FORMAT_VERSION } from "../rows";
 
 /** The new database has the first name while the old files leave, and the second while its own arrive. */
@@ -15,7 +15,7 @@ const REPLACED = "swap-replaced";
 const DATABASE_FILE = /^(\d+\.(log|ldb)|MANIFEST-\d+|CURRENT|LOG(\.old)?|LAST-WRITE)$/;
 
 /** Both databases must be closed. Returns the folder that has the old files. */
-export function swapIn(folder: Folder, directory: string): string {
+export function swapIn(folder: DataFolder, directory: string): string {
   syncDirectory(directory);
   fs.renameSync(directory, folder.file(WAITING));
   syncDirectory(folder.directory);
@@ -24,7 +24,7 @@ export function swapIn(folder: Folder, directory: string): string {
 }
 
 /** Returns the folder that has the old files, if there was a swap to finish. */
-export function finishSwap(folder: Folder): string | undefined {
+export function finishSwap(folder: DataFolder): string | undefined {
   const waiting = folder.file(WAITING);
   const arriving = folder.file(ARRIVING);
   const replaced = folder.file(REPLACED);

@@ -9,7 +9,7 @@ export interface XmlElement {
   /** Where its name starts, counting from 1. */
   line: number;
   column: number;
-  /** Where the name of the next tag after its end starts, which is the place that .NET blames it at. */
+  /** Where the name of the next tag after its end starts, which is where .NET reports an error in this element. */
   next?: { line: number; column: number };
 }
 

@@ -11,8 +11,8 @@ export function masked(crc: number): number {
   return (((crc >>> 15) | (crc << 17)) + MASK_DELTA) >>> 0;
 }
 
-/** A put, or without a value a deletion. Of those for one key, the highest sequence holds. */
-export interface Change {
+/** A put, or without a value a deletion. Of those for one key, the highest sequence wins. */
+export interface RowChange {
   key: string;
   sequence: number;
   value: string | undefined;
@@ -21,7 +21,7 @@ export interface Change {
 }
 
 /** Throws a RangeError past the end. */
-export class Cursor {
+export class ByteReader {
   private position = 0;
 
   constructor(private readonly buffer: Buffer) {}

@@ -1,15 +1,15 @@
 import { KIB } from "../../../util/units";
-import { type Change, crc32c, Cursor, masked, untilUnreadable } from "./bytes";
+import { type RowChange, crc32c, ByteReader, masked, untilUnreadable } from "./bytes";
 
 const BLOCK_BYTES = 32 * KIB;
 const SECTOR_BYTES = 512;
 /** A checksum, a length and a kind. */
 const HEADER_BYTES = 7;
-const Kind = { Whole: 1, First: 2, Middle: 3, Last: 4 };
+const FragmentKind = { Whole: 1, First: 2, Middle: 3, Last: 4 };
 /** A batch begins with its first sequence and its count. */
 const BATCH_HEADER_BYTES = 12;
 
-interface Piece {
+interface LogRecord {
   bytes: Buffer;
   isSound: boolean;
 }
@@ -41,14 +41,14 @@ export function startOfGap(log: Buffer): number | undefined {
 }
 
 /** Damaged ones too, which LevelDB would drop along with the rest of their block. */
-export function* recordsOf(log: Buffer): Generator<Piece> {
-  let parts: Piece[] = [];
+export function* recordsOf(log: Buffer): Generator<LogRecord> {
+  let parts: LogRecord[] = [];
   for (const fragment of fragmentsOf(log)) {
     const { kind } = fragment;
-    if (kind === Kind.Whole || kind === Kind.First) parts = [];
+    if (kind === FragmentKind.Whole || kind === FragmentKind.First) parts = [];
     else if (parts.length === 0 && fragment.isSound) continue;
     parts.push(fragment);
-    if (kind === Kind.First || kind === Kind.Middle) continue;
+    if (kind === FragmentKind.First || kind === FragmentKind.Middle) continue;
     yield {
       bytes: Buffer.concat(parts.map(({ bytes }) => bytes)),
       isSound: parts.every((part) => part.isSound),
@@ -57,20 +57,20 @@ export function* recordsOf(log: Buffer): Generator<Piece> {
   }
 }
 
-export function* changesInLog(log: Buffer): Generator<Change> {
+export function* changesInLog(log: Buffer): Generator<RowChange> {
   for (const record of recordsOf(log)) yield* untilUnreadable(changesInBatch(record));
 }
 
-function* changesInBatch({ bytes, isSound }: Piece): Generator<Change> {
-  const cursor = new Cursor(bytes);
-  for (let sequence = cursor.bytes(BATCH_HEADER_BYTES).readUIntLE(0, 6); !cursor.isAtEnd; sequence++) {
-    const isPut = cursor.varint() !== 0;
-    const key = cursor.bytes().toString();
-    yield { key, sequence, value: isPut ? cursor.bytes().toString() : undefined, isSound };
+function* changesInBatch({ bytes, isSound }: LogRecord): Generator<RowChange> {
+  const reader = new ByteReader(bytes);
+  for (let sequence = reader.bytes(BATCH_HEADER_BYTES).readUIntLE(0, 6); !reader.isAtEnd; sequence++) {
+    const isPut = reader.varint() !== 0;
+    const key = reader.bytes().toString();
+    yield { key, sequence, value: isPut ? reader.bytes().toString() : undefined, isSound };
   }
 }
 
-function* fragmentsOf(log: Buffer): Generator<Piece & { kind: number; start: number; end: number }> {
+function* fragmentsOf(log: Buffer): Generator<LogRecord & { kind: number; start: number; end: number }> {
   for (let blockStart = 0; blockStart < log.length; blockStart += BLOCK_BYTES) {
     const block = log.subarray(blockStart, blockStart + BLOCK_BYTES);
     for (let start = 0; start + HEADER_BYTES <= block.length;) {
@@ -95,7 +95,7 @@ function* fragmentsOf(log: Buffer): Generator<Piece & { kind: number; start: num
 
 function endOfSoundFragment(block: Buffer, start: number): number | undefined {
   const kind = block[start + 6] ?? 0;
-  if (kind < Kind.Whole || kind > Kind.Last) return undefined;
+  if (kind < FragmentKind.Whole || kind > FragmentKind.Last) return undefined;
   const end = start + HEADER_BYTES + block.readUInt16LE(start + 4);
   const isSound =
     end <= block.length && block.readUInt32LE(start) === masked(crc32c(block.subarray(start + 6, end)));

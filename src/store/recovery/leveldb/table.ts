@@ -1,6 +1,6 @@
 import { uncompress } from "snappyjs";
 import { MIB } from "../../../util/units";
-import { type Change, crc32c, Cursor, masked, untilUnreadable } from "./bytes";
+import { type RowChange, crc32c, ByteReader, masked, untilUnreadable } from "./bytes";
 
 const FOOTER_BYTES = 48;
 const MAGIC = 0xdb4775248b80fb57n;
@@ -11,7 +11,7 @@ const MAX_BLOCK_BYTES = 64 * MIB;
 /** After the key come one byte that says put or delete, and seven of sequence. */
 const KEY_TAIL_BYTES = 8;
 
-interface Block {
+interface TableBlock {
   bytes: Buffer;
   isCompressed: boolean;
   isSound: boolean;
@@ -23,7 +23,7 @@ export function isSoundTable(table: Buffer): boolean {
 }
 
 /** All that can be read, from a damaged table too. */
-export function* changesInTable(table: Buffer): Generator<Change> {
+export function* changesInTable(table: Buffer): Generator<RowChange> {
   for (const block of listedBlocks(table)?.data ?? findBlocks(table)) {
     for (const [key, value] of untilUnreadable(entriesOf(block))) {
       const tail = key.subarray(-KEY_TAIL_BYTES);
@@ -40,13 +40,13 @@ export function* changesInTable(table: Buffer): Generator<Change> {
 }
 
 /** Undefined if the footer or one of the two indexes is damaged. */
-function listedBlocks(table: Buffer): { filters: Block[]; data: Block[] } | undefined {
+function listedBlocks(table: Buffer): { filters: TableBlock[]; data: TableBlock[] } | undefined {
   try {
     if (table.readBigUInt64LE(table.length - 8) !== MAGIC) return undefined;
-    const blockFor = (handle: Cursor): Block => blockAt(table, handle.varint(), handle.varint());
-    const blocksIn = (index: Block): Block[] =>
-      Array.from(entriesOf(index), ([, handle]) => blockFor(new Cursor(handle)));
-    const footer = new Cursor(table.subarray(-FOOTER_BYTES));
+    const blockFor = (handle: ByteReader): TableBlock => blockAt(table, handle.varint(), handle.varint());
+    const blocksIn = (index: TableBlock): TableBlock[] =>
+      Array.from(entriesOf(index), ([, handle]) => blockFor(new ByteReader(handle)));
+    const footer = new ByteReader(table.subarray(-FOOTER_BYTES));
     const filterIndex = blockFor(footer);
     const dataIndex = blockFor(footer);
     if (!filterIndex.isSound || !dataIndex.isSound) return undefined;
@@ -57,7 +57,7 @@ function listedBlocks(table: Buffer): { filters: Block[]; data: Block[] } | unde
 }
 
 /** Without an index, a block is known to end where a trailer has the checksum of all before it. */
-function* findBlocks(table: Buffer): Generator<Block> {
+function* findBlocks(table: Buffer): Generator<TableBlock> {
   let start = 0;
   let summedTo = 0;
   let crc = 0;
@@ -74,7 +74,7 @@ function* findBlocks(table: Buffer): Generator<Block> {
   }
 }
 
-function blockAt(table: Buffer, start: number, size: number): Block {
+function blockAt(table: Buffer, start: number, size: number): TableBlock {
   const end = start + size;
   return {
     bytes: table.subarray(start, end),
@@ -84,16 +84,16 @@ function blockAt(table: Buffer, start: number, size: number): Block {
 }
 
 /** Each key is written as how much it shares with the one before, and the rest. */
-function* entriesOf({ bytes, isCompressed }: Block): Generator<[key: Buffer, value: Buffer]> {
+function* entriesOf({ bytes, isCompressed }: TableBlock): Generator<[key: Buffer, value: Buffer]> {
   const content = isCompressed ? Buffer.from(uncompress(bytes, MAX_BLOCK_BYTES)) : bytes;
   const restartPoints = content.readUInt32LE(content.length - 4);
-  const cursor = new Cursor(content.subarray(0, Math.max(0, content.length - 4 * (restartPoints + 1))));
+  const reader = new ByteReader(content.subarray(0, Math.max(0, content.length - 4 * (restartPoints + 1))));
   let key = Buffer.alloc(0);
-  while (!cursor.isAtEnd) {
-    const sharedBytes = cursor.varint();
-    const keyBytes = cursor.varint();
-    const valueBytes = cursor.varint();
-    key = Buffer.concat([key.subarray(0, sharedBytes), cursor.bytes(keyBytes)]);
-    yield [key, cursor.bytes(valueBytes)];
+  while (!reader.isAtEnd) {
+    const sharedBytes = reader.varint();
+    const keyBytes = reader.varint();
+    const valueBytes = reader.varint();
+    key = Buffer.concat([key.subarray(0, sharedBytes), reader.bytes(keyBytes)]);
+    yield [key, reader.bytes(valueBytes)];
   }
 }

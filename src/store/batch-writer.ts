@@ -2,20 +2,20 @@ import { MemoryReservation, processBudget } from "../engine/budget";
 import { type Deferred, deferred } from "../util/deferred";
 import { setImmediate } from "../util/real-time";
 import { KeyedMutex } from "../util/keyed-mutex";
-import type { Sink } from "./database";
+import type { RowSink } from "./database";
 
 /** The last change to each key. Null deletes it. */
-export type Changes = Map<string, string | null>;
+export type UnwrittenRows = Map<string, string | null>;
 
-export interface WriterHooks {
+export interface BatchWriterHooks {
   /** Called just before a batch is written. What it puts goes into that batch. */
-  sealing(): void;
-  write(changes: Changes): Promise<void>;
+  beforeWrite(): void;
+  write(changes: UnwrittenRows): Promise<void>;
   failed(error: unknown): void;
 }
 
-interface Batch {
-  changes: Changes;
+interface WriteBatch {
+  changes: UnwrittenRows;
   memory: MemoryReservation;
   done: Deferred;
 }
@@ -24,8 +24,8 @@ const CHANGE_OVERHEAD_BYTES = 150;
 const DATABASE = ["database"];
 const NOTHING_TO_WAIT_FOR = Promise.resolve();
 
-/** Returns the size of what it puts. */
-export function applyChanges(changes: Changes, sink: Sink): number {
+/** Remutex the size of what it puts. */
+export function applyChanges(changes: UnwrittenRows, sink: RowSink): number {
   let bytes = 0;
   for (const [key, value] of changes) {
     if (value === null) sink.del(key);
@@ -39,15 +39,15 @@ export function applyChanges(changes: Changes, sink: Sink): number {
  * Gathers changes into batches and writes one at a time, because LevelDB does not order two.
  * It writes nothing after a failure: LevelDB would accept records behind a torn one and lose them later.
  */
-export class Writer implements Sink {
-  private gathering: Batch | undefined;
-  private writing: Batch | undefined;
+export class BatchWriter implements RowSink {
+  private gathering: WriteBatch | undefined;
+  private writing: WriteBatch | undefined;
   private failure: Promise<void> | undefined;
-  private hooks!: WriterHooks;
-  private readonly turns = new KeyedMutex();
+  private hooks!: BatchWriterHooks;
+  private readonly mutex = new KeyedMutex();
 
   /** It must be idle. */
-  start(hooks: WriterHooks): void {
+  start(hooks: BatchWriterHooks): void {
     this.hooks = hooks;
     this.failure = undefined;
   }
@@ -89,7 +89,7 @@ export class Writer implements Sink {
 
   /** No batch is written while `read` runs. */
   betweenBatches<Result>(read: () => Promise<Result>): Promise<Result> {
-    return this.turns.inTurn(DATABASE, read);
+    return this.mutex.runExclusive(DATABASE, read);
   }
 
   /** Stops until it is started again, and fails everyone who waits now or later. */
@@ -113,12 +113,12 @@ export class Writer implements Sink {
 
   private async writeAll(): Promise<void> {
     while (this.gathering) {
-      this.hooks.sealing();
+      this.hooks.beforeWrite();
       const batch = this.gathering;
       this.writing = batch;
       this.gathering = undefined;
       try {
-        await this.turns.inTurn(DATABASE, () => this.hooks.write(batch.changes));
+        await this.mutex.runExclusive(DATABASE, () => this.hooks.write(batch.changes));
       } catch (error) {
         this.fail(error);
       }

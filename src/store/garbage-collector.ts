@@ -4,7 +4,7 @@ import { KIB, MIB, SECOND } from "../util/units";
 import { type Database, firstKeysOf } from "./database";
 import type { RowWriter } from "./row-writer";
 import { ranges } from "./rows";
-import type { Writer } from "./writer";
+import type { BatchWriter } from "./batch-writer";
 
 const CHECK_INTERVAL_MS = SECOND;
 const MIN_WASTE_WHEN_QUIET = 128 * KIB;
@@ -12,10 +12,10 @@ const MIN_WASTE_WHEN_BUSY = 64 * MIB;
 const ROW_BYTES_PER_MESSAGE = 200;
 
 /**
- * Gives space back in the background: it deletes the rows of retired generations, and compacts once
- * the waste rivals the live data, which keeps the cost per deleted byte constant.
+ * Frees disk space in the background: it deletes the rows of retired generations, and compacts once
+ * the waste is about as large as the live data, which keeps the cost per deleted byte constant.
  */
-export class Collector {
+export class GarbageCollector {
   private liveBytes = 0;
   private wasteBytes = 0;
   private busy = false;
@@ -25,7 +25,7 @@ export class Collector {
 
   constructor(
     private readonly database: Database,
-    private readonly writer: Writer,
+    private readonly writer: BatchWriter,
     private readonly rows: RowWriter,
     private readonly onError: (error: unknown) => void,
   ) {}

@@ -1,6 +1,5 @@
 // What a request that names no account of this server was meant to be. It is for the log, not for the client.
-import type { Account } from "./account";
-import { RESOURCES } from "./address";
+import { type Account, RESOURCES } from "./address";
 import { OPERATIONS, selectorOf } from "./operations/table";
 import type { AzureRequest } from "./request";
 

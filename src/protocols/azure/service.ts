@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
-import type { Request, Response } from "express";
+import type { IncomingMessage } from "node:http";
+import type { Express, Request, Response } from "express";
 import { HttpExchange } from "../../net/exchange";
 import type { MainPortHandler } from "../../net/http-server";
 import type { Reply } from "../../net/reply";
@@ -10,9 +11,8 @@ import { andThen } from "../../util/and-then";
 import { KIB } from "../../util/units";
 import type { ServerContext, Service } from "../protocol";
 import { randomBytes } from "../../util/random";
-import { Account } from "./account";
 import { DEVELOPMENT_ACCOUNT, isPrivate } from "./accounts";
-import { type Address, addressOf, NoAccountError } from "./address";
+import { Account, type Address, addressOf, NoAccountError, type Resource } from "./address";
 import { authorize } from "./auth/authorize";
 import type { Principal } from "./auth/bearer";
 import { corsHeaders, isFromDisallowedPage, preflight } from "./cors";
@@ -22,10 +22,16 @@ import { checkQueueName, type CorsRule } from "./model";
 import { AzureCall } from "./operations/call";
 import { messageRefsOf } from "./operations/messages";
 import { messageTooLarge } from "./operations/message-xml";
-import { checkRoute, type Operation, refuseUnrouted } from "./operations/table";
+import {
+  checkRoute,
+  type Operation,
+  OPERATIONS,
+  PATHS,
+  refuseUnrouted,
+  selectorOf,
+} from "./operations/table";
 import { AzureRequest } from "./request";
 import { type RequestSummary, errorReply, type AzureResult, successReply } from "./response";
-import { addRoutes, isForAzure, type AddressedRequest } from "./routes";
 import type { AzureInfo, AzureOptions } from "./schemas";
 import { describeMisdirected } from "./misdirected";
 import { Throttle } from "./throttle";
@@ -37,11 +43,17 @@ const MAX_BODY_BYTES = 1024 * KIB;
 const KEEPS_ITS_ID = /azsdk-(js|net|java|go|cpp)-/i;
 const FAILURE_CODES = { malformed: "InvalidInput", busy: "ServerBusy" } as Record<string, AzureErrorCode>;
 
+/** A request whose account is known. */
+interface AddressedRequest {
+  request: AzureRequest;
+  address: Address;
+}
+
 /** The Azure Queue Storage endpoint. A sandbox is one more account on it. */
 export class AzureService implements Service<AzureInfo> {
   readonly front: MainPortHandler = {
     claims: isForAzure,
-    addRoutes: (app) => addRoutes(app, this),
+    addRoutes: (app) => this.addRoutes(app),
     refuseMalformed: (reason) => this.refuseMalformed(reason),
   };
   private readonly accounts = new Map<string, Account>();
@@ -77,7 +89,36 @@ export class AzureService implements Service<AzureInfo> {
     };
   }
 
-  findAccount(incoming: Request, response: Response): AddressedRequest | undefined {
+  /** One Express route for each resource, with a handler for each operation. Their paths start after the account. */
+  private addRoutes(app: Express): void {
+    const addressedOf = (response: Response): AddressedRequest =>
+      response.locals.addressed as AddressedRequest;
+    app.use((incoming, response, next) => {
+      const addressed = this.findAccount(incoming, response);
+      if (!addressed) return;
+      response.locals.addressed = addressed;
+      incoming.url = addressed.request.path.slice(addressed.address.basePathLength) || "/";
+      next();
+    });
+    for (const [resource, path] of Object.entries(PATHS) as [Resource, string][]) {
+      const route = app.route(path);
+      for (const operation of OPERATIONS.filter((one) => one.route[1] === resource)) {
+        const [methods, , selector] = operation.route;
+        for (const method of methods) {
+          route[method.toLowerCase() as "get"]((incoming, response, next) => {
+            const addressed = addressedOf(response);
+            // Express would give a HEAD to a GET's handler, and so have it take a message.
+            const fits = incoming.method === method && selectorOf(addressed.request, resource) === selector;
+            return fits ? this.serve(addressed, response, operation) : next();
+          });
+        }
+      }
+    }
+    app.use((_, response) => this.serve(addressedOf(response), response));
+  }
+
+  /** Undefined if it has refused the request. */
+  private findAccount(incoming: Request, response: Response): AddressedRequest | undefined {
     const request = new AzureRequest(incoming);
     try {
       if (request.version === undefined) throw invalidVersion(request.statedVersion!);
@@ -97,7 +138,12 @@ export class AzureService implements Service<AzureInfo> {
     }
   }
 
-  serve({ request, address }: AddressedRequest, response: Response, operation?: Operation): Promise<void> {
+  /** Without an operation, it is a preflight or a request that no route takes. */
+  private serve(
+    { request, address }: AddressedRequest,
+    response: Response,
+    operation?: Operation,
+  ): Promise<void> {
     return this.respond(request, address, response, (exchange) => {
       if (operation) return this.answer(exchange, request, address, operation);
       if (request.method !== "OPTIONS") return refuseUnrouted(request, address);
@@ -113,12 +159,8 @@ export class AzureService implements Service<AzureInfo> {
     response: Response,
     work: (exchange: HttpExchange) => AzureResult | Promise<AzureResult>,
   ): Promise<void> {
-    const exchange = new HttpExchange(
-      address?.account.sandbox ?? this.host.main,
-      request.incoming,
-      response,
-      "azure",
-    );
+    const sandbox = address?.account.sandbox ?? this.host.main;
+    const exchange = new HttpExchange(sandbox, request.incoming, response, "azure");
     const { target } = exchange;
     target.account = address?.account.name ?? "";
     target.queue = withoutSignature(address?.segments[0] ?? "");
@@ -237,4 +279,9 @@ function corsRulesOf({ account }: Address): readonly CorsRule[] {
 /** A SAS that was joined to its URL wrongly ends up in the path, or in another parameter's value. */
 function withoutSignature(text: string): string {
   return text.includes("sig") ? text.replace(/sig(=|%3D)[^&]*/gi, "sig=…") : text;
+}
+
+/** With the account in the host name, /health is also a queue, but every use of a queue is signed. */
+function isForAzure({ url = "", headers }: IncomingMessage): boolean {
+  return headers.authorization !== undefined || url.includes("sig=") || url.includes("comp=");
 }

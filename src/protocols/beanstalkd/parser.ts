@@ -80,7 +80,11 @@ export function parse(line: string, maxJobSize: number): Command {
   }
   const size = command.numbers[3] ?? 0;
   const hasMore = values.at(-1) !== "" && name !== "quit";
-  if (size > maxJobSize) command.error = tooBig(size, maxJobSize);
+  if (size > maxJobSize)
+    command.error = new BeanstalkdError(
+      "JOB_TOO_BIG",
+      `The job has ${size} bytes. --beanstalkd-max-job-size raises the limit of ${maxJobSize}.`,
+    );
   else if (hasMore) return { ...refused(name, misspelt(name)), isCounted: name === "put" };
   else if (kinds[0] === "tube" && !isTubeName(command.argument))
     return { ...refused(name, badFormat(TUBE_NAME_RULE)), isCounted: name === "pause-tube" };
@@ -97,12 +101,5 @@ export function badFormat(reason: string): BeanstalkdError {
 function misspelt(name: CommandName): BeanstalkdError {
   return badFormat(
     `The line must be: ${[name, ...SYNTAX[name].map((kind) => kind.toUpperCase())].join(" ")}`,
-  );
-}
-
-function tooBig(size: number, limit: number): BeanstalkdError {
-  return new BeanstalkdError(
-    "JOB_TOO_BIG",
-    `The job has ${size} bytes. --beanstalkd-max-job-size raises the limit of ${limit}.`,
   );
 }

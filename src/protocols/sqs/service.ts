@@ -29,10 +29,6 @@ const MAX_BODY_BYTES = 7 * MIB;
 /** Of a refused request, no more than this is parsed for the sake of the log. */
 const MAX_REFUSED_BYTES = 16 * KIB;
 const BYTES_PER_TRANSACTION = 64 * KIB;
-const FAILURE_NAMES: Record<string, SqsErrorName> = {
-  malformed: "SerializationException",
-  busy: "ServiceUnavailable",
-};
 
 /** The Amazon SQS endpoint. A sandbox is one more account on it. */
 export class SqsService implements Service<SqsInfo> {
@@ -184,7 +180,8 @@ function codecFor({ headers }: IncomingMessage): Codec {
 function toSqsError({ kind, message }: Failure): SqsError {
   if (kind === "injected" && message in SQS_ERRORS) return new SqsError(message as SqsErrorName);
   if (kind === "tooLarge") return invalid(`One or more parameters are invalid. Reason: ${message}`);
-  return new SqsError(FAILURE_NAMES[kind] ?? "InternalFailure", message);
+  if (kind === "malformed") return new SqsError("SerializationException", message);
+  return new SqsError(kind === "busy" ? "ServiceUnavailable" : "InternalFailure", message);
 }
 
 /** What the log says of a request that was answered with 200. A batch with a failed entry counts as refused. */

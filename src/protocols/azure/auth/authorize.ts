@@ -7,17 +7,12 @@ import { checkBearer, type Principal } from "./bearer";
 import { checkSas } from "./sas";
 import { checkDate, checkSharedKey } from "./shared-key";
 
-export interface AuthOptions {
-  strict: boolean;
-  oauth: boolean;
-}
-
 /** Throws unless the request's credential allows the operation. Returns who a bearer token says is calling. */
 export function authorize(
   request: AzureRequest,
   address: Address,
   operation: Operation,
-  { strict, oauth }: AuthOptions,
+  { strict, oauth }: { strict: boolean; oauth: boolean },
 ): Principal | undefined {
   const { account } = address;
   const authorization = request.header("authorization");

@@ -17,8 +17,6 @@ export interface TokenCredential {
   getToken(): Promise<{ token: string; expiresOnTimestamp: number }>;
 }
 
-type TokenClaims = Partial<Record<"aud" | "iss" | "exp" | "nbf" | "oid" | "tid", unknown>>;
-
 const NOBODY = "00000000-0000-0000-0000-000000000000";
 const STORAGE_APPLICATION_ID = "e406a681-f3d4-42a8-90b6-c2b029497af1";
 const ISSUER =
@@ -46,7 +44,8 @@ export function checkBearer(
   if (!isEnabled) throw refuse("Bearer tokens are accepted only when the emulator is started with --oauth.");
   if (!request.isHttps) throw authenticationFailed("Authentication scheme Bearer is not allowed with HTTP.");
 
-  const claims = claimsOf(token);
+  const parts = token.split(".");
+  const claims = parts.length === 3 ? parseObject(Buffer.from(parts[1]!, "base64url").toString()) : undefined;
   if (typeof claims?.exp !== "number") {
     const detail = "The bearer token is not a JWT with an expiry.";
     throw supports(version, "bearerChallenge")
@@ -68,7 +67,7 @@ export function localCredential(account: string): TokenCredential {
   return {
     getToken() {
       const expiresOnTimestamp = realNow() + 24 * HOUR;
-      const claims: TokenClaims = {
+      const claims = {
         aud: `https://${account}.queue.core.windows.net`,
         iss: `https://sts.windows.net/${NOBODY}/`,
         exp: Math.floor(expiresOnTimestamp / SECOND),
@@ -81,11 +80,6 @@ export function localCredential(account: string): TokenCredential {
       return Promise.resolve({ token: `${parts.join(".")}.`, expiresOnTimestamp });
     },
   };
-}
-
-function claimsOf(token: string): TokenClaims | undefined {
-  const parts = token.split(".");
-  return parts.length === 3 ? parseObject(Buffer.from(parts[1]!, "base64url").toString()) : undefined;
 }
 
 function isAudience(audience: string, account: string): boolean {

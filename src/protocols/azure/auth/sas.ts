@@ -43,11 +43,8 @@ function checkAccountSas({ request, address: { account }, operation }: SasCheck)
   const types = query.get("srt");
   if (!services || !types || query.get("si"))
     throw malformed("an account SAS needs ss and srt, and has no si");
-  checkSignature(
-    request,
-    account.keys,
-    accountSasString(query, versionOf(request, "accountSas"), account.name),
-  );
+  const signed = accountSasString(query, versionOf(request, "accountSas"), account.name);
+  checkSignature(request, account.keys, signed);
   const permissions = checkGrant(request, grantOf(request));
   if (!services.includes("q")) {
     throw new AzureError("AuthorizationServiceMismatch", {
@@ -65,11 +62,8 @@ function checkAccountSas({ request, address: { account }, operation }: SasCheck)
 function checkServiceSas({ request, address, operation }: SasCheck): void {
   const { account, segments } = address;
   const version = versionOf(request, "serviceSas");
-  checkSignature(
-    request,
-    account.keys,
-    serviceSasString(request.query, version, account.name, segments[0] ?? ""),
-  );
+  const signed = serviceSasString(request.query, version, account.name, segments[0] ?? "");
+  checkSignature(request, account.keys, signed);
   checkQueueLetters(request);
   const permissions = checkGrant(request, withStoredPolicy(request, address));
   checkPermission(operation, operation.serviceSas, permissions, "a service SAS");

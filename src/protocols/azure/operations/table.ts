@@ -8,14 +8,7 @@ import { getQueueAcl, setQueueAcl } from "./acl";
 import type { AzureCall } from "./call";
 import { getUserDelegationKey } from "./delegation-key";
 import { listQueues } from "./list-queues";
-import {
-  clearMessages,
-  deleteMessage,
-  getMessages,
-  peekMessages,
-  putMessage,
-  updateMessage,
-} from "./messages";
+import * as messages from "./messages";
 import { createQueue, deleteQueue, getQueueMetadata, setQueueMetadata } from "./queues";
 import { getServiceProperties, getServiceStats, setServiceProperties } from "./service-properties";
 
@@ -37,12 +30,12 @@ export interface Operation {
 /** The one place that says what a request is. Routing, authorization, faults and logs all read it. */
 // prettier-ignore
 const TABLE = [
-  { name: "PutMessage", route: [["POST"], "messages"], run: putMessage, attempt: "send", accountSas: "a", serviceSas: "a" },
-  { name: "GetMessages", route: [["GET"], "messages"], run: getMessages, attempt: "receive", accountSas: "p", serviceSas: "p" },
-  { name: "PeekMessages", route: [["GET"], "messages", "peekonly"], run: peekMessages, accountSas: "r", serviceSas: "r", readOnly: true },
-  { name: "ClearMessages", route: [["DELETE"], "messages"], run: clearMessages, accountSas: "d" },
-  { name: "UpdateMessage", route: [["PUT"], "message"], run: updateMessage, attempt: "renew", accountSas: "u", serviceSas: "u" },
-  { name: "DeleteMessage", route: [["DELETE"], "message"], run: deleteMessage, attempt: "delete", accountSas: "p", serviceSas: "p" },
+  { name: "PutMessage", route: [["POST"], "messages"], run: messages.putMessage, attempt: "send", accountSas: "a", serviceSas: "a" },
+  { name: "GetMessages", route: [["GET"], "messages"], run: messages.getMessages, attempt: "receive", accountSas: "p", serviceSas: "p" },
+  { name: "PeekMessages", route: [["GET"], "messages", "peekonly"], run: messages.peekMessages, accountSas: "r", serviceSas: "r", readOnly: true },
+  { name: "ClearMessages", route: [["DELETE"], "messages"], run: messages.clearMessages, accountSas: "d" },
+  { name: "UpdateMessage", route: [["PUT"], "message"], run: messages.updateMessage, attempt: "renew", accountSas: "u", serviceSas: "u" },
+  { name: "DeleteMessage", route: [["DELETE"], "message"], run: messages.deleteMessage, attempt: "delete", accountSas: "p", serviceSas: "p" },
   { name: "CreateQueue", route: [["PUT"], "queue"], run: createQueue, accountSas: "cw" },
   { name: "DeleteQueue", route: [["DELETE"], "queue"], run: deleteQueue, accountSas: "d" },
   { name: "GetQueueMetadata", route: [["GET", "HEAD"], "queue", "metadata"], run: getQueueMetadata, accountSas: "r", serviceSas: "r", readOnly: true },

@@ -54,7 +54,7 @@ export class PushRound {
 
   /** "stalled" means that memory or the store was lacking, which is no subscriber's fault. */
   async run(): Promise<"delivered" | "failed" | "stalled"> {
-    const { context, sandbox } = this;
+    const { context } = this;
     let isStalled = false;
     const isAnswerKept = await context.respond(
       async () => ({ ...(await this.push()), reply: true }),

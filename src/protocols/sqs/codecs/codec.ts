@@ -18,25 +18,15 @@ export function textOf(body: Buffer): string {
   return text;
 }
 
-export function replyWith(
-  status: number,
-  contentType: string,
-  text: string,
-  requestId: string,
-  more: string[] = [],
-): Reply {
+export function replyWith(status: number, type: string, text: string, requestId: string): Reply {
   const body = Buffer.from(text);
-  return {
-    status,
-    headers: [
-      "x-amzn-RequestId",
-      requestId,
-      "Content-Type",
-      contentType,
-      "Content-Length",
-      String(body.length),
-      ...more,
-    ],
-    body,
-  };
+  const headers = [
+    "x-amzn-RequestId",
+    requestId,
+    "Content-Type",
+    type,
+    "Content-Length",
+    String(body.length),
+  ];
+  return { status, headers, body };
 }

@@ -25,6 +25,8 @@ export const jsonCodec: Codec = {
 
   failure({ name, message, status, queryCode, fault }, requestId) {
     const text = JSON.stringify({ __type: `com.amazonaws.sqs#${name}`, message });
-    return replyWith(status, CONTENT_TYPE, text, requestId, ["x-amzn-query-error", `${queryCode};${fault}`]);
+    const reply = replyWith(status, CONTENT_TYPE, text, requestId);
+    reply.headers.push("x-amzn-query-error", `${queryCode};${fault}`);
+    return reply;
   },
 };

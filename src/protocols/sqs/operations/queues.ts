@@ -9,7 +9,6 @@ import {
   type QueueAttributes,
   type QueueName,
   type Settings,
-  type SettingsContext,
   type SqsQueue,
   type SqsQueues,
 } from "../model";
@@ -161,12 +160,8 @@ function settingsAfter(
   current: Settings,
   changes: [string, string][],
 ): Settings {
-  const context: SettingsContext = {
-    queues,
-    name,
-    region,
-    find: (other) => queues.get(other.name, other.region),
-  };
+  const find = (other: QueueName): QueueName | undefined => queues.get(other.name, other.region);
+  const context = { queues, name, region, find };
   const settings = changeSettings(current, changes, context);
   const { RedrivePolicy } = Object.fromEntries(changes);
   if (RedrivePolicy) checkTargetAllows(RedrivePolicy, context);

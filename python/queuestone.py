@@ -404,7 +404,7 @@ class Emulator:
         return self._api.many("/findings")
 
     def postmortem(self) -> str | None:
-        """The findings and stories that a failed test prints, if any. It never raises, which would hide that failure."""
+        """The findings and stories that a failed test prints, if any. It never raises, so as not to hide that."""
         try:
             return self._api.one("GET", "/postmortem").get("text")
         except QueuestoneError as error:

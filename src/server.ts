@@ -67,7 +67,7 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
     const loadControl = (): Promise<ControlledServer> =>
       (control ??= Promise.all(
         protocols.map(async (protocol) => ({ protocol, adapter: await protocol.loadKitAdapter() })),
-      ).then((served) => ({ sandboxes: sandboxes!, strict, served })));
+      ).then((enabled) => ({ sandboxes: sandboxes!, strict, enabled })));
     const seeded = seed
       ? await applySeed(localTransport(loadControl, ""), seed, { onlyEdits: true })
       : undefined;

@@ -187,7 +187,7 @@ export async function perform(scope: Scope, name: OperationName, input: unknown)
   return answer;
 }
 
-/** The same for the one operation whose answer comes in pieces. */
+/** The same for the one operation whose answer is streamed. */
 export async function beginExport(scope: Scope, input: object): Promise<AsyncGenerator<ExportRecord>> {
   checkSchema(input, OPERATIONS.exportSeed.input);
   return whenStored(scope, () => exportSeed(scope, input));

@@ -8,7 +8,7 @@ import { MIB } from "../util/units";
 import { ControlError, invalid } from "../util/control-error";
 import { MAX_DEPTH } from "../kit/seeds/parsing/json-scanner";
 import { InputReader } from "../kit/seeds/parsing/input-reader";
-import { decodeUtf8, piecesOf } from "../kit/seeds/parsing/text";
+import { decodeUtf8, chunksOf } from "../kit/seeds/parsing/text";
 
 const MAX_BODY_BYTES = 16 * MIB;
 /** Parsed, each takes some fifty times the two bytes of its brackets. */
@@ -43,7 +43,7 @@ async function parse(
   checkNesting(body);
   const numbersMayBeText = ["messages", "queues", "metadata"].some((field) => field in properties);
   try {
-    return await inSlices(new InputReader(decodeUtf8(piecesOf(body)), memory, numbersMayBeText).readAll());
+    return await inSlices(new InputReader(decodeUtf8(chunksOf(body)), memory, numbersMayBeText).readAll());
   } catch (error) {
     throw error instanceof ControlError
       ? new ControlError("InvalidInput", `The body: ${error.message}`, error.details)

@@ -1,11 +1,11 @@
-import { MAIN, type ProtocolName } from "../protocols/parts";
+import { PROTOCOLS, wholeOf, MAIN, type ProtocolName } from "../protocols/parts";
+import type { Sandbox } from "../sandbox/sandbox";
+import type { ServerInfo, SandboxInfo } from "./schemas";
 import { VERSION } from "../util/version";
-import { protocolInfoOf } from "./protocol-info";
-import type { SandboxInfo, ServerInfo } from "./schemas";
 import type { Scope } from "../kit/scope";
 
-export function getInfo({ sandbox, served, strict, origin }: Scope, withSecrets: boolean): ServerInfo {
-  const protocols = served.map(({ protocol }) => {
+export function getInfo({ sandbox, enabled, strict, origin }: Scope, withSecrets: boolean): ServerInfo {
+  const protocols = enabled.map(({ protocol }) => {
     const binding = sandbox.bindings.get(protocol.name)!;
     const { snippets, namingHint } = protocol.connecting(binding.info(false), { origin });
     const sendFields = protocol.sendFlags.map(({ spelling }) => /\w+/.exec(spelling)![0]);
@@ -26,4 +26,10 @@ export async function createSandbox(scope: Scope): Promise<SandboxInfo> {
 export async function deleteSandbox({ sandboxes }: Scope, { id }: { id: string }): Promise<void> {
   sandboxes.find(id);
   await sandboxes.deleteSandbox(id);
+}
+
+export type ProtocolInfo = Omit<ServerInfo, "version" | "strict" | "protocols">;
+
+export function protocolInfoOf({ bindings }: Sandbox, withSecrets: boolean): ProtocolInfo {
+  return wholeOf(PROTOCOLS.map((protocol) => [protocol, bindings.get(protocol.name)?.info(withSecrets)]));
 }

@@ -1,16 +1,17 @@
 import path from "node:path";
+import { protocolInfoOf } from "../api/server-info";
 import type { EmulatorOptions } from "../options";
 import type { Server } from "../server";
 import { describeShift } from "../util/duration";
 import { plural } from "../util/plural";
-import { waysToConnect } from "./connecting";
+import { waysToConnect } from "./environment";
 import { noticesOfUnreadData } from "./predecessors";
 import { scratchFile } from "./scratch-file";
 import { DEFAULT_LOCATION, type ServerSettings } from "./server-flags";
 
 /** What the command says once it serves. */
 export function announce(server: Server, { options, silent }: ServerSettings): void {
-  const ways = waysToConnect(server, false);
+  const ways = waysToConnect(protocolInfoOf(server.main, false), server.origin);
   const details = silent ? [] : [...ways.flatMap(({ banner }) => banner), ...describe(server, options)];
   console.log(
     [...ways.map(({ readyLine }) => readyLine), ...details, ...essentials(server, options)].join("\n"),

@@ -1,5 +1,7 @@
 // The variables that lead a user's program to the emulator, and what could lead it elsewhere all the same.
 import fs from "node:fs";
+import type { ProtocolInfo } from "../api/server-info";
+import { partOf, PROTOCOLS } from "../protocols/parts";
 import type { ConnectionGuide, Protocol } from "../protocols/protocol";
 import { messageOf, UsageError } from "../util/errors";
 
@@ -55,4 +57,12 @@ function settingIn(file: string, findSetting: (text: string) => string | undefin
     const cause = error instanceof SyntaxError ? "its syntax is wrong." : messageOf(error);
     throw new UsageError(`Cannot tell whether ${file} leads to the real service: ${cause}`);
   }
+}
+
+/** For each protocol that is on. */
+export function waysToConnect(info: ProtocolInfo, origin: string): ConnectionGuide[] {
+  return PROTOCOLS.flatMap((protocol) => {
+    const part = partOf(protocol, info);
+    return part ? protocol.connecting(part, { origin }) : [];
+  });
 }

@@ -22,6 +22,8 @@ export interface Session {
   location: QueueLocation;
   /** Prints `data` under --json, and otherwise the text. */
   show: (data: unknown, text: () => string) => void;
+  /** The same for one line, whose control characters it escapes. */
+  say: (data: unknown, line: string) => void;
 }
 
 export async function openSession(flags: ClientFlags): Promise<Session> {
@@ -32,23 +34,26 @@ export async function openSession(flags: ClientFlags): Promise<Session> {
   const options = { token: flags.token ?? env.QUEUESTONE_TOKEN, ca };
   if (!process.stdout.listeners("error").includes(endOnOutputError))
     process.stdout.on("error", endOnOutputError);
+  const show: Session["show"] = (data, text) =>
+    console.log(flags.json ? printable(JSON.stringify(data)) : text());
   return {
     emulator: await connect(url, options),
     transport: transportTo(url, options),
     origin,
     location: { protocol: flags.protocol, account: flags.account, region: flags.region },
-    show: (data, text) => console.log(flags.json ? printable(JSON.stringify(data)) : text()),
+    show,
+    say: (data, line) => show(data, () => printable(line)),
   };
 }
 
 /** For a subcommand that only filters by it, and so would take a mistake for an empty list. */
 export async function checkLocation({ transport, location: { protocol, account } }: Session): Promise<void> {
   if (protocol === undefined && account === undefined) return;
-  const served = (await transport.call("getInfo", {})).protocols.filter(
+  const enabled = (await transport.call("getInfo", {})).protocols.filter(
     ({ name }) => name === (protocol ?? name),
   );
-  if (served.length === 0) refuseAsOff(PROTOCOLS.find(({ name }) => name === protocol)!);
-  if (account !== undefined && !served.some(({ accounts }) => accounts.includes(account)))
+  if (enabled.length === 0) refuseAsOff(PROTOCOLS.find(({ name }) => name === protocol)!);
+  if (account !== undefined && !enabled.some(({ accounts }) => accounts.includes(account)))
     throw noSuchAccount(account);
 }
 

@@ -1,19 +1,19 @@
 // What `exec` and `explore` share: a server for the length of one command.
 import type { Command } from "commander";
+import { protocolInfoOf } from "../api/server-info";
 import type { EmulatorOptions } from "../options";
 import { partOf, PROTOCOLS } from "../protocols/parts";
 import type { Server } from "../server";
 import { codeOf, messageOf } from "../util/errors";
-import { waysToConnect } from "./connecting";
 import { consoleLog } from "./console-log";
-import { refuseOverridingFiles, variablesFor, withVariables } from "./environment";
+import { refuseOverridingFiles, variablesFor, waysToConnect, withVariables } from "./environment";
 import { scratchFile } from "./scratch-file";
 import { readServerSettings } from "./server-flags";
 
 export const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 
 export function throwawayOptions(flags: Command): EmulatorOptions {
-  // The variables that place a lasting server must not make this one share its ports or its data.
+  // The variables that configure a lasting server must not make this one share its ports or its data.
   const settings = readServerSettings(flags, (inherited) => {
     const ports = Object.keys(inherited).filter((name) => name.endsWith("Port"));
     return {
@@ -31,7 +31,7 @@ export function environmentFor(server: Server): NodeJS.ProcessEnv {
   const { origin, token, certificate } = server;
   const certificateFile = certificate && scratchFile("certificate.pem", certificate.pem);
   return withVariables(process.env, {
-    ...variablesFor(waysToConnect(server, true), origin),
+    ...variablesFor(waysToConnect(protocolInfoOf(server.main, true), origin), origin),
     QUEUESTONE_URL: origin,
     QUEUESTONE_TOKEN: token?.value,
     ...(certificateFile && {

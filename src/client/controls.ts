@@ -64,7 +64,7 @@ export interface Controls {
   trace(idOrText?: string, options?: { limit?: number }): Promise<Trace[] & { complete: boolean }>;
   /** What the history shows to be wrong with the consumers. */
   findings(): Promise<Finding[]>;
-  /** The findings and stories that a failed test prints, if any. It never rejects, which would hide that failure. */
+  /** The findings and stories that a failed test prints, if any. It never rejects, so as not to hide that. */
   postmortem(): Promise<string | undefined>;
   /** Takes a seed, or the path of a JSON or YAML file. Nothing changes unless all of it is valid. */
   seed(seed: Seed | string, options?: SeedOptions): Promise<SeedResult>;

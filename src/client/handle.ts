@@ -1,3 +1,4 @@
+// The client: the handle that a test gets, the same for an emulator in this process and for one over HTTP.
 import {
   MAIN,
   type MainProtocol,
@@ -10,7 +11,7 @@ import {
 import type { Endpoint } from "../protocols/protocol";
 import type { Server } from "../server";
 import { codeOf } from "../util/errors";
-import { type ProtocolInfo, protocolInfoOf } from "../api/protocol-info";
+import { type ProtocolInfo, protocolInfoOf } from "../api/server-info";
 import type { QueueLocation } from "../kit/queues/schemas";
 import { type Controls, controlsOver } from "./controls";
 import { QueueHandle } from "./queue-handle";
@@ -36,7 +37,7 @@ const ASYNC_DISPOSE: typeof Symbol.asyncDispose = Symbol.asyncDispose ?? Symbol.
 export interface Emulator extends ReturnType<MainProtocol["handle"]>, OtherHandles, Controls, Disposal {
   /** The control API's token, if it needs one. */
   token: string | undefined;
-  /** A throwaway world in memory, with its own queues, clock, faults and log. */
+  /** A throwaway emulator in memory, with its own queues, clock, faults and log. */
   sandbox(): Promise<Emulator>;
   /** Stops what this handle started: the emulator, or the sandbox. After `connect` it does nothing. `await using` calls it. */
   stop(): Promise<void>;

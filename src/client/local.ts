@@ -14,7 +14,7 @@ const IN_PROCESS = internalConnection("");
 /** Text of up to two bytes a character, and its punctuation. */
 const textBytesOf = (value: unknown): number => (typeof value === "string" ? value.length * 2 : 0) + 8;
 
-/** An input that refers to one list many times can be far larger as text, so it is paid for as it grows. */
+/** An input that refers to one list many times can be far larger as text, so memory is reserved as it grows. */
 function stringifyWithin(memory: MemoryReservation, input: unknown): string {
   return JSON.stringify(input, (key, value: unknown) => {
     memory.take(textBytesOf(key) + textBytesOf(value));
@@ -71,7 +71,7 @@ export function localTransport(
       const scope = await scopeOf();
       scope.context.memory.release();
       const { promise: ended, resolve } = deferred();
-      // In a step of its own, so that an error of the listener is its owner's to see.
+      // Deferred, so that an error thrown by the listener does not fail the request that caused the event.
       const stopWatching = watch(scope, options, (event) => void Promise.resolve(event).then(listener));
       const stopWaiting = scope.sandbox.closing.listen(stop);
       function stop(): void {

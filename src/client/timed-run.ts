@@ -5,8 +5,8 @@ import { nextLoopTurn, realNow, sleep } from "../util/real-time";
 import { SECOND } from "../util/units";
 import type { EventCounts } from "../kit/history/schemas";
 import type { WorkerActivity } from "../kit/clock/schemas";
-import { countsBetween } from "../kit/history/tally";
-import { Traffic } from "./traffic";
+import { countsBetween } from "../kit/history/event-counts";
+import { OutgoingRequests } from "./outgoing-requests";
 import type { Transport } from "./transport";
 
 /** What `jest` and `vi` both have. */
@@ -28,7 +28,7 @@ const MAX_EMPTY_POLLS = 10;
 const LOOKS_BEFORE_SLEEPING = 50;
 /** Steps without work before they grow. Once in a run it is more, so that `findings` sees the true rate of polls. */
 const EXACT_IDLE_STEPS = { once: 120, later: 20 };
-/** A step in a lull lasts this much of the lull so far, and at least a second. */
+/** While the workers are idle, a step lasts this share of the idle time so far, and at least a second. */
 const STRIDE_SHARE = 1 / 50;
 const MAX_REQUESTS_PER_STEP = 32;
 /** A timer's delay has 31 bits. */
@@ -36,7 +36,7 @@ const MAX_STEP_MS = 2 ** 31 - 1;
 
 export class TimedRun {
   private readonly clock: FakeClock;
-  private readonly traffic: Traffic;
+  private readonly requests: OutgoingRequests;
   private exactIdleSteps = EXACT_IDLE_STEPS.once;
 
   constructor(
@@ -50,34 +50,37 @@ export class TimedRun {
     if (!clock)
       throw new UsageError("The timers are not fake. Call useFakeTimers() before starting the worker.");
     this.clock = clock;
-    this.traffic = new Traffic();
+    this.requests = new OutgoingRequests();
   }
 
   async run(durationMs: number): Promise<EventCounts> {
     try {
       return await this.steps(durationMs);
     } finally {
-      this.traffic.stop();
+      this.requests.stop();
       await this.advanceServer(0).catch(() => {});
     }
   }
 
   private async steps(durationMs: number): Promise<EventCounts> {
     const first = await this.transport.call("holdRequests", {});
-    let pulse = await this.untilQuiet();
-    let lull = { work: pulse.work, steps: 0, sinceMs: 0 };
-    for (let elapsedMs = 0; elapsedMs < durationMs; lull.steps++) {
-      const untilEventMs = Math.max(1, (pulse.nextEventMs ?? Infinity) - first.timeMs - elapsedMs);
+    let activity = await this.untilQuiet();
+    let idleSpell = { work: activity.work, steps: 0, sinceMs: 0 };
+    for (let elapsedMs = 0; elapsedMs < durationMs; idleSpell.steps++) {
+      const untilEventMs = Math.max(1, (activity.nextEventMs ?? Infinity) - first.timeMs - elapsedMs);
       const limitMs = Math.min(durationMs - elapsedMs, untilEventMs, MAX_STEP_MS);
       // Never more than half way to an event, so that no timer that is due before it takes effect after it.
-      const strideMs = Math.min(this.strideAfter(lull.steps, elapsedMs - lull.sinceMs), limitMs / 2);
+      const strideMs = Math.min(
+        this.strideAfter(idleSpell.steps, elapsedMs - idleSpell.sinceMs),
+        limitMs / 2,
+      );
       elapsedMs += await this.fireTimers(limitMs, Math.floor(strideMs));
-      await this.advanceServer(first.timeMs + elapsedMs - pulse.timeMs);
-      pulse = await this.untilQuiet();
+      await this.advanceServer(first.timeMs + elapsedMs - activity.timeMs);
+      activity = await this.untilQuiet();
       // Nothing else sets message time back.
-      if (pulse.timeMs < first.timeMs + elapsedMs)
+      if (activity.timeMs < first.timeMs + elapsedMs)
         throw new ControlError("Conflict", "The emulator was reset during the run.");
-      if (pulse.work !== lull.work) lull = { work: pulse.work, steps: 0, sinceMs: elapsedMs };
+      if (activity.work !== idleSpell.work) idleSpell = { work: activity.work, steps: 0, sinceMs: elapsedMs };
     }
     return countsBetween(first.events, (await this.transport.call("holdRequests", {})).events);
   }
@@ -91,12 +94,12 @@ export class TimedRun {
 
   /** Fires the next timer, and if that comes early in the stride, the others in it. Returns the time that passed. */
   private async fireTimers(limitMs: number, strideMs: number): Promise<number> {
-    const { clock, traffic } = this;
+    const { clock, requests } = this;
     const start = clock.now;
-    const maxBegun = traffic.begun + MAX_REQUESTS_PER_STEP;
+    const maxBegun = requests.begun + MAX_REQUESTS_PER_STEP;
     this.fireNextWithin(limitMs);
     if (clock.now - start >= strideMs / 2) return clock.now - start;
-    while (clock.now - start < strideMs && traffic.begun < maxBegun) {
+    while (clock.now - start < strideMs && requests.begun < maxBegun) {
       await nextLoopTurn();
       this.fireNextWithin(start + strideMs - clock.now);
     }
@@ -111,23 +114,23 @@ export class TimedRun {
 
   /** Leaves the server holding requests back. */
   private async untilQuiet(): Promise<WorkerActivity> {
-    const { traffic } = this;
+    const { requests } = this;
     let last = { work: -1, begun: 0 };
     let progress = { deleted: -1, at: 0 };
     for (let looks = 1; ; looks++) {
-      const pulse = await this.transport.call("holdRequests", {});
+      const activity = await this.transport.call("holdRequests", {});
       // Jest also fakes nextTick and setImmediate, which a request may be waiting for.
       this.timers.advanceTimersByTime(0);
       await nextLoopTurn();
-      if (pulse.isQuiet && traffic.isIdle(pulse.longPolls)) return pulse;
+      if (activity.isQuiet && requests.isIdle(activity.longPolls)) return activity;
 
-      if (pulse.work !== last.work) last = { work: pulse.work, begun: traffic.begun };
-      if (traffic.begun - last.begun >= MAX_EMPTY_POLLS) return pulse;
-      if (pulse.events.deleted !== progress.deleted)
-        progress = { deleted: pulse.events.deleted, at: realNow() };
+      if (activity.work !== last.work) last = { work: activity.work, begun: requests.begun };
+      if (requests.begun - last.begun >= MAX_EMPTY_POLLS) return activity;
+      if (activity.events.deleted !== progress.deleted)
+        progress = { deleted: activity.events.deleted, at: realNow() };
       if (realNow() - progress.at > this.patienceMs) {
-        traffic.giveUp();
-        return pulse;
+        requests.giveUp();
+        return activity;
       }
       if (looks % LOOKS_BEFORE_SLEEPING === 0) await sleep(1);
     }

@@ -20,7 +20,7 @@ export interface EnabledProtocol {
 export interface ControlledServer {
   sandboxes: Sandboxes;
   strict: boolean;
-  served: EnabledProtocol[];
+  enabled: EnabledProtocol[];
 }
 
 /** What one control operation acts on. */
@@ -49,8 +49,8 @@ export interface Account extends EnabledProtocol {
   queues: Namespace;
 }
 
-export function accountsOf({ served, sandbox }: Scope): Account[] {
-  return served.flatMap((one) =>
+export function accountsOf({ enabled, sandbox }: Scope): Account[] {
+  return enabled.flatMap((one) =>
     sandbox.bindings
       .get(one.protocol.name)!
       .accounts()
@@ -135,13 +135,13 @@ export function refuseOthersFields(
   { protocol }: EnabledProtocol,
   kind: "queue" | "message",
   description: object,
-  place: string,
+  path: string,
 ): void {
   for (const field of Object.keys(description)) {
     const owners = OWNERS[kind].get(field);
     if (!owners || owners.includes(protocol)) continue;
     throw invalid(
-      `${place}.${field}`,
+      `${path}.${field}`,
       `it is for ${owners.map(({ title }) => title).join(" and ")} ${kind}s.`,
     );
   }

@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { printable } from "../../util/log";
 import { plural } from "../../util/plural";
 import { addQueueCommand } from "../client-command";
 
@@ -8,13 +7,11 @@ export function addTo(program: Command): void {
     program,
     "clear <queue>",
     "delete all its messages, hidden ones too",
-    async ({ emulator, location, show }, [name]) => {
+    async ({ emulator, location, say }, [name]) => {
       const queue = emulator.queue(name, location);
       const { protocol, counts } = await queue.info();
       await queue.clear();
-      show({ count: counts.total }, () =>
-        printable(`Cleared ${plural(counts.total, "message")} from ${name} (${protocol}).`),
-      );
+      say({ count: counts.total }, `Cleared ${plural(counts.total, "message")} from ${name} (${protocol}).`);
     },
   );
 }

@@ -1,7 +1,6 @@
 import type { Command } from "commander";
 import type { SeedQueue } from "../../kit/seeds/schemas";
 import { codeOf } from "../../util/errors";
-import { printable } from "../../util/log";
 import { addQueueCommand } from "../client-command";
 import { jsonObject } from "../options";
 
@@ -12,7 +11,7 @@ export function addTo(program: Command): void {
     program,
     "create <queue...>",
     "create queues",
-    async ({ emulator, transport, location, show }, names, { settings: fields, skipExisting }) => {
+    async ({ emulator, transport, location, say }, names, { settings: fields, skipExisting }) => {
       // It answers for each queue as it goes, so that a refusal leaves no doubt about those before it.
       const given = Object.fromEntries(Object.entries(location).filter(([, value]) => value !== undefined));
       for (const name of names) {
@@ -22,9 +21,7 @@ export function addTo(program: Command): void {
             if (!skipExisting || codeOf(error) !== "Conflict") throw error;
           });
         const info = created ?? (await emulator.queue(name, location).info());
-        show(info, () =>
-          printable(created ? `Created ${name} (${info.protocol}).` : `${name} exists already.`),
-        );
+        say(info, created ? `Created ${name} (${info.protocol}).` : `${name} exists already.`);
       }
     },
   )

@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { printable } from "../../util/log";
 import { plural } from "../../util/plural";
 import { addQueueCommand } from "../client-command";
 import { findMessages } from "../session";
@@ -10,13 +9,11 @@ export function addTo(program: Command): void {
     program,
     "delete-message <queue> <id...>",
     "delete messages, without a receipt",
-    async ({ emulator, location, show }, [name, ...ids]) => {
+    async ({ emulator, location, say }, [name, ...ids]) => {
       const queue = emulator.queue(name, location);
       const messages = await findMessages(queue, ids);
       for (const { id } of messages) await queue.deleteMessage(id);
-      show({ count: messages.length }, () =>
-        printable(`Deleted ${plural(messages.length, "message")} from ${name}.`),
-      );
+      say({ count: messages.length }, `Deleted ${plural(messages.length, "message")} from ${name}.`);
     },
   );
 }

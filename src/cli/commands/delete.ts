@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { printable } from "../../util/log";
 import { plural } from "../../util/plural";
 import { addQueueCommand } from "../client-command";
 
@@ -8,13 +7,11 @@ export function addTo(program: Command): void {
     program,
     "delete <queue>",
     "delete a queue, with its messages",
-    async ({ emulator, location, show }, [name]) => {
+    async ({ emulator, location, say }, [name]) => {
       const queue = emulator.queue(name, location);
       const { protocol, counts } = await queue.info();
       await queue.delete();
-      show({ count: counts.total }, () =>
-        printable(`Deleted ${name} (${protocol}), with ${plural(counts.total, "message")}.`),
-      );
+      say({ count: counts.total }, `Deleted ${name} (${protocol}), with ${plural(counts.total, "message")}.`);
     },
   );
 }

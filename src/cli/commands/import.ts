@@ -14,7 +14,7 @@ import {
   rethrowWithPathInFile,
   seedOf,
   unstoredParts,
-} from "../import-batches";
+} from "../import-parts";
 import { interruptibly } from "../interruption";
 import { messagesOutOf, MessageProgress } from "../output";
 import type { Session } from "../session";
@@ -45,9 +45,9 @@ function importFrom(
 
 class Import {
   private outline: Seed = {};
-  /** By the place of their messages, in the order of the outline. */
+  /** By the path of their messages, in the order of the outline. */
   private readonly queues = new Map<string, ImportedQueue>();
-  /** The places of the lists of messages, in the order of the file. */
+  /** The paths of the lists of messages, in the order of the file. */
   private readonly totals = new Map<string, number>();
   private id = "";
   private hasBegun = false;
@@ -102,7 +102,7 @@ class Import {
     );
     const shown = unfinished
       .slice(0, QUEUES_SHOWN)
-      .map(({ place, stored, total }) => `${place} has ${messagesOutOf(stored!, total)}`);
+      .map(({ path, stored, total }) => `${path} has ${messagesOutOf(stored!, total)}`);
     if (unfinished.length > shown.length)
       shown.push(`and ${plural(unfinished.length - shown.length, "more queue")}`);
     const details = shown.length > 0 ? ` Unfinished: ${shown.join(", ")}.` : "";
@@ -116,16 +116,16 @@ class Import {
     const stream = file.stream();
     let next = stream.next();
     for (let count = 1; !next.done; count++) {
-      const { listPlace } = next.value;
-      this.totals.set(listPlace, (this.totals.get(listPlace) ?? 0) + 1);
+      const { listPath } = next.value;
+      this.totals.set(listPath, (this.totals.get(listPath) ?? 0) + 1);
       if (count % MESSAGES_BETWEEN_PAUSES === 0) await this.stopIfInterrupted();
       next = stream.next();
     }
     this.outline = next.value;
     checkSchema(this.outline, seedSchema);
     for (const entry of entriesOf(this.outline)) {
-      const listPlace = `${entry.place}.messages`;
-      this.queues.set(listPlace, { ...entry, total: this.totals.get(listPlace) ?? 0, stored: 0 });
+      const listPath = `${entry.path}.messages`;
+      this.queues.set(listPath, { ...entry, total: this.totals.get(listPath) ?? 0, stored: 0 });
     }
     this.id = file.hash();
   }
@@ -136,7 +136,7 @@ class Import {
     work: (part: MessageRange[]) => Promise<void>,
   ): Promise<void> {
     const progress = new MessageProgress(verb, this.sum("total"));
-    const inFileOrder = new Map([...this.totals.keys()].map((place) => [place, this.queues.get(place)!]));
+    const inFileOrder = new Map([...this.totals.keys()].map((path) => [path, this.queues.get(path)!]));
     let done = this.sum("stored");
     let working: Promise<void> | undefined;
     try {
@@ -154,20 +154,20 @@ class Import {
 
   private async check(part: MessageRange[]): Promise<void> {
     // A dead-letter queue is checked with the outline, and may not be in this part.
-    const { seed, placed } = seedOf(part, ({ attributes }) => ({
+    const { seed, located } = seedOf(part, ({ attributes }) => ({
       attributes: attributes && { ...attributes, RedrivePolicy: "" },
     }));
     await this.session.transport
       .call("applySeed", { ...seed, dryRun: true, skipExisting: true })
-      .catch((error: Error) => rethrowWithPathInFile(error, placed));
+      .catch((error: Error) => rethrowWithPathInFile(error, located));
   }
 
   private async store(part: MessageRange[]): Promise<void> {
-    const { seed, placed } = seedOf(part, () => ({}));
-    const step = { ...this.step("continue"), offsets: placed.map(({ range }) => range.offset) };
+    const { seed, located } = seedOf(part, () => ({}));
+    const step = { ...this.step("continue"), offsets: located.map(({ range }) => range.offset) };
     await this.change(`the next ${plural(countOf(part), "message")}`, () =>
       this.session.transport.call("applySeed", { ...seed, import: step }),
-    ).catch((error: Error) => rethrowWithPathInFile(error, placed));
+    ).catch((error: Error) => rethrowWithPathInFile(error, located));
     for (const { queue, messages, offset } of part) queue.stored = offset + messages.length;
   }
 

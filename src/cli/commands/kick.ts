@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { printable } from "../../util/log";
 import { plural } from "../../util/plural";
 import { addQueueCommand } from "../client-command";
 
@@ -8,9 +7,9 @@ export function addTo(program: Command): void {
     program,
     "kick <queue> [id...]",
     "make all buried messages, or these, ready",
-    async ({ emulator, location, show }, [name, ...ids]) => {
+    async ({ emulator, location, say }, [name, ...ids]) => {
       const count = await emulator.queue(name, location).kick(ids.length > 0 ? ids : undefined);
-      show({ count }, () => printable(`Kicked ${plural(count, "buried message")} in ${name}.`));
+      say({ count }, `Kicked ${plural(count, "buried message")} in ${name}.`);
     },
   );
 }

@@ -1,7 +1,6 @@
 import type { Command } from "commander";
 import type { MoveOptions } from "../../kit/queues/schemas";
 import { UsageError } from "../../util/errors";
-import { printable } from "../../util/log";
 import { plural } from "../../util/plural";
 import type { LocatedError } from "../advice";
 import { type Arguments, addQueueCommand } from "../client-command";
@@ -16,7 +15,7 @@ export function addTo(program: Command): void {
 }
 
 async function move(
-  { emulator, location, show }: Session,
+  { emulator, location, say }: Session,
   [from, to, ...ids]: Arguments,
   options: MoveOptions,
 ): Promise<void> {
@@ -35,7 +34,7 @@ async function move(
         location: { protocol, region: region ?? location.region },
       } satisfies LocatedError);
     });
-  show({ count }, () => printable(`Moved ${plural(count, "message")} from ${from} to ${to}.`));
+  say({ count }, `Moved ${plural(count, "message")} from ${from} to ${to}.`);
   if (leased > 0 && count > 0 && (options.state ?? "leased") === "leased")
     console.error(
       `Warning: workers held up to ${Math.min(leased, count)} of them, whose work may now be done twice. --state ready leaves those.`,

@@ -6,9 +6,9 @@ export function addTo(program: Command): void {
     program,
     "reset",
     "remove all queues, fault rules and logs, and set the clock right",
-    async ({ emulator, show }) => {
+    async ({ emulator, say }) => {
       await emulator.reset();
-      show({}, () => "Removed all queues, fault rules and logs, and set the clock right.");
+      say({}, "Removed all queues, fault rules and logs, and set the clock right.");
     },
   );
 }

@@ -1,10 +1,10 @@
+import { waysToConnect, refuseOverridingFiles, variablesFor } from "../environment";
 import type { Command } from "commander";
 import { parseAddress } from "../../client/address";
-import { partOf, PROTOCOLS } from "../../protocols/parts";
+import { PROTOCOLS } from "../../protocols/parts";
 import { printable } from "../../util/log";
 import { AdvisedError } from "../advised-error";
 import { type Arguments, addClientCommand } from "../client-command";
-import { refuseOverridingFiles, variablesFor } from "../environment";
 import { shellWord } from "../output";
 import { sandboxUrl } from "../server-url";
 import type { Session } from "../session";
@@ -40,25 +40,21 @@ async function create(
 ): Promise<void> {
   if (asVariables) {
     const { protocols } = await transport.call("getInfo", {});
-    refuseOverridingFiles(PROTOCOLS.filter(({ name }) => protocols.some((served) => served.name === name)));
+    refuseOverridingFiles(PROTOCOLS.filter(({ name }) => protocols.some((enabled) => enabled.name === name)));
   }
   const sandbox = await transport.call("createSandbox", {});
   const url = sandboxUrl(origin, sandbox.id);
-  const ways = PROTOCOLS.flatMap((protocol) => {
-    const part = partOf(protocol, sandbox);
-    return part ? protocol.connecting(part, { origin }) : [];
-  });
   const script = Object.entries<string | undefined>({
-    ...variablesFor(ways, origin),
+    ...variablesFor(waysToConnect(sandbox, origin), origin),
     QUEUESTONE_URL: url,
   }).map(([name, value]) => (value === undefined ? `unset ${name}` : `export ${name}=${shellWord(value)}`));
   show({ ...sandbox, url }, () => (asVariables ? script : [url]).map(printable).join("\n"));
 }
 
-async function remove({ transport, show }: Session, [idOrUrl]: Arguments): Promise<void> {
+async function remove({ transport, say }: Session, [idOrUrl]: Arguments): Promise<void> {
   const id = idOrUrl.includes("/") ? parseAddress(idOrUrl).sandboxId : idOrUrl;
   if (id === undefined)
     throw new AdvisedError("That URL is not a sandbox's.", ["`queuestone sandbox ls` lists them."]);
   await transport.call("deleteSandbox", { id });
-  show({}, () => printable(`Removed ${id}.`));
+  say({}, `Removed ${id}.`);
 }

@@ -6,10 +6,9 @@ import type { MessageDescription } from "../../kit/seeds/schemas";
 import { PROTOCOLS } from "../../protocols/parts";
 import { inWholeList } from "../../util/control-error";
 import { messageOf, UsageError } from "../../util/errors";
-import { printable } from "../../util/log";
 import { plural } from "../../util/plural";
 import { utf8Of } from "../../util/utf8";
-import { partsOf, unitsOfMessage } from "../batches";
+import { partsOf, unitsOfMessage } from "../parts";
 import { type Arguments, addQueueCommand } from "../client-command";
 import { wholeNumber } from "../options";
 import { MessageProgress } from "../output";
@@ -42,7 +41,7 @@ export function addTo(program: Command): void {
 }
 
 async function send(
-  { emulator, location, show }: Session,
+  { emulator, location, say }: Session,
   [name, ...texts]: Arguments,
   flags: SendFlags,
 ): Promise<void> {
@@ -73,7 +72,7 @@ async function send(
   progress.finish();
   const duplicates = offered - sent;
   const dropped = duplicates > 0 ? `, and dropped ${plural(duplicates, "duplicate")}` : "";
-  show({ count: sent, duplicates }, () => printable(`Sent ${plural(sent, "message")} to ${name}${dropped}.`));
+  say({ count: sent, duplicates }, `Sent ${plural(sent, "message")} to ${name}${dropped}.`);
 }
 
 function bytesOf(file: string): Promise<Buffer> {

@@ -1,6 +1,5 @@
 import { type Command, Option } from "commander";
 import type { MessageFilter } from "../../kit/queues/schemas";
-import { printable } from "../../util/log";
 import { type Arguments, addQueueCommand } from "../client-command";
 import { withFilterOptions } from "../options";
 import type { Session } from "../session";
@@ -18,14 +17,14 @@ export function addTo(program: Command): void {
 }
 
 async function wait(
-  { transport, location, show }: Session,
+  { transport, location, show, say }: Session,
   [name]: Arguments,
   { drained, raw, ...wanted }: WaitFlags,
 ): Promise<void> {
   const input = { ...location, ...wanted, queue: name };
   if (drained) {
     await transport.call("waitUntilDrained", input);
-    return show({}, () => printable(`${name} is empty.`));
+    return say({}, `${name} is empty.`);
   }
   const message = await transport.call("waitForMessage", input);
   show(message, () => messageLine(message, raw));

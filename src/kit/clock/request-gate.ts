@@ -6,7 +6,7 @@ import { SECOND } from "../../util/units";
 /** It opens by itself after this long, in case the client that shut it has died. */
 const MAX_SHUT_MS = SECOND;
 
-/** Holds requests back for the moment between a client's moving its own timers and its moving the clock. */
+/** Holds requests back after a client has moved its fake timers, until it has moved the clock as well. */
 export class RequestGate {
   /** What a request must wait for, if anything. */
   opened: Promise<void> | undefined;

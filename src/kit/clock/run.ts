@@ -1,4 +1,4 @@
-// The server's part in moving time at the workers' pace.
+// Moves the clock from event to event, and waits at each for the workers to react.
 import { IdleDetector, LOOK_EVERY_MS } from "../workers/idle-detector";
 import type { Kit } from "../kit";
 import { readDuration } from "../../util/schema/checks";
@@ -6,12 +6,12 @@ import { nextLoopTurn, realNow, sleep } from "../../util/real-time";
 import { HOUR, SECOND } from "../../util/units";
 import type { DurationText, WorkerActivity } from "./schemas";
 import type { EventCounts } from "../history/schemas";
-import { countsBetween } from "../history/tally";
+import { countsBetween } from "../history/event-counts";
 import { advanceBy, checkMove, type MoveInput } from "./operations";
 import { interruptionOf, type Scope } from "../scope";
 
 /** How long nothing but empty polls must go on before time moves. */
-const CALM_MS = {
+const IDLE_MS = {
   usual: 25,
   /** A worker that has only just been started has not polled yet. */
   atFirst: 100,
@@ -28,16 +28,14 @@ export async function runClock(
 ): Promise<EventCounts> {
   const { sandbox, context, kit } = scope;
   const { engine } = sandbox;
-  const {
-    consumers,
-    recorder: { history },
-  } = kit;
+  const { consumers } = kit;
+  const { history } = kit.recorder;
   const durationMs = readDuration(input.duration, "duration")!;
   checkMove(scope, durationMs, input);
   const patienceMs = readDuration(input.patience, "patience", HOUR);
   const endsAt = engine.clock.now() + durationMs;
   const before = { ...history.counts };
-  const calm = new IdleDetector(consumers, patienceMs);
+  const idle = new IdleDetector(consumers, patienceMs);
 
   const letWorkersReact = async (): Promise<void> => {
     const deadline = realNow() + MAX_WAIT_PER_EVENT_MS + (patienceMs ?? 0);
@@ -50,7 +48,7 @@ export async function runClock(
       )
         throw interruptionOf(sandbox);
       consumers.steppedAt = realNow();
-      if (calm.look() && calm.lastedMs >= calmNeededMs(kit, calm, consumers.work === workAtFirst)) return;
+      if (idle.look() && idle.lastedMs >= idleNeededMs(kit, idle, consumers.work === workAtFirst)) return;
       await sleep(LOOK_EVERY_MS);
     } while (realNow() < deadline);
   };
@@ -58,7 +56,7 @@ export async function runClock(
 
   await letWorkersReact();
   while (engine.clock.now() < endsAt) {
-    const next = engine.nextEvent(calm.readQueues());
+    const next = engine.nextEvent(idle.readQueues());
     await advanceBy(scope, Math.max(0, Math.min(next?.time ?? endsAt, endsAt) - engine.clock.now()), input);
     if (next && !next.queue) consumers.expectNewReads();
     await letWorkersReact();
@@ -67,22 +65,19 @@ export async function runClock(
   return countsBetween(before, history.counts);
 }
 
-function calmNeededMs({ consumers }: Kit, calm: IdleDetector, isAtFirst: boolean): number {
-  if (calm.readQueues().some((queue) => queue.counts().leased > 0)) return CALM_MS.whileLeased;
-  return isAtFirst && consumers.byQueue.size === 0 ? CALM_MS.atFirst : CALM_MS.usual;
+function idleNeededMs({ consumers }: Kit, idle: IdleDetector, isAtFirst: boolean): number {
+  if (idle.readQueues().some((queue) => queue.counts().leased > 0)) return IDLE_MS.whileLeased;
+  return isAtFirst && consumers.byQueue.size === 0 ? IDLE_MS.atFirst : IDLE_MS.usual;
 }
 
 /**
- * Waits a few turns for requests to die down, and then holds new ones back until the clock next moves.
+ * Waits a few turns of the event loop for requests to die down, and then holds new ones back until the clock next moves.
  * Its `events` are from before the wait, so that a run also counts what happens during its first one.
  */
 export async function holdRequests({ sandbox, kit }: Scope): Promise<WorkerActivity> {
   const { engine } = sandbox;
-  const {
-    consumers,
-    gate,
-    recorder: { history },
-  } = kit;
+  const { consumers, gate } = kit;
+  const { history } = kit.recorder;
   const events = countsBetween({}, history.counts);
   gate.open();
   let quietTurns = 0;

@@ -2,7 +2,7 @@
 import type { EnabledProtocol } from "../scope";
 import { traceOf } from "../history/trace";
 import type { EmulatorOptions } from "../../options";
-import type { Entry } from "../history/history";
+import type { RecordedEvent } from "../history/history";
 import { historiesOf } from "../history/by-message";
 import type { Sandbox } from "../../sandbox/sandbox";
 import type { MessageCall } from "../faults/injector";
@@ -52,8 +52,8 @@ export interface Run {
 export async function runOnce(scenario: Scenario, plan: PlannedFault[], settings: RunSettings): Promise<Run> {
   const server = await startServer(settings.options);
   const over = new AbortController();
-  const { served, sandboxes } = await server.loadControl();
-  const director = new Director(plan, served, settings.calmMs);
+  const { enabled, sandboxes } = await server.loadControl();
+  const director = new Director(plan, enabled, settings.calmMs);
   director.follow(server.main);
   sandboxes.onCreated = (sandbox) => director.follow(sandbox);
 
@@ -84,11 +84,11 @@ class Director {
   /** What is to be done to the retries of each call so far. */
   private readonly forRetries = new WeakMap<SdkCall, FaultHit | undefined>();
   private readonly missed: Set<PlannedFault>;
-  private readonly followed = new Map<Sandbox, { skipper: ClockSkipper; history: Entry[][] }>();
+  private readonly followed = new Map<Sandbox, { skipper: ClockSkipper; history: RecordedEvent[][] }>();
 
   constructor(
     plan: PlannedFault[],
-    private readonly served: EnabledProtocol[],
+    private readonly enabled: EnabledProtocol[],
     private readonly calmMs: number,
   ) {
     this.missed = new Set(plan);
@@ -96,7 +96,7 @@ class Director {
 
   follow(sandbox: Sandbox): void {
     const kit = Kit.of(sandbox);
-    const record = { skipper: new ClockSkipper(kit, this.calmMs), history: [] as Entry[][] };
+    const record = { skipper: new ClockSkipper(kit, this.calmMs), history: [] as RecordedEvent[][] };
     this.followed.set(sandbox, record);
     kit.chooseFault = (call) => this.chooseFault(call);
     sandbox.closing.listen(() => (record.history = kit.recorder.history.snapshot()));
@@ -109,7 +109,7 @@ class Director {
     const name = { protocol, operation, queue, call: (this.counts.get(kind) ?? 0) + 1 };
     this.counts.set(kind, name.call);
 
-    const { adapter } = this.served.find((one) => one.protocol.name === protocol)!;
+    const { adapter } = this.enabled.find((one) => one.protocol.name === protocol)!;
     const effects = EFFECT_NAMES.filter((effect) => EFFECTS[effect].isPossible?.(call, adapter) ?? true);
     const fault = [...this.missed].find((one) => keyOf(one) === keyOf(name) && effects.includes(one.effect));
     this.calls.push({ ...name, effects, isStruck: Boolean(fault) });
@@ -122,8 +122,9 @@ class Director {
   async finish(): Promise<Omit<Run, "plan" | "ending" | "error">> {
     const skippers = [...this.followed.values()].map(({ skipper }) => skipper);
     await Promise.all(skippers.map((skipper) => skipper.stop()));
-    const tracesIn = async ([sandbox, { history }]: [Sandbox, { history: Entry[][] }]): Promise<Trace[]> =>
-      (await historiesOf(history)).map((life) => traceOf(life, sandbox.engine.clock));
+    const tracesIn = async ([sandbox, { history }]: [Sandbox, { history: RecordedEvent[][] }]): Promise<
+      Trace[]
+    > => (await historiesOf(history)).map((life) => traceOf(life, sandbox.engine.clock));
     const countOf = (type: "sent" | "refused"): number =>
       [...this.followed.keys()].reduce(
         (total, sandbox) => total + (Kit.of(sandbox).recorder.history.counts[type] ?? 0),

@@ -32,9 +32,9 @@ export function addFault(scope: Scope, rule: FaultRule): FaultInfo {
   if (rule.text === "") throw invalid("text", "it must not be empty.");
   if (readDuration(rule.during, "during") === 0) throw invalid("during", "it must be longer than 0s.");
 
-  let served: EnabledProtocol[] =
-    rule.protocol || rule.account !== undefined ? [accountFor(scope, rule)] : scope.served;
-  const narrow = (check: (adapter: KitAdapter) => void): void => void (served = passing(served, check));
+  let enabled: EnabledProtocol[] =
+    rule.protocol || rule.account !== undefined ? [accountFor(scope, rule)] : scope.enabled;
+  const narrow = (check: (adapter: KitAdapter) => void): void => void (enabled = passing(enabled, check));
   const operationsOf = ({
     operations,
     receiveOperations,
@@ -49,9 +49,9 @@ export function addFault(scope: Scope, rule: FaultRule): FaultInfo {
   narrow((adapter) => {
     if (operationsOf(adapter).length === 0) throw invalid("partial", "this service has no batches.");
   });
-  if (operation !== undefined) served = offering(served, "operation", operation, operationsOf);
+  if (operation !== undefined) enabled = offering(enabled, "operation", operation, operationsOf);
   if (error !== undefined)
-    served = offering(served, "error", error, (adapter) => Object.keys(adapter.errors));
+    enabled = offering(enabled, "error", error, (adapter) => Object.keys(adapter.errors));
   if (queue !== undefined) narrow((adapter) => checkAt("queue", () => adapter.checkQueueName(queue)));
   if (isForReceives) {
     narrow((adapter) => {
@@ -59,16 +59,16 @@ export function addFault(scope: Scope, rule: FaultRule): FaultInfo {
       if (reason) throw invalid("queue", reason);
     });
   }
-  const protocols = served.map(({ protocol }) => protocol.name);
-  const isForOne = served.length === 1 && scope.served.length > 1;
+  const protocols = enabled.map(({ protocol }) => protocol.name);
+  const isForOne = enabled.length === 1 && scope.enabled.length > 1;
   return scope.kit.faults.add(isForOne ? { ...rule, protocol: protocols[0] } : rule, protocols);
 }
 
 /** What a rule may name, for tools that offer a choice. */
 export function getFaultChoices({
-  served,
+  enabled,
 }: Scope): { protocol: string; operations: string[]; errorCodes: string[] }[] {
-  return served.map(({ protocol, adapter: { operations, errors } }) => ({
+  return enabled.map(({ protocol, adapter: { operations, errors } }) => ({
     protocol: protocol.name,
     operations,
     errorCodes: Object.keys(errors),
@@ -76,9 +76,9 @@ export function getFaultChoices({
 }
 
 /** If none passes, the first refusal is thrown. */
-function passing(served: EnabledProtocol[], check: (adapter: KitAdapter) => void): EnabledProtocol[] {
+function passing(enabled: EnabledProtocol[], check: (adapter: KitAdapter) => void): EnabledProtocol[] {
   let refusal: unknown;
-  const found = served.filter(({ adapter }) => {
+  const found = enabled.filter(({ adapter }) => {
     try {
       check(adapter);
       return true;
@@ -92,19 +92,19 @@ function passing(served: EnabledProtocol[], check: (adapter: KitAdapter) => void
 }
 
 function offering(
-  served: EnabledProtocol[],
+  enabled: EnabledProtocol[],
   place: string,
   name: string,
   namesOf: (adapter: KitAdapter) => string[],
 ): EnabledProtocol[] {
-  const found = served.filter(({ adapter }) => namesOf(adapter).includes(name));
+  const found = enabled.filter(({ adapter }) => namesOf(adapter).includes(name));
   if (found.length > 0) return found;
-  const names = new Set(served.flatMap(({ adapter }) => namesOf(adapter)));
+  const names = new Set(enabled.flatMap(({ adapter }) => namesOf(adapter)));
   throw invalid(place, `"${name}" is not one of ${[...names].join(", ")}.`);
 }
 
-export function listErrors({ served }: Scope): { protocol: string; code: string; status: number }[] {
-  return served.flatMap(({ protocol, adapter }) =>
+export function listErrors({ enabled }: Scope): { protocol: string; code: string; status: number }[] {
+  return enabled.flatMap(({ protocol, adapter }) =>
     Object.entries(adapter.errors).map(([code, [status]]) => ({ protocol: protocol.name, code, status })),
   );
 }

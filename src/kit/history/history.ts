@@ -22,40 +22,40 @@ export interface Refusal {
 }
 
 /** One thing that happened to a message or, with an empty id, to all those of a queue. */
-export interface Entry {
+export interface RecordedEvent {
   type: TraceEventType;
   time: number;
   id: string;
-  place: QueueRef;
+  queueRef: QueueRef;
   cause: Cause | undefined;
   /** For a refusal, the token that the client showed. */
   token: number | undefined;
   dequeueCount: number;
   hiddenMs: number;
   text: string | undefined;
-  more: { from?: QueueRef; previousId?: string; refusal?: Refusal; push?: Push } | undefined;
+  details: { from?: QueueRef; previousId?: string; refusal?: Refusal; push?: Push } | undefined;
 }
 
 export const MAX_TEXT_LENGTH = 16 * KIB;
 const MAX_BYTES = 16 * MIB;
-/** What a realm may keep even when others have used up the process's share. */
+/** What a sandbox may keep even when others have used up the process's share. */
 const MIN_BYTES = 128 * KIB;
 const CHUNK_BYTES = 32 * KIB;
-/** With its id and its cause, which it may be the last to hold. */
+/** With its id and its cause, which nothing else may be keeping alive. */
 const ENTRY_BYTES = 250;
 /** What a move, a push or a refusal adds. */
-const MORE_BYTES = 100;
+const DETAILS_BYTES = 100;
 
-const places = new WeakMap<Queue, QueueRef>();
+const queueRefs = new WeakMap<Queue, QueueRef>();
 
 export function queueRefOf(queue: Queue): QueueRef {
-  let place = places.get(queue);
-  if (!place)
-    places.set(
+  let queueRef = queueRefs.get(queue);
+  if (!queueRef)
+    queueRefs.set(
       queue,
-      (place = { namespace: queue.record.namespace, name: queue.name, region: queue.region }),
+      (queueRef = { namespace: queue.record.namespace, name: queue.name, region: queue.region }),
     );
-  return place;
+  return queueRef;
 }
 
 export function ownerOf({ namespace }: QueueRef): { protocol: string; account: string } {
@@ -68,17 +68,17 @@ export function textToKeep(text: string): string {
   return detach(text.slice(0, MAX_TEXT_LENGTH + 1));
 }
 
-/** The latest events of a realm's messages, in one flat list, so that recording one costs no search. */
+/** The latest events of a sandbox's messages, in one flat list, so that recording one costs no search. */
 export class History {
   /** Since the start, whatever has been forgotten. */
   readonly counts: Partial<Record<TraceEventType, number>> = {};
   hasForgotten = false;
-  private chunks: { entries: Entry[]; bytes: number }[] = [];
+  private chunks: { entries: RecordedEvent[]; bytes: number }[] = [];
   private bytes = 0;
   private readonly memory = new MemoryReservation(processBudget.history);
 
   /** Oldest first, in parts that are quick to go through. What is recorded later is not in it. */
-  snapshot(): Entry[][] {
+  snapshot(): RecordedEvent[][] {
     return this.chunks.map(({ entries }, index) =>
       index === this.chunks.length - 1 ? [...entries] : entries,
     );
@@ -87,7 +87,7 @@ export class History {
   note(event: EngineEvent): void {
     if (!("message" in event)) {
       if (event.type !== "cleared" && event.type !== "queue-deleted") return;
-      return this.addPlain("cleared", event.time, "", event.queue, event.cause);
+      return this.add(plainEvent("cleared", event.time, "", event.queue, event.cause));
     }
     const { type, time, message, body, from, previousId, push } = event;
     if (type === "appeared" || type === "set-aside") return;
@@ -98,13 +98,13 @@ export class History {
       type,
       time,
       id: message.id,
-      place: queueRefOf(event.queue),
+      queueRef: queueRefOf(event.queue),
       cause: event.cause,
       token: message.token,
       dequeueCount: message.dequeueCount,
       hiddenMs: Math.max(0, message.visibleAt - time),
       text: body && !isTextKnown ? textToKeep(body.text) : undefined,
-      more: from ? { from: queueRefOf(from), previousId } : push && { push },
+      details: from ? { from: queueRefOf(from), previousId } : push && { push },
     });
   }
 
@@ -113,8 +113,8 @@ export class History {
     { id, token, text }: { id: string; token?: number; text?: string },
     { time, cause, refusal }: { time: number; cause: Cause; refusal: Refusal },
   ): void {
-    const kept = { token, text: text && textToKeep(text), more: { refusal } };
-    this.addPlain("refused", time, id, queue, cause, kept);
+    const kept = { token, text: text && textToKeep(text), details: { refusal } };
+    this.add(Object.assign(plainEvent("refused", time, id, queue, cause), kept));
   }
 
   clear(): void {
@@ -124,37 +124,15 @@ export class History {
     this.memory.release();
   }
 
-  private addPlain(
-    type: TraceEventType,
-    time: number,
-    id: string,
-    queue: Queue,
-    cause: Cause | undefined,
-    { token, text, more }: Partial<Entry> = {},
-  ): void {
-    this.add({
-      type,
-      time,
-      id,
-      place: queueRefOf(queue),
-      cause,
-      token,
-      dequeueCount: 0,
-      hiddenMs: 0,
-      text,
-      more,
-    });
-  }
-
-  private add(entry: Entry): void {
+  private add(entry: RecordedEvent): void {
     this.counts[entry.type] = (this.counts[entry.type] ?? 0) + 1;
     let chunk = this.chunks.at(-1);
     if (!chunk || chunk.bytes >= CHUNK_BYTES) {
       this.makeRoom();
       this.chunks.push((chunk = { entries: [], bytes: 0 }));
     }
-    const characters = (entry.text?.length ?? 0) + (entry.more?.refusal?.reason.length ?? 0);
-    const bytes = ENTRY_BYTES + (entry.more ? MORE_BYTES : 0) + 2 * characters;
+    const characters = (entry.text?.length ?? 0) + (entry.details?.refusal?.reason.length ?? 0);
+    const bytes = ENTRY_BYTES + (entry.details ? DETAILS_BYTES : 0) + 2 * characters;
     chunk.entries.push(entry);
     chunk.bytes += bytes;
     this.bytes += bytes;
@@ -169,4 +147,15 @@ export class History {
       this.hasForgotten = true;
     }
   }
+}
+
+function plainEvent(
+  type: TraceEventType,
+  time: number,
+  id: string,
+  queue: Queue,
+  cause: Cause | undefined,
+): RecordedEvent {
+  const blank = { token: undefined, dequeueCount: 0, hiddenMs: 0, text: undefined, details: undefined };
+  return { type, time, id, queueRef: queueRefOf(queue), cause, ...blank };
 }

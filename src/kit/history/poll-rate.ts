@@ -1,22 +1,22 @@
 /** Replicas in one process may share a connection, so a slower rate could be several that each pause well. */
-const HASTY_GAP_MS = 150;
-const MIN_HASTY_POLLS = 100;
+const RAPID_GAP_MS = 150;
+const MIN_RAPID_POLLS = 100;
 const MIN_SHARE = 0.95;
 
-interface Poller {
+interface PollerStats {
   realTime: number;
   messageTime: number;
   polls: number;
   /** Empty polls that came soon after the one before: in all, and in a row. */
-  hasty: number;
+  rapid: number;
   streak: number;
 }
 
-const newPoller = (realTime = 0, messageTime = 0): Poller => ({
+const newPollerStats = (realTime = 0, messageTime = 0): PollerStats => ({
   realTime,
   messageTime,
   polls: 0,
-  hasty: 0,
+  rapid: 0,
   streak: 0,
 });
 
@@ -24,30 +24,30 @@ const newPoller = (realTime = 0, messageTime = 0): Poller => ({
 export class PollRate {
   emptyPolls = 0;
   private polls = 0;
-  private isAnyHasty = false;
-  private readonly pollers = new WeakMap<object, Poller>();
+  private isAnyRapid = false;
+  private readonly pollers = new WeakMap<object, PollerStats>();
   /** Stands for the clients that open a connection for each poll. */
-  private readonly unconnected = newPoller();
+  private readonly unconnected = newPollerStats();
 
   get isWasteful(): boolean {
-    return this.isAnyHasty && this.emptyPolls >= this.polls * MIN_SHARE;
+    return this.isAnyRapid && this.emptyPolls >= this.polls * MIN_SHARE;
   }
 
   /** For a poll that did not wait for a message. */
   note(connection: object, isEmpty: boolean, realTime: number, messageTime: number): void {
     const poller = this.pollers.get(connection) ?? this.unconnected;
-    if (poller === this.unconnected) this.pollers.set(connection, newPoller(realTime, messageTime));
+    if (poller === this.unconnected) this.pollers.set(connection, newPollerStats(realTime, messageTime));
     const gapMs = Math.max(realTime - poller.realTime, messageTime - poller.messageTime);
-    const isHasty = isEmpty && gapMs < HASTY_GAP_MS;
+    const isRapid = isEmpty && gapMs < RAPID_GAP_MS;
     poller.realTime = realTime;
     poller.messageTime = messageTime;
     poller.polls++;
-    poller.streak = isHasty ? poller.streak + 1 : 0;
+    poller.streak = isRapid ? poller.streak + 1 : 0;
     this.polls++;
     if (isEmpty) this.emptyPolls++;
-    if (isHasty) poller.hasty++;
-    // A hiccup breaks a streak, and a long slow spell spoils the share, so either is enough.
-    const count = poller.hasty >= poller.polls * MIN_SHARE ? poller.hasty : poller.streak;
-    this.isAnyHasty ||= count >= MIN_HASTY_POLLS;
+    if (isRapid) poller.rapid++;
+    // One slow poll ends a streak, and a long slow period lowers the share, so either measure is enough.
+    const count = poller.rapid >= poller.polls * MIN_SHARE ? poller.rapid : poller.streak;
+    this.isAnyRapid ||= count >= MIN_RAPID_POLLS;
   }
 }

@@ -1,4 +1,4 @@
-// What has happened in a sandbox: the request log, and the history of each message, with what is read from them.
+// What has happened in a sandbox: the request log, and the history of each message.
 import type { EngineEvent } from "../../engine/engine";
 import type { Queue } from "../../engine/queue";
 import type { Outcome } from "../../sandbox/outcome";

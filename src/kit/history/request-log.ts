@@ -6,9 +6,9 @@ import { realNow } from "../../util/real-time";
 
 const MAX_ENTRIES = 1000;
 
-type Entry = Omit<RequestInfo, "time"> & { time: number };
+type LoggedRequest = Omit<RequestInfo, "time"> & { time: number };
 
-interface Counts {
+interface OperationCounts {
   count: number;
   refused: number;
   polls: number;
@@ -16,12 +16,12 @@ interface Counts {
 }
 
 /** The latest `MAX_ENTRIES`. */
-class Ring {
-  private readonly entries: Entry[] = [];
+class RequestRing {
+  private readonly entries: LoggedRequest[] = [];
   private added = 0;
 
-  /** In place: new objects would live just long enough for the garbage collector to copy each twice. */
-  add(entry: Entry): void {
+  /** It overwrites the old entry: new objects would live just long enough for the garbage collector to copy each twice. */
+  add(entry: LoggedRequest): void {
     Object.assign((this.entries[this.added++ % MAX_ENTRIES] ??= { ...entry }), entry);
   }
 
@@ -36,12 +36,12 @@ class Ring {
 
 /** The latest requests, and counts of all of them. */
 export class RequestLog {
-  requests = new Ring();
-  /** Apart, so that no number of successes can push one out. */
-  refusals = new Ring();
+  requests = new RequestRing();
+  /** Kept separately, so that no number of successes can push one out. */
+  refusals = new RequestRing();
   private lastId = 0;
   /** By protocol and operation. */
-  private readonly counts = new Map<string, Map<string, Counts>>();
+  private readonly counts = new Map<string, Map<string, OperationCounts>>();
 
   /** Returns its id. */
   record(
@@ -94,7 +94,8 @@ export class RequestLog {
         ...counts,
       })),
     );
-    const sum = (field: keyof Counts): number => all.reduce((total, counts) => total + counts[field], 0);
+    const sum = (field: keyof OperationCounts): number =>
+      all.reduce((total, counts) => total + counts[field], 0);
     const operations = all.map(
       ({ name, count, refused, emptyPolls }) => [name, { count, refused, emptyPolls }] as const,
     );
@@ -107,14 +108,14 @@ export class RequestLog {
   }
 
   clear(): void {
-    this.requests = new Ring();
-    this.refusals = new Ring();
+    this.requests = new RequestRing();
+    this.refusals = new RequestRing();
     this.counts.clear();
   }
 
-  private countsOf(protocol: string, operation: string): Counts {
+  private countsOf(protocol: string, operation: string): OperationCounts {
     let byOperation = this.counts.get(protocol);
-    if (!byOperation) this.counts.set(protocol, (byOperation = new Map<string, Counts>()));
+    if (!byOperation) this.counts.set(protocol, (byOperation = new Map<string, OperationCounts>()));
     let counts = byOperation.get(operation);
     if (!counts) byOperation.set(operation, (counts = { count: 0, refused: 0, polls: 0, emptyPolls: 0 }));
     return counts;

@@ -1,7 +1,7 @@
 import type { MemoryReservation } from "../../engine/budget";
 import type { Clock } from "../../engine/clock";
 import type { Delivery } from "../../engine/message";
-import { type Entry, MAX_TEXT_LENGTH, ownerOf, queueRefOf, textToKeep } from "./history";
+import { type RecordedEvent, MAX_TEXT_LENGTH, ownerOf, queueRefOf, textToKeep } from "./history";
 import { type MessageHistory, historiesOf } from "./by-message";
 import type { Sandbox } from "../../sandbox/sandbox";
 import type { Trace, TraceEvent, Traces } from "./schemas";
@@ -12,7 +12,7 @@ import { readPage } from "../queues/inspect";
 import type { Scope } from "../scope";
 
 const DEFAULT_LIMIT = 1000;
-const LIFE_UNITS = 0.2;
+const HISTORY_UNITS = 0.2;
 /** As kept, in the JSON and in the reply. */
 const COPIES_OF_A_TEXT = 3;
 /** Of the memory for requests, so that others are still served. */
@@ -23,7 +23,7 @@ export async function trace(
   { search = "", id: exactId, limit = DEFAULT_LIMIT }: { search?: string; id?: string; limit?: number },
 ): Promise<Traces> {
   const { engine } = sandbox;
-  const { history } = kit.recorder;
+  const recorded = kit.recorder.history;
   // So that what has just fallen due is in the history.
   await engine.written();
   const fits = (id: string, text: string | undefined): boolean =>
@@ -31,26 +31,27 @@ export async function trace(
       ? id === exactId
       : isIdMeant(id, search) || (text !== undefined && textHas(text, search));
 
-  const lives = await historiesOf(history.snapshot());
+  const histories = await historiesOf(recorded.snapshot());
   const found = new Set<MessageHistory>();
   const slicer = new WorkSlicer();
-  for (const life of lives) {
-    if (life.entries.some(({ id, text }) => fits(id, text)) || found.has(life.copyOf!)) found.add(life);
-    if (slicer.spend(LIFE_UNITS)) await nextLoopTurn();
+  for (const history of histories) {
+    if (history.entries.some(({ id, text }) => fits(id, text)) || found.has(history.copyOf!))
+      found.add(history);
+    if (slicer.spend(HISTORY_UNITS)) await nextLoopTurn();
   }
   const { unrecorded, isCutShort } = await addFromQueues(
     sandbox,
     memory,
-    lives,
+    histories,
     found,
     { search, exactId },
     fits,
     limit,
   );
-  const all = [...unrecorded, ...lives.filter((life) => found.has(life) && isKnown(life))];
-  const messages = all.slice(0, limit).map((life) => traceOf(life, engine.clock));
+  const all = [...unrecorded, ...histories.filter((history) => found.has(history) && isKnown(history))];
+  const messages = all.slice(0, limit).map((history) => traceOf(history, engine.clock));
   const isWhole = !isCutShort && all.length <= limit && !messages.some(({ incomplete }) => incomplete);
-  return { messages, complete: isWhole && !history.hasForgotten };
+  return { messages, complete: isWhole && !recorded.hasForgotten };
 }
 
 /** A request may name an id that no message has ever had. */
@@ -62,14 +63,16 @@ function isKnown({ text, entries }: MessageHistory): boolean {
 async function addFromQueues(
   { engine }: Sandbox,
   memory: MemoryReservation,
-  lives: MessageHistory[],
+  histories: MessageHistory[],
   found: Set<MessageHistory>,
   { search, exactId }: { search: string; exactId: string | undefined },
   fits: (id: string, text: string) => boolean,
   limit: number,
 ): Promise<{ unrecorded: MessageHistory[]; isCutShort: boolean }> {
   const present = new Map(
-    lives.filter(({ isOver }) => !isOver).map((life) => [`${life.place.namespace} ${life.id}`, life]),
+    histories
+      .filter(({ isOver }) => !isOver)
+      .map((history) => [`${history.queueRef.namespace} ${history.id}`, history]),
   );
   const unrecorded: MessageHistory[] = [];
   const isFull = (): boolean =>
@@ -77,16 +80,16 @@ async function addFromQueues(
   const slicer = new WorkSlicer();
   for (const queue of engine.allQueues()) {
     if (slicer.spend(QUEUE_UNITS + queue.contents.index.size)) await nextLoopTurn();
-    const place = queueRefOf(queue);
+    const queueRef = queueRefOf(queue);
     const consider = ({ message: { id }, body }: Delivery): void => {
       if (!fits(id, body.text) || isFull()) return;
-      const life = present.get(`${place.namespace} ${id}`);
-      if (life) found.add(life);
-      if (life?.text !== undefined) return;
+      const history = present.get(`${queueRef.namespace} ${id}`);
+      if (history) found.add(history);
+      if (history?.text !== undefined) return;
       const text = textToKeep(body.text);
       memory.add(Buffer.byteLength(text) * COPIES_OF_A_TEXT);
-      if (life) life.text = text;
-      else unrecorded.push({ id, place, text, entries: [], isOver: false });
+      if (history) history.text = text;
+      else unrecorded.push({ id, queueRef, text, entries: [], isOver: false });
     };
     const exact = exactId === undefined ? undefined : queue.find(exactId);
     if (exact) queue.read([exact]).forEach(consider);
@@ -101,13 +104,13 @@ async function addFromQueues(
   return { unrecorded, isCutShort: isFull() };
 }
 
-export function traceOf({ id, place, text = "", entries, copyOf }: MessageHistory, clock: Clock): Trace {
-  const { protocol, account } = ownerOf(place);
+export function traceOf({ id, queueRef, text = "", entries, copyOf }: MessageHistory, clock: Clock): Trace {
+  const { protocol, account } = ownerOf(queueRef);
   return {
     id,
     protocol,
     account,
-    queue: place.name,
+    queue: queueRef.name,
     text: text.slice(0, MAX_TEXT_LENGTH),
     copyOf: copyOf?.id,
     truncated: text.length > MAX_TEXT_LENGTH || undefined,
@@ -117,14 +120,14 @@ export function traceOf({ id, place, text = "", entries, copyOf }: MessageHistor
 }
 
 function eventOf(
-  { type, time, place, cause, dequeueCount, hiddenMs, more }: Entry,
+  { type, time, queueRef, cause, dequeueCount, hiddenMs, details }: RecordedEvent,
   clock: Clock,
 ): TraceEvent {
   const hides = type === "sent" || type === "received" || type === "updated" || type === "released";
   return {
     type,
     time: new Date(clock.toCalendar(time)).toISOString(),
-    queue: place.name,
+    queue: queueRef.name,
     client: cause?.client || undefined,
     operation: cause?.operation,
     request: cause?.request,
@@ -132,10 +135,10 @@ function eventOf(
     faultEffect: cause?.fault?.effect,
     dequeueCount: dequeueCount || undefined,
     hiddenMs: (hides && hiddenMs) || undefined,
-    from: more?.from?.name,
-    previousId: more?.previousId,
-    subscriber: more?.push?.subscriber,
-    outcome: (more?.refusal ?? more?.push)?.outcome,
-    reason: more?.refusal?.reason,
+    from: details?.from?.name,
+    previousId: details?.previousId,
+    subscriber: details?.push?.subscriber,
+    outcome: (details?.refusal ?? details?.push)?.outcome,
+    reason: details?.refusal?.reason,
   };
 }

@@ -9,19 +9,19 @@ import type { Expiries, NextEvent } from "../clock/schemas";
 
 const TEXT_SHOWN = 70;
 const QUEUES_NAMED = 5;
-/** Of a longer life, the middle is left out. */
+/** Of a longer history, the middle is left out. */
 const EVENTS_SHOWN = { first: 12, last: 8 };
 
 /** An event's name, and the rest of its line. */
-type Telling = (event: TraceEvent) => [string, string];
+type EventWording = (event: TraceEvent) => [string, string];
 
 export function storyOf(traces: Trace[]): string {
-  return tell(traces, (event) => [event.type, detailsOf(event)]);
+  return describeTraces(traces, (event) => [event.type, detailsOf(event)]);
 }
 
 /** Without clients and request numbers, for a server that is gone and has no log to look them up in. */
 export function briefStoryOf(traces: Trace[]): string {
-  return tell(traces, (event) => {
+  return describeTraces(traces, (event) => {
     const { type, outcome, operation, reason, fault, faultEffect } = event;
     const mark = fault ? `  <- FAULT: ${faultEffect}` : "";
     if (type !== "refused") return [type, `${whatOf(event)}${mark}`.trimStart()];
@@ -30,8 +30,8 @@ export function briefStoryOf(traces: Trace[]): string {
   });
 }
 
-function tell(traces: Trace[], telling: Telling): string {
-  return traces.map((trace) => linesOf(trace, telling).map(printable).join("\n")).join("\n\n");
+function describeTraces(traces: Trace[], wording: EventWording): string {
+  return traces.map((trace) => linesOf(trace, wording).map(printable).join("\n")).join("\n\n");
 }
 
 /** A duplicate is made by releasing the message within the receive, which no worker did or saw. */
@@ -44,10 +44,10 @@ function isMakingOfDuplicate(
   );
 }
 
-function linesOf({ id, queue, text, copyOf, incomplete, events }: Trace, telling: Telling): string[] {
+function linesOf({ id, queue, text, copyOf, incomplete, events }: Trace, wording: EventWording): string[] {
   const shown = events.filter((event, index) => !isMakingOfDuplicate(event, events[index - 1]));
   const lines = shown.map((event) => {
-    const [name, details] = telling(event);
+    const [name, details] = wording(event);
     return `  ${timeSince(events[0]!, event).padEnd(9)}${name.padEnd(15)}${details}`.trimEnd();
   });
   return [
@@ -58,11 +58,11 @@ function linesOf({ id, queue, text, copyOf, incomplete, events }: Trace, telling
   ];
 }
 
-/** A long life's events, with one line in the place of the middle ones. */
-export function folded<Line>(lines: Line[], standIn: (more: string) => Line): Line[] {
+/** A long history's events, with one line for all the middle ones. */
+export function folded<Line>(lines: Line[], placeholder: (more: string) => Line): Line[] {
   const { first, last } = EVENTS_SHOWN;
   const hidden = lines.length - first - last;
-  return hidden > 1 ? lines.toSpliced(first, hidden, standIn(plural(hidden, "more event"))) : lines;
+  return hidden > 1 ? lines.toSpliced(first, hidden, placeholder(plural(hidden, "more event"))) : lines;
 }
 
 export function timeSince(first: TraceEvent, event: TraceEvent): string {

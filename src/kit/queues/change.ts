@@ -3,7 +3,7 @@ import { take } from "../../engine/sorted";
 import { MAIN, type ProtocolName } from "../../protocols/parts";
 import { ControlError, invalid } from "../../util/control-error";
 import { inSlices, WorkSlicer, UNITS_PER_SLICE, UNITS_PER_WRITE } from "../../util/slices";
-import type { Change } from "../seeds/changes";
+import type { QueueChange } from "../seeds/changes";
 import { draftMessages } from "../seeds/drafts";
 import { storeChanges } from "../seeds/storing";
 import type { NewMessage, SeedQueue } from "../seeds/schemas";
@@ -45,14 +45,14 @@ export async function sendMessages(
   input: QueueInput & { messages: NewMessage[] },
 ): Promise<{ count: number }> {
   const { account, queue } = findQueue(scope, input);
-  const drafting = { attributes: queue.attributes, listPlace: "messages", slicer: new WorkSlicer() };
+  const drafting = { attributes: queue.attributes, listPath: "messages", slicer: new WorkSlicer() };
   const drafts = await inSlices(
-    draftMessages(account, input.messages, drafting, (draft, place) =>
-      account.adapter.sending?.prepare(queue, draft, place),
+    draftMessages(account, input.messages, drafting, (draft, path) =>
+      account.adapter.sending?.prepare(queue, draft, path),
     ),
   );
   const { name, region } = queue;
-  const change: Change = {
+  const change: QueueChange = {
     protocol: account.protocol.name,
     account: account.name,
     name,

@@ -1,4 +1,4 @@
-// Where a person's search is found in a message.
+// Where a search from the dashboard matches a message.
 import { isIdMeant, MIN_OPAQUE_LENGTH, plainTextOf } from "../../util/search";
 import type { Match, MessageInfo } from "./schemas";
 

@@ -97,7 +97,7 @@ export type MessageFilter = Partial<s.Values<typeof filterFields>>;
 
 export const pageFields = {
   ...filterFields,
-  /** A person's search: trimmed, in the group and the attributes too, and in an id only from its start. */
+  /** A looser search, for people: trimmed, in the group and the attributes too, and in an id only from its start. */
   find: s.string,
   cursor: s.string,
   /** At most 1,000. The default is 100. */

@@ -7,7 +7,7 @@ import { fits, messageInfo, nameOf, queueInfo } from "./inspect";
 import { type Account, accountFor, accountsOf, candidatesFor, type Scope } from "../scope";
 import type { QueueInfo, QueueName, ServerEvent, WatchOptions } from "./schemas";
 
-type Emit = (event: ServerEvent) => void;
+type EventListener = (event: ServerEvent) => void;
 
 /** Changes are gathered for this long, so that a busy server sends few events. */
 const GATHER_MS = 200;
@@ -17,7 +17,7 @@ const ARRIVALS: EngineEvent["type"][] = ["sent", "moved", "dead-lettered"];
 const DEPARTURES: EngineEvent["type"][] = ["deleted", "expired", "set-aside"];
 
 /** Sends the present state and then what changes. It costs nothing while nothing does. Returns the way to stop. */
-export function watch(scope: Scope, options: WatchOptions, emit: Emit): () => void {
+export function watch(scope: Scope, options: WatchOptions, emit: EventListener): () => void {
   const stopFollowing = onEventIn(scope, options, (event, account) => {
     const isWanted = options.changes ? !DEPARTURES.includes(event.type) : ARRIVALS.includes(event.type);
     if (!isWanted || !("message" in event)) return;
@@ -51,27 +51,25 @@ export function onEventIn(
   });
 }
 
-function reportState(scope: Scope, emit: Emit): () => void {
+function reportState(scope: Scope, emit: EventListener): () => void {
   const { engine, changed } = scope.sandbox;
-  const {
-    faults,
-    recorder: { requestLog },
-  } = scope.kit;
+  const { faults } = scope.kit;
+  const { requestLog } = scope.kit.recorder;
   const touched = new Set<Queue>(accountsOf(scope).flatMap(({ queues }) => [...queues.list()]));
-  const told = new Map<string, string>();
+  const lastSent = new Map<string, string>();
   let lastRequestId = 0;
   let timer: NodeJS.Timeout | undefined;
   let reporting = Promise.resolve();
   let isStopped = false;
 
-  const look = (queues: Queue[]): [ServerEvent, essence: unknown][] => {
+  const look = (queues: Queue[]): [ServerEvent, fingerprint: unknown][] => {
     const clock = getClock(scope);
     const requests = requestLog.requests.after(lastRequestId);
     const seen: [ServerEvent, unknown][] = [
       [{ type: "clock", data: clock }, clock.frozen ? clock.now : clock.offsetMs],
       [{ type: "faults", data: faults.list() }, faults.list()],
     ];
-    if (queues.length > 0 || (!told.has("queues") && !engine.failure))
+    if (queues.length > 0 || (!lastSent.has("queues") && !engine.failure))
       seen.push([{ type: "queues", data: describe(scope, queues) }, 0]);
     if (requests.length > 0) seen.push([{ type: "requests", data: requests }, requests.at(-1)!.id]);
     return seen;
@@ -83,11 +81,11 @@ function reportState(scope: Scope, emit: Emit): () => void {
     for (const queue of queues) touched.delete(queue);
     try {
       const seen = engine.failure ? look(queues) : await scope.context.whenStored(() => look(queues));
-      for (const [event, essence] of isStopped ? [] : seen) {
-        const text = JSON.stringify(essence);
-        if (event.type === "queues" || told.get(event.type) !== text) emit(event);
-        told.set(event.type, text);
-        if (event.type === "requests") lastRequestId = essence as number;
+      for (const [event, fingerprint] of isStopped ? [] : seen) {
+        const text = JSON.stringify(fingerprint);
+        if (event.type === "queues" || lastSent.get(event.type) !== text) emit(event);
+        lastSent.set(event.type, text);
+        if (event.type === "requests") lastRequestId = fingerprint as number;
       }
     } catch (error) {
       // What was seen has not been stored, so it is looked at again.
@@ -101,7 +99,7 @@ function reportState(scope: Scope, emit: Emit): () => void {
 
   reporting = report();
   const heartbeat = setInterval(() => {
-    told.delete("clock");
+    lastSent.delete("clock");
     reportSoon();
   }, HEARTBEAT_MS).unref();
   const undos = [

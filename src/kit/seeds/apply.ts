@@ -9,7 +9,7 @@ import { storeChanges } from "./storing";
 
 type SeedInput = Seed & SeedOptions & { import?: ImportStep };
 
-/** Seeds that name the same queue take turns, since each decides by what exists. */
+/** Seeds that name the same queue run one after another, since each decides by what exists. */
 export function applySeed(scope: Scope, input: SeedInput): Promise<SeedResult> {
   const names = entriesOf(input).map(({ name }) => name);
   return scope.kit.seeding.runExclusive(names, () => planAndStore(scope, input));
@@ -21,10 +21,7 @@ async function planAndStore(scope: Scope, input: SeedInput): Promise<SeedResult>
   if (input.import) return takeImportStep(scope, planned, input.import, input);
   const wanted = planned.filter(({ existing }) => !(existing && input.skipExisting));
   const result = resultOf(planned, wanted);
-  if (!input.dryRun)
-    await storeChanges(
-      scope,
-      wanted.map(({ change }) => change),
-    );
+  const changes = wanted.map(({ change }) => change);
+  if (!input.dryRun) await storeChanges(scope, changes);
   return result;
 }

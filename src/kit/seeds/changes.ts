@@ -10,16 +10,16 @@ import type { KitAdapter } from "../../protocols/kit-adapter";
 import { WorkSlicer, QUEUE_UNITS, type Slices, UNITS_PER_WRITE, unitsOfText } from "../../util/slices";
 import { END_OF_TIME } from "../../util/units";
 
-/** To one queue. It may be put on the engine's agenda, so it is JSON, and is part of the data format. */
-export interface Change {
+/** It may be stored as pending work, so it is JSON, and its field names are part of the data format. */
+export interface QueueChange {
   protocol: string;
   account: string;
   name: string;
   region: string | undefined;
   /** Makes the queue, or changes it. Without it, the change does nothing to a queue that has gone. */
-  shape?: QueueShape;
+  shape?: QueueDefinition;
   drafts: Draft[];
-  /** Whether the queue's rules for senders hold. */
+  /** Whether the queue's rules for senders apply. */
   isSend?: true;
   memo?: Memo;
   /**
@@ -29,7 +29,7 @@ export interface Change {
   thread?: { key: string; part: "first" | "middle" | "last" };
 }
 
-export interface QueueShape {
+export interface QueueDefinition {
   attributes: object;
   /** What they were planned from, since a client may make or change the queue meanwhile. */
   description: object;
@@ -39,24 +39,24 @@ export interface QueueShape {
 }
 
 /** As many changes as are made in one step. */
-export interface Slice {
-  changes: Change[];
+export interface ChangeBatch {
+  changes: QueueChange[];
   costBytes: number;
 }
 
-export function* sliceChanges({ usage }: Engine, all: Change[]): Slices<Slice[]> {
-  const slices: Slice[] = [];
+export function* sliceChanges({ usage }: Engine, all: QueueChange[]): Slices<ChangeBatch[]> {
+  const slices: ChangeBatch[] = [];
   const slicer = new WorkSlicer(UNITS_PER_WRITE);
-  // This writes nothing yet, so it has several slices to a turn.
-  const turn = new WorkSlicer();
-  let changes: Change[] = [];
+  // This writes nothing yet, so it plans several batches before it yields.
+  const planning = new WorkSlicer();
+  let changes: QueueChange[] = [];
   function* endSlice(): Slices<void> {
     slices.push({ changes, costBytes: usage.costOf(additionsOf(changes)) });
     changes = [];
-    if (turn.spend(UNITS_PER_WRITE)) yield;
+    if (planning.spend(UNITS_PER_WRITE)) yield;
   }
   for (const { drafts, ...whole } of all) {
-    let part: Change = { ...whole, drafts: [] };
+    let part: QueueChange = { ...whole, drafts: [] };
     if (slicer.spend(QUEUE_UNITS)) yield* endSlice();
     changes.push(part);
     for (const draft of drafts) {
@@ -74,15 +74,15 @@ export function* sliceChanges({ usage }: Engine, all: Change[]): Slices<Slice[]>
   return slices;
 }
 
-export function additionsOf(changes: Change[]): PlannedWrites {
+export function additionsOf(changes: QueueChange[]): PlannedWrites {
   return {
     messages: changes.flatMap(({ drafts }) => drafts),
     queues: changes.flatMap(({ shape }) => shape?.attributes ?? []),
   };
 }
 
-/** Returns how many messages it has stored. The caller sees to the room for them. */
-export function makeChange(engine: Engine, adapter: KitAdapter, change: Change): number {
+/** Returns how many messages it has stored. The caller has reserved the memory for them. */
+export function makeChange(engine: Engine, adapter: KitAdapter, change: QueueChange): number {
   const { drafts, memo, thread } = change;
   const queue = targetOf(adapter, adapter.queuesOf(engine, change.account), change);
   if (!queue) return drafts.length;
@@ -100,7 +100,7 @@ export function makeChange(engine: Engine, adapter: KitAdapter, change: Change):
 function targetOf(
   adapter: KitAdapter,
   queues: Namespace,
-  { name, region, shape, thread }: Change,
+  { name, region, shape, thread }: QueueChange,
 ): Queue | undefined {
   const named = queues.named(name);
   if (thread && thread.part !== "first") return named.find(({ contents }) => contents.recall(thread.key));
@@ -112,7 +112,12 @@ function targetOf(
 }
 
 /** Keeps what a client has set, unless it cannot be combined with the description. It is too late to refuse. */
-function replan(adapter: KitAdapter, queues: Namespace, { name, region }: Queue, shape: QueueShape): object {
+function replan(
+  adapter: KitAdapter,
+  queues: Namespace,
+  { name, region }: Queue,
+  shape: QueueDefinition,
+): object {
   try {
     return adapter.planQueue(queues, name, { ...shape.description, region }, "", () => []);
   } catch {

@@ -11,21 +11,17 @@ export const MAX_AGE_MS = 50 * 365 * DAY;
 
 /** `complete` is for a send, where the queue may have rules of its own. */
 export function* draftMessages(
-  served: EnabledProtocol,
+  protocol: EnabledProtocol,
   messages: NewMessage[],
-  { attributes, listPlace, slicer }: { attributes: unknown; listPlace: string; slicer: WorkSlicer },
-  complete?: (draft: Draft, place: string) => void,
+  { attributes, listPath, slicer }: { attributes: unknown; listPath: string; slicer: WorkSlicer },
+  complete?: (draft: Draft, path: string) => void,
 ): Slices<Draft[]> {
   const drafts: Draft[] = [];
   for (const message of messages) {
-    const place = `${listPlace}[${drafts.length}]`;
-    const draft = draftMessage(
-      served,
-      typeof message === "object" ? message : { text: message },
-      attributes,
-      place,
-    );
-    complete?.(draft, place);
+    const path = `${listPath}[${drafts.length}]`;
+    const description = typeof message === "object" ? message : { text: message };
+    const draft = draftMessage(protocol, description, attributes, path);
+    complete?.(draft, path);
     drafts.push(draft);
     if (slicer.spend(unitsOfText(draft.body.text.length))) yield;
   }
@@ -33,28 +29,24 @@ export function* draftMessages(
 }
 
 function draftMessage(
-  served: EnabledProtocol,
+  protocol: EnabledProtocol,
   description: MessageDescription,
   attributes: unknown,
-  place: string,
+  path: string,
 ): Draft {
-  refuseOthersFields(served, "message", description, place);
+  refuseOthersFields(protocol, "message", description, path);
   const options = {
-    delayMs: readDuration(description.delay, `${place}.delay`),
-    ageMs: readDuration(description.age, `${place}.age`, MAX_AGE_MS),
+    delayMs: readDuration(description.delay, `${path}.delay`),
+    ageMs: readDuration(description.age, `${path}.age`, MAX_AGE_MS),
     dequeueCount: description.dequeueCount,
   };
-  return served.adapter.draftMessage(
-    { body: { text: textOf(description, place) }, options },
-    description,
-    attributes,
-    place,
-  );
+  const draft = { body: { text: textOf(description, path) }, options };
+  return protocol.adapter.draftMessage(draft, description, attributes, path);
 }
 
-function textOf({ text, json, base64 }: MessageDescription, place: string): string {
+function textOf({ text, json, base64 }: MessageDescription, path: string): string {
   if ((text === undefined) === (json === undefined))
-    throw invalid(place, 'a message needs exactly one of "text" and "json".');
+    throw invalid(path, 'a message needs exactly one of "text" and "json".');
   const plain = text === undefined ? JSON.stringify(json) : String(text);
   return base64 ? Buffer.from(plain).toString("base64") : plain;
 }

@@ -5,7 +5,7 @@ import type { MessageDescription, Seed } from "./schemas";
 import { type ExportRecord, queuesToFill } from "./export-records";
 
 /** How a seed is written. No syntax leaves a control character raw. */
-export interface Syntax {
+export interface SeedSyntax {
   outline(seed: Seed): string;
   /** The text that stands for a queue's messages in the outline. */
   gap(placeholder: string): string;
@@ -16,7 +16,7 @@ export interface Syntax {
 
 const toYaml = (value: unknown): string => yaml.dump(value, { lineWidth: -1, noRefs: true });
 
-export const JSON_SYNTAX: Syntax = {
+export const JSON_SYNTAX: SeedSyntax = {
   outline: (seed) => `${JSON.stringify(seed, undefined, 2).replace(/[^\n]+/g, printable)}\n`,
   gap: (placeholder) => ` "${placeholder}"`,
   message: (message, isFirst, indent) =>
@@ -25,7 +25,7 @@ export const JSON_SYNTAX: Syntax = {
   damaged: (count, indent) => `,\n${indent}"damagedMessages": ${count}`,
 };
 
-export const YAML_SYNTAX: Syntax = {
+export const YAML_SYNTAX: SeedSyntax = {
   outline: toYaml,
   gap: (placeholder) => ` ${placeholder}`,
   message: (message, _, indent) => `\n${toYaml([message]).slice(0, -1)}`.replaceAll("\n", `\n${indent}  `),
@@ -36,7 +36,7 @@ export const YAML_SYNTAX: Syntax = {
 /** The export as a seed file, a page at a time. */
 export async function* exportText(
   records: AsyncIterable<ExportRecord>,
-  syntax: Syntax,
+  syntax: SeedSyntax,
 ): AsyncGenerator<string> {
   let surroundings: string[] = [];
   let indent = "";

@@ -21,7 +21,7 @@ const LISTED_MESSAGE_BYTES = 32;
 const LISTED_QUEUE_BYTES = 500;
 
 /** What a queue held when the export began. The bodies are read later, a page at a time. */
-interface Listing {
+interface QueueSnapshot {
   adapter: KitAdapter;
   /** Looks afresh, since the queue may have been deleted or reloaded. */
   findQueue: () => Queue | undefined;
@@ -45,7 +45,7 @@ export function exportSeed(
     );
   const listedAt = clock.now();
   const outline: ExportedSeed = {};
-  const listings = new Map<SeedQueue, Listing>();
+  const listings = new Map<SeedQueue, QueueSnapshot>();
   for (const { protocol, adapter, name, isFirst, queues } of accountsOf(scope)) {
     const byName = new Map<string, SeedQueue | SeedQueue[]>();
     for (const queue of queues.list()) {
@@ -88,9 +88,9 @@ export function exportMessages(
 async function* recordsOf(
   scope: Scope,
   outline: ExportedSeed,
-  byDescription: Map<SeedQueue, Listing>,
+  byDescription: Map<SeedQueue, QueueSnapshot>,
 ): AsyncGenerator<ExportRecord> {
-  // Listing, ordering and writing the outline each walk every queue, so each has a turn of its own.
+  // Listing, ordering and writing the outline each walk every queue, so requests are served between them.
   await nextLoopTurn();
   const listings = entriesOf(outline).flatMap(({ description }) => byDescription.get(description) ?? []);
   await nextLoopTurn();
@@ -112,7 +112,7 @@ function* pagesOf({
   delaysMs,
   damaged,
   listedAt,
-}: Listing): Generator<ExportPage, ExportPage> {
+}: QueueSnapshot): Generator<ExportPage, ExportPage> {
   let page: MessageDescription[] = [];
   let bytes = 0;
   for (const [index, listed] of messages.entries()) {
@@ -142,7 +142,7 @@ function whereNow(
   return message?.sequence === last.message.sequence ? { queue: last.queue, message } : {};
 }
 
-/** Nobody would hold an exported lease, so what is left of it becomes a delay, which must end within the life. */
+/** No worker owns an exported lease, so the rest of it becomes a delay, which must end before the message expires. */
 function delayOf(queue: Queue, message: Message, now: number): number {
   return isHidden(message) ? Math.min(message.visibleAt, queue.expiryOf(message) - 1) - now : 0;
 }

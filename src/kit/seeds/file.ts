@@ -4,9 +4,9 @@ import { MemoryReservation, NoRoomError, processBudget } from "../../engine/budg
 import { codeOf, messageOf } from "../../util/errors";
 import { inOneGo } from "../../util/slices";
 import { ControlError, detailsOf } from "../../util/control-error";
-import { InputReader, type PlacedMessage } from "./parsing/input-reader";
+import { InputReader, type MessageInList } from "./parsing/input-reader";
 import { JsonScanner } from "./parsing/json-scanner";
-import { decodeUtf8, PIECE_BYTES, piecesOf } from "./parsing/text";
+import { decodeUtf8, CHUNK_BYTES, chunksOf } from "./parsing/text";
 import { yamlAsJson } from "./parsing/yaml";
 import type { Seed } from "./schemas";
 
@@ -46,14 +46,14 @@ export class SeedFile {
     this.descriptor = fs.openSync(name, "r");
   }
 
-  /** Whoever applies it pays for it from then on. */
+  /** It releases its own reservation of memory, since applying the seed makes another. */
   readAll(): Seed {
     const seed = inOneGo(new InputReader(this.json(), this.memory).readAll());
     this.forget();
     return seed;
   }
 
-  *stream(): Generator<PlacedMessage, Seed> {
+  *stream(): Generator<MessageInList, Seed> {
     const memory = new MemoryReservation(processBudget.inFlight);
     try {
       return yield* new InputReader(this.json(), memory).stream();
@@ -64,7 +64,7 @@ export class SeedFile {
 
   hash(): string {
     const hash = createHash("sha256");
-    for (const piece of this.bytes()) hash.update(piece);
+    for (const chunk of this.bytes()) hash.update(chunk);
     return hash.digest("hex");
   }
 
@@ -104,14 +104,14 @@ export class SeedFile {
   private *bytes(): Generator<Buffer, void> {
     if (!fs.fstatSync(this.descriptor).isFile()) {
       this.piped ??= fs.readFileSync(this.descriptor);
-      return yield* piecesOf(this.piped);
+      return yield* chunksOf(this.piped);
     }
-    const piece = Buffer.alloc(PIECE_BYTES);
+    const chunk = Buffer.alloc(CHUNK_BYTES);
     for (let position = 0; ;) {
-      const length = fs.readSync(this.descriptor, piece, { position });
+      const length = fs.readSync(this.descriptor, chunk, { position });
       if (length === 0) return;
       position += length;
-      yield piece.subarray(0, length);
+      yield chunk.subarray(0, length);
     }
   }
 }

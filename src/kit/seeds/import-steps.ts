@@ -1,5 +1,5 @@
-// An import is too large for one step. Each of its queues therefore has a mark, which is stored together with
-// each part and says how far it has come, so that any interruption can be resumed exactly.
+// An import is too large for one step. Each of its queues therefore has a record of progress, which is
+// stored together with each part, so that any interruption can be resumed exactly.
 import type { Queue } from "../../engine/queue";
 import { WorkSlicer } from "../../util/slices";
 import { plural } from "../../util/plural";
@@ -7,16 +7,16 @@ import { END_OF_TIME } from "../../util/units";
 import { ControlError } from "../../util/control-error";
 import type { Scope } from "../scope";
 import type { ImportStep, SeedOptions, SeedResult } from "./schemas";
-import type { Change } from "./changes";
+import type { QueueChange } from "./changes";
 import { type PlannedQueue, resultOf } from "./plan";
 import { storeChanges, storeInOneStep } from "./storing";
 
-interface Mark {
+interface ImportProgress {
   id: string;
   stored: number;
 }
 
-const MARK_KEY = "import";
+const PROGRESS_KEY = "import";
 
 export async function takeImportStep(
   scope: Scope,
@@ -28,7 +28,7 @@ export async function takeImportStep(
   if (step === "continue") return storePart(scope, planned, id, offsets, options);
   const slicer = new WorkSlicer();
   for (const { existing } of options.dryRun ? [] : planned) {
-    if (markOf(existing)?.id === id) existing!.forget(MARK_KEY);
+    if (progressOf(existing)?.id === id) existing!.forget(PROGRESS_KEY);
     if (slicer.spend()) await scope.sandbox.engine.written();
   }
   return { createdQueues: 0, skippedQueues: 0, messages: 0 };
@@ -40,27 +40,27 @@ async function begin(
   id: string,
   { skipExisting, dryRun }: SeedOptions,
 ): Promise<SeedResult> {
-  const marks = planned.map(({ existing }) => markOf(existing));
-  const stored = planned.map(({ existing, place }, index) => {
-    const mark = marks[index];
-    if (!mark) return existing && skipExisting ? null : 0;
-    if (mark.id === id) return mark.stored;
+  const progresses = planned.map(({ existing }) => progressOf(existing));
+  const stored = planned.map(({ existing, path }, index) => {
+    const progress = progresses[index];
+    if (!progress) return existing && skipExisting ? null : 0;
+    if (progress.id === id) return progress.stored;
     throw new ControlError(
       "Conflict",
-      `${place}: the import of another file stopped after ${plural(mark.stored, "message")} of this queue. ` +
+      `${path}: the import of another file stopped after ${plural(progress.stored, "message")} of this queue. ` +
         "Run that import again to finish it, or clear or delete the queue.",
     );
   });
   const wanted = planned.filter((_, index) => stored[index] !== null);
   const result = resultOf(planned, wanted);
   const changes = wanted.map(({ existing, change }) =>
-    markOf(existing) ? change : marked(change, { id, stored: 0 }),
+    progressOf(existing) ? change : withProgress(change, { id, stored: 0 }),
   );
   if (!dryRun) await storeChanges(scope, changes);
-  return { ...result, stored, isResumed: marks.some(Boolean) };
+  return { ...result, stored, isResumed: progresses.some(Boolean) };
 }
 
-/** In the step that checks the marks, so that no part can be stored twice. */
+/** In the step that checks the progress, so that no part can be stored twice. */
 function storePart(
   scope: Scope,
   planned: PlannedQueue[],
@@ -69,9 +69,12 @@ function storePart(
   { dryRun }: SeedOptions,
 ): SeedResult {
   const changes = planned.map(({ existing, change }, index) => {
-    const mark = markOf(existing);
-    if (mark?.id === id && mark.stored === offsets[index])
-      return marked({ ...change, shape: undefined }, { id, stored: mark.stored + change.drafts.length });
+    const progress = progressOf(existing);
+    if (progress?.id === id && progress.stored === offsets[index])
+      return withProgress(
+        { ...change, shape: undefined },
+        { id, stored: progress.stored + change.drafts.length },
+      );
     throw new ControlError(
       "Conflict",
       `The queue "${change.name}" was cleared or deleted meanwhile, or the same import is running twice.`,
@@ -82,10 +85,10 @@ function storePart(
   return result;
 }
 
-function markOf(queue: Queue | undefined): Mark | undefined {
-  return queue?.isDeleted === false ? (queue.recall(MARK_KEY) as Mark | undefined) : undefined;
+function progressOf(queue: Queue | undefined): ImportProgress | undefined {
+  return queue?.isDeleted === false ? (queue.recall(PROGRESS_KEY) as ImportProgress | undefined) : undefined;
 }
 
-function marked(change: Change, mark: Mark): Change {
-  return { ...change, memo: { key: MARK_KEY, value: mark, expiresAt: END_OF_TIME } };
+function withProgress(change: QueueChange, progress: ImportProgress): QueueChange {
+  return { ...change, memo: { key: PROGRESS_KEY, value: progress, expiresAt: END_OF_TIME } };
 }

@@ -3,9 +3,9 @@ import { ControlError, invalid } from "../../util/control-error";
 import { WorkSlicer, QUEUE_UNITS, type Slices } from "../../util/slices";
 import { type Account, accountFor, refuseOthersFields, type Scope } from "../scope";
 import type { Seed, SeedQueue, SeedResult } from "./schemas";
-import type { Change } from "./changes";
+import type { QueueChange } from "./changes";
 import { draftMessages } from "./drafts";
-import { type Section, sectionsOf } from "./sections";
+import { type SeedSection, sectionsOf } from "./sections";
 
 /** An upper estimate of a queue's plan and events. */
 const PLANNED_QUEUE_BYTES = 1500;
@@ -13,11 +13,11 @@ const PLANNED_QUEUE_BYTES = 1500;
 export interface PlannedQueue {
   /** The same however the seed is written. */
   key: string;
-  place: string;
+  path: string;
   existing: Queue | undefined;
   /** It names no region, and several have such a queue. */
   isAmbiguous: boolean;
-  change: Change;
+  change: QueueChange;
 }
 
 /** Checks all of it, and changes nothing. */
@@ -34,14 +34,14 @@ export function* planSeed(
     const account = accountOf(scope, section);
     const { protocol, adapter, queues } = account;
     const alongside = namesakesIn(section);
-    for (const { name, place, description: written } of section.entries) {
+    for (const { name, path, description: written } of section.entries) {
       const { region, messages = [] } = written;
       const key = `${queues.id}/${name}/${region ?? ""}`;
-      if (seen.has(key)) throw invalid(place, "the seed has this queue twice.");
+      if (seen.has(key)) throw invalid(path, "the seed has this queue twice.");
       seen.add(key);
       const description = amend(key, written);
-      refuseOthersFields(account, "queue", description, place);
-      const attributes = adapter.planQueue(queues, name, description, place, alongside);
+      refuseOthersFields(account, "queue", description, path);
+      const attributes = adapter.planQueue(queues, name, description, path, alongside);
       const found = queues.find(name, region);
       const existing = found ?? (region === undefined ? queues.named(name)[0] : undefined);
       const shape = {
@@ -52,7 +52,7 @@ export function* planSeed(
       };
       const drafts = yield* draftMessages(account, messages, {
         attributes,
-        listPlace: `${place}.messages`,
+        listPath: `${path}.messages`,
         slicer,
       });
       const change = {
@@ -63,7 +63,7 @@ export function* planSeed(
         shape,
         drafts,
       };
-      planned.push({ key, place, existing, isAmbiguous: existing !== found, change });
+      planned.push({ key, path, existing, isAmbiguous: existing !== found, change });
       if (slicer.spend(QUEUE_UNITS)) yield;
     }
   }
@@ -73,11 +73,11 @@ export function* planSeed(
 /** What storing `wanted` would do. The rest of `planned` counts as skipped. It throws if a target is unclear. */
 export function resultOf(planned: PlannedQueue[], wanted: PlannedQueue[]): SeedResult {
   const targets = new Set<Queue>();
-  for (const { existing, isAmbiguous, place } of wanted) {
+  for (const { existing, isAmbiguous, path } of wanted) {
     if (!existing) continue;
-    if (isAmbiguous) throw invalid(place, 'several regions have a queue of this name. Give its "region".');
+    if (isAmbiguous) throw invalid(path, 'several regions have a queue of this name. Give its "region".');
     if (targets.has(existing))
-      throw invalid(place, "this and another description both fit one queue that exists. Delete that first.");
+      throw invalid(path, "this and another description both fit one queue that exists. Delete that first.");
     targets.add(existing);
   }
   return {
@@ -87,7 +87,7 @@ export function resultOf(planned: PlannedQueue[], wanted: PlannedQueue[]): SeedR
   };
 }
 
-function namesakesIn({ entries }: Section): (name: string) => { name: string; region?: string }[] {
+function namesakesIn({ entries }: SeedSection): (name: string) => { name: string; region?: string }[] {
   const byName = new Map<string, { name: string; region?: string }[]>();
   for (const { name, description } of entries) {
     if (!byName.has(name)) byName.set(name, []);
@@ -96,10 +96,10 @@ function namesakesIn({ entries }: Section): (name: string) => { name: string; re
   return (name) => byName.get(name) ?? [];
 }
 
-function accountOf(scope: Scope, { location, place }: Section): Account {
+function accountOf(scope: Scope, { location, path }: SeedSection): Account {
   try {
     return accountFor(scope, location);
   } catch (error) {
-    throw error instanceof ControlError ? invalid(place, error.message) : error;
+    throw error instanceof ControlError ? invalid(path, error.message) : error;
   }
 }

@@ -2,25 +2,25 @@ import { MAIN, partOf, PROTOCOLS, type ProtocolName } from "../../protocols/part
 import type { Seed, SeedQueue, SeedQueues } from "./schemas";
 import type { QueueLocation } from "../queues/schemas";
 
-/** The start of a pattern for the place of a queue. A name may end in a suffix of its protocol's, after a dot. */
-export const QUEUE_PLACE = String.raw`(\w+\.)?(accounts\.[^.]+\.)?queues\.[^.[]+(\.(?!messages|attributes|metadata|tags)[^.[]+)*`;
+/** The start of a pattern for the path of a queue. A name may end in a suffix of its protocol's, after a dot. */
+export const QUEUE_PATH = String.raw`(\w+\.)?(accounts\.[^.]+\.)?queues\.[^.[]+(\.(?!messages|attributes|metadata|tags)[^.[]+)*`;
 
 export interface SeedEntry {
   location: QueueLocation;
   name: string;
   /** Where it is in the seed, for errors. */
-  place: string;
+  path: string;
   description: SeedQueue;
 }
 
-export interface Section {
+export interface SeedSection {
   location: QueueLocation;
-  place: string;
+  path: string;
   entries: SeedEntry[];
 }
 
 /** The parts of a seed, one for each account, whichever way their queues are written. */
-export function sectionsOf(seed: Seed): Section[] {
+export function sectionsOf(seed: Seed): SeedSection[] {
   return PROTOCOLS.flatMap((one) => {
     const { queues, accounts = {} } = (partOf(one, seed) ?? {}) as Seed;
     const protocol = one.name as ProtocolName;
@@ -50,7 +50,7 @@ export function withSection<Whole extends Seed>(
   return seed;
 }
 
-function sectionOf(location: QueueLocation, place: string, queues: SeedQueues | undefined): Section[] {
+function sectionOf(location: QueueLocation, path: string, queues: SeedQueues | undefined): SeedSection[] {
   if (queues === undefined) return [];
   const named = Array.isArray(queues)
     ? queues.map((name) => [String(name), null] as const)
@@ -58,8 +58,8 @@ function sectionOf(location: QueueLocation, place: string, queues: SeedQueues | 
   const entries = named.flatMap(([name, value]) =>
     [value ?? {}].flat().map((description, index): SeedEntry => {
       const suffix = Array.isArray(value) ? `[${index}]` : "";
-      return { location, name, place: `${place}.${name}${suffix}`, description };
+      return { location, name, path: `${path}.${name}${suffix}`, description };
     }),
   );
-  return [{ location, place, entries }];
+  return [{ location, path, entries }];
 }

@@ -1,4 +1,4 @@
-// Makes changes all or none, even across a kill, without holding other requests up.
+// Stores all of a set of changes or none, even if the process is killed, while other requests are still served.
 import type { PendingItem } from "../../engine/pending-work";
 import { MemoryReservation } from "../../engine/budget";
 import type { Engine } from "../../engine/engine";
@@ -6,16 +6,20 @@ import { OVERDRAFT_TO_LOAD } from "../../engine/usage";
 import { PROTOCOLS } from "../../protocols/parts";
 import { inSlices, UNITS_PER_SLICE, UNITS_PER_WRITE } from "../../util/slices";
 import { interruptionOf, type Scope } from "../scope";
-import { additionsOf, type Change, makeChange, type Slice, sliceChanges } from "./changes";
+import { additionsOf, type QueueChange, makeChange, type ChangeBatch, sliceChanges } from "./changes";
 
-/** The agenda doubles what is written, which is not worth it for so little. */
+/** Recording work as pending writes it twice, which is not worth it for so little. */
 const MAX_SLICES_IN_ONE_STEP = UNITS_PER_SLICE / UNITS_PER_WRITE;
 
 /**
  * Resolves with the number of messages stored. Meanwhile other requests may see a part of a large job.
  * `lastCheck` runs in the step of the first change, and may still refuse all.
  */
-export async function storeChanges(scope: Scope, changes: Change[], lastCheck?: () => void): Promise<number> {
+export async function storeChanges(
+  scope: Scope,
+  changes: QueueChange[],
+  lastCheck?: () => void,
+): Promise<number> {
   const { engine } = scope.sandbox;
   const slices = await inSlices(sliceChanges(engine, changes));
   if (slices.length <= MAX_SLICES_IN_ONE_STEP) {
@@ -25,7 +29,7 @@ export async function storeChanges(scope: Scope, changes: Change[], lastCheck?: 
   const room = new MemoryReservation(engine.usage.budget.stored);
   room.take(slices.reduce((bytes, { costBytes }) => bytes + costBytes, 0));
   try {
-    const items = await putOnAgenda(scope, slices);
+    const items = await addToPendingWork(scope, slices);
     scope.isRecorded = true;
     const rest = engine.restsBetweenSlices();
     let stored = 0;
@@ -33,7 +37,7 @@ export async function storeChanges(scope: Scope, changes: Change[], lastCheck?: 
       await rest();
       if (!engine.pendingWork.has(item)) throw interruptionOf(scope.sandbox);
       if (item === items[0] && lastCheck) abandonUnless(lastCheck, engine, items);
-      const slice = item.work as Slice;
+      const slice = item.work as ChangeBatch;
       room.add(-slice.costBytes);
       engine.pendingWork.remove(item);
       stored += engine.usage.withRoomGranted(() => makeChanges(scope, slice.changes));
@@ -44,8 +48,8 @@ export async function storeChanges(scope: Scope, changes: Change[], lastCheck?: 
   }
 }
 
-export function storeInOneStep(scope: Scope, changes: Change[]): number {
-  requireSameRealm(scope);
+export function storeInOneStep(scope: Scope, changes: QueueChange[]): number {
+  requireNoReset(scope);
   return scope.sandbox.engine.usage.allOrNothing(additionsOf(changes), () => makeChanges(scope, changes));
 }
 
@@ -54,25 +58,25 @@ export async function finishJobs(engine: Engine, items: PendingItem[]): Promise<
   const loading = PROTOCOLS.map(
     async (protocol) => [protocol.name, await protocol.loadKitAdapter()] as const,
   );
-  const dialects = new Map(await Promise.all(loading));
+  const adapters = new Map(await Promise.all(loading));
   for (const item of items) {
     if (!engine.pendingWork.has(item)) return;
-    const { changes, costBytes } = item.work as Slice;
+    const { changes, costBytes } = item.work as ChangeBatch;
     engine.usage.requireRoom(costBytes, OVERDRAFT_TO_LOAD);
     engine.pendingWork.remove(item);
     engine.usage.withRoomGranted(() => {
-      for (const change of changes) makeChange(engine, dialects.get(change.protocol)!, change);
+      for (const change of changes) makeChange(engine, adapters.get(change.protocol)!, change);
     });
     await engine.written();
   }
 }
 
-async function putOnAgenda(scope: Scope, slices: Slice[]): Promise<PendingItem[]> {
+async function addToPendingWork(scope: Scope, slices: ChangeBatch[]): Promise<PendingItem[]> {
   const { engine } = scope.sandbox;
   const serials = slices.map(() => engine.usage.nextSerial());
   const items = slices.map((work, index) => ({ serial: serials[index]!, lastSerial: serials.at(-1)!, work }));
   for (const item of items) {
-    requireSameRealm(scope);
+    requireNoReset(scope);
     engine.pendingWork.add(item);
     await engine.written();
   }
@@ -88,18 +92,14 @@ function abandonUnless(check: () => void, { pendingWork }: Engine, items: Pendin
   }
 }
 
-function makeChanges({ sandbox, context, served }: Scope, changes: Change[]): number {
-  const make = (change: Change): number =>
-    makeChange(
-      sandbox.engine,
-      served.find(({ protocol }) => protocol.name === change.protocol)!.adapter,
-      change,
-    );
+function makeChanges({ sandbox: { engine }, context, enabled }: Scope, changes: QueueChange[]): number {
+  const adapters = new Map(enabled.map(({ protocol, adapter }) => [protocol.name, adapter]));
+  const make = (change: QueueChange): number => makeChange(engine, adapters.get(change.protocol)!, change);
   return context.act(() => changes.reduce((stored, change) => stored + make(change), 0));
 }
 
 /** What one test began must not land in the next test's queues. */
-function requireSameRealm({ sandbox, context }: Scope): void {
+function requireNoReset({ sandbox, context }: Scope): void {
   if (sandbox.engine.failure) throw sandbox.engine.failure;
   if (sandbox.resets !== context.resetsAtStart) throw interruptionOf(sandbox);
 }

@@ -2,7 +2,7 @@ import type { MemoryReservation } from "../../../engine/budget";
 import { inOneGo, WorkSlicer, type Slices } from "../../../util/slices";
 import { MIB } from "../../../util/units";
 import { invalid } from "../../../util/control-error";
-import { QUEUE_PLACE } from "../sections";
+import { QUEUE_PATH } from "../sections";
 import type { NewMessage } from "../schemas";
 import { JsonScanner } from "./json-scanner";
 
@@ -16,15 +16,15 @@ const MESSAGE_BYTES = 600;
 const BYTES_PER_UNIT = 2000;
 /** No protocol takes a longer message. */
 const MAX_JSON_LENGTH = MIB;
-const MESSAGES_PLACE = new RegExp(String.raw`^(${QUEUE_PLACE}(\[\d+\])?\.)?messages$`);
+const MESSAGES_PATH = new RegExp(String.raw`^(${QUEUE_PATH}(\[\d+\])?\.)?messages$`);
 
-export interface PlacedMessage {
-  /** The place of its list, such as queues.orders.messages. */
-  listPlace: string;
+export interface MessageInList {
+  /** The path of its list, such as queues.orders.messages. */
+  listPath: string;
   message: NewMessage;
 }
 
-/** Reads a seed or a request, and pays for each value before it builds the next. It does not check the shape. */
+/** Reads a seed or a request, and reserves memory for each value before it builds the next. It checks no schema. */
 export class InputReader {
   private readonly scanner: JsonScanner;
   private readonly slicer = new WorkSlicer();
@@ -46,7 +46,7 @@ export class InputReader {
   }
 
   /** Gives the messages one at a time, and then returns the rest, with its lists of messages empty. */
-  *stream(): Generator<PlacedMessage, object> {
+  *stream(): Generator<MessageInList, object> {
     for (const reading = this.read(true); ;) {
       const next = reading.next();
       if (next.done) return next.value;
@@ -54,7 +54,7 @@ export class InputReader {
     }
   }
 
-  private *read(isStreaming: boolean): Generator<PlacedMessage | void, object> {
+  private *read(isStreaming: boolean): Generator<MessageInList | void, object> {
     const isObject = this.scanner.peek() === "{";
     const input = yield* this.walk("", isStreaming);
     this.scanner.end();
@@ -62,7 +62,7 @@ export class InputReader {
     return input as object;
   }
 
-  private *walk(place: string, isStreaming: boolean): Generator<PlacedMessage | void, unknown> {
+  private *walk(path: string, isStreaming: boolean): Generator<MessageInList | void, unknown> {
     if (this.hasDoneSlice()) yield;
     const opener = this.scanner.peek();
     if (opener !== "{" && opener !== "[") return this.scalar();
@@ -70,34 +70,34 @@ export class InputReader {
     if (opener === "{") {
       const entries: [string, unknown][] = [];
       for (const key of this.keys())
-        entries.push([key, yield* this.walk(place ? `${place}.${key}` : key, isStreaming)]);
+        entries.push([key, yield* this.walk(path ? `${path}.${key}` : key, isStreaming)]);
       return Object.fromEntries(entries);
     }
     const items: unknown[] = [];
-    const hasMessages = MESSAGES_PLACE.test(place);
+    const hasMessages = MESSAGES_PATH.test(path);
     for (const index of this.scanner.indexes()) {
-      const itemPlace = `${place}[${index}]`;
+      const itemPath = `${path}[${index}]`;
       if (this.hasDoneSlice()) yield;
-      if (!hasMessages) items.push(yield* this.walk(itemPlace, isStreaming));
-      else if (!isStreaming) items.push(this.message(itemPlace));
+      if (!hasMessages) items.push(yield* this.walk(itemPath, isStreaming));
+      else if (!isStreaming) items.push(this.message(itemPath));
       else {
-        yield { listPlace: place, message: this.message(itemPlace) };
+        yield { listPath: path, message: this.message(itemPath) };
         this.memory.add(-this.messageBytes);
       }
     }
     return items;
   }
 
-  private message(place: string): NewMessage {
+  private message(path: string): NewMessage {
     this.messageBytes = 0;
     this.take(MESSAGE_BYTES);
-    if (this.scanner.peek() !== "{") return this.field(place) as NewMessage;
+    if (this.scanner.peek() !== "{") return this.field(path) as NewMessage;
     const fields = new Map<string, unknown>();
     for (const key of this.keys()) {
-      if (key === "json") fields.set(key, this.jsonText(place));
+      if (key === "json") fields.set(key, this.jsonText(path));
       else if (key === "dequeueCount" && /\d/.test(this.scanner.peek()))
         fields.set(key, Number(this.scanner.literal()));
-      else fields.set(key, this.field(place));
+      else fields.set(key, this.field(path));
     }
     if (fields.has("json") && !fields.has("text")) {
       fields.set("text", fields.get("json"));
@@ -106,9 +106,9 @@ export class InputReader {
     return Object.fromEntries(fields);
   }
 
-  private field(place: string): unknown {
+  private field(path: string): unknown {
     return "{[".includes(this.scanner.peek())
-      ? inOneGo(this.walk(place, false) as Slices<unknown>)
+      ? inOneGo(this.walk(path, false) as Slices<unknown>)
       : this.scalar();
   }
 
@@ -121,17 +121,17 @@ export class InputReader {
   }
 
   /** A message's "json" goes straight to text, so its numbers stay as typed and its objects are never built. */
-  private jsonText(place: string): string {
+  private jsonText(path: string): string {
     this.jsonLength = 0;
-    return this.paidFor(this.compactJson(place));
+    return this.paidFor(this.compactJson(path));
   }
 
-  private compactJson(place: string): string {
+  private compactJson(path: string): string {
     const { scanner } = this;
     const counted = (text: string): string => {
       this.jsonLength += text.length;
       if (this.jsonLength <= MAX_JSON_LENGTH) return text;
-      throw invalid(`${place}.json`, `it has more than ${MAX_JSON_LENGTH} bytes, which no message can hold.`);
+      throw invalid(`${path}.json`, `it has more than ${MAX_JSON_LENGTH} bytes, which no message can hold.`);
     };
     const opener = scanner.peek();
     if (opener === '"') return counted(JSON.stringify(scanner.string()));
@@ -142,7 +142,7 @@ export class InputReader {
       (key) => {
         const label = typeof key === "string" ? `${JSON.stringify(key)}:` : "";
         this.jsonLength++;
-        return counted(label) + this.compactJson(place);
+        return counted(label) + this.compactJson(path);
       },
     );
     return [opener, members.join(), closer].join("");

@@ -8,7 +8,7 @@ const MAX_TOKEN_LENGTH = 16 * MIB;
 const WORD = /[^\s,:[\]{}"]*/y;
 const LONGEST_WORD = 4096;
 
-/** Steps through JSON that comes in pieces. Unlike JSON.parse it keeps numbers as typed, and refuses repeated keys. */
+/** Steps through JSON that comes in chunks. Unlike JSON.parse it keeps numbers as typed, and refuses repeated keys. */
 export class JsonScanner {
   private text = "";
   private position = 0;
@@ -18,7 +18,7 @@ export class JsonScanner {
   private afterReturn = -1;
   private depth = 0;
 
-  constructor(private readonly pieces: Iterator<string>) {}
+  constructor(private readonly chunks: Iterator<string>) {}
 
   /** The next character that is not white space, or "" at the end. */
   peek(): string {
@@ -129,9 +129,9 @@ export class JsonScanner {
   }
 
   private readMore(): boolean {
-    for (let piece = this.pieces.next(); !piece.done; piece = this.pieces.next()) {
-      if (piece.value === "") continue;
-      this.text = this.text.slice(this.position) + piece.value;
+    for (let chunk = this.chunks.next(); !chunk.done; chunk = this.chunks.next()) {
+      if (chunk.value === "") continue;
+      this.text = this.text.slice(this.position) + chunk.value;
       this.lineStart -= this.position;
       this.afterReturn -= this.position;
       this.position = 0;

@@ -2,9 +2,9 @@
 import yaml from "js-yaml";
 import type { MemoryReservation } from "../../../engine/budget";
 import { invalid } from "../../../util/control-error";
-import { QUEUE_PLACE } from "../sections";
+import { QUEUE_PATH } from "../sections";
 import { JSON_LITERAL, MAX_DEPTH } from "./json-scanner";
-import { Slip, slipMarker } from "./yaml-slips";
+import { LikelyTypo, typoMarker } from "./yaml-typos";
 
 const MAX_ALIASED_VALUES = 1_000_000;
 const NODE_BYTES = 100;
@@ -14,12 +14,12 @@ const TEXT_PIECE_BYTES = 64;
 const BOOLEAN = /^(true|True|TRUE|false|False|FALSE)$/;
 const NULL = /^(null|Null|NULL|~)$/;
 const OLD_BOOLEAN = /^(yes|no|on|off)$/i;
-const QUEUE = new RegExp(`^${QUEUE_PLACE}$`);
+const QUEUE = new RegExp(`^${QUEUE_PATH}$`);
 /** Where true, false and null are values. Anywhere else they are text. */
 const TYPED_PLACE = /\.messages\[\d+\]\.(base64$|json($|[.[]))/;
 
-/** An unquoted scalar whose meaning depends on its place. */
-class Unquoted {
+/** An unquoted scalar whose meaning depends on where it is in the seed. */
+class UnquotedScalar {
   readonly [Symbol.toStringTag] = "Unquoted";
   constructor(private readonly source: string) {}
   toString(): string {
@@ -36,7 +36,7 @@ const SCHEMA = yaml.FAILSAFE_SCHEMA.extend({
           kind: "scalar",
           resolve: (text: string) =>
             [JSON_LITERAL, BOOLEAN, NULL, OLD_BOOLEAN].some((form) => form.test(text)),
-          construct: (text: string) => new Unquoted(text),
+          construct: (text: string) => new UnquotedScalar(text),
         }),
     ),
   ],
@@ -52,7 +52,7 @@ export function yamlAsJson(source: string, memory: MemoryReservation): () => Gen
 
 function load(source: string, memory: MemoryReservation): unknown {
   for (const breaks = /\r\n?|[\\\n']/g; breaks.test(source);) memory.take(TEXT_PIECE_BYTES);
-  const markSlips = slipMarker();
+  const markSlips = typoMarker();
   try {
     return yaml.load(source, {
       schema: SCHEMA,
@@ -69,42 +69,46 @@ function load(source: string, memory: MemoryReservation): unknown {
 }
 
 function isCollection(value: unknown): value is object {
-  return typeof value === "object" && value !== null && !(value instanceof Unquoted || value instanceof Slip);
+  return (
+    typeof value === "object" &&
+    value !== null &&
+    !(value instanceof UnquotedScalar || value instanceof LikelyTypo)
+  );
 }
 
 /** Aliases can make a small file endless, so the work is counted. */
 class JsonWriter {
   constructor(private valuesLeft: number) {}
 
-  *write(value: unknown, place: string, depth: number): Generator<string, void, void> {
+  *write(value: unknown, path: string, depth: number): Generator<string, void, void> {
     if (depth > MAX_DEPTH) throw invalid("", `it is nested more than ${MAX_DEPTH} deep.`);
     if (--this.valuesLeft < 0)
       throw invalid("", `its aliases stand for more than ${MAX_ALIASED_VALUES} values.`);
-    if (value instanceof Slip) {
-      if (value.isWrongAt(place)) throw invalid(place, value.problem);
-      return yield* this.write(value.value, place, depth);
+    if (value instanceof LikelyTypo) {
+      if (value.isWrongAt(path)) throw invalid(path, value.problem);
+      return yield* this.write(value.value, path, depth);
     }
     if (!isCollection(value))
-      return yield value instanceof Unquoted ? meaningOf(String(value), place) : JSON.stringify(value);
+      return yield value instanceof UnquotedScalar ? meaningOf(String(value), path) : JSON.stringify(value);
     const isList = Array.isArray(value);
     let separator = "";
     yield isList ? "[" : "{";
     for (const [key, member] of isList ? value.entries() : Object.entries(value)) {
       yield isList ? separator : `${separator}${JSON.stringify(key)}:`;
-      yield* this.write(member, isList ? `${place}[${key}]` : `${place}${place && "."}${key}`, depth + 1);
+      yield* this.write(member, isList ? `${path}[${key}]` : `${path}${path && "."}${key}`, depth + 1);
       separator = ",";
     }
     yield isList ? "]" : "}";
   }
 }
 
-function meaningOf(word: string, place: string): string {
-  const isTyped = TYPED_PLACE.test(place);
-  if (NULL.test(word)) return isTyped || QUEUE.test(place) ? "null" : JSON.stringify(word);
+function meaningOf(word: string, path: string): string {
+  const isTyped = TYPED_PLACE.test(path);
+  if (NULL.test(word)) return isTyped || QUEUE.test(path) ? "null" : JSON.stringify(word);
   if (isTyped && BOOLEAN.test(word)) return word.toLowerCase();
   if (isTyped && OLD_BOOLEAN.test(word))
     throw invalid(
-      place,
+      path,
       `${word} is a boolean in YAML 1.1 and text in 1.2. Write true or false, or put text in quotes.`,
     );
   return JSON_LITERAL.test(word) ? word : JSON.stringify(word);

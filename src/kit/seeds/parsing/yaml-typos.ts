@@ -1,9 +1,9 @@
-// Slips of the hand that are valid YAML, and would store something other than what was meant.
+// Typing mistakes that are valid YAML, and would store something other than what was meant.
 import type { State } from "js-yaml";
 import { shorten } from "../../../util/log";
-import { QUEUE_PLACE } from "../sections";
+import { QUEUE_PATH } from "../sections";
 
-const QUEUE = new RegExp(`^${QUEUE_PLACE}$`);
+const QUEUE = new RegExp(`^${QUEUE_PATH}$`);
 const MESSAGE = /\.messages\[\d+\]$/;
 const IN_BODY = /\.messages\[\d+\]($|\.text$|\.json)/;
 const IN_JSON = /\.messages\[\d+\]\.json($|[.[])/;
@@ -14,14 +14,14 @@ const MESSAGE_FIELD = /^\s*((text|json):[^ \t\r\n]+)/;
 const NUMBER_SIGN = /[ \t]*(#\d\w*)/y;
 const NEXT_MARK = /\s*(?:#.*\s*)*(.?)/y;
 
-/** A value that is a mistake in some places of a seed. */
-export class Slip {
+/** A value that is a mistake at some paths of a seed. */
+export class LikelyTypo {
   /** With this, the parser makes a key of it by its `toString`. */
-  readonly [Symbol.toStringTag] = "Slip";
+  readonly [Symbol.toStringTag] = "LikelyTypo";
 
   constructor(
     readonly value: unknown,
-    readonly isWrongAt: (place: string) => boolean,
+    readonly isWrongAt: (path: string) => boolean,
     readonly problem: string,
   ) {}
 
@@ -37,8 +37,8 @@ interface OpenNode {
   loneWords: string[];
 }
 
-/** A listener for the parser, which puts a `Slip` in the place of each doubtful value. */
-export function slipMarker(): (event: "open" | "close", state: State) => void {
+/** A listener for the parser, which replaces each doubtful value with a `LikelyTypo`. */
+export function typoMarker(): (event: "open" | "close", state: State) => void {
   const open: OpenNode[] = [];
   return (event, state) => {
     const { input, position, kind } = state;
@@ -50,29 +50,30 @@ export function slipMarker(): (event: "open" | "close", state: State) => void {
     if (parent && kind === "scalar" && !isKey && !parent.awaitsValue) parent.loneWords.push(String(result));
     if (parent) parent.awaitsValue = isKey;
 
-    if (kind === "mapping") for (const key of loneWords) (result as Record<string, Slip>)[key] = loneKey(key);
-    if (kind === "scalar" && !isKey && !(result instanceof Slip))
+    if (kind === "mapping")
+      for (const key of loneWords) (result as Record<string, LikelyTypo>)[key] = loneKey(key);
+    if (kind === "scalar" && !isKey && !(result instanceof LikelyTypo))
       state.result =
-        slipInScalar(result, input.slice(start, position), matchAt(NUMBER_SIGN, input, position)) ?? result;
+        typoInScalar(result, input.slice(start, position), matchAt(NUMBER_SIGN, input, position)) ?? result;
   };
 }
 
 /** As in {id:42} or {total: 1,000}. */
-function loneKey(key: string): Slip {
+function loneKey(key: string): LikelyTypo {
   const problem = key.includes(":")
     ? missingSpace(key)
     : `"${shorten(key, 40)}" has no value. Write "key: value", and put text that has a comma in quotes.`;
-  return new Slip(null, (place) => !QUEUE.test(place), problem);
+  return new LikelyTypo(null, (path) => !QUEUE.test(path), problem);
 }
 
-function slipInScalar(value: unknown, source: string, comment: string | undefined): Slip | undefined {
+function typoInScalar(value: unknown, source: string, comment: string | undefined): LikelyTypo | undefined {
   const field = MESSAGE_FIELD.exec(source)?.[1];
-  if (field) return new Slip(value, (place) => MESSAGE.test(place), missingSpace(field));
+  if (field) return new LikelyTypo(value, (path) => MESSAGE.test(path), missingSpace(field));
   const pair = PAIR_ON_ITS_OWN_LINE.exec(source)?.[1];
-  if (pair) return new Slip(value, (place) => IN_JSON.test(place), missingSpace(pair));
+  if (pair) return new LikelyTypo(value, (path) => IN_JSON.test(path), missingSpace(pair));
   if (!comment || typeof value !== "string" || /^\s*["'|>]/.test(source)) return undefined;
   const problem = `YAML takes "${shorten(comment, 40)}" for a comment. Put the text in quotes, or a space after "#".`;
-  return new Slip(value, (place) => IN_BODY.test(place), problem);
+  return new LikelyTypo(value, (path) => IN_BODY.test(path), problem);
 }
 
 function missingSpace(pair: string): string {

@@ -6,7 +6,7 @@ import type { NewMessage, Seed, SeedQueue } from "../kit/seeds/schemas";
 import type { QueueLocation } from "../kit/queues/schemas";
 import { UsageError } from "../util/errors";
 import { QUEUE_UNITS } from "../util/slices";
-import { partsOf, unitsOfMessage } from "./batches";
+import { partsOf, unitsOfMessage } from "./parts";
 
 export interface ImportedQueue extends SeedEntry {
   total: number;
@@ -28,7 +28,7 @@ interface QueuedMessage {
   index: number;
 }
 
-/** `queues` are by the place of their messages, in the order of the file. */
+/** `queues` are by the path of their messages, in the order of the file. */
 export function* unstoredParts(
   file: SeedFile,
   queues: Map<string, ImportedQueue>,
@@ -45,11 +45,11 @@ export function* unstoredParts(
   }
 }
 
-/** A part as a seed, with its pieces in the order in which the server will meet them. */
+/** A part as a seed, with its ranges in the order in which the server will meet them. */
 export function seedOf(
   part: MessageRange[],
   describe: (description: SeedQueue) => SeedQueue,
-): { seed: Seed; placed: { place: string; range: MessageRange }[] } {
+): { seed: Seed; located: { path: string; range: MessageRange }[] } {
   const ranges = new Map<SeedQueue, MessageRange>();
   const sections = new Map<QueueLocation, Map<string, SeedQueue[]>>();
   for (const range of part) {
@@ -63,24 +63,24 @@ export function seedOf(
   for (const [location, byName] of sections) withSection(seed, location, Object.fromEntries(byName));
   return {
     seed,
-    placed: entriesOf(seed).map(({ place, description }) => ({ place, range: ranges.get(description)! })),
+    located: entriesOf(seed).map(({ path, description }) => ({ path, range: ranges.get(description)! })),
   };
 }
 
-export function rethrowWithPathInFile(error: Error, placed: { place: string; range: MessageRange }[]): never {
-  const found = placed.find(({ place }) => detailsOf(error).path?.startsWith(`${place}.messages[`));
+export function rethrowWithPathInFile(error: Error, located: { path: string; range: MessageRange }[]): never {
+  const found = located.find(({ path }) => detailsOf(error).path?.startsWith(`${path}.messages[`));
   if (!found) throw error;
-  const { place, range } = found;
-  throw inWholeList(error, `${place}.messages`, `${range.queue.place}.messages`, range.offset);
+  const { path, range } = found;
+  throw inWholeList(error, `${path}.messages`, `${range.queue.path}.messages`, range.offset);
 }
 
 function* unstoredLines(file: SeedFile, queues: Map<string, ImportedQueue>): Generator<QueuedMessage> {
   const stream = file.stream();
-  for (const [listPlace, queue] of queues) {
+  for (const [listPath, queue] of queues) {
     const skipped = queue.stored ?? queue.total;
     for (let index = 0; index < queue.total; index++) {
       const next = stream.next();
-      if (next.done || next.value.listPlace !== listPlace)
+      if (next.done || next.value.listPath !== listPath)
         throw new UsageError("The file has changed meanwhile.");
       if (index >= skipped) yield { queue, message: next.value.message, index };
     }

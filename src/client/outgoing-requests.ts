@@ -7,7 +7,7 @@ type Listener = (message: unknown) => void;
 const PENDING_WORK = /Req|ConnectWrap/;
 
 /** Follows the requests that this process makes, to any server, with node:http or with fetch. */
-export class Traffic {
+export class OutgoingRequests {
   begun = 0;
   private readonly underWay = new Set<unknown>();
   private readonly listeners: [string, Listener][];

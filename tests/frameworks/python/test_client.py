@@ -126,7 +126,14 @@ def test_a_failure_is_explained(pytester, workers):
     """)
     result = pytester.runpytest_subprocess("-n", workers)
     result.assert_outcomes(failed=1)
-    result.stdout.fnmatch_lines(["expired-unprocessed in orders*", "'order 42' in orders*", "* sent *", "* expired *"])
+    result.stdout.fnmatch_lines(["expired-unprocessed in orders*", '"order 42" in orders*', "* sent *", "* expired"])
+
+
+def test_an_error_has_details(emulator):
+    with pytest.raises(queuestone.QueuestoneError) as refusal:
+        emulator.queue("missing").info()
+    assert refusal.value.code == "NotFound"
+    assert refusal.value.details == {"reason": "no-such-queue", "queue": "missing"}
 
 
 def test_without_a_server(pytester, monkeypatch):

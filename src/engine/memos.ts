@@ -1,5 +1,5 @@
 import { LargeMap } from "../util/large-map";
-import { sortedSet } from "./sorted";
+import { compareText, sortedSet } from "./sorted";
 
 /** Something that a queue remembers for a while, such as that a message was sent already. */
 export interface Memo {
@@ -37,8 +37,4 @@ export class MemoIndex {
   nextToExpire(): Memo | undefined {
     return this.expiring.minKey();
   }
-}
-
-function compareText(a: string, b: string): number {
-  return a < b ? -1 : a > b ? 1 : 0;
 }

@@ -1,6 +1,6 @@
 import { LargeMap } from "../util/large-map";
 import { isHidden, type Message } from "./message";
-import { type SortedSet, sortedSet } from "./sorted";
+import { compareText, type SortedSet, sortedSet } from "./sorted";
 
 /** Decides which ready messages go next. It is told of every message, and again whenever one's state changes. */
 export interface Ordering {
@@ -46,7 +46,7 @@ export class SortedOrdering implements Ordering {
 
 /** Then by id, as a number: one that was given out earlier may arrive later. */
 export const byPriority = (a: Message, b: Message): number =>
-  a.priority - b.priority || a.id.length - b.id.length || (a.id < b.id ? -1 : a.id > b.id ? 1 : 0);
+  a.priority - b.priority || a.id.length - b.id.length || compareText(a.id, b.id);
 
 export class PriorityOrdering extends SortedOrdering {
   urgent = 0;

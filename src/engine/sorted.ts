@@ -7,6 +7,8 @@ export function sortedSet<Item>(compare: (a: Item, b: Item) => number): SortedSe
   return new BTree<Item, undefined>(undefined, compare);
 }
 
+export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
+
 export function take<Item>(items: Iterable<Item>, count: number): Item[] {
   const taken: Item[] = [];
   if (count <= 0) return taken;

@@ -6,7 +6,7 @@ import { OPERATIONS } from "./operations/table";
 import { formatDuration } from "../../util/duration";
 import { type KitAdapterFor, putWithPolicy } from "../kit-adapter";
 import { invalid } from "../../util/control-error";
-import { checkAt, checkLife, checkXmlText, readDuration } from "../../util/schema/checks";
+import { checkAt, checkLifetime, checkXmlText, readDuration } from "../../util/schema/checks";
 import type { messageFields, queueFields } from "./schemas";
 
 export const azureAdapter: KitAdapterFor<typeof queueFields, typeof messageFields> = {
@@ -43,7 +43,7 @@ export const azureAdapter: KitAdapterFor<typeof queueFields, typeof messageField
       throw invalid(place, `the text has ${bytes} bytes, and Azure allows ${MAX_TEXT_BYTES}.`);
     const { ttl } = description;
     const ttlMs = ttl === "never" ? Infinity : (readDuration(ttl, `${place}.ttl`) ?? DEFAULT_TTL_MS);
-    checkLife(options, ttlMs, "its ttl", place);
+    checkLifetime(options, ttlMs, "its ttl", place);
     return { body, options: ttlMs === Infinity ? options : Object.assign(options, { ttlMs }) };
   },
 

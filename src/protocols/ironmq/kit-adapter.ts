@@ -1,5 +1,5 @@
 import type { Namespace } from "../../engine/namespace";
-import { checkAt, checkLife } from "../../util/schema/checks";
+import { checkAt, checkLifetime } from "../../util/schema/checks";
 import { invalid } from "../../util/control-error";
 import type { Fields } from "../../util/json";
 import { SECOND } from "../../util/units";
@@ -50,7 +50,7 @@ export const ironMqAdapter: KitAdapterFor<typeof queueFields, typeof messageFiel
     // An error queue's message quotes a whole request's worth, and must fit when it is exported.
     const maxBytes = 8 * MAX_BYTES.request;
     if (Buffer.byteLength(text) > maxBytes) throw invalid(place, `it has more than ${maxBytes} bytes.`);
-    checkLife(
+    checkLifetime(
       options,
       (settings as Settings).message_expiration * SECOND,
       "the queue's message_expiration",

@@ -30,7 +30,7 @@ import { isFields, parseObject } from "../../util/json";
 import { SECOND } from "../../util/units";
 import { type KitAdapterFor, removedKeys } from "../kit-adapter";
 import { invalid } from "../../util/control-error";
-import { checkAt, checkLife, checkXmlText } from "../../util/schema/checks";
+import { checkAt, checkLifetime, checkXmlText } from "../../util/schema/checks";
 import { storeOnce } from "./deduplication";
 import type { messageFields, queueFields } from "./schemas";
 
@@ -122,7 +122,7 @@ export const sqsAdapter: KitAdapterFor<typeof queueFields, typeof messageFields>
       throw invalid(place, `it has ${bytes} bytes, and SQS allows ${MAX_MESSAGE_BYTES}.`);
     if (settings.FifoQueue && group === undefined)
       throw invalid(place, 'a message in a FIFO queue needs a "group".', { reason: "group-required" });
-    checkLife(
+    checkLifetime(
       options,
       Number(settings.MessageRetentionPeriod) * SECOND,
       "the queue's retention period",

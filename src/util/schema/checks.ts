@@ -22,18 +22,19 @@ export function readDuration(
   return milliseconds;
 }
 
-/** `limit` says what ends the message's life. */
-export function checkLife(
+/** `limit` says what ends the message's lifetime. */
+export function checkLifetime(
   { ageMs = 0, delayMs = 0 }: SendOptions,
-  lifeMs: number,
+  lifetimeMs: number,
   limit: string,
   path: string,
 ): void {
-  if (ageMs + delayMs < lifeMs) return;
-  const life = `${limit} of ${formatDuration(lifeMs)}`;
-  if (ageMs >= lifeMs) throw invalid(path, `it would have expired: its age is not less than ${life}.`);
+  if (ageMs + delayMs < lifetimeMs) return;
+  const lifetime = `${limit} of ${formatDuration(lifetimeMs)}`;
+  if (ageMs >= lifetimeMs)
+    throw invalid(path, `it would have expired: its age is not less than ${lifetime}.`);
   const wait = ageMs > 0 ? "its age and delay together are" : "its delay is";
-  throw invalid(`${path}.delay`, `it would expire before it appears: ${wait} not less than ${life}.`);
+  throw invalid(`${path}.delay`, `it would expire before it appears: ${wait} not less than ${lifetime}.`);
 }
 
 export function checkXmlText(text: string, path: string): void {

@@ -1,6 +1,5 @@
 import fs from "node:fs";
 import type { StoreOwner } from "../engine/store";
-import { plural } from "../util/plural";
 import type { FolderInspection } from "./recovery/inspection";
 import { describeLostTail, LAST_WRITE_FILE, type LastWrite, LastWriteFile } from "./last-write";
 import { type LoadResult, loadRows, type RowSource, rowSourceOf } from "./read-rows";

@@ -1,5 +1,4 @@
 // Checks of what a schema cannot tell. Each throws an error that names the path.
-import type { SendOptions } from "../../engine/message";
 import { formatDuration, toMilliseconds } from "../duration";
 import { shorten } from "../log";
 import { DAY } from "../units";
@@ -24,7 +23,7 @@ export function readDuration(
 
 /** `limit` says what ends the message's lifetime. */
 export function checkLifetime(
-  { ageMs = 0, delayMs = 0 }: SendOptions,
+  { ageMs = 0, delayMs = 0 }: { ageMs?: number; delayMs?: number },
   lifetimeMs: number,
   limit: string,
   path: string,

@@ -1,5 +1,4 @@
 // The schemas that the OpenAPI document names, and that a generated client therefore has as types.
-import type { Schema as JsonSchema } from "@cfworker/json-schema";
 import * as clock from "../kit/clock/schemas";
 import * as faults from "../kit/faults/schemas";
 import * as history from "../kit/history/schemas";
@@ -47,5 +46,5 @@ const DESCRIPTIONS = {
 export const NAMED_SCHEMAS = Object.entries(DESCRIPTIONS).map(([name, description]) => ({
   name,
   description,
-  schema: SCHEMAS[name as keyof typeof DESCRIPTIONS] as JsonSchema,
+  schema: SCHEMAS[name as keyof typeof DESCRIPTIONS],
 }));

@@ -12,7 +12,7 @@ export function setToken(token: string): void {
   sessionStorage.setItem(TOKEN_KEY, token);
 }
 
-/** It acts on the sandbox that is shown. */
+/** Calls the control API of the sandbox that is shown. */
 export async function call<Name extends OperationName>(
   name: Name,
   input: InputOf<Name>,
@@ -26,7 +26,7 @@ export async function call<Name extends OperationName>(
 export async function follow(listener: (event: ServerEvent) => void, signal: AbortSignal): Promise<void> {
   const reader = (await open("/events", { signal })).body!.pipeThrough(new TextDecoderStream()).getReader();
   const feed = eventReader(listener);
-  for (let piece = await reader.read(); !piece.done; piece = await reader.read()) feed(piece.value);
+  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) feed(chunk.value);
 }
 
 async function open(path: string, init: RequestInit): Promise<Response> {

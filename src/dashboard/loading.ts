@@ -6,23 +6,23 @@ const MIN_REFRESH_MS = 400;
 const PAUSE_PER_LOAD = 4;
 const MAX_REFRESH_MS = 5000;
 
-interface Loaded<Data> {
+interface LoadResult<Data> {
   data?: Data;
   error?: string;
-  /** The error is that there is no such thing. */
+  /** The server answered NotFound. */
   isGone?: boolean;
 }
 
 /**
- * Loads at once when `subject` changes, and again when `version` does: one load at a time, with a pause
+ * Loads at once when `target` changes, and again when `version` does: one load at a time, with a pause
  * between, so that a busy server is not made busier. The last data stays until there is newer.
  */
 export function useLoaded<Data>(
   target: string,
   version: unknown,
   load: (signal: AbortSignal) => Promise<Data>,
-): Loaded<Data> & { isCurrent: boolean } {
-  const [result, setResult] = useState<Loaded<Data> & { target?: string }>({});
+): LoadResult<Data> & { isCurrent: boolean } {
+  const [result, setResult] = useState<LoadResult<Data> & { target?: string }>({});
   const latest = useRef(version);
   latest.current = version;
   useEffect(() => {

@@ -3,11 +3,11 @@
 import { type JSX, render } from "preact";
 import { useState } from "preact/hooks";
 import { keepFocus } from "./focus";
-import { useHistory } from "./history";
-import { Connection, type Link, type Live, useLink } from "./live";
+import { Samples, useSamples } from "./samples";
+import { ConnectedAt, type Connection, type ServerState, useConnection } from "./connection";
 import { Header } from "./parts/header";
 import { Notices } from "./parts/notices";
-import { hrefTo, type Route, useRoute } from "./route";
+import { currentRoute, hrefTo, type Route, useBrowserValue } from "./route";
 import { FaultsScreen } from "./screens/faults";
 import { QueueScreen } from "./screens/queue";
 import { QueuesScreen } from "./screens/queues";
@@ -16,15 +16,15 @@ import { TokenScreen } from "./screens/token";
 import { TraceScreen } from "./screens/trace";
 
 function App(): JSX.Element {
-  const route = useRoute();
-  // The key sees to it that nothing of one sandbox is shown as another's.
+  const route = useBrowserValue(window, "hashchange", currentRoute);
+  // The key drops all state when another sandbox is chosen.
   return <Sandbox key={route.sandbox} route={route} />;
 }
 
 function Sandbox({ route }: { route: Route }): JSX.Element {
   const [attempt, setAttempt] = useState(0);
-  const link = useLink(attempt);
-  const { live, problem } = link;
+  const connection = useConnection(attempt);
+  const { server, problem } = connection;
   if (problem?.code === "Unauthorized") return <TokenScreen onEntered={() => setAttempt(attempt + 1)} />;
   if (problem?.code === "NotFound" && route.sandbox)
     return (
@@ -34,7 +34,7 @@ function Sandbox({ route }: { route: Route }): JSX.Element {
         </p>
       </main>
     );
-  if (live) return <Connected live={live} link={link} route={route} />;
+  if (server) return <Connected server={server} connection={connection} route={route} />;
   return (
     <main>
       <p class="empty" role="status">
@@ -44,26 +44,33 @@ function Sandbox({ route }: { route: Route }): JSX.Element {
   );
 }
 
-function Connected({ live, link, route }: { live: Live; link: Link; route: Route }): JSX.Element {
+function Connected({
+  server,
+  connection,
+  route,
+}: {
+  server: ServerState;
+  connection: Connection;
+  route: Route;
+}): JSX.Element {
   const { path, params } = route;
-  const history = useHistory(live, link.isFollowing ?? false);
+  const history = useSamples(server, connection.isFollowing ?? false);
   const queueKey = /^\/queues\/(.+)/.exec(path)?.[1];
   const screen = (): JSX.Element => {
-    if (queueKey)
-      return <QueueScreen key={queueKey} live={live} history={history} queueKey={queueKey} params={params} />;
-    if (path === "/trace") return <TraceScreen live={live} params={params} />;
-    if (path === "/faults") return <FaultsScreen live={live} />;
-    if (path === "/requests") return <RequestsScreen live={live} params={params} />;
-    return <QueuesScreen live={live} history={history} params={params} />;
+    if (queueKey) return <QueueScreen key={queueKey} server={server} queueKey={queueKey} params={params} />;
+    if (path === "/trace") return <TraceScreen server={server} params={params} />;
+    if (path === "/faults") return <FaultsScreen server={server} />;
+    if (path === "/requests") return <RequestsScreen server={server} params={params} />;
+    return <QueuesScreen server={server} params={params} />;
   };
   return (
-    <Connection.Provider value={live.connectedAt}>
-      <Header live={live} route={route} />
-      <Notices live={live} link={link} />
-      <main class={link.problem ? "stale" : undefined} tabIndex={-1}>
-        {screen()}
+    <ConnectedAt.Provider value={server.connectedAt}>
+      <Header server={server} route={route} />
+      <Notices server={server} connection={connection} />
+      <main class={connection.problem ? "stale" : undefined} tabIndex={-1}>
+        <Samples.Provider value={history}>{screen()}</Samples.Provider>
       </main>
-    </Connection.Provider>
+    </ConnectedAt.Provider>
   );
 }
 

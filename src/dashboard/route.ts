@@ -8,14 +8,15 @@ export interface Route {
   params: URLSearchParams;
 }
 
-export function useRoute(): Route {
-  const [route, setRoute] = useState(currentRoute);
+/** What `read` gives, read again whenever `target` fires the event. */
+export function useBrowserValue<Value>(target: EventTarget, event: string, read: () => Value): Value {
+  const [value, setValue] = useState(read);
   useEffect(() => {
-    const update = (): void => setRoute(currentRoute());
-    addEventListener("hashchange", update);
-    return () => removeEventListener("hashchange", update);
+    const update = (): void => setValue(read());
+    target.addEventListener(event, update);
+    return () => target.removeEventListener(event, update);
   }, []);
-  return route;
+  return value;
 }
 
 /** A screen, by default of the sandbox that is shown. An empty parameter is left out. */
@@ -34,7 +35,7 @@ export function hrefWith(changes: Record<string, string>): string {
   return hrefTo(path, { ...Object.fromEntries(params), ...changes });
 }
 
-/** Without a step in the history. */
+/** Changes the URL without adding a step to the browser's history. */
 export function setParams(changes: Record<string, string>): void {
   location.replace(hrefWith(changes));
 }

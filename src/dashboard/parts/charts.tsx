@@ -1,7 +1,8 @@
 import type { JSX } from "preact";
+import { useContext } from "preact/hooks";
 import type { QueueInfo } from "../../kit/queues/schemas";
-import type { Sample } from "../history";
-import type { Queues } from "../live";
+import { Samples } from "../samples";
+import { type QueuesByKey, STATES } from "../connection";
 import { number } from "../text";
 
 /** Its name is also its colour's class. A value is undefined where it is not known. */
@@ -10,23 +11,15 @@ type Series = [name: string, values: (number | undefined)[]];
 const HEIGHT = 100;
 /** The chart widens from this as samples come, so that it is not a sliver at first. */
 const MIN_SECONDS = 10;
-const STATES = ["ready", "delayed", "leased", "buried"] as const;
 const ACTIVITIES = ["sent", "received", "deleted"] as const;
 
 /** Samples do not change, so each is added up once. */
-const totals = new WeakMap<Queues, Record<string, number>>();
+const totals = new WeakMap<QueuesByKey, Record<string, number>>();
 
-/** Of one queue, or of all. */
-export function Charts({
-  history,
-  present,
-  queueKey,
-}: {
-  history: Sample[];
-  present: Queues;
-  queueKey?: string;
-}): JSX.Element {
-  const figuresOf = (queues: Queues): Record<string, number> => {
+/** The depth and the rates of one queue, or of all. */
+export function Charts({ present, queueKey }: { present: QueuesByKey; queueKey?: string }): JSX.Element {
+  const history = useContext(Samples);
+  const figuresOf = (queues: QueuesByKey): Record<string, number> => {
     if (queueKey) return sum([queues.get(queueKey)]);
     if (!totals.has(queues)) totals.set(queues, sum(queues.values()));
     return totals.get(queues)!;

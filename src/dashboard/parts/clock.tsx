@@ -6,47 +6,47 @@ import { describeNextEvent, listExpiries } from "../../kit/history/wording";
 import { describeShift } from "../../util/duration";
 import { plural } from "../../util/plural";
 import { call } from "../api";
-import { type Live, messageTime } from "../live";
+import { type ServerState, messageTime } from "../connection";
 import { useLoaded } from "../loading";
 import { dateAndTime, number } from "../text";
-import { Dialog, Question } from "./dialogs";
+import { Dialog, FormDialog } from "./dialogs";
 import { Field, onSubmit } from "./forms";
-import { useWork } from "./work";
+import { useTask } from "./task";
 
 const QUICK_STEPS = ["31s", "5m", "1h", "7d"];
 const ANSWER_WITHIN_MS = 4000;
 
-type Step = () => Promise<unknown>;
+type ClockStep = () => Promise<unknown>;
 
-export function Clock({ live }: { live: Live }): JSX.Element {
+export function Clock({ server }: { server: ServerState }): JSX.Element {
   const [isOpen, setOpen] = useState(false);
   return (
     <>
       <button onClick={() => setOpen(true)}>
-        Clock <span class="figure muted">{dateAndTime(messageTime(live))}</span>
+        Clock <span class="figure muted">{dateAndTime(messageTime(server))}</span>
       </button>
       {isOpen && (
         <Dialog title="Clock" onClose={() => setOpen(false)}>
-          {(close) => <Controls live={live} close={close} />}
+          {(close) => <Controls server={server} close={close} />}
         </Dialog>
       )}
     </>
   );
 }
 
-function Controls({ live, close }: { live: Live; close: () => void }): JSX.Element {
-  const { status, isBusy, attempt } = useWork();
-  const [costly, setCostly] = useState<{ expiries: Expiries; step: Step }>();
+function Controls({ server, close }: { server: ServerState; close: () => void }): JSX.Element {
+  const { status, isBusy, attempt } = useTask();
+  const [unconfirmed, setUnconfirmed] = useState<{ expiries: Expiries; step: ClockStep }>();
   const run = useRun();
-  const shift = describeShift(live.clock);
-  const { frozen } = live.clock;
+  const shift = describeShift(server.clock);
+  const { frozen } = server.clock;
   const isOff = isBusy || run.isRunning;
 
-  /** Asking first also means that a step is never left with a suspended server, to happen when that wakes. */
-  const take = (duration: string | undefined, step: Step, form?: HTMLFormElement): void =>
+  /** Asks before a step that expires messages. The check also keeps the step from a suspended server, which would run it on waking. */
+  const take = (duration: string | undefined, step: ClockStep, form?: HTMLFormElement): void =>
     attempt(async () => {
       const expiries = await call("getExpiries", { duration }, AbortSignal.timeout(ANSWER_WITHIN_MS));
-      if (expiries.total > 0) setCostly({ expiries, step });
+      if (expiries.total > 0) setUnconfirmed({ expiries, step });
       else await step();
     }, form);
   const advance = (duration: string, form?: HTMLFormElement): void =>
@@ -60,12 +60,12 @@ function Controls({ live, close }: { live: Live; close: () => void }): JSX.Eleme
       {label}
     </button>
   );
-  const { data: upcoming } = useLoaded("next", live.changes, () => call("getNextEvent", {}));
+  const { data: upcoming } = useLoaded("next", server.changes, () => call("getNextEvent", {}));
   const next = upcoming?.next;
   return (
     <>
       <p>
-        <strong class="figure">{dateAndTime(messageTime(live))}</strong>
+        <strong class="figure">{dateAndTime(messageTime(server))}</strong>
         <br />
         <span class="muted">Message time is {shift ?? "real time"}. It moves delays, leases and expiry.</span>
       </p>
@@ -82,7 +82,7 @@ function Controls({ live, close }: { live: Live; close: () => void }): JSX.Eleme
           {next
             ? describeNextEvent({
                 ...next,
-                inMs: Math.max(0, Math.round(Date.parse(next.time) - messageTime(live))),
+                inMs: Math.max(0, Math.round(Date.parse(next.time) - messageTime(server))),
               })
             : upcoming && "Nothing is due."}
         </span>
@@ -106,30 +106,21 @@ function Controls({ live, close }: { live: Live; close: () => void }): JSX.Eleme
       <div class="buttons end">
         <button onClick={close}>Close</button>
       </div>
-      {costly && <ExpiryQuestion {...costly} onClose={() => setCostly(undefined)} />}
+      {unconfirmed && (
+        <FormDialog
+          title={`Let ${plural(unconfirmed.expiries.total, "message")} expire?`}
+          submit="Move the clock"
+          isDestructive
+          run={unconfirmed.step}
+          onClose={() => setUnconfirmed(undefined)}
+        >
+          <p>
+            This step expires {listExpiries(unconfirmed.expiries)}. Going back to real time does not bring
+            them back.
+          </p>
+        </FormDialog>
+      )}
     </>
-  );
-}
-
-function ExpiryQuestion({
-  expiries,
-  step,
-  onClose,
-}: {
-  expiries: Expiries;
-  step: Step;
-  onClose: () => void;
-}): JSX.Element {
-  return (
-    <Question
-      title={`Let ${plural(expiries.total, "message")} expire?`}
-      submit="Move the clock"
-      isDestructive
-      run={step}
-      onClose={onClose}
-    >
-      <p>This step expires {listExpiries(expiries)}. Going back to real time does not bring them back.</p>
-    </Question>
   );
 }
 
@@ -140,7 +131,7 @@ function useRun(): {
   start: (duration: string) => void;
   stop: () => void;
 } {
-  const { status, isBusy, attempt } = useWork();
+  const { status, isBusy, attempt } = useTask();
   const [outcome, setOutcome] = useState("");
   const running = useRef<AbortController>();
   const stop = (): void => running.current?.abort();

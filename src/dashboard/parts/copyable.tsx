@@ -1,15 +1,13 @@
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 
-export function Copyable({
-  label,
-  text,
-  isColumned,
-}: {
+interface Props {
   label: string;
   text: string;
   isColumned?: boolean;
-}): JSX.Element {
+}
+
+export function Copyable({ label, text, isColumned }: Props): JSX.Element {
   const block = useRef<HTMLPreElement>(null);
   const [outcome, setOutcome] = useState("");
   const copy = async (): Promise<void> => {

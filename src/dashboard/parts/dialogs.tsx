@@ -1,17 +1,17 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { onSubmit, type Values } from "./forms";
-import { isSecondClick, useWork } from "./work";
+import { onSubmit, type FormValues } from "./forms";
+import { isSecondClick, useTask } from "./task";
 
-interface QuestionProps {
+interface FormDialogProps {
   title: string;
   submit: string;
   isDestructive?: boolean;
-  run: (values: Values) => Promise<unknown>;
+  run: (values: FormValues) => Promise<unknown>;
   children?: ComponentChildren;
 }
 
-interface ActionProps extends QuestionProps {
+interface ActionProps extends FormDialogProps {
   /** The button that opens it. */
   label: string;
   isPrimary?: boolean;
@@ -19,7 +19,7 @@ interface ActionProps extends QuestionProps {
   isOff?: boolean;
 }
 
-/** The browser's own modal dialog, which holds the focus, closes on Escape, and gives the focus back. */
+/** The browser's own modal dialog, which traps the focus, closes on Escape, and gives the focus back. */
 export function Dialog(props: {
   title: string;
   isWide?: boolean;
@@ -59,21 +59,15 @@ export function Action({ label, isPrimary, isOff, ...question }: ActionProps): J
       <button class={isPrimary ? "primary" : undefined} aria-disabled={isOff} onClick={() => setOpen(!isOff)}>
         {label}
       </button>
-      {isOpen && <Question {...question} onClose={() => setOpen(false)} />}
+      {isOpen && <FormDialog {...question} onClose={() => setOpen(false)} />}
     </>
   );
 }
 
-/** What the server has begun cannot be called back, so it cannot be cancelled while it runs. */
-export function Question({
-  title,
-  submit,
-  isDestructive,
-  run,
-  children,
-  onClose,
-}: QuestionProps & { onClose: () => void }): JSX.Element {
-  const { status, isBusy, attempt } = useWork();
+/** Cancel is disabled while the request runs, since the server cannot undo it. */
+export function FormDialog(props: FormDialogProps & { onClose: () => void }): JSX.Element {
+  const { title, submit, isDestructive, run, children, onClose } = props;
+  const { status, isBusy, attempt } = useTask();
   return (
     <Dialog title={title} isLocked={isBusy} onClose={onClose}>
       {(close) => (

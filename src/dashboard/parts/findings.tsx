@@ -4,7 +4,7 @@ import type { QueueName } from "../../kit/queues/schemas";
 import type { Finding } from "../../kit/history/schemas";
 import { plural } from "../../util/plural";
 import { call } from "../api";
-import type { Live } from "../live";
+import type { ServerState } from "../connection";
 import { useLoaded } from "../loading";
 import { hrefTo } from "../route";
 import { shortId } from "../text";
@@ -18,9 +18,9 @@ export const FINDING_TITLES: Record<Finding["kind"], string> = {
   "empty-polling": "Polled in vain",
 };
 
-/** Gives the way to look up a queue's. */
-export function useFindings(live: Live): (queue: QueueName) => Finding[] {
-  const { data = [] } = useLoaded("findings", live.changes, () => call("getFindings", {}));
+/** Loads all findings, and returns a function that picks one queue's. */
+export function useFindings(server: ServerState): (queue: QueueName) => Finding[] {
+  const { data = [] } = useLoaded("findings", server.changes, () => call("getFindings", {}));
   return (queue) => data.filter((finding) => isAbout(finding, queue));
 }
 
@@ -50,8 +50,8 @@ function isAbout(
   finding: Finding & Partial<Record<"protocol" | "account" | "region", string>>,
   queue: QueueName,
 ): boolean {
-  const places = ["protocol", "account", "region"] as const;
+  const fields = ["protocol", "account", "region"] as const;
   return (
-    finding.queue === queue.name && places.every((place) => (finding[place] ?? queue[place]) === queue[place])
+    finding.queue === queue.name && fields.every((field) => (finding[field] ?? queue[field]) === queue[field])
   );
 }

@@ -2,10 +2,10 @@ import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 /** Reads a form's field by name. An empty or unticked one is undefined. */
-export type Values = (name: string) => string | undefined;
+export type FormValues = (name: string) => string | undefined;
 
 export function onSubmit(
-  handle: (values: Values, form: HTMLFormElement) => void,
+  handle: (values: FormValues, form: HTMLFormElement) => void,
 ): (event: JSX.TargetedEvent<HTMLFormElement>) => void {
   return (event) => {
     event.preventDefault();
@@ -14,7 +14,7 @@ export function onSubmit(
   };
 }
 
-/** Its control has the name that the API gives the field, so that an error can be put down to its label. */
+/** Its control has the name that the API gives the field, so that an error about it can show its label. */
 export function Field({ label, children }: { label: string; children: ComponentChildren }): JSX.Element {
   return (
     <label class="field">
@@ -24,10 +24,10 @@ export function Field({ label, children }: { label: string; children: ComponentC
   );
 }
 
-export function Tick({
+export function Checkbox({
   label,
   ...input
-}: { label: string } & JSX.InputHTMLAttributes<HTMLInputElement>): JSX.Element {
+}: { label: string } & JSX.IntrinsicElements["input"]): JSX.Element {
   return (
     <label class="tick">
       <input type="checkbox" {...input} /> {label}
@@ -45,16 +45,14 @@ export function Options({ values }: { values: string[] }): JSX.Element {
   );
 }
 
-/** Writes to a parameter of the URL, and follows it when something else changes it, such as Back. */
-export function SearchBox({
-  label,
-  value,
-  onChange,
-}: {
+interface SearchBoxProps {
   label: string;
   value: string;
   onChange: (value: string) => void;
-}): JSX.Element {
+}
+
+/** Writes to a parameter of the URL, and follows it when something else changes it, such as Back. */
+export function SearchBox({ label, value, onChange }: SearchBoxProps): JSX.Element {
   const input = useRef<HTMLInputElement>(null);
   const [typed] = useState<string[]>([]);
   useLayoutEffect(() => {

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { call } from "../api";
-import type { Live } from "../live";
+import type { ServerState } from "../connection";
 import { useLoaded } from "../loading";
 import { hrefTo, type Route } from "../route";
 import { Clock } from "./clock";
@@ -8,10 +8,16 @@ import { Action } from "./dialogs";
 import { Options } from "./forms";
 
 const SCREENS = { "/": "Queues", "/trace": "Trace", "/faults": "Faults", "/requests": "Requests" };
-/** No event tells of a new sandbox. */
+/** Polled, since the server sends no event for a new sandbox. */
 const SANDBOXES_EVERY_MS = 2000;
 
-export function Header({ live, route: { path, sandbox } }: { live: Live; route: Route }): JSX.Element {
+export function Header({
+  server,
+  route: { path, sandbox },
+}: {
+  server: ServerState;
+  route: Route;
+}): JSX.Element {
   const current = path in SCREENS ? path : "/";
   return (
     <header>
@@ -27,7 +33,7 @@ export function Header({ live, route: { path, sandbox } }: { live: Live; route: 
       </nav>
       <div class="buttons">
         <SandboxSwitch sandbox={sandbox} path={current} />
-        <Clock live={live} />
+        <Clock server={server} />
         <Action
           label="Reset"
           title={sandbox ? "Reset this sandbox?" : "Reset the server?"}

@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import type { MessageInfo, MessageState, Page, PageRequest, QueueInfo } from "../../kit/queues/schemas";
 import { call } from "../api";
-import type { Live } from "../live";
+import type { ServerState, QueueProps, ScreenProps } from "../connection";
 import { useLoaded } from "../loading";
 import { hrefWith } from "../route";
 import { number, shortId } from "../text";
@@ -11,30 +11,25 @@ import { State, timeUntil } from "./message-state";
 import { OtherMatch, Preview } from "./message-text";
 import { addressOf } from "./names";
 import { Pager, Table } from "./table";
-import { Problem } from "./work";
+import { ErrorMessage } from "./task";
 
 const PAGE_SIZE = 50;
 /** A multiple of four, so that the start of a base64 text still decodes. */
 const PREVIEW_LENGTH = 400;
 
 /** Each is shown if any message on the page has a value for it. A heading with "#" is over numbers. */
-const OPTIONAL_COLUMNS: Record<string, (message: MessageInfo, live: Live) => string | number | undefined> = {
+const OPTIONAL_COLUMNS: Record<
+  string,
+  (message: MessageInfo, server: ServerState) => string | number | undefined
+> = {
   "#Priority": ({ priority }) => priority,
   "#Dequeues": ({ dequeueCount }) => number(dequeueCount),
-  "#Expires in": ({ expiresAt }, live) => (expiresAt ? timeUntil(live, expiresAt) : undefined),
+  "#Expires in": ({ expiresAt }, server) => (expiresAt ? timeUntil(server, expiresAt) : undefined),
   Group: ({ group }) => group,
   "Dead-lettered from": ({ deadLetteredFrom }) => deadLetteredFrom,
 };
 
-export function MessageList({
-  live,
-  queue,
-  params,
-}: {
-  live: Live;
-  queue: QueueInfo;
-  params: URLSearchParams;
-}): JSX.Element {
+export function MessageList({ server, queue, params }: ScreenProps & QueueProps): JSX.Element {
   // The cursors of all the pages so far, so that there is a way back.
   const cursors = params.get("after")?.split(".") ?? [];
   const request = {
@@ -42,20 +37,17 @@ export function MessageList({
     find: params.get("search") ?? undefined,
     cursor: cursors.at(-1),
   };
-  const {
-    data: page,
-    error,
-    isCurrent,
-  } = useLoaded(JSON.stringify(request), `${live.connectedAt} ${queue.revision}`, (signal) =>
+  const loaded = useLoaded(JSON.stringify(request), `${server.connectedAt} ${queue.revision}`, (signal) =>
     fullPage(queue, request, signal),
   );
-  if (error) return <Problem message={error} />;
+  const { data: page, error, isCurrent } = loaded;
+  if (error) return <ErrorMessage message={error} />;
 
   const messages = page?.messages ?? [];
   const isRaw = params.has("raw");
   const isFirst = cursors.length === 0;
   const columns = Object.entries(OPTIONAL_COLUMNS).filter(([, valueOf]) =>
-    messages.some((message) => valueOf(message, live) !== undefined),
+    messages.some((message) => valueOf(message, server) !== undefined),
   );
   const nothing =
     queue.counts.total === 0 ? "The queue is empty." : isFirst ? "No message fits." : "No more messages.";
@@ -77,10 +69,10 @@ export function MessageList({
               <OtherMatch message={message} isRaw={isRaw} />
             </td>
             <td>
-              <State live={live} message={message} />
+              <State server={server} message={message} />
             </td>
             {columns.map(([heading, valueOf]) => (
-              <td class={heading.startsWith("#") ? "number" : "whole"}>{valueOf(message, live) ?? "–"}</td>
+              <td class={heading.startsWith("#") ? "number" : "whole"}>{valueOf(message, server) ?? "–"}</td>
             ))}
             <td class="muted whole">
               <code title={message.id}>{shortId(message.id)}</code>

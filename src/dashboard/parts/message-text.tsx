@@ -6,7 +6,7 @@ import { plural } from "../../util/plural";
 import { setParams } from "../route";
 import { hexDump, hexOf, prettyJson } from "../text";
 import { Copyable } from "./copyable";
-import { Tick } from "./forms";
+import { Checkbox } from "./forms";
 
 interface Props {
   message: Pick<MessageInfo, "text" | "truncated" | "binary" | "match">;
@@ -16,7 +16,7 @@ interface Props {
 const PREVIEW_BYTES = 64;
 
 export function DecodeSwitch({ isRaw }: { isRaw: boolean }): JSX.Element {
-  return <Tick label="Decode" checked={!isRaw} onChange={() => setParams({ raw: isRaw ? "" : "1" })} />;
+  return <Checkbox label="Decode" checked={!isRaw} onChange={() => setParams({ raw: isRaw ? "" : "1" })} />;
 }
 
 export function Preview({ message: { text, truncated, binary, match }, isRaw }: Props): JSX.Element {
@@ -32,7 +32,7 @@ export function Preview({ message: { text, truncated, binary, match }, isRaw }: 
   return (
     <>
       {decoded !== undefined && <span class="tag">base64</span>}
-      {match?.field === "text" && !isRaw ? <Found match={match} /> : (decoded ?? text)}
+      {match?.field === "text" && !isRaw ? <MarkedMatch match={match} /> : (decoded ?? text)}
     </>
   );
 }
@@ -43,7 +43,7 @@ export function OtherMatch({ message: { match, binary }, isRaw }: Props): JSX.El
   return (
     <div class="muted">
       <span class="tag">{match.field}</span>
-      <Found match={match} />
+      <MarkedMatch match={match} />
     </div>
   );
 }
@@ -60,7 +60,7 @@ export function FullText({ message: { text, binary }, isRaw }: Props): JSX.Eleme
   return <Copyable label={words.filter(Boolean).join(", ")} text={pretty ?? decoded ?? text} />;
 }
 
-function Found({ match }: { match: NonNullable<MessageInfo["match"]> }): JSX.Element {
+function MarkedMatch({ match }: { match: NonNullable<MessageInfo["match"]> }): JSX.Element {
   return (
     <>
       {match.before}

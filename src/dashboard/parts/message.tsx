@@ -1,26 +1,24 @@
 // The dialog of one message.
 import type { JSX } from "preact";
-import type { MessageInfo, QueueInfo } from "../../kit/queues/schemas";
+import type { MessageInfo } from "../../kit/queues/schemas";
 import { call } from "../api";
-import type { Live } from "../live";
+import type { QueueProps } from "../connection";
 import { useLoaded } from "../loading";
 import { hrefWith, setParams } from "../route";
 import { dateAndTime } from "../text";
 import { Action, Dialog } from "./dialogs";
-import { type Fact, Facts } from "./facts";
+import { type Property, Properties } from "./table";
 import { State, timeUntil } from "./message-state";
 import { DecodeSwitch, FullText, Preview } from "./message-text";
 import { Move, SendBack } from "./moving";
 import { addressOf, QueueLink } from "./names";
 import { TimelineOf } from "./timeline";
-import { Problem, useWork, type Work } from "./work";
+import { ErrorMessage, useTask, type Task } from "./task";
 
-interface Props {
-  live: Live;
-  queue: QueueInfo;
-}
+type DialogProps = QueueProps & { id: string; isRaw: boolean; isQueueGone: boolean };
+type ActionsProps = QueueProps & { message: MessageInfo; attempt: Task["attempt"]; close: () => void };
 
-/** Opening and closing both leave the history alone, so that Back always leads to another screen. */
+/** Opening and closing both add no step to the browser's history, so that Back always leads to another screen. */
 export function MessageLink({ id, children }: { id: string; children: JSX.Element | string }): JSX.Element {
   const open = (event: MouseEvent): void => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
@@ -34,19 +32,13 @@ export function MessageLink({ id, children }: { id: string; children: JSX.Elemen
   );
 }
 
-export function MessageDialog({
-  live,
-  queue,
-  id,
-  isRaw,
-  isQueueGone,
-}: Props & { id: string; isRaw: boolean; isQueueGone: boolean }): JSX.Element {
-  const loaded = useLoaded(id, `${live.connectedAt} ${queue.revision} ${isQueueGone}`, () =>
+export function MessageDialog({ server, queue, id, isRaw, isQueueGone }: DialogProps): JSX.Element {
+  const loaded = useLoaded(id, `${server.connectedAt} ${queue.revision} ${isQueueGone}`, () =>
     call("getMessage", { ...addressOf(queue), id }),
   );
   const { data: message } = loaded;
   const isGone = isQueueGone || loaded.isGone === true;
-  const { status, attempt } = useWork();
+  const { status, attempt } = useTask();
   const content = (close: () => void): JSX.Element => (
     <>
       {isGone ? (
@@ -55,15 +47,15 @@ export function MessageDialog({
           {isQueueGone ? `${queue.name} has been deleted` : `it is not in ${queue.name} any more`}.
         </p>
       ) : (
-        <Problem message={loaded.error} />
+        <ErrorMessage message={loaded.error} />
       )}
-      {message && <Facts facts={factsOf({ live, queue }, message, isGone)} />}
+      {message && <Properties properties={propertiesOf({ server, queue }, message, isGone)} />}
       {message && <FullText message={message} isRaw={isRaw} />}
-      <TimelineOf live={live} queue={queue} id={id} />
+      <TimelineOf server={server} queue={queue} id={id} />
       {status}
       <div class="buttons end">
         {message && <DecodeSwitch isRaw={isRaw} />}
-        {message && !isGone && <Actions {...{ live, queue, message, attempt, close }} />}
+        {message && !isGone && <Actions {...{ server, queue, message, attempt, close }} />}
         <button key="close" onClick={close}>
           Close
         </button>
@@ -77,13 +69,7 @@ export function MessageDialog({
   );
 }
 
-function Actions({
-  live,
-  queue,
-  message,
-  attempt,
-  close,
-}: Props & { message: MessageInfo; attempt: Work["attempt"]; close: () => void }): JSX.Element {
+function Actions({ server, queue, message, attempt, close }: ActionsProps): JSX.Element {
   const { id, state, deadLetteredFrom: source, deadLetteredFromRegion: region } = message;
   const address = addressOf(queue);
   const makeReady = (): Promise<unknown> =>
@@ -100,7 +86,7 @@ function Actions({
       {source && (
         <SendBack queue={queue} sources={[{ name: source, region }]} message={message} onDone={close} />
       )}
-      <Move live={live} queue={queue} message={message} onDone={close} />
+      <Move server={server} queue={queue} message={message} onDone={close} />
       <Action
         label="Delete"
         title="Delete this message?"
@@ -119,11 +105,11 @@ function Actions({
   );
 }
 
-function factsOf({ live, queue }: Props, message: MessageInfo, isGone: boolean): Fact[] {
+function propertiesOf({ server, queue }: QueueProps, message: MessageInfo, isGone: boolean): Property[] {
   const { expiresAt, blockedBy, deadLetteredFrom: source, deadLetteredFromRegion, attributes = {} } = message;
-  const expiry = expiresAt ? `${dateAndTime(expiresAt)}, in ${timeUntil(live, expiresAt)}` : "never";
-  const whileThere: Fact[] = [
-    ["State", <State live={live} message={message} />],
+  const expiry = expiresAt ? `${dateAndTime(expiresAt)}, in ${timeUntil(server, expiresAt)}` : "never";
+  const whileThere: Property[] = [
+    ["State", <State server={server} message={message} />],
     [
       "Waits behind",
       blockedBy && (
@@ -136,17 +122,19 @@ function factsOf({ live, queue }: Props, message: MessageInfo, isGone: boolean):
   ];
   return [
     ["Id", message.id],
-    ...(isGone ? [["State", <span class="key gone">gone</span>] satisfies Fact] : whileThere),
+    ...(isGone ? [["State", <span class="key gone">gone</span>] satisfies Property] : whileThere),
     ["Inserted", dateAndTime(message.insertedAt)],
     ["Dequeue count", message.dequeueCount],
     [
       "Dead-lettered from",
-      source && <QueueLink live={live} queue={{ ...queue, name: source, region: deadLetteredFromRegion }} />,
+      source && (
+        <QueueLink server={server} queue={{ ...queue, name: source, region: deadLetteredFromRegion }} />
+      ),
     ],
     ["Priority", message.priority],
     ["Time to run", message.ttr],
     ["Group", message.group],
-    ...Object.entries(attributes).map(([name, value]): Fact => [
+    ...Object.entries(attributes).map(([name, value]): Property => [
       `${name} (${value.DataType})`,
       value.StringValue ?? value.BinaryValue,
     ]),

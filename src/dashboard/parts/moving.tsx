@@ -3,24 +3,32 @@ import type { JSX } from "preact";
 import type { MessageInfo, MoveOptions, QueueInfo } from "../../kit/queues/schemas";
 import { plural } from "../../util/plural";
 import { call } from "../api";
-import type { Live } from "../live";
+import type { ServerState } from "../connection";
 import { number } from "../text";
 import { Action } from "./dialogs";
-import { Field, Options, Tick, type Values } from "./forms";
+import { Field, Options, Checkbox, type FormValues } from "./forms";
 import { addressOf } from "./names";
 
 interface Props {
   queue: QueueInfo;
-  /** By default all. */
+  /** Without it, all the queue's messages. */
   message?: MessageInfo;
   isOff?: boolean;
   onDone?: () => void;
 }
 
+type SendBackProps = Props & { sources: { name: string; region?: string }[] };
+
 const UNREADY_STATES = ["leased", "delayed", "buried"] as const;
 
-export function Move({ live, queue, message, isOff, onDone }: Props & { live: Live }): JSX.Element {
-  const targets = [...live.queues.values()]
+export function Move({
+  server,
+  queue,
+  message,
+  isOff,
+  onDone,
+}: Props & { server: ServerState }): JSX.Element {
+  const targets = [...server.queues.values()]
     .filter(
       ({ protocol, account, name, region = queue.region }) =>
         protocol === queue.protocol &&
@@ -29,8 +37,8 @@ export function Move({ live, queue, message, isOff, onDone }: Props & { live: Li
         name !== queue.name,
     )
     .map(({ name }) => name);
-  const move = (values: Values): Promise<unknown> =>
-    call("moveMessages", { ...addressOf(queue), ...choiceOf(values, message), to: values("to")! }).then(
+  const move = (values: FormValues): Promise<unknown> =>
+    call("moveMessages", { ...addressOf(queue), ...moveOptionsOf(values, message), to: values("to")! }).then(
       onDone,
     );
   return (
@@ -48,25 +56,19 @@ export function Move({ live, queue, message, isOff, onDone }: Props & { live: Li
         </select>
       </Field>
       {targets.length === 0 && <p class="muted">This account has no other queue yet.</p>}
-      <Choices queue={queue} message={message} />
+      <MoveOptionFields queue={queue} message={message} />
     </Action>
   );
 }
 
 /** Each dead letter goes to the one of `sources` that it came from. */
-export function SendBack({
-  queue,
-  message,
-  sources,
-  isOff,
-  onDone,
-}: Props & { sources: { name: string; region?: string }[] }): JSX.Element {
-  const sendBack = async (values: Values): Promise<void> => {
+export function SendBack({ queue, message, sources, isOff, onDone }: SendBackProps): JSX.Element {
+  const sendBack = async (values: FormValues): Promise<void> => {
     let moved = 0;
     for (const { name, region = queue.region } of sources) {
       const input = {
         ...addressOf(queue),
-        ...choiceOf(values, message),
+        ...moveOptionsOf(values, message),
         region,
         to: name,
         deadLetteredFrom: name,
@@ -91,12 +93,12 @@ export function SendBack({
           Each goes back to {names}, where it was dead-lettered from. One that came another way stays here.
         </p>
       )}
-      <Choices queue={queue} message={message} />
+      <MoveOptionFields queue={queue} message={message} />
     </Action>
   );
 }
 
-function Choices({ queue: { counts }, message }: Props): JSX.Element {
+function MoveOptionFields({ queue: { counts }, message }: Props): JSX.Element {
   const unready = UNREADY_STATES.filter((state) => (message ? message.state === state : counts[state]));
   const which = message
     ? `It is ${message.state}, and will arrive ready.`
@@ -109,13 +111,13 @@ function Choices({ queue: { counts }, message }: Props): JSX.Element {
         </p>
       )}
       {/* It stays in the form, so that a tick is not lost when the counts change. */}
-      {!message && <Tick name="readyOnly" label="Only those that are ready" />}
-      <Tick name="keep" label="Keep dequeue counts" />
+      {!message && <Checkbox name="readyOnly" label="Only those that are ready" />}
+      <Checkbox name="keep" label="Keep dequeue counts" />
     </>
   );
 }
 
-function choiceOf(values: Values, message: MessageInfo | undefined): MoveOptions {
+function moveOptionsOf(values: FormValues, message: MessageInfo | undefined): MoveOptions {
   return {
     ids: message && [message.id],
     state: values("readyOnly") ? "ready" : undefined,

@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import type { QueueInput } from "../../kit/scope";
 import type { QueueName } from "../../kit/queues/schemas";
 import type { ServerInfo } from "../../api/schemas";
-import { keyOf, type Live, protocolOf, queueAt } from "../live";
+import { keyOf, type ServerState, protocolOf, queueAt } from "../connection";
 import { hrefTo } from "../route";
 
 export function addressOf({ protocol, account, name, region }: QueueName): QueueInput {
@@ -21,8 +21,8 @@ export function hrefOfQueue(queue: QueueName, params?: Record<string, string>): 
   return hrefTo(`/queues/${keyOf(queue)}`, params);
 }
 
-/** Only its name, if there is no such queue now. */
-export function QueueLink({ live, queue }: { live: Live; queue: QueueName }): JSX.Element {
-  const present = queueAt(live.queues, keyOf(queue));
+/** Plain text if the queue no longer exists. */
+export function QueueLink({ server, queue }: { server: ServerState; queue: QueueName }): JSX.Element {
+  const present = queueAt(server.queues, keyOf(queue));
   return present ? <a href={hrefOfQueue(present)}>{queue.name}</a> : <>{queue.name}</>;
 }

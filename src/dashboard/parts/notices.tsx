@@ -3,13 +3,19 @@ import { useState } from "preact/hooks";
 import { describeEffect } from "../../kit/faults/wording";
 import { describeShift } from "../../util/duration";
 import { plural } from "../../util/plural";
-import type { Link, Live } from "../live";
+import type { Connection, ServerState } from "../connection";
 import { hrefTo } from "../route";
 
-/** What would make a newcomer misread any screen. */
-export function Notices({ live, link: { problem, lostRules } }: { live: Live; link: Link }): JSX.Element {
-  const shift = describeShift(live.clock);
-  const faults = live.faults.filter((fault) => fault.active);
+/** Shown above every screen: a lost connection, a moved clock and active fault rules. */
+export function Notices({
+  server,
+  connection: { problem, lostRules },
+}: {
+  server: ServerState;
+  connection: Connection;
+}): JSX.Element {
+  const shift = describeShift(server.clock);
+  const faults = server.faults.filter((fault) => fault.active);
   return (
     <div class={problem ? "notices lost" : "notices"} role="status">
       {problem && <p>{problem.message} Reconnecting…</p>}

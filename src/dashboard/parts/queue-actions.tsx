@@ -1,12 +1,12 @@
 import type { JSX } from "preact";
-import type { QueueInfo, QueueSettings } from "../../kit/queues/schemas";
+import type { QueueSettings } from "../../kit/queues/schemas";
 import { plural } from "../../util/plural";
 import { call } from "../api";
-import { type Live, protocolOf } from "../live";
+import { protocolOf, type QueueProps } from "../connection";
 import { hrefTo } from "../route";
 import { capitalized } from "../text";
 import { Action } from "./dialogs";
-import { Field, Tick, type Values } from "./forms";
+import { Field, Checkbox, type FormValues } from "./forms";
 import { Move, SendBack } from "./moving";
 import { addressOf } from "./names";
 
@@ -14,17 +14,12 @@ const MAX_COPIES = 1000;
 /** For the fields whose names say too little. */
 const LABELS: Record<string, string> = { ttl: "Time to live", ttr: "Time to run" };
 
-export function QueueActions({
-  live,
-  queue,
-  sources,
-  isOff,
-}: {
-  live: Live;
-  queue: QueueInfo;
+interface Props extends QueueProps {
   sources: QueueSettings["deadLetterSources"];
   isOff: boolean;
-}): JSX.Element {
+}
+
+export function QueueActions({ server, queue, sources, isOff }: Props): JSX.Element {
   const address = addressOf(queue);
   const { total, buried } = queue.counts;
   const messages = plural(total, "message");
@@ -34,7 +29,7 @@ export function QueueActions({
   };
   return (
     <div class="buttons">
-      <Send queue={queue} fields={protocolOf(live.info, queue.protocol).sendFields} isOff={isOff} />
+      <Send server={server} queue={queue} isOff={isOff} />
       {buried !== undefined && (
         <Action
           label="Kick all"
@@ -47,7 +42,7 @@ export function QueueActions({
         </Action>
       )}
       {sources.length > 0 && <SendBack queue={queue} sources={sources} isOff={isOff || total === 0} />}
-      <Move live={live} queue={queue} isOff={isOff} />
+      <Move server={server} queue={queue} isOff={isOff} />
       <Action
         label="Clear"
         title={`Clear ${queue.name}?`}
@@ -74,8 +69,9 @@ export function QueueActions({
   );
 }
 
-function Send({ queue, fields, isOff }: { queue: QueueInfo; fields: string[]; isOff: boolean }): JSX.Element {
-  const send = (values: Values): Promise<unknown> => {
+function Send({ server, queue, isOff }: Omit<Props, "sources">): JSX.Element {
+  const fields = protocolOf(server.info, queue.protocol).sendFields;
+  const send = (values: FormValues): Promise<unknown> => {
     const message = {
       text: values("text") ?? "",
       base64: Boolean(values("base64")),
@@ -112,7 +108,7 @@ function Send({ queue, fields, isOff }: { queue: QueueInfo; fields: string[]; is
           </Field>
         ))}
       </div>
-      <Tick name="base64" label="Encode in base64" />
+      <Checkbox name="base64" label="Encode in base64" />
     </Action>
   );
 }

@@ -4,15 +4,15 @@ import { useState } from "preact/hooks";
 import type { OutputOf } from "../../api/operations";
 import type { FaultRule } from "../../kit/faults/schemas";
 import { call } from "../api";
-import type { Live } from "../live";
+import type { ServerState } from "../connection";
 import { useLoaded } from "../loading";
 import { Action } from "./dialogs";
-import { Field, Options, type Values } from "./forms";
+import { Field, Options, type FormValues } from "./forms";
 
 export type KnownError = OutputOf<"listErrors">[0];
 
 interface Props {
-  live: Live;
+  server: ServerState;
   errors: KnownError[];
 }
 
@@ -39,7 +39,7 @@ const EXPLANATIONS: Record<string, string> = {
     "A call is one use of the SDK, with all its retries. Each fails for good, so your code sees the error.",
   probability: "Each request is hit or spared by chance.",
 };
-/** The busy error is what most people come for. */
+/** These errors are listed first, since they are the most used. */
 const BUSY = /Busy|Unavailable/;
 
 export function NewRule(props: Props): JSX.Element {
@@ -56,8 +56,8 @@ export function NewRule(props: Props): JSX.Element {
   );
 }
 
-function RuleFields({ live, errors }: Props): JSX.Element {
-  const { protocols } = live.info;
+function RuleFields({ server, errors }: Props): JSX.Element {
+  const { protocols } = server.info;
   const [chosen, setChosen] = useState<Record<"protocol" | "effect" | "extent", string>>({
     protocol: protocols[0]!.name,
     effect: "error",
@@ -76,7 +76,7 @@ function RuleFields({ live, errors }: Props): JSX.Element {
       ))}
     </select>
   );
-  const queues = [...live.queues.values()].filter(isChosen).map(({ name }) => name);
+  const queues = [...server.queues.values()].filter(isChosen).map(({ name }) => name);
   const codes = errors
     .filter(isChosen)
     .sort((a, b) => Number(BUSY.test(b.code)) - Number(BUSY.test(a.code)) || b.status - a.status);
@@ -143,7 +143,7 @@ function RuleFields({ live, errors }: Props): JSX.Element {
   );
 }
 
-function ruleFrom(values: Values): FaultRule {
+function ruleFrom(values: FormValues): FaultRule {
   const effect = values("effect")!;
   const numberIn = (name: string, unit = 1): number | undefined =>
     values(name) ? Number(values(name)) / unit : undefined;

@@ -1,34 +1,26 @@
 // How a queue is set up.
 import type { JSX } from "preact";
-import type { QueueInfo, QueueSettings } from "../../kit/queues/schemas";
+import type { QueueSettings } from "../../kit/queues/schemas";
 import { roughDuration } from "../../util/duration";
 import { plural } from "../../util/plural";
-import type { Live } from "../live";
+import type { QueueProps } from "../connection";
 import { dateAndTime } from "../text";
-import { type Fact, Facts } from "./facts";
+import { type Property, Properties } from "./table";
 import { QueueLink } from "./names";
 
-/** Such as the setting for a push queue's error queue. */
+/** Settings whose value is a queue's name, such as a push queue's error queue. */
 const NAMES_A_QUEUE = /[._]queue(_name)?$/;
 
-export function Settings({
-  live,
-  queue,
-  settings,
-}: {
-  live: Live;
-  queue: QueueInfo;
-  settings: QueueSettings;
-}): JSX.Element {
+export function Settings({ server, queue, settings }: QueueProps & { settings: QueueSettings }): JSX.Element {
   const { deadLetterQueue: target, deadLetterSources: sources, retentionMs, pausedUntil } = settings;
   const link = ({ name, region, maxReceives }: (typeof sources)[0]): JSX.Element => (
     <>
-      <QueueLink live={live} queue={{ ...queue, name, region }} /> after {plural(maxReceives, "receive")}
+      <QueueLink server={server} queue={{ ...queue, name, region }} /> after {plural(maxReceives, "receive")}
     </>
   );
-  const own = flatten(settings.settings, "").map(([path, value]): Fact => [
+  const own = flatten(settings.settings, "").map(([path, value]): Property => [
     path,
-    NAMES_A_QUEUE.test(path) ? <QueueLink live={live} queue={{ ...queue, name: value }} /> : value,
+    NAMES_A_QUEUE.test(path) ? <QueueLink server={server} queue={{ ...queue, name: value }} /> : value,
   ]);
   return (
     <>
@@ -45,7 +37,9 @@ export function Settings({
       <details>
         <summary>Settings</summary>
         <div class="card padded settings">
-          <Facts facts={[["Messages are kept for", retentionMs && roughDuration(retentionMs)], ...own]} />
+          <Properties
+            properties={[["Messages are kept for", retentionMs && roughDuration(retentionMs)], ...own]}
+          />
           <p class="muted">
             {own.length > 0 || retentionMs ? "All other" : "All its"} settings are at their defaults.
           </p>

@@ -34,14 +34,10 @@ export function Table({ label, headings, empty, isStale, isStacked, children }: 
   );
 }
 
-/** Each link is undefined where it leads nowhere. It then stays in place, so that it keeps the keyboard's focus. */
-export function Pager({
-  position,
-  links,
-}: {
-  position: string;
-  links: Record<string, string | undefined>;
-}): JSX.Element {
+/** By label. A link that leads nowhere is undefined, and is still shown, so that it keeps the focus. */
+type PageLinks = Record<string, string | undefined>;
+
+export function Pager({ position, links }: { position: string; links: PageLinks }): JSX.Element {
   return (
     <div class="buttons end">
       <span class="muted">{position}</span>
@@ -51,5 +47,14 @@ export function Pager({
         </a>
       ))}
     </div>
+  );
+}
+
+export type Property = [name: string, value: ComponentChildren];
+
+/** A list of names and values. Those with no value are left out. */
+export function Properties({ properties }: { properties: Property[] }): JSX.Element {
+  return (
+    <dl>{properties.map(([name, value]) => value !== undefined && [<dt>{name}</dt>, <dd>{value}</dd>])}</dl>
   );
 }

@@ -6,13 +6,21 @@ import { detailsOf, folded, timeOfDay, timeSince } from "../../kit/history/wordi
 import type { Trace, TraceEvent } from "../../kit/history/schemas";
 import { plural } from "../../util/plural";
 import { call } from "../api";
-import type { Live } from "../live";
+import type { ServerState } from "../connection";
 import { useLoaded } from "../loading";
 import { hrefTo } from "../route";
 import { dateAndTime } from "../text";
 
-export function TimelineOf({ live, queue, id }: { live: Live; queue: QueueName; id: string }): JSX.Element {
-  const { data } = useLoaded(id, live.changes, () => call("trace", { id }));
+export function TimelineOf({
+  server,
+  queue,
+  id,
+}: {
+  server: ServerState;
+  queue: QueueName;
+  id: string;
+}): JSX.Element {
+  const { data } = useLoaded(id, server.changes, () => call("trace", { id }));
   const trace = data?.messages.findLast(
     (one) =>
       one.protocol === queue.protocol &&
@@ -33,20 +41,18 @@ export function TimelineOf({ live, queue, id }: { live: Live; queue: QueueName; 
 
 export function Timeline({ trace: { events, incomplete, copyOf } }: { trace: Trace }): JSX.Element {
   const [isUnfolded, setUnfolded] = useState(false);
-  const rows = events.map((event, index) => {
-    return (
-      <li key={index} class={event.fault || event.type === "refused" ? "troubled" : undefined}>
-        <time class="figure muted" dateTime={event.time} title={dateAndTime(event.time)}>
-          {timeOfDay(event.time).slice(0, 8)} {timeSince(events[0]!, event)}
-        </time>
-        <b class={`key ${event.type}`}>{event.type}</b>
-        <span>
-          {detailsOf(withoutOwnCause(event))}
-          {event.type === "dead-lettered" && whyDeadLettered(events.slice(0, index), event)}
-        </span>
-      </li>
-    );
-  });
+  const rows = events.map((event, index) => (
+    <li key={index} class={event.fault || event.type === "refused" ? "troubled" : undefined}>
+      <time class="figure muted" dateTime={event.time} title={dateAndTime(event.time)}>
+        {timeOfDay(event.time).slice(0, 8)} {timeSince(events[0]!, event)}
+      </time>
+      <b class={`key ${event.type}`}>{event.type}</b>
+      <span>
+        {detailsOf(withoutOwnCause(event))}
+        {event.type === "dead-lettered" && whyDeadLettered(events.slice(0, index), event)}
+      </span>
+    </li>
+  ));
   const unfold = (more: string): JSX.Element => (
     <li key="folded">
       <button class="small" onClick={() => setUnfolded(true)}>
@@ -69,7 +75,7 @@ export function Timeline({ trace: { events, incomplete, copyOf } }: { trace: Tra
   );
 }
 
-/** What the server does by itself, such as a push, has the operation's name for its client, which tells nothing. */
+/** For the server's own work, such as a push, the client only repeats the operation's name, so both are left out. */
 function withoutOwnCause(event: TraceEvent): TraceEvent {
   const isOwn = event.client !== undefined && event.client === event.operation?.toLowerCase();
   return isOwn ? { ...event, client: undefined, operation: undefined } : event;

@@ -2,27 +2,27 @@ import type { JSX } from "preact";
 import { describeEffect, describeExtent } from "../../kit/faults/wording";
 import type { FaultInfo } from "../../kit/faults/schemas";
 import { call } from "../api";
-import { type Live, protocolOf } from "../live";
+import { type ServerState, protocolOf } from "../connection";
 import { useLoaded } from "../loading";
 import { type KnownError, NewRule } from "../parts/rule-form";
 import { Table } from "../parts/table";
-import { isSecondClick, useWork } from "../parts/work";
+import { isSecondClick, useTask } from "../parts/task";
 import { useTitle } from "../route";
 import { number } from "../text";
 
-export function FaultsScreen({ live }: { live: Live }): JSX.Element {
+export function FaultsScreen({ server }: { server: ServerState }): JSX.Element {
   useTitle("Faults");
-  const { status, attempt } = useWork();
-  const { data: errors = [] } = useLoaded("errors", live.connectedAt, () => call("listErrors", {}));
+  const { status, attempt } = useTask();
+  const { data: errors = [] } = useLoaded("errors", server.connectedAt, () => call("listErrors", {}));
   return (
     <>
       <div class="title-row">
         <h1>Fault rules</h1>
         <div class="buttons">
-          {live.faults.length > 1 && (
+          {server.faults.length > 1 && (
             <button onClick={() => attempt(() => call("clearFaults", {}))}>Remove all</button>
           )}
-          <NewRule live={live} errors={errors} />
+          <NewRule server={server} errors={errors} />
         </div>
       </div>
       <Table
@@ -31,12 +31,12 @@ export function FaultsScreen({ live }: { live: Live }): JSX.Element {
         isStacked
         empty="No fault rules. Add one to see how a client copes with errors, delays, lost replies or duplicates."
       >
-        {live.faults.map((fault) => (
+        {server.faults.map((fault) => (
           <tr key={fault.id} class={fault.active ? undefined : "muted"}>
             <td data-label="Rule">{fault.id}</td>
             <td class="whole lead">{effectOf(fault, errors)}</td>
             <td class="whole" data-label="Service">
-              {scopeOf(live, fault)}
+              {scopeOf(server, fault)}
             </td>
             <td data-label="Operation">{fault.operation ?? "any"}</td>
             <td class="name" data-label="Queue">
@@ -72,7 +72,7 @@ function effectOf(fault: FaultInfo, errors: KnownError[]): string {
   return describeEffect(known ? { ...fault, error: `${known.status} ${known.code}` } : fault);
 }
 
-function scopeOf({ info }: Live, { protocol, account }: FaultInfo): string {
+function scopeOf({ info }: ServerState, { protocol, account }: FaultInfo): string {
   const only = info.protocols.length === 1 ? info.protocols[0]!.title : undefined;
   return [protocol ? protocolOf(info, protocol).title : only, account].filter(Boolean).join(" · ") || "any";
 }

@@ -2,8 +2,7 @@ import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import type { MessageState, QueueInfo } from "../../kit/queues/schemas";
 import { call } from "../api";
-import type { Sample } from "../history";
-import { keyOf, type Live, queueAt } from "../live";
+import { keyOf, queueAt, type QueueProps, type ScreenProps } from "../connection";
 import { useLoaded } from "../loading";
 import { Charts } from "../parts/charts";
 import { Findings, useFindings } from "../parts/findings";
@@ -17,16 +16,12 @@ import { Settings } from "../parts/settings";
 import { hrefTo, hrefWith, setParams, useTitle } from "../route";
 import { number } from "../text";
 
-interface Props {
-  live: Live;
-  params: URLSearchParams;
-  history: Sample[];
-}
+type QueueDetailsProps = ScreenProps & QueueProps & { isGone: boolean };
 
-export function QueueScreen({ queueKey, ...props }: Props & { queueKey: string }): JSX.Element {
+export function QueueScreen({ queueKey, ...props }: ScreenProps & { queueKey: string }): JSX.Element {
   // A test may delete the queue and make it again, and that must not close a dialog that is being typed in.
   const lastSeen = useRef<QueueInfo>();
-  const present = queueAt(props.live.queues, queueKey);
+  const present = queueAt(props.server.queues, queueKey);
   const queue = (lastSeen.current = present ?? lastSeen.current);
   const name = queue?.name ?? new URLSearchParams(`name=${queueKey.split("/")[2] ?? queueKey}`).get("name")!;
   useTitle(name);
@@ -38,25 +33,25 @@ export function QueueScreen({ queueKey, ...props }: Props & { queueKey: string }
   );
 }
 
-function Queue({
-  live,
-  params,
-  history,
-  queue,
-  isGone,
-}: Props & { queue: QueueInfo; isGone: boolean }): JSX.Element {
-  const findingsOf = useFindings(live);
-  const { data: settings } = useLoaded(keyOf(queue), live.changes, () =>
+function Queue({ server, params, queue, isGone }: QueueDetailsProps): JSX.Element {
+  const findingsOf = useFindings(server);
+  const { data: settings } = useLoaded(keyOf(queue), server.changes, () =>
     call("getQueueSettings", addressOf(queue)),
   );
+  const isRaw = params.has("raw");
   const id = params.get("message");
   return (
     <>
       <div class="title-row">
         <h1>
-          {queue.name} <small class="muted whole">{serviceOf(live.info, queue)}</small>
+          {queue.name} <small class="muted whole">{serviceOf(server.info, queue)}</small>
         </h1>
-        <QueueActions live={live} queue={queue} sources={settings?.deadLetterSources ?? []} isOff={isGone} />
+        <QueueActions
+          server={server}
+          queue={queue}
+          sources={settings?.deadLetterSources ?? []}
+          isOff={isGone}
+        />
       </div>
       {isGone ? (
         <p class="card empty">
@@ -65,21 +60,14 @@ function Queue({
       ) : (
         <>
           <Findings findings={findingsOf(queue)} />
-          {settings && <Settings live={live} queue={queue} settings={settings} />}
-          <Charts history={history} present={live.queues} queueKey={keyOf(queue)} />
+          {settings && <Settings server={server} queue={queue} settings={settings} />}
+          <Charts present={server.queues} queueKey={keyOf(queue)} />
           <Filters queue={queue} params={params} />
-          <MessageList live={live} queue={queue} params={params} />
+          <MessageList server={server} queue={queue} params={params} />
         </>
       )}
       {id && (
-        <MessageDialog
-          key={id}
-          live={live}
-          queue={queue}
-          id={id}
-          isRaw={params.has("raw")}
-          isQueueGone={isGone}
-        />
+        <MessageDialog key={id} server={server} queue={queue} id={id} isRaw={isRaw} isQueueGone={isGone} />
       )}
     </>
   );

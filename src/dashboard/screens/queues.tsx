@@ -2,62 +2,55 @@ import type { JSX } from "preact";
 import type { QueueInfo } from "../../kit/queues/schemas";
 import type { ServerInfo } from "../../api/schemas";
 import { call } from "../api";
-import type { Sample } from "../history";
-import { keyOf, type Live } from "../live";
+import { keyOf, type ServerState, type ScreenProps, STATES } from "../connection";
 import { Charts } from "../parts/charts";
-import { Connecting } from "../parts/connecting";
+import { Copyable } from "../parts/copyable";
 import { Action } from "../parts/dialogs";
 import { FINDING_TITLES, useFindings } from "../parts/findings";
-import { Field, SearchBox, type Values } from "../parts/forms";
+import { Field, SearchBox, type FormValues } from "../parts/forms";
 import { hrefOfQueue, serviceOf } from "../parts/names";
 import { Pager, Table } from "../parts/table";
 import { hrefWith, setParams, useTitle } from "../route";
 import { capitalized, number } from "../text";
 
 const PAGE_SIZE = 100;
-const STATES = ["ready", "delayed", "leased", "buried"] as const;
 /** Puts tenant-9 before tenant-10. */
 const collator = new Intl.Collator("en", { numeric: true });
 
-export function QueuesScreen({
-  live,
-  history,
-  params,
-}: {
-  live: Live;
-  history: Sample[];
-  params: URLSearchParams;
-}): JSX.Element {
+export function QueuesScreen({ server, params }: ScreenProps): JSX.Element {
   const filter = params.get("filter") ?? "";
+  const snippets = server.info.protocols.flatMap(({ snippets }) =>
+    snippets.map((one) => <Copyable {...one} />),
+  );
   useTitle("Queues");
   return (
     <>
       <div class="title-row">
         <h1>Queues</h1>
         <div class="buttons">
-          {live.queues.size > 0 && (
+          {server.queues.size > 0 && (
             <SearchBox
               label="Filter by name"
               value={filter}
               onChange={(value) => setParams({ filter: value, page: "" })}
             />
           )}
-          <CreateQueue info={live.info} />
+          <CreateQueue info={server.info} />
         </div>
       </div>
-      {live.queues.size === 0 ? (
+      {server.queues.size === 0 ? (
         <div class="card padded">
           <h2>No queues yet</h2>
           <p class="muted">Point an SDK here, and its queues appear as it creates them.</p>
-          <Connecting info={live.info} />
+          {snippets}
         </div>
       ) : (
         <>
-          <Charts history={history} present={live.queues} />
-          <QueueList live={live} queues={fitting(live, filter)} wantedPage={Number(params.get("page"))} />
+          <Charts present={server.queues} />
+          <QueueList server={server} params={params} />
           <details>
             <summary>How to connect</summary>
-            <Connecting info={live.info} />
+            {snippets}
           </details>
         </>
       )}
@@ -66,7 +59,7 @@ export function QueuesScreen({
 }
 
 /** The exact name first, then those that start with it, then the rest. */
-function fitting({ queues }: Live, filter: string): QueueInfo[] {
+function matchingQueues({ queues }: ServerState, filter: string): QueueInfo[] {
   const wanted = filter.trim().toLowerCase();
   const rankOf = (name: string): number => (name === wanted ? 0 : name.startsWith(wanted) ? 1 : 2);
   return [...queues]
@@ -76,18 +69,11 @@ function fitting({ queues }: Live, filter: string): QueueInfo[] {
     .map(({ queue }) => queue);
 }
 
-function QueueList({
-  live,
-  queues,
-  wantedPage,
-}: {
-  live: Live;
-  queues: QueueInfo[];
-  wantedPage: number;
-}): JSX.Element {
-  const findingsOf = useFindings(live);
+function QueueList({ server, params }: ScreenProps): JSX.Element {
+  const findingsOf = useFindings(server);
+  const queues = matchingQueues(server, params.get("filter") ?? "");
   const pages = Math.ceil(queues.length / PAGE_SIZE);
-  const page = Math.max(1, Math.min(Math.floor(wantedPage) || 1, pages));
+  const page = Math.max(1, Math.min(Math.floor(Number(params.get("page"))) || 1, pages));
   const linkTo = (other: number): string | undefined =>
     other === page || other < 1 || other > pages ? undefined : hrefWith({ page: String(other) });
   const states = STATES.filter((state) => queues.some(({ counts }) => counts[state] !== undefined));
@@ -111,7 +97,7 @@ function QueueList({
               .map((count) => (
                 <td class={count ? "number" : "number muted"}>{count === undefined ? "–" : number(count)}</td>
               ))}
-            <td class="muted whole">{serviceOf(live.info, queue)}</td>
+            <td class="muted whole">{serviceOf(server.info, queue)}</td>
           </tr>
         ))}
       </Table>
@@ -131,21 +117,21 @@ function QueueList({
 }
 
 function CreateQueue({ info }: { info: ServerInfo }): JSX.Element {
-  const places = info.protocols.flatMap(({ name, accounts }) =>
+  const owners = info.protocols.flatMap(({ name, accounts }) =>
     accounts.map((account) => ({ protocol: name, account })),
   );
-  const create = (values: Values): Promise<unknown> =>
-    call("createQueue", { queue: values("queue")!.trim(), ...places[Number(values("place") ?? 0)] });
+  const create = (values: FormValues): Promise<unknown> =>
+    call("createQueue", { queue: values("queue")!.trim(), ...owners[Number(values("owner") ?? 0)] });
   return (
     <Action isPrimary label="New queue" title="New queue" submit="Create" run={create}>
       <Field label="Name">
         <input name="queue" required autocomplete="off" />
       </Field>
-      {places.length > 1 && (
+      {owners.length > 1 && (
         <Field label="Service">
-          <select name="place">
-            {places.map((place, index) => (
-              <option value={index}>{serviceOf(info, place)}</option>
+          <select name="owner">
+            {owners.map((owner, index) => (
+              <option value={index}>{serviceOf(info, owner)}</option>
             ))}
           </select>
         </Field>

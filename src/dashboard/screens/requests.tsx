@@ -5,20 +5,20 @@ import { timeOfDay } from "../../kit/history/wording";
 import type { RequestInfo, Transactions } from "../../kit/history/schemas";
 import { plural } from "../../util/plural";
 import { call } from "../api";
-import { type Live, protocolOf } from "../live";
+import { protocolOf, type ScreenProps } from "../connection";
 import { useLoaded } from "../loading";
-import { Tick } from "../parts/forms";
+import { Checkbox } from "../parts/forms";
 import { Table } from "../parts/table";
-import { Problem } from "../parts/work";
+import { ErrorMessage } from "../parts/task";
 import { hrefTo, setParams, useTitle } from "../route";
 import { number } from "../text";
 
 const MAX_ROWS = 200;
 
-export function RequestsScreen({ live, params }: { live: Live; params: URLSearchParams }): JSX.Element {
+export function RequestsScreen({ server, params }: ScreenProps): JSX.Element {
   useTitle("Requests");
   const [pausedAt, setPausedAt] = useState<number>();
-  const { data, error } = useLoaded("requests", pausedAt ?? live.changes, () =>
+  const { data, error } = useLoaded("requests", pausedAt ?? server.changes, () =>
     Promise.all([call("listRequests", {}), call("getTransactions", {})]),
   );
   const [requests = [], transactions] = data ?? [];
@@ -31,17 +31,17 @@ export function RequestsScreen({ live, params }: { live: Live; params: URLSearch
       <div class="title-row">
         <h1>Requests</h1>
         <div class="buttons">
-          <Tick
+          <Checkbox
             label="Refused only"
             checked={isRefusedOnly}
             onChange={() => setParams({ refused: isRefusedOnly ? "" : "1" })}
           />
-          <button onClick={() => setPausedAt(pausedAt === undefined ? live.changes : undefined)}>
+          <button onClick={() => setPausedAt(pausedAt === undefined ? server.changes : undefined)}>
             {pausedAt === undefined ? "Pause" : "Follow"}
           </button>
         </div>
       </div>
-      <Problem message={error} />
+      <ErrorMessage message={error} />
       <div class="columns">
         <div>
           <Table
@@ -55,12 +55,12 @@ export function RequestsScreen({ live, params }: { live: Live; params: URLSearch
             }
           >
             {calls.slice(0, MAX_ROWS).map((attempts) => (
-              <CallRow info={live.info} key={attempts[0]!.id} attempts={attempts} />
+              <CallRow info={server.info} key={attempts[0]!.id} attempts={attempts} />
             ))}
           </Table>
           {calls.length > MAX_ROWS && <p class="muted">These are the latest {MAX_ROWS} calls.</p>}
         </div>
-        {transactions && transactions.total > 0 && <Counts transactions={transactions} />}
+        {transactions && transactions.total > 0 && <TransactionCounts {...transactions} />}
       </div>
     </>
   );
@@ -69,7 +69,7 @@ export function RequestsScreen({ live, params }: { live: Live; params: URLSearch
 function CallRow({ info, attempts }: { info: ServerInfo; attempts: RequestInfo[] }): JSX.Element {
   const { time, protocol, account, operation, queue, client } = attempts[0]!;
   const isDenied = attempts.some(({ status }) => status === 401 || status === 403);
-  const isAccountTelling = account !== "" && (isDenied || account !== protocolOf(info, protocol).accounts[0]);
+  const showsAccount = account !== "" && (isDenied || account !== protocolOf(info, protocol).accounts[0]);
   return (
     <tr>
       <td class="figure muted whole">{timeOfDay(time)}</td>
@@ -79,7 +79,7 @@ function CallRow({ info, attempts }: { info: ServerInfo; attempts: RequestInfo[]
       </td>
       <td class="name">
         {queue}
-        {isAccountTelling && <div class="muted">account {account}</div>}
+        {showsAccount && <div class="muted">account {account}</div>}
       </td>
       <td class="outcome">
         <Outcome request={attempts.at(-1)!} />
@@ -101,11 +101,8 @@ function CallRow({ info, attempts }: { info: ServerInfo; attempts: RequestInfo[]
   );
 }
 
-function Outcome({
-  request: { status, outcome, reason, messages, messageIds, fault },
-}: {
-  request: RequestInfo;
-}): JSX.Element {
+function Outcome({ request }: { request: RequestInfo }): JSX.Element {
+  const { status, outcome, reason, messages, messageIds, fault } = request;
   const notes = [
     reason,
     messages !== undefined && plural(messages, "message"),
@@ -126,11 +123,7 @@ function Outcome({
   );
 }
 
-function Counts({
-  transactions: { total, emptyPolls, emptyPollShare, operations },
-}: {
-  transactions: Transactions;
-}): JSX.Element {
+function TransactionCounts({ total, emptyPolls, emptyPollShare, operations }: Transactions): JSX.Element {
   return (
     <aside>
       <p class="card padded">

@@ -1,12 +1,12 @@
 import type { JSX } from "preact";
 import { call, setToken } from "../api";
 import { Field, onSubmit } from "../parts/forms";
-import { useWork } from "../parts/work";
+import { useTask } from "../parts/task";
 import { useTitle } from "../route";
 
 export function TokenScreen({ onEntered }: { onEntered: () => void }): JSX.Element {
   useTitle("Token");
-  const { status, attempt } = useWork();
+  const { status, attempt } = useTask();
   const enter = (token: string): void => {
     setToken(token.trim());
     attempt(() => call("getInfo", {}).then(onEntered));

@@ -2,13 +2,13 @@ import type { JSX } from "preact";
 import type { QueueName } from "../../kit/queues/schemas";
 import type { Trace } from "../../kit/history/schemas";
 import { call } from "../api";
-import type { Live } from "../live";
+import type { ServerState, ScreenProps } from "../connection";
 import { useLoaded } from "../loading";
 import { SearchBox } from "../parts/forms";
 import { Preview } from "../parts/message-text";
 import { hrefOfQueue, QueueLink, serviceOf } from "../parts/names";
 import { Timeline } from "../parts/timeline";
-import { Problem } from "../parts/work";
+import { ErrorMessage } from "../parts/task";
 import { setParams, useTitle } from "../route";
 
 const MAX_SHOWN = 25;
@@ -16,11 +16,11 @@ const MAX_SHOWN = 25;
 const MAX_TRACES = 1000;
 const ENDINGS = ["deleted", "expired", "cleared"];
 
-export function TraceScreen({ live, params }: { live: Live; params: URLSearchParams }): JSX.Element {
+export function TraceScreen({ server, params }: ScreenProps): JSX.Element {
   useTitle("Trace");
   const typed = params.get("search") ?? "";
   const search = typed.trim();
-  const { data, error, isCurrent } = useLoaded(search, live.changes, async () =>
+  const { data, error, isCurrent } = useLoaded(search, server.changes, async () =>
     search ? await call("trace", { search, limit: MAX_TRACES }) : undefined,
   );
   const traces = (data?.messages ?? [])
@@ -41,12 +41,12 @@ export function TraceScreen({ live, params }: { live: Live; params: URLSearchPar
           onChange={(value) => setParams({ search: value })}
         />
       </div>
-      <Problem message={error} />
+      <ErrorMessage message={error} />
       {traces.length === 0 && !error && <p class="card empty">{nothing}</p>}
       {traces.slice(0, MAX_SHOWN).map((trace) => (
-        <MessageHistory
+        <TraceCard
           key={`${trace.protocol} ${trace.account} ${trace.id}`}
-          live={live}
+          server={server}
           trace={trace}
           isStale={!isCurrent}
         />
@@ -58,12 +58,12 @@ export function TraceScreen({ live, params }: { live: Live; params: URLSearchPar
   );
 }
 
-function MessageHistory({
-  live,
+function TraceCard({
+  server,
   trace,
   isStale,
 }: {
-  live: Live;
+  server: ServerState;
   trace: Trace;
   isStale: boolean;
 }): JSX.Element {
@@ -75,8 +75,9 @@ function MessageHistory({
         <Preview message={trace} />
       </p>
       <p class="muted">
-        {isGone ? "Gone from" : "In"} <QueueLink live={live} queue={queue} /> · {serviceOf(live.info, queue)}{" "}
-        · id {isGone ? trace.id : <a href={hrefOfQueue(queue, { message: trace.id })}>{trace.id}</a>}
+        {isGone ? "Gone from" : "In"} <QueueLink server={server} queue={queue} /> ·{" "}
+        {serviceOf(server.info, queue)} · id{" "}
+        {isGone ? trace.id : <a href={hrefOfQueue(queue, { message: trace.id })}>{trace.id}</a>}
       </p>
       <Timeline trace={trace} />
     </article>

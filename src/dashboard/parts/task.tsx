@@ -1,22 +1,22 @@
-// Running what a control asks for, and saying how it went.
+// Runs the request behind a button or form, and shows its error or that it is slow.
 import type { JSX } from "preact";
 import { useContext, useRef, useState } from "preact/hooks";
 import { detailsOf } from "../../util/control-error";
 import { messageOf } from "../../util/errors";
-import { Connection } from "../live";
+import { ConnectedAt } from "../connection";
 import { capitalized } from "../text";
 
 const SLOW_MS = 1500;
 
-export interface Work {
-  /** Its error, or that it is slow. */
+export interface Task {
+  /** The error, or a notice that the server is slow. */
   status: JSX.Element;
   isBusy: boolean;
   /** Does nothing while earlier work is under way, so that presses do not pile up at a server that is stuck. */
   attempt: (work: () => Promise<unknown>, form?: HTMLFormElement) => void;
 }
 
-export function useWork(): Work {
+export function useTask(): Task {
   const [state, setState] = useState<{
     isBusy?: boolean;
     isSlow?: boolean;
@@ -25,8 +25,8 @@ export function useWork(): Work {
   }>({});
   const isRunning = useRef(false);
   const connection = useRef(0);
-  connection.current = useContext(Connection);
-  const attempt: Work["attempt"] = (work, form) => {
+  connection.current = useContext(ConnectedAt);
+  const attempt: Task["attempt"] = (work, form) => {
     if (isRunning.current) return;
     isRunning.current = true;
     setState({ isBusy: true });
@@ -38,7 +38,7 @@ export function useWork(): Work {
     };
     work().then(
       () => end(),
-      (error: unknown) => end(inWordsOf(form, error)),
+      (error: unknown) => end(withFieldLabel(form, error)),
     );
   };
   const status = state.isSlow ? (
@@ -46,12 +46,12 @@ export function useWork(): Work {
       Waiting for the server…
     </p>
   ) : (
-    <Problem message={state.connection === connection.current ? state.error : undefined} />
+    <ErrorMessage message={state.connection === connection.current ? state.error : undefined} />
   );
   return { status, isBusy: state.isBusy ?? false, attempt };
 }
 
-export function Problem({ message }: { message: string | undefined }): JSX.Element | null {
+export function ErrorMessage({ message }: { message: string | undefined }): JSX.Element | null {
   return message ? (
     <p class="problem" role="alert">
       {message}
@@ -65,7 +65,7 @@ export function isSecondClick(event: MouseEvent): boolean {
 }
 
 /** Names the form's field by its label, where the API names it by a path such as messages[0].delay. */
-function inWordsOf(form: HTMLFormElement | undefined, error: unknown): string {
+function withFieldLabel(form: HTMLFormElement | undefined, error: unknown): string {
   const { path, problem } = detailsOf(error);
   if (!form || !path || !problem) return messageOf(error);
   const control = form.elements.namedItem(path.split(".").at(-1)!) as HTMLInputElement | null;

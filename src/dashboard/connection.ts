@@ -7,51 +7,63 @@ import type { ServerInfo } from "../api/schemas";
 import type { FaultInfo } from "../kit/faults/schemas";
 import { codeOf, messageOf } from "../util/errors";
 import { call, follow } from "./api";
-import { currentRoute } from "./route";
+import { currentRoute, useBrowserValue } from "./route";
 
-export type Queues = ReadonlyMap<string, QueueInfo>;
+export const STATES = ["ready", "delayed", "leased", "buried"] as const;
 
-export interface Live {
+export type QueuesByKey = ReadonlyMap<string, QueueInfo>;
+
+export interface ServerState {
   info: ServerInfo;
   clock: ClockInfo;
   /** When `clock` was true, by this browser's own steady timer. */
   clockSeenAt: number;
   faults: FaultInfo[];
-  queues: Queues;
+  queues: QueuesByKey;
   /** Differs for each connection. A restarted server may repeat a queue's revision. */
   connectedAt: number;
   /** Grows with every event. */
   changes: number;
 }
 
-export interface Problem {
+export interface ScreenProps {
+  server: ServerState;
+  params: URLSearchParams;
+}
+
+export interface QueueProps {
+  server: ServerState;
+  queue: QueueInfo;
+}
+
+export interface ConnectionError {
   code?: string;
   message: string;
 }
 
-export interface Link {
-  live?: Live;
+export interface Connection {
+  server?: ServerState;
   /** False while `live` is only what was last known. */
   isFollowing?: boolean;
-  problem?: Problem;
+  problem?: ConnectionError;
   /** How many active fault rules the server no longer had when it came back. */
   lostRules?: number;
 }
 
-/** The `connectedAt` of the link, so that an error can end with the connection that it was about. */
-export const Connection = createContext(0);
+/** The current `connectedAt`, so that an error from an earlier connection is no longer shown. */
+export const ConnectedAt = createContext(0);
 
 const RECONNECT_MS = 1000;
 /** The server sends its clock every five seconds. */
 const MAX_SILENCE_MS = 8000;
 
-/** Also its path in a link, so a name's own slashes and question marks are escaped. */
+/** A queue's key is also its path in a URL, so each part is escaped. */
 export function keyOf({ protocol, account, name, region }: QueueName): string {
   return [protocol, account, name, ...(region ? [region] : [])].map(encodeURIComponent).join("/");
 }
 
 /** A key may leave out the region. */
-export function queueAt(queues: Queues, key: string): QueueInfo | undefined {
+export function queueAt(queues: QueuesByKey, key: string): QueueInfo | undefined {
   return queues.get(key) ?? [...queues].find(([other]) => other.startsWith(`${key}/`))?.[1];
 }
 
@@ -60,20 +72,20 @@ export function protocolOf({ protocols }: ServerInfo, name: string): ServerInfo[
 }
 
 /** Connects, and connects again whenever the stream ends or `attempt` changes. */
-export function useLink(attempt: number): Link {
-  const [link, setLink] = useState<Link>({});
-  const isHidden = useIsHidden();
+export function useConnection(attempt: number): Connection {
+  const [connection, setConnection] = useState<Connection>({});
+  const isHidden = useBrowserValue(document, "visibilitychange", () => document.hidden);
   useEffect(() => {
     // A browser has six connections to a server, and six tabs' streams would take them all.
-    if (isHidden) return setLink((last) => ({ ...last, isFollowing: false }));
+    if (isHidden) return setConnection((last) => ({ ...last, isFollowing: false }));
     const stop = new AbortController();
     const connect = async (): Promise<void> => {
       if (stop.signal.aborted) return;
-      const problem = await followUntilLost(stop.signal, (live) =>
-        setLink((last) => ({ live, isFollowing: true, lostRules: lostRulesOf(last, live) })),
+      const problem = await followUntilLost(stop.signal, (server) =>
+        setConnection((last) => ({ server, isFollowing: true, lostRules: lostRulesOf(last, server) })),
       );
       if (stop.signal.aborted) return;
-      setLink((last) => ({ ...last, isFollowing: false, problem }));
+      setConnection((last) => ({ ...last, isFollowing: false, problem }));
       const isFinal =
         problem.code === "Unauthorized" || (problem.code === "NotFound" && currentRoute().sandbox !== "");
       if (!isFinal) setTimeout(() => void connect(), RECONNECT_MS);
@@ -81,11 +93,14 @@ export function useLink(attempt: number): Link {
     void connect();
     return () => stop.abort();
   }, [attempt, isHidden]);
-  return link;
+  return connection;
 }
 
-async function followUntilLost(stop: AbortSignal, show: (live: Live) => void): Promise<Problem> {
-  // A suspended server keeps its connections open, so only its silence tells.
+async function followUntilLost(
+  stop: AbortSignal,
+  show: (server: ServerState) => void,
+): Promise<ConnectionError> {
+  // A suspended server keeps its connections open, so only the lack of events shows that it is stuck.
   const silence = new AbortController();
   const signal = AbortSignal.any([stop, silence.signal]);
   const watchForSilence = (): number => window.setTimeout(() => silence.abort(), MAX_SILENCE_MS);
@@ -93,7 +108,7 @@ async function followUntilLost(stop: AbortSignal, show: (live: Live) => void): P
   try {
     const [info, clock] = await Promise.all([call("getInfo", {}, signal), call("getClock", {}, signal)]);
     const now = performance.now();
-    let live: Live = {
+    let server: ServerState = {
       info,
       clock,
       clockSeenAt: now,
@@ -106,8 +121,8 @@ async function followUntilLost(stop: AbortSignal, show: (live: Live) => void): P
     await follow((event) => {
       clearTimeout(timer);
       timer = watchForSilence();
-      live = { ...live, ...changesFrom(event, live.queues), changes: live.changes + 1 };
-      if ((hasQueues ||= event.type === "queues")) show(live);
+      server = { ...server, ...changesFrom(event, server.queues), changes: server.changes + 1 };
+      if ((hasQueues ||= event.type === "queues")) show(server);
     }, signal);
     return { message: "The server has closed the connection." };
   } catch (error) {
@@ -119,27 +134,17 @@ async function followUntilLost(stop: AbortSignal, show: (live: Live) => void): P
   }
 }
 
-/** The count stands until there is a rule again. */
-function lostRulesOf(last: Link, { faults }: Live): number | undefined {
+/** How many active rules a restart removed. The count is shown until a rule is added. */
+function lostRulesOf(last: Connection, { faults }: ServerState): number | undefined {
   if (faults.length > 0) return undefined;
-  return (last.problem && last.live?.faults.filter(({ active }) => active).length) || last.lostRules;
+  return (last.problem && last.server?.faults.filter(({ active }) => active).length) || last.lostRules;
 }
 
-export function messageTime({ clock, clockSeenAt }: Live): number {
+export function messageTime({ clock, clockSeenAt }: ServerState): number {
   return Date.parse(clock.now) + (clock.frozen ? 0 : performance.now() - clockSeenAt);
 }
 
-function useIsHidden(): boolean {
-  const [isHidden, setHidden] = useState(document.hidden);
-  useEffect(() => {
-    const update = (): void => setHidden(document.hidden);
-    document.addEventListener("visibilitychange", update);
-    return () => document.removeEventListener("visibilitychange", update);
-  }, []);
-  return isHidden;
-}
-
-function changesFrom(event: ServerEvent, known: Queues): Partial<Live> {
+function changesFrom(event: ServerEvent, known: QueuesByKey): Partial<ServerState> {
   if (event.type === "clock") return { clock: event.data, clockSeenAt: performance.now() };
   if (event.type === "faults") return { faults: event.data };
   if (event.type !== "queues") return {};

@@ -1,21 +1,24 @@
-// What the charts draw.
+// The last two minutes of the queues' counts, for the charts.
+import { createContext } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Live, Queues } from "./live";
+import type { ServerState, QueuesByKey } from "./connection";
 
-export interface Sample {
+export interface ChartSample {
   time: number;
   /** Undefined while the page was not following the server. */
-  queues?: Queues;
+  queues?: QueuesByKey;
   connectedAt: number;
 }
+
+export const Samples = createContext<ChartSample[]>([]);
 
 const KEPT_MS = 120_500;
 
 /** One sample a second, which also keeps every countdown on the page moving. */
-export function useHistory({ queues, connectedAt }: Live, isFollowing: boolean): Sample[] {
+export function useSamples({ queues, connectedAt }: ServerState, isFollowing: boolean): ChartSample[] {
   const present = { queues: isFollowing ? queues : undefined, connectedAt };
   const latest = useRef(present);
-  const [samples, setSamples] = useState<Sample[]>([{ time: performance.now(), ...present }]);
+  const [samples, setSamples] = useState<ChartSample[]>([{ time: performance.now(), ...present }]);
   latest.current = present;
   useEffect(() => {
     const sample = (): void => {

@@ -3,8 +3,8 @@ process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
 
 module.exports = {
   roots: ["<rootDir>/tests"],
-  // Jest would apply the __mocks__ there to every test.
-  modulePathIgnorePatterns: ["<rootDir>/tests/frameworks/mocks/"],
+  // Jest would apply the __mocks__ of the first to every test. The second has a config of its own.
+  modulePathIgnorePatterns: ["<rootDir>/tests/frameworks/mocks/", "<rootDir>/tests/conformance/"],
   testMatch: ["**/*.test.ts"],
   transform: { "\\.ts$": ["ts-jest", { diagnostics: false }] },
   // Most tests wait on sockets or child processes, so one worker for each core is not too many.

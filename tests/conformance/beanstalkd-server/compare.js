@@ -3,9 +3,9 @@
 const assert = require("node:assert/strict");
 const { once } = require("node:events");
 const { setImmediate: nextTurn, setTimeout: sleep } = require("node:timers/promises");
-const { startEmulator } = require("../../build");
-const { BeanstalkdClient } = require("../../bench/beanstalkd-client");
-const { startBeanstalkd } = require("../../bench/real-beanstalkd");
+const { startEmulator } = require("../../../build");
+const { BeanstalkdClient } = require("../../../bench/beanstalkd-client");
+const { startBeanstalkd } = require("../../../bench/real-beanstalkd");
 const { commandsOf, randomOf } = require("./commands");
 
 const SEEDS = Number(process.argv[2] ?? 20);
@@ -162,7 +162,7 @@ async function main() {
   await Promise.all([playSeeds(), withServers(playTimed)]);
   console.log(`${compared} replies of the real beanstalkd match, over ${SEEDS} seeds.`);
 
-  const { PriorityOrdering } = require("../../build/engine/ordering");
+  const { PriorityOrdering } = require("../../../build/engine/ordering");
   PriorityOrdering.prototype.isUrgent = ({ state, priority }) => state === "ready" && priority <= 1024;
   await assert.rejects(playSeeds(), /current-jobs-urgent/);
   console.log("A planted change, one more priority counted as urgent, was found.");

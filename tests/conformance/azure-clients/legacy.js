@@ -1,6 +1,6 @@
 // A message's life through two retired Node SDKs. Usage: node legacy.js ENDPOINT
 const assert = require("node:assert/strict");
-const { DEVELOPMENT_ACCOUNT } = require("../../build/protocols/azure/accounts");
+const { DEVELOPMENT_ACCOUNT } = require("../../../build/protocols/azure/accounts");
 
 const { name, key } = DEVELOPMENT_ACCOUNT;
 const endpoint = process.argv[2];

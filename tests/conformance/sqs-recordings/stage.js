@@ -2,7 +2,7 @@
 const { setTimeout: pause } = require("node:timers/promises");
 const { SQS } = require("@aws-sdk/client-sqs");
 const { AwsQueryProtocol } = require("@aws-sdk/core/protocols");
-const { startEmulator } = require("../..");
+const { startEmulator } = require("../../..");
 
 const TIME_TO_PARK_MS = 20;
 

@@ -102,6 +102,6 @@ async function main(folder, filter = "") {
 if (process.argv[2]) {
   void main(...process.argv.slice(2));
 } else {
-  console.error("Usage: node .ci/sqs-replay/run.js RECORDINGS_FOLDER [NAME_FILTER]");
+  console.error("Usage: node run.js RECORDINGS_FOLDER [NAME_FILTER]");
   process.exitCode = 2;
 }

@@ -14,7 +14,7 @@ const LAYERS = {
   protocols: ["engine", "sandbox", "net", "util"],
   kit: ["engine", "sandbox", "protocols", "util"],
   api: ["engine", "sandbox", "net", "protocols", "kit", "util"],
-  client: ["engine", "sandbox", "protocols", "kit", "api", "util"],
+  client: ["engine", "sandbox", "net", "protocols", "kit", "api", "util"],
   dashboard: ["kit", "api", "client", "util"],
   cli: ["protocols", "store", "kit", "api", "client", "util"],
 };

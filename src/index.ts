@@ -1,7 +1,8 @@
 // The library.
 /// <reference types="node" preserve="true" />
 import type { ConnectOptions, Emulator } from "./client/handle";
-import type { Exploration, ExploreOptions } from "./kit/explore/types";
+import type { ExploreOptions, Scenario } from "./client/explore";
+import type { Exploration } from "./kit/explore/types";
 import type { EmulatorOptions } from "./options";
 import { UsageError } from "./util/errors";
 import { keepNodesTicksReal } from "./util/next-tick";
@@ -11,7 +12,9 @@ export type { FaultError, FaultOperation, FaultRule } from "./client/fault-rule"
 export type { Message } from "./client/message";
 export type { FakeTimers } from "./client/timed-run";
 export { ExploreError } from "./kit/explore/types";
-export type { Exploration, ExploreOptions, PlannedFault } from "./kit/explore/types";
+export type { Coverage, Effect, Exploration, PlannedFault } from "./kit/explore/types";
+export type { ClientSettings, Worker } from "./client/handle";
+export type { RunningWorkers, WorkerOptions } from "./client/workers/host";
 export type * from "./api/schemas";
 export type * from "./kit/clock/schemas";
 export type * from "./kit/history/schemas";
@@ -31,7 +34,7 @@ export type { FaultInfo } from "./kit/faults/schemas";
 export type { ControlErrorCode, ErrorDetails } from "./util/control-error";
 export type { Duration } from "./util/duration";
 export type { LogLevel, LogSink } from "./util/log";
-export type { ConnectOptions, Emulator, EmulatorOptions };
+export type { ConnectOptions, Emulator, EmulatorOptions, ExploreOptions };
 export type SqsHandle = Emulator["sqs"];
 
 /** Starts an emulator in this process: by default in memory, on loopback and on a free port. */
@@ -52,16 +55,12 @@ export async function connect(url: string, options: ConnectOptions = {}): Promis
  * It rejects with an `ExploreError` that has the fewest faults under which the scenario fails.
  */
 export async function explore(
-  scenario: (emulator: Emulator, over: AbortSignal) => unknown,
+  scenario: Scenario,
   options: ExploreOptions & EmulatorOptions = {},
 ): Promise<Exploration> {
   if (typeof scenario !== "function") throw new UsageError("The scenario must be a function.");
   keepNodesTicksReal();
-  const { handleOfServer } = await import("./client/handle");
-  return (await import("./kit/explore/search")).explore(
-    (server, over) => scenario(handleOfServer(server), over),
-    options,
-  );
+  return (await import("./client/explore")).explore(scenario, options);
 }
 
 /** @internal The command and the fixtures come in here, so that a process has one copy of each module. */

@@ -1,25 +1,28 @@
-// Once the message is deleted, nothing brings it back if the work fails.
+// Once the message is deleted, nothing brings it back if the worker dies.
 const assert = require("node:assert/strict");
-const { distinct, drain, sqsOf, textsIn } = require("./support");
+const { consumeSqs, ORDER_42 } = require("./support");
 
-async function buggy({ sqs, url }, { Body, ReceiptHandle }) {
-  await sqs.deleteMessage({ QueueUrl: url("orders"), ReceiptHandle });
-  await sqs.sendMessage({ QueueUrl: url("shipments"), MessageBody: Body });
+async function buggy(order, remove, db) {
+  await remove().catch(() => {});
+  await saveWithRetries(order, db);
 }
 
-async function corrected({ sqs, url }, { Body, ReceiptHandle }) {
-  await sqs.sendMessage({ QueueUrl: url("shipments"), MessageBody: Body });
-  await sqs.deleteMessage({ QueueUrl: url("orders"), ReceiptHandle });
+async function corrected(order, remove, db) {
+  await saveWithRetries(order, db);
+  await remove();
 }
+
+const saveWithRetries = (order, db) => db.save(order).catch(() => saveWithRetries(order, db));
 
 const scenario = (handle) => async (emulator) => {
-  await emulator.seed({ sqs: { queues: { orders: { messages: ["order 42"] }, shipments: {} } } });
-  const { sqs, url } = sqsOf(emulator);
-  await drain(emulator.sqs.queue("orders"), async () => {
-    const { Messages = [] } = await sqs.receiveMessage({ QueueUrl: url("orders") });
-    for (const message of Messages) await handle({ sqs, url }, message);
-  });
-  assert.deepEqual(distinct(await textsIn(emulator.sqs.queue("shipments"))), ["order 42"]);
+  await emulator.seed({ sqs: ORDER_42 });
+  const saved = new Set();
+  const db = { save: async (order) => void saved.add(order) };
+  emulator.startWorkers((worker) =>
+    consumeSqs(worker, "orders", ({ Body }, remove) => handle(Body, remove, worker.watch("db", db))),
+  );
+  await emulator.settled();
+  assert.deepEqual([...saved], ["order 42"]);
 };
 
-module.exports = { buggy, corrected, scenario, options: { sqs: true }, effects: ["failed-call"] };
+module.exports = { buggy, corrected, scenario, options: { sqs: true }, effects: ["crash"] };

@@ -1,6 +1,6 @@
 // A dequeue count includes deliveries that never arrived, so this worker can drop an order that it has not tried.
 const assert = require("node:assert/strict");
-const { azureQueue, drain } = require("./support");
+const { consumeAzure, ORDER_42 } = require("./support");
 
 const MAX_TRIES = 2;
 
@@ -17,15 +17,13 @@ async function corrected({ messageText, dequeueCount }, ship) {
 }
 
 const scenario = (handle) => async (emulator) => {
-  await emulator.seed({ queues: { orders: { messages: ["order 42"] } } });
-  const orders = azureQueue(emulator, "orders");
+  await emulator.seed(ORDER_42);
   const shipped = new Set();
-  await drain(emulator.queue("orders"), async () => {
-    for (const message of (await orders.receiveMessages()).receivedMessageItems) {
-      await handle(message, async (order) => shipped.add(order));
-      await orders.deleteMessage(message.messageId, message.popReceipt);
-    }
-  });
+  const ship = async (order) => shipped.add(order);
+  emulator.startWorkers((worker) =>
+    consumeAzure(worker, "orders", (message, remove) => handle(message, ship).then(remove)),
+  );
+  await emulator.settled();
   assert.deepEqual([...shipped], ["order 42"]);
 };
 

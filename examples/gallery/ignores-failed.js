@@ -1,6 +1,6 @@
 // A batch is answered with 200 even when some of its entries are in Failed[].
 const assert = require("node:assert/strict");
-const { distinct, drain, sqsOf, textsIn } = require("./support");
+const { consumeSqs, distinct, textsIn } = require("./support");
 
 async function buggy(sqs, batch) {
   await sqs.sendMessageBatch(batch);
@@ -13,15 +13,14 @@ async function corrected(sqs, batch) {
 
 const scenario = (send) => async (emulator) => {
   await emulator.seed({ sqs: { queues: { orders: { messages: ["book,lamp"] }, parcels: {} } } });
-  const { sqs, url } = sqsOf(emulator);
-  await drain(emulator.sqs.queue("orders"), async () => {
-    const { Messages = [] } = await sqs.receiveMessage({ QueueUrl: url("orders") });
-    for (const { Body, ReceiptHandle } of Messages) {
+  emulator.startWorkers((worker) =>
+    consumeSqs(worker, "orders", async ({ Body }, remove, { sqs, url }) => {
       const Entries = Body.split(",").map((item) => ({ Id: item, MessageBody: item }));
       await send(sqs, { QueueUrl: url("parcels"), Entries });
-      await sqs.deleteMessage({ QueueUrl: url("orders"), ReceiptHandle });
-    }
-  });
+      await remove();
+    }),
+  );
+  await emulator.settled();
   assert.deepEqual(distinct(await textsIn(emulator.sqs.queue("parcels"))), ["book", "lamp"]);
 };
 

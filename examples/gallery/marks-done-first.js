@@ -1,6 +1,6 @@
 // If the work fails after the order is marked as done, its next delivery is taken for a duplicate.
 const assert = require("node:assert/strict");
-const { azureQueue, distinct, drain, textsIn } = require("./support");
+const { azureQueue, consumeAzure, distinct, textsIn } = require("./support");
 
 async function buggy(order, done, shipments) {
   if (done.has(order)) return;
@@ -16,15 +16,14 @@ async function corrected(order, done, shipments) {
 
 const scenario = (handle) => async (emulator) => {
   await emulator.seed({ queues: { orders: { messages: ["order 42"] }, shipments: {} } });
-  const orders = azureQueue(emulator, "orders");
-  const shipments = azureQueue(emulator, "shipments");
   const done = new Set();
-  await drain(emulator.queue("orders"), async () => {
-    for (const message of (await orders.receiveMessages()).receivedMessageItems) {
-      await handle(message.messageText, done, shipments);
-      await orders.deleteMessage(message.messageId, message.popReceipt);
-    }
+  emulator.startWorkers((worker) => {
+    const shipments = azureQueue(worker, "shipments");
+    return consumeAzure(worker, "orders", ({ messageText }, remove) =>
+      handle(messageText, done, shipments).then(remove),
+    );
   });
+  await emulator.settled();
   assert.deepEqual(distinct(await textsIn(emulator.queue("shipments"))), ["order 42"]);
 };
 

@@ -1,26 +1,20 @@
 // A queue delivers at least once, so this worker charges some orders twice.
 const assert = require("node:assert/strict");
-const { azureQueue, drain } = require("./support");
+const { consumeAzure, ORDER_42 } = require("./support");
 
-async function buggy(orders, charges) {
-  for (const message of (await orders.receiveMessages()).receivedMessageItems) {
-    charges.push(message.messageText);
-    await orders.deleteMessage(message.messageId, message.popReceipt);
-  }
-}
+const buggy = (order, charges) => charges.push(order);
+const corrected = (order, charges) => charges.includes(order) || charges.push(order);
 
-async function corrected(orders, charges) {
-  for (const message of (await orders.receiveMessages()).receivedMessageItems) {
-    if (!charges.includes(message.messageText)) charges.push(message.messageText);
-    await orders.deleteMessage(message.messageId, message.popReceipt);
-  }
-}
-
-const scenario = (poll) => async (emulator) => {
-  await emulator.seed({ queues: { orders: { messages: ["order 42"] } } });
-  const orders = azureQueue(emulator, "orders");
+const scenario = (charge) => async (emulator) => {
+  await emulator.seed(ORDER_42);
   const charges = [];
-  await drain(emulator.queue("orders"), () => poll(orders, charges));
+  emulator.startWorkers((worker) =>
+    consumeAzure(worker, "orders", async ({ messageText }, remove) => {
+      charge(messageText, charges);
+      await remove();
+    }),
+  );
+  await emulator.settled();
   assert.equal(charges.length, 1, `order 42 was charged ${charges.length} times`);
 };
 

@@ -1,7 +1,7 @@
 // FIFO drops a repeat only if it has the same id, and a redelivery after a failed delete draws a new one.
 const assert = require("node:assert/strict");
 const { randomUUID } = require("node:crypto");
-const { drain, sqsOf, textsIn } = require("./support");
+const { consumeSqs, textsIn } = require("./support");
 
 const buggy = () => randomUUID();
 const corrected = (message) => message.MessageId;
@@ -9,19 +9,18 @@ const corrected = (message) => message.MessageId;
 const scenario = (idFor) => async (emulator) => {
   const messages = [{ text: "order 42", group: "ada" }];
   await emulator.seed({ sqs: { queues: { "orders.fifo": { messages }, "charges.fifo": {} } } });
-  const { sqs, url } = sqsOf(emulator);
-  await drain(emulator.sqs.queue("orders.fifo"), async () => {
-    const { Messages = [] } = await sqs.receiveMessage({ QueueUrl: url("orders.fifo") });
-    for (const message of Messages) {
+  emulator.startWorkers((worker) =>
+    consumeSqs(worker, "orders.fifo", async (message, remove, { sqs, url }) => {
       await sqs.sendMessage({
         QueueUrl: url("charges.fifo"),
         MessageBody: message.Body,
         MessageGroupId: "ada",
         MessageDeduplicationId: idFor(message),
       });
-      await sqs.deleteMessage({ QueueUrl: url("orders.fifo"), ReceiptHandle: message.ReceiptHandle });
-    }
-  });
+      await remove();
+    }),
+  );
+  await emulator.settled();
   assert.deepEqual(await textsIn(emulator.sqs.queue("charges.fifo")), ["order 42"]);
 };
 

@@ -1,32 +1,26 @@
-// This worker guards its work but not its receive, so one outage ends it.
+// This worker takes an outage for the end of its work. It leaves its loop, and its process lives on.
 const assert = require("node:assert/strict");
-const { azureQueue, idle, runUntilDrained } = require("./support");
+const { azureQueue, ORDER_42, sleep } = require("./support");
 
-async function buggy(orders, handle, signal) {
-  while (!signal.aborted) {
-    const reply = await orders.receiveMessages();
-    for (const message of reply.receivedMessageItems) await handle(message).catch(idle);
-    await idle();
-  }
-}
+const buggy = () => undefined;
+const corrected = () => ({ receivedMessageItems: [] });
 
-async function corrected(orders, handle, signal) {
-  while (!signal.aborted) {
-    const reply = await orders.receiveMessages().catch(() => ({ receivedMessageItems: [] }));
-    for (const message of reply.receivedMessageItems) await handle(message).catch(idle);
-    await idle();
-  }
-}
-
-const scenario = (worker) => async (emulator) => {
-  await emulator.seed({ queues: { orders: { messages: ["order 42"] } } });
-  const orders = azureQueue(emulator, "orders");
+const scenario = (onError) => async (emulator) => {
+  await emulator.seed(ORDER_42);
   const shipped = new Set();
-  const handle = async (message) => {
-    shipped.add(message.messageText);
-    await orders.deleteMessage(message.messageId, message.popReceipt);
-  };
-  await runUntilDrained(emulator.queue("orders"), (signal) => worker(orders, handle, signal));
+  emulator.startWorkers(async (worker) => {
+    const orders = azureQueue(worker, "orders");
+    while (!worker.signal.aborted) {
+      const reply = await orders.receiveMessages().catch(onError);
+      if (!reply) return;
+      for (const { messageText, messageId, popReceipt } of reply.receivedMessageItems) {
+        shipped.add(messageText);
+        await orders.deleteMessage(messageId, popReceipt).catch(() => {});
+      }
+      await sleep(1);
+    }
+  });
+  await emulator.settled();
   assert.deepEqual([...shipped], ["order 42"]);
 };
 

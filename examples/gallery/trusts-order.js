@@ -1,6 +1,6 @@
 // Only FIFO queues keep order, so an old status can overwrite a newer one.
 const assert = require("node:assert/strict");
-const { azureQueue, drain } = require("./support");
+const { consumeAzure } = require("./support");
 
 const buggy = (order, update) => update;
 const corrected = (order, update) => (update.version > order.version ? update : order);
@@ -8,14 +8,13 @@ const corrected = (order, update) => (update.version > order.version ? update : 
 const scenario = (apply) => async (emulator) => {
   const messages = [{ json: { version: 1, status: "paid" } }, { json: { version: 2, status: "shipped" } }];
   await emulator.seed({ queues: { updates: { messages } } });
-  const updates = azureQueue(emulator, "updates");
   let order = { version: 0, status: "new" };
-  await drain(emulator.queue("updates"), async () => {
-    for (const message of (await updates.receiveMessages({ numberOfMessages: 32 })).receivedMessageItems) {
-      order = apply(order, JSON.parse(message.messageText));
-      await updates.deleteMessage(message.messageId, message.popReceipt);
-    }
-  });
+  const handle = async ({ messageText }, remove) => {
+    order = apply(order, JSON.parse(messageText));
+    await remove();
+  };
+  emulator.startWorkers((worker) => consumeAzure(worker, "updates", handle, { numberOfMessages: 32 }));
+  await emulator.settled();
   assert.equal(order.status, "shipped");
 };
 

@@ -1,5 +1,6 @@
 // The schemas that the OpenAPI document names, and that a generated client therefore has as types.
 import * as clock from "../kit/clock/schemas";
+import * as explore from "../kit/explore/schemas";
 import * as faults from "../kit/faults/schemas";
 import * as history from "../kit/history/schemas";
 import * as queues from "../kit/queues/schemas";
@@ -7,12 +8,18 @@ import * as seeds from "../kit/seeds/schemas";
 import { duration } from "../util/schema/schema";
 import * as api from "./schemas";
 
-const SCHEMAS = { ...api, ...clock, ...faults, ...history, ...queues, ...seeds, duration };
+const SCHEMAS = { ...api, ...clock, ...explore, ...faults, ...history, ...queues, ...seeds, duration };
 
 const DESCRIPTIONS = {
   errorResponse: "A refusal. Programs go by its code and its reason, and people by its message.",
   serverInfo: "The version, and how to connect to each protocol that is on.",
   sandboxInfo: "A new sandbox with its keys, which are given out only this once.",
+  workerInfo: "One start of a worker, with client settings by which the server knows its calls.",
+  nextRun: "A run to play in a new sandbox, or else how the search has ended.",
+  plannedFault: "An effect, and the call or step that meets it.",
+  explorationResult: "A search that found no failure, with what it covered.",
+  explorationFailure: "A search that failed, with its story and a string that replays it.",
+  timelineEntry: "One line of an explored run's story.",
   duration: 'A length of time with its unit, such as "500ms", "31s", "1h30m" or "7d".',
   clockInfo: "Message time, and how far it is ahead of real time.",
   clockMove: "Message time after a move, and the messages that expired on the way.",

@@ -10,6 +10,7 @@ import {
   eventCounts,
   finding,
   requestFilter,
+  timelineEntry,
   traces,
 } from "../kit/history/schemas";
 import * as s from "../util/schema/schema";
@@ -28,7 +29,9 @@ import {
   nextEvent,
   workerActivity,
 } from "../kit/clock/schemas";
-import { sandboxInfo, serverInfo } from "./schemas";
+import * as explorations from "./explorations";
+import { explorationOptions, runOutcome } from "../kit/explore/schemas";
+import { nextRun, sandboxInfo, serverInfo, workerInfo } from "./schemas";
 import { addFault, getFaultChoices, listErrors } from "../kit/faults/operations";
 import * as clock from "../kit/clock/operations";
 import { getExpiries } from "../kit/clock/expiries";
@@ -37,10 +40,12 @@ import { getMessage, getQueue, getQueueSettings, listMessages, listQueues } from
 import * as change from "../kit/queues/change";
 import { holdRequests, runClock } from "../kit/clock/run";
 import { type Scope, whenStored } from "../kit/scope";
-import { createSandbox, deleteSandbox, getInfo } from "./server-info";
+import { createSandbox, deleteSandbox, describeWorker, getInfo } from "./server-info";
 import { getPostmortem } from "../kit/history/postmortem";
 import { trace } from "../kit/history/trace";
 import { waitForMessage, waitUntilDrained } from "../kit/queues/wait";
+import { beginStep, poolOf, reportWorker, settle, waitForOrder } from "../kit/workers/operations";
+import * as workers from "../kit/workers/schemas";
 
 export interface ControlOperation<Input = never, Output = unknown> {
   input: s.Schema<Input>;
@@ -160,6 +165,39 @@ export const OPERATIONS = {
     applySeed,
   ),
   exportSeed: { input: s.partial({ messages: s.boolean, records }), output: seeds.seed, run: exportSeed },
+
+  addWorkers: define(
+    s.partial(workers.newWorkersFields),
+    s.listOf(workerInfo),
+    async (scope, { name = "worker", count = 1 }) =>
+      (await poolOf(scope.kit).add(name, count)).map((started) => describeWorker(scope, started)),
+  ),
+  waitForOrder: define(
+    s.object({ id: s.string }, { after: s.oneOf(["shutdown"]) }),
+    workers.workerOrder,
+    waitForOrder,
+  ),
+  reportWorker: define(workers.workerReport, s.partial({ next: workerInfo }), async (scope, report) => {
+    const next = await reportWorker(scope, report);
+    return { next: next && describeWorker(scope, next) };
+  }),
+  beginStep: define(workers.newStep, workers.stepPermit, beginStep),
+  endStep: define(workers.stepOutcome, done, ({ kit }, { step, ...outcome }) =>
+    poolOf(kit).steps.end(step, outcome),
+  ),
+  settle: define(s.partial({ timeout: s.duration }), done, settle),
+
+  getTimeline: define(none, s.listOf(timelineEntry), ({ kit }) => kit.recorder.timeline?.entries ?? []),
+
+  listExplorations: define(none, strings, explorations.listExplorations),
+  startExploration: define(explorationOptions, id, explorations.startExploration),
+  nextRun: define(runOutcome, nextRun, explorations.nextRun),
+  watchExploration: define(
+    s.object({ id: s.string }, { after: s.count }),
+    s.partial({ run: s.count }),
+    explorations.watchExploration,
+  ),
+  deleteExploration: define(id, done, explorations.deleteExploration),
 
   listSandboxes: define(none, strings, ({ sandboxes }) => [...sandboxes.byId.keys()]),
   createSandbox: define(none, sandboxInfo, createSandbox),

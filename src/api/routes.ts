@@ -57,6 +57,41 @@ export const ROUTES = {
   applySeed: ["POST", "/seed", "Apply a seed, all or nothing"],
   exportSeed: ["GET", "/export", "Everything, in the seed format"],
 
+  addWorkers: ["POST", "/workers", "Give new workers their names and their own client settings"],
+  waitForOrder: [
+    "GET",
+    "/workers/:id/order",
+    "Wait until a worker is to shut down or die. Hanging up ends the worker",
+  ],
+  reportWorker: [
+    "POST",
+    "/workers/:id/events",
+    "Say what has become of a worker, and get its next start if it has one",
+  ],
+  beginStep: ["POST", "/workers/:id/steps", "Wait for a step's turn, and learn what to do with it"],
+  endStep: ["POST", "/steps/:step", "Say how a step has ended"],
+  settle: [
+    "GET",
+    "/settled",
+    "Wait until the queues that are read are empty, and the workers are between messages",
+  ],
+
+  getTimeline: ["GET", "/timeline", "All that has happened in an explored run, in order and across workers"],
+
+  listExplorations: ["GET", "/explorations", "The ids of the searches that are under way"],
+  startExploration: ["POST", "/explorations", "Begin a search for the faults that break a scenario"],
+  nextRun: [
+    "POST",
+    "/explorations/:id/next",
+    "Say how the last run ended, and get the next one or the result",
+  ],
+  watchExploration: [
+    "GET",
+    "/explorations/:id/watch",
+    "Wait until a run is cut short. Hanging up deletes the exploration",
+  ],
+  deleteExploration: ["DELETE", "/explorations/:id", "Give a search up"],
+
   listSandboxes: ["GET", "/sandboxes", "The ids of the sandboxes"],
   createSandbox: ["POST", "/sandboxes", "Create a sandbox"],
   deleteSandbox: ["DELETE", "/sandboxes/:id", "Remove a sandbox and all that it holds"],

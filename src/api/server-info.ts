@@ -1,10 +1,12 @@
 import { PROTOCOLS, wholeOf, MAIN, type ProtocolName } from "../protocols/parts";
 import type { Sandbox } from "../sandbox/sandbox";
-import type { ServerInfo, SandboxInfo } from "./schemas";
+import type { ServerInfo, SandboxInfo, WorkerInfo } from "./schemas";
 import { VERSION } from "../util/version";
+import { Kit } from "../kit/kit";
 import type { Scope } from "../kit/scope";
+import type { Started } from "../kit/workers/pool";
 
-export function getInfo({ sandbox, enabled, strict, origin }: Scope, withSecrets: boolean): ServerInfo {
+export function getInfo({ sandbox, kit, enabled, strict, origin }: Scope, withSecrets: boolean): ServerInfo {
   const protocols = enabled.map(({ protocol }) => {
     const binding = sandbox.bindings.get(protocol.name)!;
     const { snippets, namingHint } = protocol.connecting(binding.info(false), { origin });
@@ -12,15 +14,34 @@ export function getInfo({ sandbox, enabled, strict, origin }: Scope, withSecrets
     const name = protocol.name as ProtocolName;
     return { name, title: protocol.title, accounts: binding.accounts(), snippets, sendFields, namingHint };
   });
-  return { version: VERSION, strict, protocols, ...protocolInfoOf(sandbox, withSecrets) };
+  return {
+    version: VERSION,
+    strict,
+    defaultWaitMs: kit.defaultWaitMs,
+    protocols,
+    ...protocolInfoOf(sandbox, withSecrets),
+  };
 }
 
 /** The only time that a sandbox's keys are given out. */
 export async function createSandbox(scope: Scope): Promise<SandboxInfo> {
   const sandbox = await scope.sandboxes.createSandbox();
-  const info = getInfo({ ...scope, sandbox }, true);
-  const { connectionString } = MAIN.handle(info, scope) as { connectionString: string };
-  return { ...info, id: sandbox.id!, connectionString };
+  const info = getInfo({ ...scope, sandbox, kit: Kit.of(sandbox) }, true);
+  return { ...info, id: sandbox.id!, connectionString: connectionStringOf(info, scope) };
+}
+
+export function describeWorker(
+  scope: Pick<Scope, "origin">,
+  { worker: { id, name }, access }: Started,
+): WorkerInfo {
+  const info = wholeOf<ProtocolInfo>(
+    PROTOCOLS.map((protocol) => [protocol, access.get(protocol.name)?.info]),
+  );
+  return { ...info, id, name, connectionString: connectionStringOf(info, scope) };
+}
+
+function connectionStringOf(info: ProtocolInfo, { origin }: Pick<Scope, "origin">): string {
+  return (MAIN.handle(info, { origin }) as { connectionString: string }).connectionString;
 }
 
 export async function deleteSandbox({ sandboxes }: Scope, { id }: { id: string }): Promise<void> {
@@ -28,7 +49,7 @@ export async function deleteSandbox({ sandboxes }: Scope, { id }: { id: string }
   await sandboxes.deleteSandbox(id);
 }
 
-export type ProtocolInfo = Omit<ServerInfo, "version" | "strict" | "protocols">;
+export type ProtocolInfo = Omit<ServerInfo, "version" | "strict" | "defaultWaitMs" | "protocols">;
 
 export function protocolInfoOf({ bindings }: Sandbox, withSecrets: boolean): ProtocolInfo {
   return wholeOf(PROTOCOLS.map((protocol) => [protocol, bindings.get(protocol.name)?.info(withSecrets)]));

@@ -1,8 +1,10 @@
 import { once } from "node:events";
 import type { Command } from "commander";
 import spawn from "cross-spawn";
-import { explore as search } from "../kit/explore/search";
-import { ExploreError, type ExploreOptions } from "../kit/explore/types";
+import { serverStage } from "../client/explore";
+import type { Stage } from "../kit/explore/run";
+import { Search } from "../kit/explore/search";
+import { ExploreError, type SearchOptions } from "../kit/explore/types";
 import type { Server } from "../server";
 import { UsageError } from "../util/errors";
 import { plural } from "../util/plural";
@@ -13,32 +15,25 @@ import { treeEnder } from "./process-tree";
 import { removeScratchFiles } from "./scratch-file";
 import { ENDING_SIGNALS, environmentFor, throwawayOptions, whyNotRun } from "./throwaway";
 
-const WIRING =
-  "The command must connect as its environment says: by QUEUESTONE_URL, or by the variables that SDKs read.";
 const OUTPUT_KEPT = 4 * KIB;
 const HAS_GROUPS = process.platform !== "win32";
 
 export async function explore([command, ...args]: string[], flags: Command): Promise<void> {
-  const { maxFaults, maxRuns, timeout, replay } = flags.opts<ExploreOptions>();
+  const { maxFaults, maxRuns, timeout, replay } = flags.opts<SearchOptions>();
   const progress = new Progress();
-  const onProgress: ExploreOptions["onProgress"] = ({ runs, waiting }) =>
+  const onProgress: SearchOptions["onProgress"] = ({ runs, waiting }) =>
     progress.show(`${plural(runs, "run")} so far${waiting > 0 ? `, and at least ${waiting} to go` : ""}`);
   const tail = { text: "" };
-  const options = { ...throwawayOptions(flags), maxFaults, maxRuns, timeout, replay, onProgress };
+  const options = throwawayOptions(flags);
+  const openStage = (): Promise<Stage> =>
+    serverStage(options, (server, over) => ({ finished: runCommand(command!, args, server, over, tail) }));
   try {
-    const { runs, reason } = await search(
-      (server, over) => runCommand(command!, args, server, over, tail),
-      options,
-    ).finally(() => progress.finish());
-    const extent = reason ?? `That is every set of up to ${plural(maxFaults ?? 2, "fault")}.`;
-    console.log(`No failure in ${plural(runs, "run")}. ${extent.replace("maxRuns", "--max-runs")}`);
+    const search = new Search(openStage, { maxFaults, maxRuns, timeout, replay, onProgress }, "command");
+    console.log((await search.result().finally(() => progress.finish())).summary);
   } catch (error) {
     if (!(error instanceof ExploreError)) throw error;
     if (error.cause instanceof UsageError) throw error.cause;
-    const message = error.message.replace("maxRuns", "--max-runs").replace(/Each run has a new .*/, WIRING);
-    console.log(
-      printableLines(message).replace(/^Replay: (?!.*\nReplay: )/ms, "To run it again, add: --replay "),
-    );
+    console.log(printableLines(error.message));
     if (error.kind === "hang" && tail.text.trim())
       console.log(`\nIts output so far:\n${printableLines(tail.text.trim())}`);
     process.exitCode = 1;

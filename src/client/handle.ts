@@ -14,9 +14,16 @@ import { codeOf } from "../util/errors";
 import { type ProtocolInfo, protocolInfoOf } from "../api/server-info";
 import type { QueueLocation } from "../kit/queues/schemas";
 import { type Controls, controlsOver } from "./controls";
-import { QueueHandle } from "./queue-handle";
+import { QueueHandle, timeoutOf, type WaitOptions } from "./queue-handle";
 import type { RemoteOptions } from "./remote";
 import type { Transport } from "./transport";
+import {
+  type RunningWorkers,
+  type StartFunction,
+  type WorkerControls,
+  WorkerHost,
+  type WorkerOptions,
+} from "./workers/host";
 
 /** Reading one throws while its protocol is off. */
 type OtherHandles = {
@@ -34,12 +41,22 @@ type Disposal = SymbolConstructor extends { readonly asyncDispose: infer Key ext
 /** An older Jest hides the symbol, and compilers then fall back on this one. */
 const ASYNC_DISPOSE: typeof Symbol.asyncDispose = Symbol.asyncDispose ?? Symbol.for("Symbol.asyncDispose");
 
-export interface Emulator extends ReturnType<MainProtocol["handle"]>, OtherHandles, Controls, Disposal {
+/** What a client of any protocol is made from. */
+export type ClientSettings = ReturnType<MainProtocol["handle"]> & OtherHandles;
+
+/** Its client settings are its own, and by them its calls are known. */
+export interface Worker extends ClientSettings, WorkerControls {}
+
+export interface Emulator extends ClientSettings, Controls, Disposal {
+  /** Calls `start` for each worker, and again after each crash or shutdown. They stop with the emulator. */
+  startWorkers(start: StartFunction<Worker>, options?: WorkerOptions): RunningWorkers;
+  /** Resolves once every queue that is read is empty and every worker is between messages. It skips leases and delays. */
+  settled(options?: WaitOptions): Promise<void>;
   /** The control API's token, if it needs one. */
   token: string | undefined;
   /** A throwaway emulator in memory, with its own queues, clock, faults and log. */
   sandbox(): Promise<Emulator>;
-  /** Stops what this handle started: the emulator, or the sandbox. After `connect` it does nothing. `await using` calls it. */
+  /** Stops what this handle started: the emulator, or the sandbox. After `connect` it stops only its workers. `await using` calls it. */
   stop(): Promise<void>;
 }
 
@@ -53,10 +70,12 @@ export interface HandleSource extends Endpoint {
   transport: Transport;
   info: ProtocolInfo;
   given: ConnectOptions;
+  /** Hears of the host of its workers, and of its sandboxes' too. */
+  onHost?: (host: WorkerHost<ClientSettings>) => void;
   stop(): Promise<void>;
 }
 
-export function handleOfServer(server: Server): Emulator {
+export function handleOfServer(server: Server, onHost?: HandleSource["onHost"]): Emulator {
   const { token, certificate, main } = server;
   return createHandle({
     ...server,
@@ -64,25 +83,36 @@ export function handleOfServer(server: Server): Emulator {
     ca: certificate?.pem,
     info: protocolInfoOf(main, true),
     given: {},
+    onHost,
   });
 }
 
 export function createHandle(source: HandleSource): Emulator {
-  const { token, transport, info, given } = source;
+  const { token, transport, info } = source;
   const sandbox = async (): Promise<Emulator> => {
     const created = await transport.call("createSandbox", {});
     const { id } = created;
     const stop = (): Promise<void> => transport.call("deleteSandbox", { id }).then(() => {}, ignoreIfGone);
     return createHandle({ ...source, transport: transport.inSandbox(id), info: created, stop });
   };
-  const handle = {
-    ...MAIN.handle(info, source, given),
+  const host = new WorkerHost(transport, (own) => clientSettings(source, own));
+  source.onHost?.(host);
+  const stop = (): Promise<void> => (host.isEmpty ? source.stop() : host.stopAll().then(() => source.stop()));
+  const own = {
     ...controlsOver(transport),
+    startWorkers: (start: StartFunction<Worker>, options?: WorkerOptions) => host.start(start, options),
+    settled: async (options: WaitOptions = {}) => host.settled(timeoutOf(options)),
     token,
     sandbox,
-    stop: () => source.stop(),
-    [ASYNC_DISPOSE]: () => source.stop(),
+    stop,
+    [ASYNC_DISPOSE]: stop,
   };
+  return Object.assign(clientSettings(source, info), own);
+}
+
+function clientSettings(source: HandleSource, info: ProtocolInfo): ClientSettings {
+  const { transport, given } = source;
+  const handle = MAIN.handle(info, source, given);
   for (const protocol of otherProtocols()) {
     const get = (): object => ({
       ...protocol.handle(partOf(protocol, info) ?? refuseAsOff(protocol), source, partOf(protocol, given)),
@@ -92,7 +122,7 @@ export function createHandle(source: HandleSource): Emulator {
     // Not enumerable, so that printing or spreading the handle does not throw.
     Object.defineProperty(handle, protocol.name, { get });
   }
-  return handle as Emulator;
+  return handle as ClientSettings;
 }
 
 function ignoreIfGone(error: unknown): void {

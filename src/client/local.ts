@@ -7,8 +7,20 @@ import { RequestContext } from "../sandbox/request-context";
 import { toControlError } from "../api/errors";
 import { type ControlledServer, hasStopped, type Scope, scopeFor } from "../kit/scope";
 import { InputReader } from "../kit/seeds/parsing/input-reader";
+import type { OperationName } from "../api/routes";
+import { Kit } from "../kit/kit";
 import type { Transport } from "./transport";
+import { callFromAnyProcess } from "./workers/process";
 
+/** These wait for the workers, so the scheduler must not wait for them. */
+const WAITS: OperationName[] = [
+  "settle",
+  "waitForMessage",
+  "waitUntilDrained",
+  "runClock",
+  "beginStep",
+  "waitForOrder",
+];
 const IN_PROCESS = internalConnection("");
 
 /** Text of up to two bytes a character, and its punctuation. */
@@ -36,7 +48,7 @@ export function localTransport(
     const sandbox = server.sandboxes.find(sandboxId);
     return scopeFor(server, new RequestContext(sandbox, IN_PROCESS), origin);
   };
-  return {
+  const transport: Transport = {
     async call(name, input) {
       const memory = new MemoryReservation(processBudget.inFlight);
       let scope: Scope | undefined;
@@ -81,6 +93,17 @@ export function localTransport(
       }
       return { stop, ended };
     },
+    async useProbe(probe) {
+      const { poolOf } = await import("../kit/workers/operations");
+      const { scheduler } = poolOf(Kit.of((await loadServer()).sandboxes.find(sandboxId)));
+      scheduler.patience.probe = probe;
+      probe.onChange = () => scheduler.wake();
+    },
     inSandbox: (id) => localTransport(loadServer, origin, id),
+  };
+  return {
+    ...transport,
+    call: (name, input) => callFromAnyProcess(() => transport.call(name, input), WAITS.includes(name)),
+    watch: (options, listener) => callFromAnyProcess(() => transport.watch(options, listener), false),
   };
 }

@@ -6,6 +6,10 @@ type Listener = (message: unknown) => void;
 /** Calls to the file system and DNS, and connections that are being made. */
 const PENDING_WORK = /Req|ConnectWrap/;
 
+export function hasPendingSystemCalls(): boolean {
+  return process.getActiveResourcesInfo().some((name) => PENDING_WORK.test(name));
+}
+
 /** Follows the requests that this process makes, to any server, with node:http or with fetch. */
 export class OutgoingRequests {
   begun = 0;
@@ -32,10 +36,7 @@ export class OutgoingRequests {
 
   /** A long poll that the server has parked is no work. */
   isIdle(longPolls: number): boolean {
-    return (
-      this.underWay.size <= longPolls &&
-      !process.getActiveResourcesInfo().some((name) => PENDING_WORK.test(name))
-    );
+    return this.underWay.size <= longPolls && !hasPendingSystemCalls();
   }
 
   /** For requests that may never end, such as streams. */

@@ -10,12 +10,12 @@ import type {
   QueueInfo,
   QueueLocation,
 } from "../kit/queues/schemas";
-import { DEFAULT_WAIT_MS, pagesOf, type QueueView, waitForMessage } from "../kit/queues/waiting";
+import { pagesOf, type QueueView, waitForMessage } from "../kit/queues/waiting";
 import { type Message, withJson } from "./message";
 import type { Transport } from "./transport";
 
 export interface WaitOptions {
-  /** In real time. The default is 4 seconds. */
+  /** In real time. The default is 4 seconds, and under `explore` the run's own limit. */
   timeout?: Duration;
 }
 
@@ -75,14 +75,19 @@ export class QueueHandle {
       watch: (given, listener) => this.#transport.watch({ ...this.#address, ...given }, listener),
     };
     const [filter, fits] = typeof wanted === "function" ? [{}, wanted] : [wanted, () => true];
-    return withJson(
-      await waitForMessage(view, filter, (message) => fits(withJson(message)), timeoutOf(options)),
-    );
+    const timeoutMs =
+      options.timeout === undefined
+        ? this.#transport.call("getInfo", {}).then(
+            ({ defaultWaitMs }) => defaultWaitMs,
+            () => 0,
+          )
+        : millisecondsIn(options.timeout, "timeout");
+    return withJson(await waitForMessage(view, filter, (message) => fits(withJson(message)), timeoutMs));
   }
 
   /** Resolves when no message is left, hidden ones included. */
   async waitUntilDrained(options: WaitOptions = {}): Promise<void> {
-    await this.#transport.call("waitUntilDrained", { ...this.#address, timeout: `${timeoutOf(options)}ms` });
+    await this.#transport.call("waitUntilDrained", { ...this.#address, timeout: timeoutOf(options) });
   }
 
   async create(settings: Omit<SeedQueue, "messages"> = {}): Promise<void> {
@@ -123,6 +128,6 @@ export class QueueHandle {
   }
 }
 
-function timeoutOf({ timeout = DEFAULT_WAIT_MS }: WaitOptions): number {
-  return millisecondsIn(timeout, "timeout");
+export function timeoutOf({ timeout }: WaitOptions): string | undefined {
+  return timeout === undefined ? undefined : `${millisecondsIn(timeout, "timeout")}ms`;
 }

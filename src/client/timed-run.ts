@@ -16,10 +16,24 @@ export interface FakeTimers {
 }
 
 /** Jest and Vitest both fake timers with @sinonjs/fake-timers, which marks each with its clock. */
-interface FakeClock {
+export interface FakeClock {
   now: number;
   setTimeout(callback: () => void, delayMs: number): unknown;
   clearTimeout(timer: unknown): void;
+  clearInterval(timer: unknown): void;
+}
+
+export function fakeClock(): FakeClock | undefined {
+  return (globalThis.setTimeout as { clock?: FakeClock }).clock;
+}
+
+export function checkFakeTimers(timers: FakeTimers): FakeClock {
+  if (typeof timers?.advanceTimersToNextTimer !== "function")
+    throw new UsageError("The option \"timers\" must be Jest's `jest` or Vitest's `vi`.");
+  const clock = fakeClock();
+  if (!clock)
+    throw new UsageError("The timers are not fake. Call useFakeTimers() before starting the worker.");
+  return clock;
 }
 
 const DEFAULT_PATIENCE_MS = 2 * SECOND;
@@ -44,12 +58,7 @@ export class TimedRun {
     private readonly timers: FakeTimers,
     private readonly patienceMs = DEFAULT_PATIENCE_MS,
   ) {
-    if (typeof timers?.advanceTimersToNextTimer !== "function")
-      throw new UsageError("The option \"timers\" must be Jest's `jest` or Vitest's `vi`.");
-    const { clock } = globalThis.setTimeout as { clock?: FakeClock };
-    if (!clock)
-      throw new UsageError("The timers are not fake. Call useFakeTimers() before starting the worker.");
-    this.clock = clock;
+    this.clock = checkFakeTimers(timers);
     this.requests = new OutgoingRequests();
   }
 

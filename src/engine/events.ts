@@ -26,6 +26,7 @@ export type MessageEventType =
 /** The request behind an event. Its last two fields are filled in when it is answered. */
 export interface Cause {
   readonly client: string;
+  readonly worker: string | undefined;
   readonly operation: string;
   request: number | undefined;
   fault: { id: string; effect: string } | undefined;

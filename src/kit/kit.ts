@@ -6,12 +6,14 @@ import { hooksBySandbox, type RequestContext, type RequestHooks } from "../sandb
 import type { Sandbox } from "../sandbox/sandbox";
 import { andThen } from "../util/and-then";
 import { KeyedMutex } from "../util/keyed-mutex";
+import { SECOND } from "../util/units";
 import { RequestGate } from "./clock/request-gate";
 import { type FaultChooser, Injector } from "./faults/injector";
 import { Retries } from "./faults/retries";
 import { FaultRules } from "./faults/rules";
 import { Recorder } from "./history/recorder";
 import { ConsumerActivity } from "./workers/consumer-activity";
+import type { WorkerPool } from "./workers/pool";
 
 export class Kit implements RequestHooks {
   readonly faults: FaultRules;
@@ -23,6 +25,9 @@ export class Kit implements RequestHooks {
   readonly seeding = new KeyedMutex();
   /** Set by the explorer. */
   chooseFault: FaultChooser | undefined;
+  workers: WorkerPool | undefined;
+  /** Less than Jest's 5 seconds, so that a test fails with the queue's content and not with Jest's timeout. */
+  defaultWaitMs = 4 * SECOND;
 
   constructor(readonly sandbox: Sandbox) {
     this.faults = new FaultRules(sandbox.engine.clock);
@@ -38,11 +43,12 @@ export class Kit implements RequestHooks {
   }
 
   get mayInterfere(): boolean {
-    return !this.faults.isEmpty || this.chooseFault !== undefined;
+    return !this.faults.isEmpty || this.chooseFault !== undefined || this.workers !== undefined;
   }
 
   beforeCall(context: RequestContext): Promise<void> | void {
-    return andThen(this.gate.opened, () => {
+    const scheduled = andThen(this.gate.opened, () => this.workers?.beforeCall(context));
+    return andThen(scheduled, () => {
       context.isAdmitted = true;
       this.sandbox.requests++;
       this.consumers.underWay++;
@@ -60,8 +66,8 @@ export class Kit implements RequestHooks {
     const injector = context.faults as Injector | undefined;
     return andThen(injector?.beforeReply(answered) ?? answered, (outcome) => {
       if (context.isAdmitted) this.consumers.underWay--;
-      this.recorder.record(context, outcome, injector?.hit);
-      return outcome;
+      if (!context.isAbandoned) this.recorder.record(context, outcome, injector?.hit);
+      return this.workers?.beforeReply(context, outcome) ?? outcome;
     });
   }
 

@@ -22,8 +22,8 @@ export class SocketConnection implements Connection {
   }
 
   cut(): void {
-    // Only a plain TCP socket can send a reset.
-    if ("encrypted" in this.socket || this.socket.destroyed) this.socket.destroy();
+    // Only a plain TCP socket can send a reset, and Node never closes one that tries after its end.
+    if ("encrypted" in this.socket || !this.socket.writable) this.socket.destroy();
     else this.socket.resetAndDestroy();
   }
 }

@@ -20,7 +20,7 @@ export function longPoll<Result>(
   // Those who came earlier go first.
   serveWaiters();
   const atOnce = attempt();
-  if (atOnce !== undefined || waitMs === 0) return atOnce;
+  if (atOnce !== undefined || waitMs === 0 || !context.mayWait) return atOnce;
 
   const { promise, resolve, reject } = deferred<Result | undefined>();
   const finish = (settle: () => void): true => {
@@ -46,6 +46,7 @@ export function longPoll<Result>(
   };
 
   context.hasWaited = true;
+  context.stopWaiting = giveUp;
   sandbox.longPolls++;
   const timer = setTimeout(timeUp, waitMs);
   const alarm = engine.clock.setAlarm(engine.clock.now() + waitMs, timeUp);

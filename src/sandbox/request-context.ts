@@ -12,7 +12,7 @@ import type { Connection } from "./connection";
 import { type Answer, Failure, type Outcome } from "./outcome";
 import { RequestEffects } from "./request-effects";
 import { newRequestTarget, type RequestTarget } from "./request-target";
-import type { Sandbox } from "./sandbox";
+import type { Sandbox, WorkerIdentity } from "./sandbox";
 
 /** How the test kit reaches a sandbox's requests. */
 export interface RequestHooks {
@@ -47,8 +47,14 @@ export class RequestContext implements Receiver<Queue>, Actor {
   isAuthorized = false;
   /** Set by `beforeCall`, from when the request counts as under way. */
   isAdmitted = false;
-  /** Whether it was a long poll that had to wait. */
+  /** Set by the protocol. */
+  worker: WorkerIdentity | undefined;
+  /** Set if its worker died, or gave it up, before its work. It then leaves no trace. */
+  isAbandoned = false;
+  /** For a long poll: whether it may wait, whether it has had to, and how to end that wait. */
+  mayWait = true;
   hasWaited = false;
+  stopWaiting: (() => void) | undefined;
   faults: MessageFaults | undefined;
   /** How often its sandbox had been reset when it arrived, and when its work ended. */
   readonly resetsAtStart: number;
@@ -74,7 +80,13 @@ export class RequestContext implements Receiver<Queue>, Actor {
     const { protocol, operation } = this.target;
     // Without a client, a call of the control API is never taken for a worker's.
     const client = protocol && this.connection.client;
-    return (this.knownCause ??= { client, operation, request: undefined, fault: undefined });
+    return (this.knownCause ??= {
+      client,
+      worker: this.worker?.name,
+      operation,
+      request: undefined,
+      fault: undefined,
+    });
   }
 
   /** Resolves with the reply to send, or with nothing if a fault has cut the connection. */
@@ -148,7 +160,16 @@ export class RequestContext implements Receiver<Queue>, Actor {
 
   /** Whether a fault wants this entry of a batch to fail. */
   failsEntry(index: number, count: number): boolean {
-    return this.faults?.failsEntry(index, count) ?? false;
+    const fails = this.faults?.failsEntry(index, count) ?? false;
+    if (fails) (this.effects.failedEntries ??= new Set()).add(index);
+    return fails;
+  }
+
+  /** Has a long poll answered now, unless it is one that cannot be answered with nothing. */
+  endWait(): void {
+    if (this.target.waitsForever) return;
+    this.mayWait = false;
+    this.stopWaiting?.();
   }
 
   /** For an error that the protocol does not know. */
@@ -166,7 +187,7 @@ export class RequestContext implements Receiver<Queue>, Actor {
     const { log } = sandbox.engine;
     const level = outcome === "OK" ? "request" : "refusal";
     if (!log || log.wants?.(level) === false) return;
-    const request = `${connection.client} ${target.operation || "Unknown"} ${shorten(target.location, 200)}`;
+    const request = `${this.worker?.name ?? connection.client} ${target.operation || "Unknown"} ${shorten(target.location, 200)}`;
     log(
       level,
       printable(`${request} ${status}${outcome === "OK" ? "" : ` ${outcome}: ${shorten(reason, 600)}`}`),

@@ -6,6 +6,8 @@ const MAX_MESSAGE_IDS = 100;
 export class RequestEffects {
   messageIds: string[] = [];
   queuesRead: Set<Queue> | undefined;
+  /** The positions of the entries of a batch that a fault made fail. */
+  failedEntries: Set<number> | undefined;
   /** Sends that were dropped, each with the id of the message that it was taken for a repeat of. */
   duplicates: { queue: Queue; id: string; text: string }[] | undefined;
 

@@ -10,6 +10,8 @@ export interface RequestTarget {
   queue: string;
   /** For a receive over several queues. */
   queues?: { has(name: string): boolean };
+  /** For a receive that has no time limit. */
+  waitsForever: boolean;
   /** What the console's log shows of where it was sent. */
   location: string;
   /** The id that an SDK gives to all the attempts of one call. */
@@ -29,6 +31,7 @@ export function newRequestTarget(protocol: string): RequestTarget {
     queue: "",
     location: "",
     callId: "",
+    waitsForever: false,
     family: undefined,
     queues: undefined,
     fingerprint: undefined,

@@ -3,6 +3,19 @@ import type { Engine } from "../engine/engine";
 import { nextLoopTurn, realNow } from "../util/real-time";
 import { Signal } from "../util/signal";
 
+/** Who a request is from, if it has a worker's credentials. */
+export interface WorkerIdentity {
+  readonly name: string;
+}
+
+/** One worker's own credentials or port for one protocol. */
+export interface WorkerAccess<Info = object> {
+  info: Info;
+  /** Does what the death of its process would, where the protocol has connections that last. */
+  end?(): void;
+  remove(): void;
+}
+
 /** One protocol's part in a sandbox. */
 export interface ProtocolBinding<Info = object> {
   /** The first is the one that is meant when none is named. */
@@ -11,6 +24,7 @@ export interface ProtocolBinding<Info = object> {
   openAccount?(name: string): void;
   /** What a client needs in order to connect. */
   info(withSecrets: boolean): Info;
+  addWorker?(worker: WorkerIdentity): WorkerAccess<Info> | Promise<WorkerAccess<Info>>;
   /** Opens any port of its own. It is called once the sandbox is seeded. */
   listen?(): Promise<void>;
   /** Resolves when its requests have been answered. */

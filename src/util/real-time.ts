@@ -3,7 +3,6 @@
 import { builtin, nodeGlobal } from "./node";
 import { scheduleImmediate, ScheduledTimer } from "./scheduled-timer";
 
-type Timers = typeof import("node:timers");
 type Callback = (...args: unknown[]) => void;
 
 const timers = builtin("node:timers");
@@ -17,9 +16,30 @@ function scheduleTimeout(callback: Callback, delayMs: number, ...args: unknown[]
   return new ScheduledTimer(() => callback(...args), delayMs).refresh();
 }
 
-export const setTimeout = (
-  isReal(timers.setTimeout) ? timers.setTimeout : scheduleTimeout
-) as Timers["setTimeout"];
+const setRealTimeout = (isReal(timers.setTimeout) ? timers.setTimeout : scheduleTimeout) as (
+  callback: Callback,
+  delayMs: number,
+  ...args: unknown[]
+) => NodeJS.Timeout;
+let isSetting = false;
+
+export function setTimeout<Args extends unknown[]>(
+  callback: (...args: Args) => void,
+  delayMs: number,
+  ...args: Args
+): NodeJS.Timeout {
+  isSetting = true;
+  try {
+    return setRealTimeout(callback as Callback, delayMs, ...args);
+  } finally {
+    isSetting = false;
+  }
+}
+
+/** For the hook that finds the timers of a test's workers, so that it leaves ours alone. */
+export function isSettingOwnTimer(): boolean {
+  return isSetting;
+}
 
 export const setImmediate: <Args extends unknown[]>(
   callback: (...args: Args) => void,

@@ -8,6 +8,8 @@ import { afterThisTest, start, temporaryFolder } from "../support/emulator";
 
 /** For the clients: a clock run with fake timers, an export in pages, and the report of a failed test. */
 const PLUMBING = ["holdRequests", "exportMessages", "getPostmortem"];
+/** For the hosts of workers, and the clients of a search. */
+const FOR_HOSTS = /^\/(workers|steps|settled|timeline|explorations)/;
 
 async function startWithCommand(options = {}) {
   const { emulator } = await start(options);
@@ -52,7 +54,7 @@ test("every control operation has a subcommand", async () => {
   const sent = request.mock.calls.map(([url, { method }]) => `${method} ${new URL(url).pathname}`);
   const unused = Object.entries(ROUTES).filter(([, [method, route]]) => {
     const pattern = new RegExp(`^${method} /_api${route.replace(/:\w+/g, "[^/]+")}$`);
-    return !sent.some((line) => pattern.test(line));
+    return !FOR_HOSTS.test(route) && !sent.some((line) => pattern.test(line));
   });
   expect(unused.map(([name]) => name)).toEqual(PLUMBING);
 });

@@ -59,8 +59,8 @@ test.each([
   await first.emulator.stop();
 
   const { emulator, ok, log } = await startWith(after);
-  const { project_id: _, ...queue } = (await ok("GET", "/q")).queue;
-  expect(queue).toEqual({
+  expect((await ok("GET", "/q")).queue).toEqual({
+    project_id: expect.any(String),
     name: "q",
     size: 1,
     total_messages: 1,

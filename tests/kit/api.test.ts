@@ -1,6 +1,6 @@
 import { validate } from "@cfworker/json-schema";
 import { connect } from "../../src";
-import { countOf, receiveOne, serviceOf, start, startWithQueue } from "../support/emulator";
+import { countOf, receiveOne, serviceOf, serviceOf, start, startWithQueue } from "../support/emulator";
 import { OTHER_KEY, raw } from "../support/raw";
 
 async function call(emulator, method: string, path: string, body = undefined, headers = {}) {
@@ -21,7 +21,7 @@ test("every operation in the OpenAPI description answers as it says", async () =
     const { status, json } = await call(
       emulator,
       method,
-      template.replace("{queue}", name).replace("{id}", id),
+      template.replace("{queue}", name).replace(/{id}|{step}/, id),
       body,
     );
     const { operationId, responses } = paths[template][method.toLowerCase()];
@@ -43,12 +43,31 @@ test("every operation in the OpenAPI description answers as it says", async () =
   await check("POST", "/clock/run", { duration: "1s", patience: "1ms" });
   for (const action of ["hold", "freeze", "resume", "real", "next"]) await check("POST", `/clock/${action}`);
   for (const path of Object.keys(paths))
-    if (paths[path].get && !/events|drained/.test(path)) await check("GET", path, undefined, messageId);
+    if (paths[path].get && !/events|drained|settled|order$|watch/.test(path))
+      await check("GET", path, undefined, messageId);
   await check("POST", "/queues/{queue}/messages/{id}/end-lease", undefined, messageId);
   await check("DELETE", "/queues/{queue}/messages/{id}", undefined, messageId);
   await check("POST", "/queues/{queue}/kick");
   await check("POST", "/queues/{queue}/move", { to: "other" });
   await check("GET", "/queues/{queue}/drained");
+  const [worker] = await check("POST", "/workers", {});
+  await check(
+    "POST",
+    "/steps/{step}",
+    {},
+    (await check("POST", "/workers/{id}/steps", { name: "a" }, worker.id)).step,
+  );
+  await serviceOf({ ...worker, clientOptions: {} })
+    .getQueueClient("orders")
+    .receiveMessages();
+  await check("POST", "/workers/{id}/events", { event: "returned" }, worker.id);
+  await check("GET", "/settled");
+  await check("POST", "/workers/{id}/events", { event: "ended" }, worker.id);
+  await check("GET", "/workers/{id}/order", undefined, worker.id);
+  const search = await check("POST", "/explorations", { timeout: "1ms" });
+  await check("POST", "/explorations/{id}/next", {}, search.id);
+  await check("GET", "/explorations/{id}/watch", undefined, search.id);
+  await check("DELETE", "/explorations/{id}", undefined, search.id);
   await check("DELETE", "/faults/{id}", undefined, fault.id);
   await check("DELETE", "/sandboxes/{id}", undefined, (await check("POST", "/sandboxes")).id);
   for (const path of ["/faults", "/queues/{queue}/messages", "/queues/{queue}"]) await check("DELETE", path);

@@ -2,7 +2,9 @@
 import { IdleDetector, LOOK_EVERY_MS } from "../workers/idle-detector";
 import type { Kit } from "../kit";
 import { readDuration } from "../../util/schema/checks";
-import { nextLoopTurn, realNow, sleep } from "../../util/real-time";
+import type { Scheduler } from "../workers/scheduler";
+import { deferred } from "../../util/deferred";
+import { clearTimeout, nextLoopTurn, realNow, setTimeout, sleep } from "../../util/real-time";
 import { HOUR, SECOND } from "../../util/units";
 import type { DurationText, WorkerActivity } from "./schemas";
 import type { EventCounts } from "../history/schemas";
@@ -38,6 +40,8 @@ export async function runClock(
   const idle = new IdleDetector(consumers, patienceMs);
 
   const letWorkersReact = async (): Promise<void> => {
+    if (kit.workers?.workers.length)
+      return untilWorkersAreIdle(scope, kit.workers.scheduler, MAX_WAIT_PER_EVENT_MS + (patienceMs ?? 0));
     const deadline = realNow() + MAX_WAIT_PER_EVENT_MS + (patienceMs ?? 0);
     do {
       await nextLoopTurn();
@@ -54,15 +58,36 @@ export async function runClock(
   };
   const workAtFirst = consumers.work;
 
-  await letWorkersReact();
-  while (engine.clock.now() < endsAt) {
-    const next = engine.nextEvent(idle.readQueues());
-    await advanceBy(scope, Math.max(0, Math.min(next?.time ?? endsAt, endsAt) - engine.clock.now()), input);
-    if (next && !next.queue) consumers.expectNewReads();
+  const stopRunning = kit.workers?.scheduler.leaveClock();
+  try {
     await letWorkersReact();
+    while (engine.clock.now() < endsAt) {
+      const next = engine.nextEvent(new Set([...idle.readQueues(), ...(kit.workers?.queuesRead ?? [])]));
+      await advanceBy(scope, Math.max(0, Math.min(next?.time ?? endsAt, endsAt) - engine.clock.now()), input);
+      if (next && !next.queue) consumers.expectNewReads();
+      await letWorkersReact();
+    }
+  } finally {
+    stopRunning?.();
   }
   await engine.written();
   return countsBetween(before, history.counts);
+}
+
+async function untilWorkersAreIdle(
+  { sandbox, context }: Scope,
+  scheduler: Scheduler,
+  limitMs: number,
+): Promise<void> {
+  const { promise, resolve, reject } = deferred();
+  const interrupt = (): void => reject(interruptionOf(sandbox));
+  const timer = setTimeout(resolve, limitMs);
+  const undos = [
+    scheduler.whenIdle(resolve, true),
+    sandbox.interruption.listen(interrupt),
+    context.connection.onGone(interrupt),
+  ];
+  await promise.finally(() => [() => clearTimeout(timer), ...undos].forEach((undo) => undo()));
 }
 
 function idleNeededMs({ consumers }: Kit, idle: IdleDetector, isAtFirst: boolean): number {
@@ -92,7 +117,7 @@ export async function holdRequests({ sandbox, kit }: Scope): Promise<WorkerActiv
     isQuiet: quietTurns === QUIET_TURNS,
     timeMs: engine.clock.now(),
     nextEventMs: engine.nextEvent(consumers.byQueue.keys())?.time,
-    longPolls: sandbox.longPolls,
+    longPolls: kit.workers?.scheduler.waitingRequests ?? sandbox.longPolls,
     work: consumers.work,
     events,
   };

@@ -1,50 +1,114 @@
-// What the explorer can do to a call. A new effect is one entry here.
+// What the explorer can do to a call or a step. A new effect is one entry here.
 import type { KitAdapter } from "../../protocols/kit-adapter";
 import type { MessageCall } from "../faults/injector";
 import type { FaultRule } from "../faults/schemas";
+import type { Scheduler } from "../workers/scheduler";
+import type { StepAction } from "../workers/schemas";
+import type { Worker } from "../workers/worker";
+import type { Effect } from "./types";
 
-interface EffectDefinition {
-  /** Finishes a sentence that begins with the call. */
-  words: string;
-  /** Whether the real service could do it to this call. By default it could. */
-  isPossible?(call: MessageCall, adapter: KitAdapter): boolean;
-  rule(adapter: KitAdapter): FaultRule;
-  /** Whether it also hits the SDK's retries. */
-  lasts?: true;
+/** A queue call with a message, or else a step. Each is a point at which one fault can happen. */
+export interface FaultPoint {
+  call?: MessageCall & { adapter: KitAdapter };
+  /** Undefined for a client that we did not start. */
+  worker: Worker | undefined;
+  scheduler: Scheduler;
 }
 
-function isLooseReceive({ queue, deliveries }: MessageCall, adapter: KitAdapter): boolean {
+interface EffectDefinition {
+  /** `point` is such as "DeleteMessage number 1 on orders", and `worker` such as "worker 2". */
+  describe(point: string, worker: string): string;
+  /** Whether it could really happen here, and could make a difference. */
+  isPossible(point: FaultPoint): boolean;
+  /** What happens to a call, and whether also to the SDK's retries. */
+  rule?: (adapter: KitAdapter) => FaultRule;
+  hitsRetries?: true;
+  /** What the worker's host does with a step. */
+  action?: StepAction;
+  /** What happens to the worker, and its line in the story. */
+  onWorker?(worker: Worker, scheduler: Scheduler): void;
+  note?(point: string): string;
+  isOvertaken?: true;
+  /** Whether it does nothing but change the order of things or replace the worker, which the run then shows. */
+  showsInOrder?: true;
+}
+
+const isCall = ({ call }: FaultPoint): boolean => call !== undefined;
+const isStep = ({ call }: FaultPoint): boolean => call === undefined;
+
+function isLooseReceive({ queue, deliveries, adapter }: NonNullable<FaultPoint["call"]>): boolean {
   return (
     deliveries.length > 0 && queue.policy.ordering !== "group" && !adapter.whyNeverOutOfOrder?.(queue.name)
   );
 }
 
-const TABLE = {
-  "lost-reply": { words: "is carried out, but its reply is lost", rule: () => ({ dropResponse: true }) },
+export const EFFECTS: Record<Effect, EffectDefinition> = {
+  "lost-reply": {
+    describe: (point) => `${point} is carried out, but its reply is lost`,
+    isPossible: isCall,
+    rule: () => ({ dropResponse: true }),
+  },
   "failed-call": {
-    words: "fails, and so do all its retries",
+    describe: (point) => `${point} fails, and so do all its retries`,
+    isPossible: isCall,
     rule: ({ passingError: error }) => (error ? { error } : { reset: true }),
-    lasts: true,
+    hitsRetries: true,
   },
   duplicate: {
-    words: "gets messages that are then delivered again",
-    isPossible: (call, adapter) =>
-      isLooseReceive(call, adapter) &&
+    describe: (point) => `${point} gets messages that are then delivered again`,
+    isPossible: ({ call }) =>
+      call !== undefined &&
+      isLooseReceive(call) &&
       call.deliveries.some(({ message }) => call.context.sandbox.engine.duplicates.isFresh(message)),
     rule: () => ({ duplicate: true }),
   },
   reorder: {
-    words: "gets messages out of order",
-    isPossible: (call, adapter) => isLooseReceive(call, adapter) && call.queue.counts().ready > 1,
+    describe: (point) => `${point} gets messages out of order`,
+    isPossible: ({ call }) => call !== undefined && isLooseReceive(call) && call.queue.counts().ready > 1,
     rule: () => ({ reorder: true }),
   },
   "partial-batch": {
-    words: "is answered OK, but its last entry has failed",
-    isPossible: ({ context }) => context.target.messageRefs?.isBatch === true,
+    describe: (point) => `${point} is answered OK, but its last entry has failed`,
+    isPossible: ({ call }) => call?.context.target.messageRefs?.isBatch === true,
     rule: () => ({ partial: true }),
   },
-} satisfies Record<string, EffectDefinition>;
-
-export type Effect = keyof typeof TABLE;
-export const EFFECTS: Record<Effect, EffectDefinition> = TABLE;
-export const EFFECT_NAMES = Object.keys(TABLE) as Effect[];
+  crash: {
+    describe: (point, worker) => `${worker} crashes just before ${point}`,
+    // One that has done nothing yet is the same as its next start.
+    isPossible: ({ worker }) => worker?.hasActed === true,
+    onWorker: (worker) => worker.kill("crash"),
+    note: (point) => `crashed before ${point}`,
+  },
+  shutdown: {
+    describe: (point, worker) => `${worker} is told to shut down at ${point}`,
+    isPossible: ({ worker }) => worker?.state === "running",
+    onWorker: (worker) => worker.shutDown(),
+    note: (point) => `was told to stop at ${point}`,
+    showsInOrder: true,
+  },
+  stall: {
+    describe: (point, worker) => `${worker} stalls just before ${point}, until its leases have ended`,
+    isPossible: (point) => isStep(point) && point.worker!.leasedUntil !== undefined,
+    onWorker: (worker, scheduler) => scheduler.stall(worker),
+    // Its overdue heartbeat goes first.
+    isOvertaken: true,
+    note: (point) => `stalled before ${point}`,
+  },
+  overtake: {
+    describe: (point, worker) => `${worker} is overtaken just before ${point}`,
+    isPossible: (point) => isStep(point) && point.scheduler.canBeOvertaken(point.worker!),
+    note: (point) => `was held up before ${point}`,
+    isOvertaken: true,
+    showsInOrder: true,
+  },
+  "failed-step": {
+    describe: (point) => `${point} throws, and is not done`,
+    isPossible: isStep,
+    action: "fail",
+  },
+  "lost-result": {
+    describe: (point) => `${point} is done, and then throws`,
+    isPossible: isStep,
+    action: "lose",
+  },
+};

@@ -1,12 +1,15 @@
-// A plan is the faults of one run.
+// A plan is the faults of one run. Its replay string names each as PROTOCOL:OPERATION:QUEUE:CALL:EFFECT or step:NAME:CALL:EFFECT.
 import { UsageError } from "../../util/errors";
-import { EFFECT_NAMES, EFFECTS } from "./effects";
-import type { CallName, PlannedFault } from "./types";
+import { EFFECTS } from "./effects";
+import { EFFECT_NAMES, type PlannedFault, type PointName } from "./types";
 
 const NO_FAULTS = "none";
+const FAULT = /^(?:step:([^:]+)|(\w+):([\w-]+):([^:]+)):([1-9]\d{0,8}):([\w-]+)$/;
 
-export function keyOf({ protocol, operation, queue, call }: CallName): string {
-  return [protocol, operation, escaped(queue), call].join(":");
+export function keyOf({ protocol, operation, queue, step, call }: PointName): string {
+  return (
+    step === undefined ? [protocol, operation, escaped(queue), call] : ["step", escaped(step), call]
+  ).join(":");
 }
 
 /** So that a replay string needs no quotes in a shell. */
@@ -36,17 +39,30 @@ export function fromReplay(replay: string): PlannedFault[] {
 }
 
 function readFault(part: string): PlannedFault {
-  const [, protocol, operation, name = "", call, word] =
-    /^(\w+):([\w-]+):([^:]+):([1-9]\d{0,8}):([\w-]+)$/.exec(part.trim()) ?? [];
-  const queue = unescaped(name);
+  const [, step, protocol = "", operation = "", queue, call, word] = FAULT.exec(part.trim()) ?? [];
+  const name = unescaped(step ?? queue ?? "");
   const effect = EFFECT_NAMES.find((one) => one === word);
-  if (!protocol || !operation || !queue || !effect)
+  if (!name || !effect)
     throw new UsageError(
-      `"${part}" is not from a replay string, whose parts are PROTOCOL:OPERATION:QUEUE:CALL:EFFECT.`,
+      `"${part}" is not from a replay string, whose parts are PROTOCOL:OPERATION:QUEUE:CALL:EFFECT or step:NAME:CALL:EFFECT.`,
     );
-  return { effect, protocol, operation, queue, call: Number(call) };
+  return {
+    effect,
+    protocol,
+    operation,
+    ...(step ? { queue: "", step: name } : { queue: name }),
+    call: Number(call),
+  };
 }
 
-export function describeFault({ operation, queue, call, effect }: PlannedFault): string {
-  return `${operation} number ${call} on ${queue} ${EFFECTS[effect].words}`;
+export function describeFault({
+  operation,
+  queue,
+  step,
+  call,
+  effect,
+  worker = "the worker",
+}: PlannedFault): string {
+  const point = step === undefined ? `${operation} number ${call} on ${queue}` : `${step} number ${call}`;
+  return EFFECTS[effect].describe(point, worker);
 }

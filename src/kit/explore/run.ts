@@ -1,143 +1,170 @@
-// One run of a scenario, on a server of its own, under one plan.
-import type { EnabledProtocol } from "../scope";
-import { traceOf } from "../history/trace";
-import type { EmulatorOptions } from "../../options";
-import type { RecordedEvent } from "../history/history";
-import { historiesOf } from "../history/by-message";
+// One run of a scenario, on fresh queues, under one plan.
 import type { Sandbox } from "../../sandbox/sandbox";
-import type { MessageCall } from "../faults/injector";
-import type { SdkCall } from "../faults/retries";
-import type { FaultHit } from "../faults/rules";
-import { Kit } from "../kit";
-import { type Effect, EFFECT_NAMES, EFFECTS } from "./effects";
-import { type Server, startServer } from "../../server";
-import type { Trace } from "../history/schemas";
 import { deferred } from "../../util/deferred";
-import { clearTimeout, setTimeout } from "../../util/real-time";
-import { keyOf } from "./plans";
+import { formatDuration } from "../../util/duration";
+import { clearTimeout, realNow, setTimeout } from "../../util/real-time";
+import { DAY, MINUTE, SECOND } from "../../util/units";
+import type { TimelineEntry } from "../history/schemas";
+import type { Timeline } from "../history/timeline";
+import { Kit } from "../kit";
+import type { EnabledProtocol } from "../scope";
 import { ClockSkipper } from "../workers/clock-skipper";
-import type { CallName, PlannedFault } from "./types";
+import { poolOf } from "../workers/operations";
+import type { PatienceLevel } from "../workers/patience";
+import type { WorkerPool } from "../workers/pool";
+import { describeLeftovers, describeWait } from "../workers/wording";
+import { Director, type SeenPoint } from "./director";
+import type { PlannedFault } from "./types";
 
-/** `signal` aborts when the run is over, however it ended. */
-export type Scenario = (server: Server, signal: AbortSignal) => unknown;
+/** Where one run takes place. Each client of the search has its own way to make one. */
+export interface Stage {
+  sandbox: Sandbox;
+  protocols: EnabledProtocol[];
+  /** Runs the scenario, and rejects if that fails. `follow` takes any further sandbox that the scenario makes. */
+  play(follow: (sandbox: Sandbox) => void): Promise<unknown>;
+  /** The scenario may still be running. */
+  close(ending: Ending): Promise<void>;
+}
 
-export interface RunSettings {
-  options: EmulatorOptions;
-  timeoutMs: number;
+export type Ending = "passed" | "failed" | "hung";
+
+/** How long a run waits before it takes a worker to have finished. */
+export interface Pace {
+  /** For workers of ours. */
+  level: PatienceLevel;
+  /** For other clients: how long one that polls on may be silent about a message before its lease is skipped. */
   calmMs: number;
 }
 
-export interface Call extends CallName {
-  /** What its kind of queue could really do to it. */
-  effects: Effect[];
-  /** Whether a fault of the plan struck it. */
-  isStruck: boolean;
-}
-
 export interface Run {
-  plan: PlannedFault[];
-  ending: "passed" | "failed" | "hung";
-  error: unknown;
-  calls: Call[];
-  /** The faults whose calls never came. */
+  /** The faults that happened, and those whose calls never came. */
+  faults: PlannedFault[];
   missed: PlannedFault[];
+  ending: Ending;
+  error: unknown;
+  /** For a run that hung: its limit, and what it was waiting for. */
+  hang?: { limit: string; state: string };
+  points: SeenPoint[];
+  timeline: TimelineEntry[];
   sent: number;
-  /** Attempts that came to nothing, such as a delete with a stale receipt. */
-  refused: number;
+  hasWorkers: boolean;
+  hasWorkerCall: boolean;
+  /** The errors that workers died of by themselves. */
+  crashes: string[];
+  hasLateStep: boolean;
+  hasRenewedAgain: boolean;
+  /** Whether the clock took a message from a worker that then turned out to be still at work on it. */
+  hasMisjudged: boolean;
+  /** These two are of other clients: jumps of the clock, and the longest silence that one of them ended by itself. */
   skips: number;
   longestPauseMs: number;
-  traces(): Promise<Trace[]>;
 }
 
-export async function runOnce(scenario: Scenario, plan: PlannedFault[], settings: RunSettings): Promise<Run> {
-  const server = await startServer(settings.options);
-  const over = new AbortController();
-  const { enabled, sandboxes } = await server.loadControl();
-  const director = new Director(plan, enabled, settings.calmMs);
-  director.follow(server.main);
-  sandboxes.onCreated = (sandbox) => director.follow(sandbox);
+export const DEFAULT_LIMITS = { idleMs: 10 * SECOND, totalMs: 2 * MINUTE };
 
-  const timeUp = deferred<"hung">();
-  const timer = setTimeout(() => timeUp.resolve("hung"), settings.timeoutMs);
-  let error: unknown;
-  const playing = (async (): Promise<Run["ending"]> => {
-    try {
-      await scenario(server, over.signal);
-      return "passed";
-    } catch (thrown) {
-      error = thrown;
-      return "failed";
-    }
-  })();
-  const ending = await Promise.race([playing, timeUp.promise]);
-  clearTimeout(timer);
-  const result = { plan, ending, error };
-  over.abort();
-  await server.stop();
-  return { ...result, ...(await director.finish()) };
+interface Followed {
+  kit: Kit;
+  pool: WorkerPool;
+  timeline: Timeline;
+  skipper: ClockSkipper;
 }
 
-/** Counts the calls of all a server's realms, since a scenario may use sandboxes, and strikes those of the plan. */
-class Director {
-  private readonly calls: Call[] = [];
-  private readonly counts = new Map<string, number>();
-  /** What is to be done to the retries of each call so far. */
-  private readonly forRetries = new WeakMap<SdkCall, FaultHit | undefined>();
-  private readonly missed: Set<PlannedFault>;
-  private readonly followed = new Map<Sandbox, { skipper: ClockSkipper; history: RecordedEvent[][] }>();
-
-  constructor(
-    plan: PlannedFault[],
-    private readonly enabled: EnabledProtocol[],
-    private readonly calmMs: number,
-  ) {
-    this.missed = new Set(plan);
-  }
-
-  follow(sandbox: Sandbox): void {
+export async function runOnce(
+  stage: Stage,
+  plan: PlannedFault[],
+  pace: Pace,
+  timeoutMs: number | undefined,
+): Promise<Run> {
+  const director = new Director(plan, stage.protocols);
+  const followed: Followed[] = [];
+  const ended = deferred<Pick<Run, "ending" | "error" | "hang">>();
+  const follow = (sandbox: Sandbox): void => {
     const kit = Kit.of(sandbox);
-    const record = { skipper: new ClockSkipper(kit, this.calmMs), history: [] as RecordedEvent[][] };
-    this.followed.set(sandbox, record);
-    kit.chooseFault = (call) => this.chooseFault(call);
-    sandbox.closing.listen(() => (record.history = kit.recorder.history.snapshot()));
+    const pool = poolOf(kit);
+    const skipper = new ClockSkipper(kit, pace.calmMs);
+    followed.push({ kit, pool, skipper, timeline: director.follow(kit) });
+    kit.defaultWaitMs = DAY;
+    pool.scheduler.patience.level = pace.level;
+    pool.scheduler.isExploring = true;
+    pool.failed.listen(() => ended.resolve({ ending: "failed", error: new Error(pool.failure) }));
+    pool.firstAdded.listen(() => {
+      void skipper.stop();
+      sandbox.engine.clock.freeze();
+      // Whether the set-up fell in this same millisecond must not decide the order of messages.
+      void sandbox.engine.clock.advance(1);
+    });
+  };
+  follow(stage.sandbox);
+  const stopTiming = limitTime(director, followed, timeoutMs, (hang) =>
+    ended.resolve({ ending: "hung", error: undefined, hang }),
+  );
+  stage.play(follow).then(
+    () => ended.resolve({ ending: "passed", error: undefined }),
+    (error: unknown) => ended.resolve({ ending: "failed", error }),
+  );
+  const outcome = await ended.promise;
+  stopTiming();
+  const run = { ...outcome, ...summarize(director, followed) };
+  for (const { kit, pool, skipper } of followed) {
+    void skipper.stop();
+    kit.chooseFault = undefined;
+    pool.killAll();
   }
+  await stage.close(outcome.ending);
+  return run;
+}
 
-  private chooseFault(call: MessageCall): FaultHit | undefined {
-    if (this.forRetries.has(call.sdkCall)) return this.forRetries.get(call.sdkCall);
-    const { protocol, operation, queue } = call.context.target;
-    const kind = keyOf({ protocol, operation, queue, call: 0 });
-    const name = { protocol, operation, queue, call: (this.counts.get(kind) ?? 0) + 1 };
-    this.counts.set(kind, name.call);
+function summarize(director: Director, followed: Followed[]): Omit<Run, "ending" | "error"> {
+  const sum = (count: (one: Followed) => number): number =>
+    followed.reduce((total, one) => total + count(one), 0);
+  const hasWorkers = followed.some(({ pool }) => pool.hasBeenUsed);
+  const skips = sum(({ skipper }) => skipper.skips);
+  const isAnyRefused = sum(({ kit }) => kit.recorder.history.counts.refused ?? 0) > 0;
+  return {
+    faults: director.done,
+    missed: [...director.missed],
+    points: [...director.points],
+    timeline: followed.flatMap(({ timeline }) => timeline.entries),
+    sent: sum(({ timeline }) => timeline.messageCount),
+    hasWorkers,
+    hasWorkerCall: followed.some(({ pool }) => pool.hasSeenCall),
+    crashes: followed.flatMap(({ pool }) => pool.crashes.map(({ error }) => error)),
+    hasLateStep: director.hasLateStep,
+    hasRenewedAgain: director.hasRenewedAgain,
+    hasMisjudged: hasWorkers ? followed.some(({ pool }) => pool.hasMisjudged) : skips > 0 && isAnyRefused,
+    skips,
+    longestPauseMs: Math.max(...followed.map(({ skipper }) => skipper.longestPauseMs)),
+  };
+}
 
-    const { adapter } = this.enabled.find((one) => one.protocol.name === protocol)!;
-    const effects = EFFECT_NAMES.filter((effect) => EFFECTS[effect].isPossible?.(call, adapter) ?? true);
-    const fault = [...this.missed].find((one) => keyOf(one) === keyOf(name) && effects.includes(one.effect));
-    this.calls.push({ ...name, effects, isStruck: Boolean(fault) });
-    const hit = fault && { id: fault.effect, rule: EFFECTS[fault.effect].rule(adapter) };
-    this.forRetries.set(call.sdkCall, fault && EFFECTS[fault.effect].lasts && hit);
-    if (fault) this.missed.delete(fault);
-    return hit;
-  }
-
-  async finish(): Promise<Omit<Run, "plan" | "ending" | "error">> {
-    const skippers = [...this.followed.values()].map(({ skipper }) => skipper);
-    await Promise.all(skippers.map((skipper) => skipper.stop()));
-    const tracesIn = async ([sandbox, { history }]: [Sandbox, { history: RecordedEvent[][] }]): Promise<
-      Trace[]
-    > => (await historiesOf(history)).map((life) => traceOf(life, sandbox.engine.clock));
-    const countOf = (type: "sent" | "refused"): number =>
-      [...this.followed.keys()].reduce(
-        (total, sandbox) => total + (Kit.of(sandbox).recorder.history.counts[type] ?? 0),
-        0,
-      );
-    return {
-      calls: this.calls,
-      missed: [...this.missed],
-      sent: countOf("sent"),
-      refused: countOf("refused"),
-      skips: skippers.reduce((total, { skips }) => total + skips, 0),
-      longestPauseMs: Math.max(...skippers.map(({ longestPauseMs }) => longestPauseMs)),
-      traces: async () => (await Promise.all([...this.followed].map(tracesIn))).flat(),
-    };
-  }
+/** Returns the way to stop. */
+function limitTime(
+  director: Director,
+  followed: Followed[],
+  timeoutMs: number | undefined,
+  onHang: (hang: NonNullable<Run["hang"]>) => void,
+): () => void {
+  const { idleMs, totalMs } = DEFAULT_LIMITS;
+  const deadline = realNow() + (timeoutMs ?? totalMs);
+  const check = (): void => {
+    // A worker that is known to be asleep has its sleep on top.
+    const sleepMs = Math.max(...followed.map(({ pool }) => pool.scheduler.longestSleepMs));
+    const idleUntil = timeoutMs === undefined ? director.progressAt + idleMs + sleepMs : Infinity;
+    const leftMs = Math.min(deadline, idleUntil) - realNow();
+    if (leftMs > 0) return void (timer = setTimeout(check, leftMs));
+    const limit =
+      idleUntil < deadline
+        ? `${formatDuration(idleMs)} without progress`
+        : `its timeout of ${formatDuration(timeoutMs ?? totalMs)}`;
+    const states = followed.flatMap(({ kit, pool }) =>
+      kit.sandbox.engine.failure
+        ? []
+        : pool.hasBeenUsed
+          ? describeWait(pool, kit.consumers)
+          : describeLeftovers(kit.sandbox.engine.allQueues()),
+    );
+    onHang({ limit, state: states.join(" ").trim() });
+  };
+  let timer = setTimeout(check, timeoutMs ?? idleMs);
+  return () => clearTimeout(timer);
 }

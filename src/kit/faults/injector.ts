@@ -41,7 +41,7 @@ export class Injector implements MessageFaults {
     private readonly sources: FaultSources,
     private readonly context: RequestContext,
   ) {
-    this.sdkCall = sources.retries.begin(context.target);
+    this.sdkCall = sources.retries.begin(context.target, context.worker);
   }
 
   /** The last fault that hit it. */

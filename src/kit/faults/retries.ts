@@ -1,5 +1,6 @@
 import type { Outcome } from "../../sandbox/outcome";
 import type { RequestTarget } from "../../sandbox/request-target";
+import type { WorkerIdentity } from "../../sandbox/sandbox";
 
 /** One call of an SDK. All its attempts have the same object. */
 export interface SdkCall {
@@ -16,10 +17,13 @@ const MAX_OPEN_CALLS = 1000;
 export class Retries {
   private readonly open = new Map<string, SdkCall>();
 
-  begin({ callId, fingerprint, operation, queue }: RequestTarget): SdkCall {
+  begin(
+    { callId, fingerprint, operation, queue }: RequestTarget,
+    worker: WorkerIdentity | undefined,
+  ): SdkCall {
     const print = fingerprint?.() ?? "";
     // .NET's queue trigger gives one id to several different calls.
-    const key = print || (callId && [callId, operation, queue].join(" "));
+    const key = (print && `${print} ${worker?.name}`) || (callId && [callId, operation, queue].join(" "));
     const call = this.open.get(key) ?? { key, hasId: !print, attempts: 0 };
     call.attempts++;
     // An SDK may time out and try again at any moment. Without an id, that looks like a second worker's call.

@@ -20,6 +20,8 @@ const ADVICE: Record<FindingKind, string> = {
     "It expired before any worker finished it, and is lost: keep a worker on the queue, or give its messages longer to live.",
   "empty-polling":
     "Nearly every poll finds nothing, and each is billed: wait longer after an empty poll, or use long polling where the service has it.",
+  "worker-crash":
+    "It left an error unhandled, which in production ends its process, and was started again. The first error:",
 };
 
 export async function findings({ sandbox, kit }: Scope): Promise<Finding[]> {
@@ -27,7 +29,10 @@ export async function findings({ sandbox, kit }: Scope): Promise<Finding[]> {
   return findingsIn(kit, await historiesOf(kit.recorder.history.snapshot()));
 }
 
-function findingsIn({ sandbox: { engine }, consumers }: Kit, histories: MessageHistory[]): Finding[] {
+function findingsIn(
+  { sandbox: { engine }, consumers, workers }: Kit,
+  histories: MessageHistory[],
+): Finding[] {
   const found = new Map<string, Finding>();
   const findingFor = (kind: FindingKind, queueRef: QueueRef): Finding => {
     const { namespace, region, name: queue } = queueRef;
@@ -45,30 +50,47 @@ function findingsIn({ sandbox: { engine }, consumers }: Kit, histories: MessageH
     engine.allQueues().flatMap((queue) => (queue.deadLetterQueue ? queueRefOf(queue) : [])),
   );
   for (const history of histories) {
-    for (const [kind, queueRef] of mistakesIn(history, withDeadLetterQueue)) {
+    for (const [kind, { queueRef, cause }] of mistakesIn(history, withDeadLetterQueue)) {
       const finding = findingFor(kind, queueRef);
       if (++finding.count <= MAX_IDS) finding.messageIds.push(history.id);
+      blame(finding, cause?.worker);
     }
   }
   for (const [queue, { polls }] of consumers.byQueue) {
-    if (polls.isWasteful) findingFor("empty-polling", queueRefOf(queue)).count = polls.emptyPolls;
+    if (!polls.isWasteful) continue;
+    const finding = Object.assign(findingFor("empty-polling", queueRefOf(queue)), {
+      count: polls.emptyPolls,
+    });
+    for (const name of polls.rapidWorkers) blame(finding, name);
+  }
+  for (const { worker, queue, error } of workers?.crashes ?? []) {
+    const finding = findingFor(
+      "worker-crash",
+      queue ? queueRefOf(queue) : { namespace: "", name: "", region: undefined },
+    );
+    if (finding.count++ === 0) finding.advice += ` ${error}`;
+    blame(finding, worker);
   }
   return [...found.values()];
 }
 
-/** Each kind once, with the queue where it last happened. */
+function blame(finding: Finding, worker: string | undefined): void {
+  if (worker && !finding.workers?.includes(worker)) (finding.workers ??= []).push(worker);
+}
+
+/** Each kind once, with the event at which it last happened. */
 function mistakesIn(
   { entries }: MessageHistory,
   withDeadLetterQueue: Set<QueueRef>,
-): Map<FindingKind, QueueRef> {
-  const mistakes = new Map<FindingKind, QueueRef>();
+): Map<FindingKind, RecordedEvent> {
+  const mistakes = new Map<FindingKind, RecordedEvent>();
   const lapsedTokens = new Set<number | undefined>();
   let previous: RecordedEvent | undefined;
   let deliveries = 0;
   for (const entry of entries) {
     const { type, queueRef, token, cause, details } = entry;
     const lateAs = (attempt: string): unknown =>
-      mistakes.set(attempt === "delete" ? "late-delete" : "late-renewal", queueRef);
+      mistakes.set(attempt === "delete" ? "late-delete" : "late-renewal", entry);
     if (details?.refusal) {
       if (lapsedTokens.has(token)) lateAs(details.refusal.attempt);
       continue;
@@ -77,9 +99,9 @@ function mistakesIn(
     if (isByWorker && previous && endsLease(previous) && (type === "deleted" || type === "updated"))
       lateAs(type === "deleted" ? "delete" : "renew");
     if (endsLease(entry)) lapsedTokens.add(token);
-    if (type === "expired") mistakes.set("expired-unprocessed", queueRef);
+    if (type === "expired") mistakes.set("expired-unprocessed", entry);
     if (type === "received" && ++deliveries >= ENDLESS_DELIVERIES && !withDeadLetterQueue.has(queueRef))
-      mistakes.set("endless-redelivery", queueRef);
+      mistakes.set("endless-redelivery", entry);
     if (isByWorker && type === "deleted") mistakes.delete("endless-redelivery");
     if (details?.from) deliveries = 0;
     previous = entry;

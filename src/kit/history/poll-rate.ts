@@ -20,9 +20,10 @@ const newPollerStats = (realTime = 0, messageTime = 0): PollerStats => ({
   streak: 0,
 });
 
-/** Tells whether some consumer of a queue polls wastefully. Consumers are told apart by their connections. */
+/** Tells whether some consumer of a queue polls wastefully. Consumers are told apart by their connections, or as workers. */
 export class PollRate {
   emptyPolls = 0;
+  readonly rapidWorkers = new Set<string>();
   private polls = 0;
   private isAnyRapid = false;
   private readonly pollers = new WeakMap<object, PollerStats>();
@@ -34,7 +35,7 @@ export class PollRate {
   }
 
   /** For a poll that did not wait for a message. */
-  note(connection: object, isEmpty: boolean, realTime: number, messageTime: number): void {
+  note(connection: { name?: string }, isEmpty: boolean, realTime: number, messageTime: number): void {
     const poller = this.pollers.get(connection) ?? this.unconnected;
     if (poller === this.unconnected) this.pollers.set(connection, newPollerStats(realTime, messageTime));
     const gapMs = Math.max(realTime - poller.realTime, messageTime - poller.messageTime);
@@ -48,6 +49,8 @@ export class PollRate {
     if (isRapid) poller.rapid++;
     // One slow poll ends a streak, and a long slow period lowers the share, so either measure is enough.
     const count = poller.rapid >= poller.polls * MIN_SHARE ? poller.rapid : poller.streak;
-    this.isAnyRapid ||= count >= MIN_RAPID_POLLS;
+    if (count < MIN_RAPID_POLLS) return;
+    this.isAnyRapid = true;
+    if (connection.name) this.rapidWorkers.add(connection.name);
   }
 }

@@ -11,6 +11,7 @@ import type { ConsumerActivity } from "../workers/consumer-activity";
 import { History } from "./history";
 import { failedAttemptsOf } from "./refusals";
 import { RequestLog } from "./request-log";
+import type { Timeline } from "./timeline";
 
 type MessageTotals = Record<"sent" | "received" | "deleted", number>;
 
@@ -25,6 +26,8 @@ const COUNTED_AS: Partial<Record<EngineEvent["type"], keyof MessageTotals>> = {
 export class Recorder {
   readonly history = new History();
   readonly requestLog = new RequestLog();
+  /** Kept only for an explored run. */
+  timeline: Timeline | undefined;
   private readonly totals = new WeakMap<Queue, MessageTotals>();
 
   constructor(
@@ -53,7 +56,9 @@ export class Recorder {
     const { cause, target, effects } = context;
     if (context.isAdmitted && !engine.failure) {
       this.recordPolls(context);
-      for (const { queue, ref, refusal } of failedAttemptsOf(context, outcome)) {
+      const attempts = failedAttemptsOf(context, outcome);
+      this.timeline?.noteCall(context, outcome, attempts);
+      for (const { queue, ref, refusal } of attempts) {
         this.history.noteRefusal(queue, ref, { time: engine.clock.now(), cause, refusal });
         effects.noteChanged(ref.id);
       }
@@ -61,18 +66,18 @@ export class Recorder {
     const isWork = effects.messageIds.length > 0 || target.messageRefs?.attempt === "send";
     if (isWork && !outcome.leavesNoWork) this.consumers.work++;
     cause.fault = hit && { id: hit.id, effect: describeEffect(hit.rule) };
-    cause.request = this.requestLog.record(cause.client, target, outcome, hit?.id, effects.messageIds);
+    cause.request = this.requestLog.record(cause, target, outcome, hit?.id, effects.messageIds);
   }
 
-  private recordPolls({ target, connection, hasWaited, effects }: RequestContext): void {
+  private recordPolls({ target, connection, worker, hasWaited, effects }: RequestContext): void {
     const { queuesRead, messageIds } = effects;
     for (const queue of queuesRead ?? [])
-      this.consumers.notePoll(queue, connection.socket, messageIds.length === 0, hasWaited);
+      this.consumers.notePoll(queue, worker ?? connection.socket, messageIds.length === 0, hasWaited);
     // A poll that failed still shows that someone is reading.
     const unread = !queuesRead && target.messageRefs?.attempt === "receive" && readMessageRefs(target)?.queue;
     if (!unread) return;
     this.consumers.noteRead(unread, 0);
-    this.consumers.notePoll(unread, connection.socket, false, hasWaited);
+    this.consumers.notePoll(unread, worker ?? connection.socket, false, hasWaited);
   }
 
   private clear(): void {

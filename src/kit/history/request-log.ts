@@ -1,3 +1,4 @@
+import type { Cause } from "../../engine/events";
 import type { RequestFilter, RequestInfo, Transactions } from "./schemas";
 import type { Outcome } from "../../sandbox/outcome";
 import type { RequestTarget } from "../../sandbox/request-target";
@@ -45,7 +46,7 @@ export class RequestLog {
 
   /** Returns its id. */
   record(
-    client: string,
+    { client, worker }: Cause,
     target: RequestTarget,
     result: Outcome,
     fault: string | undefined,
@@ -57,6 +58,7 @@ export class RequestLog {
       id: ++this.lastId,
       time: realNow(),
       client,
+      worker,
       protocol: target.protocol,
       account: target.account,
       operation,

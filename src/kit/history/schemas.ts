@@ -31,6 +31,8 @@ export const traceEvent = s.object(
     /** These three are missing when the passing of time did it. The test kit's own calls have only `operation`. */
     client: s.string,
     operation: s.string,
+    /** Its name, if it was a worker that the test started. */
+    worker: s.string,
     /** Its id in the request log. */
     request: s.count,
     /** The id of the fault rule that hit the request, and what that did. */
@@ -88,9 +90,10 @@ export const finding = s.object(
       "endless-redelivery",
       "expired-unprocessed",
       "empty-polling",
+      "worker-crash",
     ]),
     queue: s.string,
-    /** Of messages, or for "empty-polling" of empty polls. */
+    /** Of messages, or for "empty-polling" of empty polls, or for "worker-crash" of crashes. */
     count: s.count,
     /** The first 100. */
     messageIds: s.listOf(s.string),
@@ -101,6 +104,8 @@ export const finding = s.object(
     protocol: s.string,
     account: s.string,
     region: s.string,
+    /** The names of those who did it, if they were workers that the test started. */
+    workers: s.listOf(s.string),
   },
 );
 export type Finding = s.Infer<typeof finding>;
@@ -133,6 +138,8 @@ export const requestInfo = s.object(
     outcome: s.string,
   },
   {
+    /** Its name, if it was a worker that the test started. */
+    worker: s.string,
     reason: s.string,
     messages: s.count,
     /** Those that it sent, was given, changed or tried to. */
@@ -160,3 +167,15 @@ export const requestFilter = s.partial({
   refused: s.boolean,
 });
 export type RequestFilter = s.Infer<typeof requestFilter>;
+
+export const timelineEntry = s.object(
+  {
+    /** Message time since the run began. */
+    atMs: s.count,
+    /** A worker's name, "client" for any other, "test" for the control API, or "queue" for the passing of time. */
+    actor: s.string,
+    text: s.string,
+  },
+  { fault: s.string },
+);
+export type TimelineEntry = s.Infer<typeof timelineEntry>;

@@ -129,6 +129,7 @@ function eventOf(
     time: new Date(clock.toCalendar(time)).toISOString(),
     queue: queueRef.name,
     client: cause?.client || undefined,
+    worker: cause?.worker,
     operation: cause?.operation,
     request: cause?.request,
     fault: cause?.fault?.id,

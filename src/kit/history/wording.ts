@@ -76,9 +76,9 @@ export function timeOfDay(time: string): string {
 
 /** All that an event says besides its type and its time. */
 export function detailsOf(event: TraceEvent): string {
-  const { client, operation, request, fault, faultEffect } = event;
+  const { client, worker, operation, request, fault, faultEffect } = event;
   const by = client
-    ? `${operation} from ${client}${request ? `, request ${request}` : ""}`
+    ? `${operation} from ${worker ?? client}${request ? `, request ${request}` : ""}`
     : operation && "the test kit";
   return [whatOf(event), by && `(${by})`, fault && `FAULT: ${faultEffect}`].filter(Boolean).join(" ");
 }
@@ -103,9 +103,14 @@ function whatOf({
   return from ? `from ${from} to ${queue}` : "";
 }
 
+const COUNTED: Partial<Record<Finding["kind"], string>> = {
+  "empty-polling": "empty poll",
+  "worker-crash": "time",
+};
+
 export function describeFindings(findings: Finding[]): string {
-  const describe = ({ kind, queue, count, messageIds, advice }: Finding): string[] => [
-    `${kind} in ${queue}: ${plural(count, kind === "empty-polling" ? "empty poll" : "message")}`,
+  const describe = ({ kind, queue, count, messageIds, workers, advice }: Finding): string[] => [
+    `${kind}${queue && ` in ${queue}`}: ${plural(count, COUNTED[kind] ?? "message")}${workers ? `, by ${workers.join(" and ")}` : ""}`,
     `  ${advice}`,
     ...(count > 0 && messageIds.length > 0
       ? [`  ${messageIds.slice(0, 3).join(", ")}${count > 3 ? ", …" : ""}`]

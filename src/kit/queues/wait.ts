@@ -43,7 +43,7 @@ async function whileWanted<Result>(
   wait: (view: waiting.QueueView & { interrupted: Promise<void> }, timeoutMs: number) => Promise<Result>,
 ): Promise<Result> {
   const { sandbox, context } = scope;
-  const timeoutMs = readDuration(timeout, "timeout", DAY) ?? waiting.DEFAULT_WAIT_MS;
+  const timeoutMs = readDuration(timeout, "timeout", DAY) ?? scope.kit.defaultWaitMs;
   const address = { queue, protocol, account, region };
   const { promise: interrupted, reject } = deferred();
   const interrupt = (): void => reject(interruptionOf(sandbox));

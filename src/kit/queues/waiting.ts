@@ -4,7 +4,7 @@ import { formatDuration } from "../../util/duration";
 import { printable, shorten } from "../../util/log";
 import { clearTimeout, setTimeout } from "../../util/real-time";
 import { plainTextOf } from "../../util/search";
-import { DAY, SECOND } from "../../util/units";
+import { DAY } from "../../util/units";
 import { ControlError, detailsOf } from "../../util/control-error";
 import type {
   MessageFilter,
@@ -24,8 +24,6 @@ export interface QueueView {
   watch(options: WatchOptions, listener: (event: ServerEvent) => void): Promise<Watcher>;
 }
 
-/** Less than Jest's 5 seconds, so that a test fails with the queue's content and not with Jest's timeout. */
-export const DEFAULT_WAIT_MS = 4 * SECOND;
 const MESSAGES_SHOWN = 10;
 const TEXT_SHOWN = 120;
 /** A multiple of four, so that base64 which is cut can still be decoded. */
@@ -47,7 +45,7 @@ export async function waitForMessage(
   view: QueueView,
   filter: MessageFilter,
   predicate: (message: MessageInfo) => unknown,
-  timeoutMs: number,
+  timeoutMs: number | Promise<number>,
 ): Promise<MessageInfo> {
   const found = deferred<MessageInfo>();
   let isFound = false;
@@ -74,7 +72,7 @@ export async function waitForMessage(
   try {
     await lookThrough().catch(ignoreMissing);
     looked.resolve();
-    const message = await within(view, "had no such message", timeoutMs, found.promise);
+    const message = await within(view, "had no such message", await timeoutMs, found.promise);
     // This throws if a second queue of that name has appeared meanwhile.
     await view.info().catch(ignoreMissing);
     return message;

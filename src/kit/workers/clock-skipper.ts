@@ -1,11 +1,14 @@
 import type { Queue } from "../../engine/queue";
 import type { Kit } from "../kit";
+import { LEFT_ALONE_MS } from "./consumer-activity";
 import { IdleDetector, LOOK_EVERY_MS } from "./idle-detector";
 import { realNow, sleep } from "../../util/real-time";
 import { SECOND } from "../../util/units";
 
-/** How long a scenario that runs the clock itself is left to it after each of its steps. */
-const LEFT_ALONE_MS = 200;
+/** How long a client that polls on may be silent about a message before its lease is skipped, until its pace is known. */
+export const CAREFUL_CALM_MS = 400;
+/** The same for one that has stopped polling with a message in hand, and so is most likely at work on it. */
+const SILENT_HOLDER_MS = 5 * SECOND;
 /** What a skip leaves of any message's life, since real time runs on after it. */
 const LIFE_LEFT_MS = 5 * SECOND;
 
@@ -37,12 +40,19 @@ export class ClockSkipper {
     } = this.kit;
     const calm = new IdleDetector(consumers);
     let pauseMs = 0;
-    while (!this.isStopped && !closing.isLatched) {
+    while (!this.isStopped && !closing.isLatched && !engine.failure) {
       const isSettled = calm.look();
       const time = this.nextAppearance();
       if (calm.lastedMs === 0) this.longestPauseMs = Math.max(this.longestPauseMs, pauseMs);
       pauseMs = isSettled && time < Infinity ? calm.lastedMs : 0;
-      if (pauseMs >= this.calmMs && realNow() - consumers.steppedAt > LEFT_ALONE_MS) {
+      const isHeld = [...consumers.byQueue].some(
+        ([queue, { emptyAt }]) => !emptyAt && queue.counts().leased > 0,
+      );
+      if (
+        pauseMs >= this.calmMs &&
+        (!isHeld || calm.lastedMs >= SILENT_HOLDER_MS) &&
+        realNow() - consumers.steppedAt > LEFT_ALONE_MS
+      ) {
         this.skips++;
         pauseMs = 0;
         await engine.clock.advance(Math.max(0, time - engine.clock.now()));

@@ -3,6 +3,9 @@ import type { Sandbox } from "../../sandbox/sandbox";
 import { realNow } from "../../util/real-time";
 import { PollRate } from "../history/poll-rate";
 
+/** How long a test that runs the clock itself is left to it after each of its steps. */
+export const LEFT_ALONE_MS = 200;
+
 /** How one queue is being read. Times are real. */
 export interface Reading {
   readAt: number;

@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { UsageError } from "../../util/errors";
 import type { AccountOptions, AzureInfo } from "./schemas";
 
@@ -34,6 +35,11 @@ export function checkAccounts(accounts: AccountOptions[]): void {
       throw new UsageError(`Account ${account.name} is given twice.`);
     }
   });
+}
+
+/** Names a key without giving it away. */
+export function keyIdOf(key: Buffer): string {
+  return hash("sha256", key).slice(0, 16);
 }
 
 export function isPrivate(account: AccountOptions): boolean {

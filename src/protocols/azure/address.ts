@@ -1,6 +1,6 @@
-import type { Sandbox } from "../../sandbox/sandbox";
+import type { Sandbox, WorkerIdentity } from "../../sandbox/sandbox";
 import { rememberingLast } from "../../util/remember-last";
-import { isPrivate, keysOf } from "./accounts";
+import { isPrivate, keyIdOf, keysOf } from "./accounts";
 import { AzureError, explained } from "./errors";
 import { type AzureQueues, namespaceOf } from "./model";
 import type { AzureRequest } from "./request";
@@ -9,7 +9,10 @@ import type { AccountOptions } from "./schemas";
 /** An account that is being served. */
 export class Account {
   readonly name: string;
-  readonly keys: Buffer[];
+  /** Its own, and then those of its workers. */
+  keys: Buffer[];
+  /** By the ids of their keys. */
+  readonly workers = new Map<string, WorkerIdentity>();
   /** Whether it has a key other than the public one. */
   readonly isPrivate: boolean;
   private readonly namespace: string;
@@ -22,6 +25,16 @@ export class Account {
     this.keys = keysOf(options).map((key) => Buffer.from(key, "base64"));
     this.isPrivate = isPrivate(options);
     this.namespace = namespaceOf(options.name);
+  }
+
+  /** Returns the way to remove it. */
+  addWorker(worker: WorkerIdentity, key: Buffer): () => void {
+    this.keys = [...this.keys, key];
+    this.workers.set(keyIdOf(key), worker);
+    return () => {
+      this.keys = this.keys.filter((one) => one !== key);
+      this.workers.delete(keyIdOf(key));
+    };
   }
 
   get queues(): AzureQueues {

@@ -1,6 +1,6 @@
 import { UsageError } from "../../util/errors";
 import type { Endpoint } from "../protocol";
-import { connectionString, pathStyleOrigin } from "./accounts";
+import { connectionString, keyIdOf, pathStyleOrigin } from "./accounts";
 import { localCredential, type TokenCredential } from "./auth/bearer";
 import type { AzureInfo } from "./schemas";
 
@@ -49,7 +49,7 @@ export function azureHandle(
         retryOptions: { maxTries: 4, retryDelayInMs: 1, maxRetryDelayInMs: 1 },
         ...(ca && { tlsOptions: { ca } }),
       },
-      credential: localCredential(name),
+      credential: localCredential(name, keyIdOf(Buffer.from(found.key ?? "", "base64"))),
     };
   };
   return { ...account(accounts[0]!.name), account };

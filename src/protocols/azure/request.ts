@@ -20,6 +20,9 @@ export class AzureRequest {
   /** The version to answer in. Undefined if the stated one is not a version. */
   readonly version: string | undefined;
 
+  /** The key that signed it, or the id of the key that its bearer token was made from. */
+  signer: Buffer | string | undefined;
+
   constructor(readonly incoming: IncomingMessage) {
     // A client that takes us for its proxy sends the whole URL.
     this.url = incoming.url!.startsWith("/") ? incoming.url! : incoming.url!.replace(/^\w+:\/\/[^/?]*/, "");

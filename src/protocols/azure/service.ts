@@ -6,12 +6,12 @@ import type { MainPortHandler } from "../../net/http-server";
 import type { Reply } from "../../net/reply";
 import { newRequestId } from "../../net/request-id";
 import type { Answer, Failure } from "../../sandbox/outcome";
-import type { ProtocolBinding, Sandbox } from "../../sandbox/sandbox";
+import type { ProtocolBinding, Sandbox, WorkerIdentity } from "../../sandbox/sandbox";
 import { andThen } from "../../util/and-then";
 import { KIB } from "../../util/units";
 import type { ServerContext, Service } from "../protocol";
 import { randomBytes } from "../../util/random";
-import { DEVELOPMENT_ACCOUNT, isPrivate } from "./accounts";
+import { DEVELOPMENT_ACCOUNT, isPrivate, keyIdOf } from "./accounts";
 import { Account, type Address, addressOf, NoAccountError, type Resource } from "./address";
 import { authorize } from "./auth/authorize";
 import type { Principal } from "./auth/bearer";
@@ -32,7 +32,7 @@ import {
 } from "./operations/table";
 import { AzureRequest } from "./request";
 import { type RequestSummary, errorReply, type AzureResult, successReply } from "./response";
-import type { AzureInfo, AzureOptions } from "./schemas";
+import type { AccountOptions, AzureInfo, AzureOptions } from "./schemas";
 import { describeMisdirected } from "./misdirected";
 import { Throttle } from "./throttle";
 import { FIRST_VERSION, invalidVersion, NEWEST_KNOWN_VERSION, supports } from "./versions";
@@ -74,17 +74,26 @@ export class AzureService implements Service<AzureInfo> {
     const ownNames = own.map(({ name }) => name);
     const accounts = sandboxId ? [{ name: sandboxId, key: sandboxKey() }] : own;
     for (const account of accounts) this.accounts.set(account.name, new Account(account, sandbox));
+    const infoWith = (keyOf: (account: AccountOptions) => string | undefined): AzureInfo => ({
+      accounts: accounts.map((one) => ({
+        name: one.name,
+        key: keyOf(one),
+        ...endpointsOf(one.name, this.options, ownNames),
+      })),
+      // A server on ::1 does not answer on 127.0.0.1, and a user's certificate may not name it.
+      keepsLocalhost: this.host.address === "::1" || this.options.cert !== undefined,
+    });
     return {
       accounts: () => accounts.map(({ name }) => name),
-      info: (withSecrets) => ({
-        accounts: accounts.map((one) => ({
-          name: one.name,
-          key: withSecrets || !isPrivate(one) ? one.key : undefined,
-          ...endpointsOf(one.name, this.options, ownNames),
-        })),
-        // A server on ::1 does not answer on 127.0.0.1, and a user's certificate may not name it.
-        keepsLocalhost: this.host.address === "::1" || this.options.cert !== undefined,
-      }),
+      info: (withSecrets) => infoWith((one) => (withSecrets || !isPrivate(one) ? one.key : undefined)),
+      addWorker: (worker) => {
+        const key = randomBytes(64);
+        const removals = accounts.map(({ name }) => this.accounts.get(name)!.addWorker(worker, key));
+        return {
+          info: infoWith(() => key.toString("base64")),
+          remove: () => removals.forEach((remove) => remove()),
+        };
+      },
       close: () => void this.accounts.delete(sandboxId ?? ""),
     };
   }
@@ -218,6 +227,7 @@ export class AzureService implements Service<AzureInfo> {
       const principal = this.admit(request, address, operation);
       const call = new AzureCall(exchange, request, address, body, principal, this.host.strict);
       exchange.isAuthorized = true;
+      exchange.worker = workerOf(request, address.account);
       target.fingerprint = () => fingerprintOf(request, body);
       if (address.segments.length > 0) checkQueueName(call.queueName);
       target.messageRefs = operation.attempt && messageRefsOf(operation.attempt, call);
@@ -257,6 +267,11 @@ export class AzureService implements Service<AzureInfo> {
       : request.isFromPageAtItsHost && this.host.hosts.refusalOf(request.header("host"));
     if (refusal) throw explained("AuthorizationFailure", refusal);
   }
+}
+
+function workerOf({ signer }: AzureRequest, { workers }: Account): WorkerIdentity | undefined {
+  if (workers.size === 0 || signer === undefined) return undefined;
+  return workers.get(typeof signer === "string" ? signer : keyIdOf(signer));
 }
 
 /** Empty for a client whose request ids can be relied on. */

@@ -6,7 +6,7 @@ import { STALL_TIMEOUT_MS } from "../../net/limits";
 import { SocketConnection } from "../../net/socket-connection";
 import type { Failure } from "../../sandbox/outcome";
 import { RequestContext } from "../../sandbox/request-context";
-import type { Sandbox } from "../../sandbox/sandbox";
+import type { Sandbox, WorkerIdentity } from "../../sandbox/sandbox";
 import { nextLoopTurn } from "../../util/real-time";
 import { KIB } from "../../util/units";
 import type { TubeRegistry } from "./tube-registry";
@@ -39,6 +39,7 @@ export class ClientConnection {
     private readonly sandbox: Sandbox,
     private readonly registry: TubeRegistry,
     private readonly maxJobSize: number,
+    private readonly worker: WorkerIdentity | undefined,
   ) {
     this.input = new SocketReader(socket.on("error", () => {}));
     this.connection = new SocketConnection(socket);
@@ -171,6 +172,7 @@ export class ClientConnection {
 
   private newContext(operation: string): RequestContext {
     const context = new RequestContext(this.sandbox, this.connection, "beanstalkd");
+    context.worker = this.worker;
     context.target.account = ACCOUNT;
     context.target.operation = operation;
     return context;

@@ -53,6 +53,11 @@ export class IronMqService implements Service<IronMqInfo> {
         projectId: tenants.firstProject,
         token: withSecrets || !this.options.credentials ? tenant.token : undefined,
       }),
+      addWorker: (worker) => {
+        const own = tenants.add(sandbox, worker);
+        const info = { port: this.listener!.port, projectId: tenants.firstProject, token: own.token };
+        return { info, remove: () => tenants.remove(own) };
+      },
       listen: async () => {
         if (!sandboxId) await this.listen();
         pusher.start();
@@ -119,9 +124,10 @@ export class IronMqService implements Service<IronMqInfo> {
     const query = queryText ? RequestFields.ofQuery(new URLSearchParams(queryText)) : NO_INPUT;
     if (!this.options.credentials) this.refuseOtherSites(request.headers);
     const token = /^OAuth +(.+)$/i.exec(request.headers.authorization ?? "")?.[1] ?? query.text("oauth");
-    const { sandbox } = this.tenants.authenticate(project, token);
+    const { sandbox, worker } = this.tenants.authenticate(project, token);
     exchange.isAuthorized = true;
     exchange.sandbox = sandbox;
+    exchange.worker = worker;
     target.account = project;
     if (name) checkName(name);
     target.queue = name;

@@ -1,4 +1,4 @@
-import type { Sandbox } from "../../sandbox/sandbox";
+import type { Sandbox, WorkerIdentity } from "../../sandbox/sandbox";
 import { randomBytes } from "../../util/random";
 import { secretsMatch } from "../../util/secrets";
 import { IronError } from "./errors";
@@ -8,6 +8,7 @@ import { type IronMqCredentials, PROJECT } from "./schemas";
 export interface Tenant {
   sandbox: Sandbox;
   token: string;
+  worker?: WorkerIdentity;
 }
 
 /** The Ruby client wants 24 characters. */
@@ -25,9 +26,9 @@ export class Tenants {
     this.firstProject = given?.projectId ?? DEFAULT_PROJECT;
   }
 
-  add(sandbox: Sandbox): Tenant {
-    if (!sandbox.id) return (this.main = { sandbox, token: this.given?.token ?? "queuestone" });
-    const tenant = { sandbox, token: SANDBOX_PREFIX + randomBytes(16).toString("hex") };
+  add(sandbox: Sandbox, worker?: WorkerIdentity): Tenant {
+    if (!sandbox.id && !worker) return (this.main = { sandbox, token: this.given?.token ?? "queuestone" });
+    const tenant = { sandbox, worker, token: SANDBOX_PREFIX + randomBytes(16).toString("hex") };
     this.sandboxes.set(tenant.token, tenant);
     return tenant;
   }

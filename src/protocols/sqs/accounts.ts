@@ -1,4 +1,4 @@
-import type { Sandbox } from "../../sandbox/sandbox";
+import type { Sandbox, WorkerIdentity } from "../../sandbox/sandbox";
 import { randomBytes, randomInt } from "../../util/random";
 import type { SqsCredentials } from "./schemas";
 
@@ -6,6 +6,7 @@ export interface SqsAccount {
   id: string;
   sandbox: Sandbox;
   credentials: SqsCredentials;
+  worker?: WorkerIdentity;
 }
 
 const MAIN_ACCOUNT_ID = "000000000000";
@@ -30,6 +31,18 @@ export class SqsAccounts {
     const account = { id, sandbox, credentials: sandbox.id ? own : (this.given ?? own) };
     this.byKey.set(account.credentials.accessKeyId, account);
     return account;
+  }
+
+  /** The same account under a key of the worker's own. */
+  addWorker(account: SqsAccount, worker: WorkerIdentity): SqsAccount {
+    const accessKeyId = SANDBOX_KEY_PREFIX + randomBytes(12).toString("hex").toUpperCase();
+    const own = {
+      ...account,
+      worker,
+      credentials: { accessKeyId, secretAccessKey: randomBytes(30).toString("base64") },
+    };
+    this.byKey.set(accessKeyId, own);
+    return own;
   }
 
   remove({ credentials }: SqsAccount): void {

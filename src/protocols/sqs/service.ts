@@ -52,6 +52,11 @@ export class SqsService implements Service<SqsInfo> {
         accountId: account.id,
         credentials: withSecrets || !this.accounts.areVerified ? account.credentials : undefined,
       }),
+      addWorker: (worker) => {
+        const own = this.accounts.addWorker(account, worker);
+        const info = { port: this.listener!.port, accountId: account.id, credentials: own.credentials };
+        return { info, remove: () => this.accounts.remove(own) };
+      },
       listen: sandbox.id ? undefined : () => this.listen(),
       close: () => (sandbox.id ? this.accounts.remove(account) : this.listener?.close()),
     };
@@ -95,6 +100,7 @@ export class SqsService implements Service<SqsInfo> {
     const { account, region } = this.admit(exchange, incoming, codec, body);
     exchange.isAuthorized = true;
     exchange.sandbox = account.sandbox;
+    exchange.worker = account.worker;
     exchange.target.account = account.id;
 
     const { action, fields } = codec.decode(incoming, body);

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Consumer } from "sqs-consumer";
-import gallery from "../../../examples/gallery";
-import { azureQueue, drain, sqsOf } from "../../../examples/gallery/support";
+import { azureQueue, drain, sqsOf } from "./own-loops/support";
+import notIdempotent from "./own-loops/not-idempotent";
 import { explore } from "../../../src";
 import { fromReplay, toReplay } from "../../../src/kit/explore/plans";
 import { start } from "../../support/emulator";
 
-const { buggy, corrected, scenario } = gallery["not-idempotent"];
+const { buggy, corrected, scenario } = notIdempotent;
 const errorOf = (...given: Parameters<typeof explore>) => explore(...given).catch((error) => error);
 const ORDERS = { queues: { orders: { messages: ["a"] } } };
 
@@ -244,4 +244,27 @@ describe("input", () => {
       expect(fromReplay(toReplay(plan))).toEqual(plan);
     },
   );
+});
+
+describe.each(["stops-for-good", "gives-up-untried", "ignores-failed"])(
+  "%s, in a loop of the test's own,",
+  (name) => {
+    test("is found, and its twin is cleared", async () => {
+      const { buggy, corrected, scenario, options, effects } = jest.requireActual(`./own-loops/${name}`);
+      expect(await errorOf(scenario(buggy), options)).toMatchObject({
+        faults: effects.map((effect) => ({ effect })),
+      });
+      const { exhausted, summary } = await explore(scenario(corrected), { ...options, maxFaults: 1 });
+      expect([exhausted, summary]).toEqual([true, expect.stringContaining("It tried no crash")]);
+    });
+  },
+);
+
+test("a rejection that the scenario leaves unhandled fails its run, and not this process", async () => {
+  const error = await errorOf(async (emulator) => {
+    await emulator.seed({ queues: ["orders"] });
+    void azureQueue(emulator, "orders").sendMessage("a");
+    await emulator.queue("orders").waitFor();
+  });
+  expect(error).toMatchObject({ faults: [{ effect: "failed-call" }], cause: { code: "ServerBusy" } });
 });

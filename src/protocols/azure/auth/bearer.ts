@@ -59,11 +59,12 @@ export function checkBearer(
   if (!ISSUER.test(textOr(claims.iss, ""))) throw refuse("Issuer validation failed. Issuer did not match.");
   if (!isAudience(textOr(claims.aud, ""), account))
     throw refuse("Audience validation failed. Audience did not match.");
+  request.signer = textOr(claims.appid, "");
   return { objectId: textOr(claims.oid, NOBODY), tenantId: textOr(claims.tid, NOBODY) };
 }
 
-/** Makes tokens that only this emulator accepts, and only for `account`. */
-export function localCredential(account: string): TokenCredential {
+/** Makes tokens that only this emulator accepts, and only for `account`. By `keyId` a worker is recognised. */
+export function localCredential(account: string, keyId: string): TokenCredential {
   return {
     getToken() {
       const expiresOnTimestamp = realNow() + 24 * HOUR;
@@ -71,6 +72,7 @@ export function localCredential(account: string): TokenCredential {
         aud: `https://${account}.queue.core.windows.net`,
         iss: `https://sts.windows.net/${NOBODY}/`,
         exp: Math.floor(expiresOnTimestamp / SECOND),
+        appid: keyId,
         oid: NOBODY,
         tid: NOBODY,
       };

@@ -100,8 +100,8 @@ function versionOf({ query }: AzureRequest, kind: VersionedFeature): string {
   return version;
 }
 
-function checkSignature({ query }: AzureRequest, keys: Buffer[], text: string): void {
-  if (isSignedBy(keys, text, query.get("sig") ?? "")) return;
+function checkSignature(request: AzureRequest, keys: Buffer[], text: string): void {
+  if (isSignedBy(request, keys, text, request.query.get("sig") ?? "")) return;
   throw authenticationFailed(
     `Signature did not match. String to sign used was ${text}`,
     "The SAS signature does not match.",

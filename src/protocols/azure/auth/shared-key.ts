@@ -38,14 +38,14 @@ export function checkSharedKey(
   }
 
   const documented = stringToSign(request, address, scheme, 0);
-  if (isSignedBy(account.keys, documented, signature)) return;
+  if (isSignedBy(request, account.keys, documented, signature)) return;
   // Only the quirks that make a difference to this request are combined.
   let possible = 0;
   for (const quirk of Object.values(SigningQuirk))
     if (stringToSign(request, address, scheme, quirk) !== documented) possible |= quirk;
   for (let quirks = 1; quirks < QUIRK_COMBINATIONS; quirks++) {
     if ((quirks & possible) !== quirks) continue;
-    if (isSignedBy(account.keys, stringToSign(request, address, scheme, quirks), signature)) return;
+    if (isSignedBy(request, account.keys, stringToSign(request, address, scheme, quirks), signature)) return;
   }
   throw authenticationFailed(
     `The MAC signature found in the HTTP request '${signature}' is not the same as any computed signature. ` +
@@ -54,8 +54,11 @@ export function checkSharedKey(
   );
 }
 
-export function isSignedBy(keys: Buffer[], text: string, signature: string): boolean {
-  return keys.some((key) => secretsMatch(signature, createHmac("sha256", key).update(text).digest("base64")));
+export function isSignedBy(request: AzureRequest, keys: Buffer[], text: string, signature: string): boolean {
+  request.signer = keys.find((key) =>
+    secretsMatch(signature, createHmac("sha256", key).update(text).digest("base64")),
+  );
+  return request.signer !== undefined;
 }
 
 export function checkDate(request: AzureRequest, mustBeRecent: boolean): void {

@@ -19,7 +19,7 @@ export function reserve(call: CommandCall): CommandResult | Promise<CommandResul
   const tubes = watchedTubes(call);
   // Those who came earlier go first.
   for (const tube of tubes) tube.serveWaiters();
-  const atOnce = reserveNext(call, tubes) ?? replyWithoutJob(call, timeoutMs === 0);
+  const atOnce = reserveNext(call, tubes) ?? replyWithoutJob(call, timeoutMs === 0 || !call.context.mayWait);
   return atOnce ?? waitForJob(call, timeoutMs);
 }
 
@@ -56,7 +56,7 @@ async function waitForJob(call: CommandCall, timeoutMs: number): Promise<Command
       };
       const roundMs = Math.max(1, Math.min(leftMs(), untilDeadlineSoonMs(call), MAX_ROUND_MS));
       const found = await context.act(() => longPoll(context, tubes, roundMs, attempt));
-      const result = found ?? replyWithoutJob(call, leftMs() === 0);
+      const result = found ?? replyWithoutJob(call, leftMs() === 0 || !context.mayWait);
       if (result) return result;
       await nextLoopTurn();
     }

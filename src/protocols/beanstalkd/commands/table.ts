@@ -71,6 +71,7 @@ export function describe(target: RequestTarget, name: OperationName, call: Comma
     target.messageRefs = refsInTube("send", [{ text: body!.text }]);
   } else if (OPERATIONS[name] === reserve) {
     target.family = "reserve";
+    target.waitsForever = call.numbers.length === 0;
     target.queue = session.watched.items.at(-1)!.name;
     target.queues = session.watched;
     target.messageRefs = refsInTube("receive", []);

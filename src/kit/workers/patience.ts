@@ -1,0 +1,131 @@
+// Whether a worker may still do something of its own accord, and so for what the scheduler must wait.
+import { realNow } from "../../util/real-time";
+import { HOUR, SECOND } from "../../util/units";
+import type { PendingTimer, WorkerProbe } from "./probe";
+import type { Gate, Worker } from "./worker";
+
+/** For a timer to fire, for real time to pass, or whichever comes first. Any call or step ends it too. */
+export interface Wait {
+  worker: Worker;
+  timer?: PendingTimer;
+  realMs: number;
+}
+
+/** How long the others wait for a step, which may itself be waiting for a lock that one of them has. */
+const STEP_ALONE_MS = 500;
+/** The same for a worker that is silent outside any step. */
+const SILENT_ALONE_MS = 2.5 * SECOND;
+/** A timer that is further than this from its worker's last call is taken for housekeeping. */
+const TIMER_HORIZON_MS = { real: 5 * SECOND, skipped: HOUR };
+const MAX_IDLE_TIMERS = 3;
+/** For a worker that polls on with a message in hand, and whose handler we cannot see. */
+const HANDLER_START_MS = 10;
+
+/** A search is quick until that has misled it. A failure is always confirmed at the last level. */
+const LEVELS = {
+  quick: { repeats: 3, holdingMs: 30, idleMs: 0, pollOnMs: 0 },
+  patient: { repeats: 10, holdingMs: 1.5 * SECOND, idleMs: 50, pollOnMs: 0 },
+  persistent: { repeats: 10, holdingMs: 1.5 * SECOND, idleMs: 50, pollOnMs: 300 },
+};
+export type PatienceLevel = keyof typeof LEVELS;
+
+export class Patience {
+  level: PatienceLevel = "patient";
+  probe: WorkerProbe | undefined;
+  /** When the queues last changed, in real time. */
+  changedAt = realNow();
+
+  private get limits(): (typeof LEVELS)["quick"] {
+    return LEVELS[this.level];
+  }
+
+  private get isPatient(): boolean {
+    return this.level !== "quick";
+  }
+
+  private get seesAll(): boolean {
+    return this.probe !== undefined && !this.probe.hasUnseenWork();
+  }
+
+  /**
+   * Whether a gate that came to nothing last time is still opened. An empty poll is answered once after each change,
+   * since a worker may act on that, and a patient run goes on for one that acts after several.
+   */
+  allowsRepeat({ worker, key, queues, waitsForever }: Gate, pollsOn: boolean): boolean {
+    const count = worker.repeats.get(key) ?? 0;
+    if (!queues) return count < this.limits.repeats || worker.messages.size > 0;
+    if (waitsForever) return false;
+    if (count === 0) return true;
+    if (!pollsOn || !this.isPatient) return false;
+    const isHolding = worker.messages.size > 0;
+    return (isHolding && count < LEVELS.quick.repeats) || realNow() - this.changedAt < this.limits.pollOnMs;
+  }
+
+  /** What the other workers' gates wait for, so that each run has the same order. */
+  beforeOthers(worker: Worker): Wait | undefined {
+    if (worker.isDead) return { worker, realMs: Infinity };
+    if (!this.isBusy(worker)) {
+      const isUnseen = !this.probe && worker.messages.size > 0 && worker.gates.every(({ queues }) => queues);
+      return isUnseen ? this.silence(worker, HANDLER_START_MS) : undefined;
+    }
+    const [timer] = this.timersOf(worker);
+    if (timer && timer.dueAt - worker.last.time <= STEP_ALONE_MS) return this.whileBusy(worker, timer);
+    if (timer && this.seesAll) return undefined;
+    if (!worker.hasCalled && !worker.hasStarted && !timer) return { worker, realMs: Infinity };
+    return this.silence(worker, worker.runningSteps > 0 ? STEP_ALONE_MS : SILENT_ALONE_MS);
+  }
+
+  /** What the clock waits for. `isNeeded` if a message is ready that only this worker's next poll can take. */
+  beforeTime(worker: Worker, isNeeded: boolean): Wait | undefined {
+    const timers = this.timersOf(worker);
+    if (this.isBusy(worker)) return this.whileBusy(worker, timers[0]);
+    if (isNeeded && (timers[0] || !worker.hasReturned)) return { worker, timer: timers[0], realMs: Infinity };
+    const timer = timers.find((one) => this.mayLeadToWork(worker, one));
+    if (timer) return { worker, timer, realMs: Infinity };
+    const { holdingMs, idleMs } = this.limits;
+    if (this.seesAll)
+      return this.isPatient && worker.messages.size > 0 ? this.silence(worker, idleMs) : undefined;
+    return this.silence(worker, worker.messages.size > 0 ? holdingMs : idleMs);
+  }
+
+  /** Whether it is in a step, or computing or asleep in the middle of its work. */
+  private isBusy(worker: Worker): boolean {
+    if (worker.runningSteps > 0 || this.probe?.isRequesting(worker.id)) return true;
+    if (worker.isParked || (worker.hasReturned && worker.state === "running")) return false;
+    const isStarting = !worker.hasCalled && !worker.hasStarted;
+    if (!this.probe || isStarting || worker.messages.size > 0 || worker.state === "stopping") return true;
+    const hasTimer = this.timersOf(worker).length > 0;
+    // One that only sends may be waiting for its signal.
+    if (worker.queuesRead.size === 0 && !worker.last.wasEmptyPoll) return !hasTimer && !this.seesAll;
+    return !(worker.last.wasEmptyPoll && (hasTimer || this.seesAll));
+  }
+
+  private whileBusy(worker: Worker, timer: PendingTimer | undefined): Wait {
+    // It may be waiting for a database, and that must not seem to take as long as its time limit.
+    if (timer && this.probe!.skipsWaits && !this.seesAll) {
+      const wait = this.silence(worker, Math.min(timer.dueAt - worker.last.time, STEP_ALONE_MS));
+      if (wait) return wait;
+    }
+    return { worker, timer, realMs: Infinity };
+  }
+
+  private mayLeadToWork(worker: Worker, { dueAt, serial, repeats }: PendingTimer): boolean {
+    const { last, idleTimers, messages } = worker;
+    const isSkippable = this.probe!.skipsWaits && (messages.size === 0 || worker.leasedUntil !== undefined);
+    if (dueAt - last.time > TIMER_HORIZON_MS[isSkippable ? "skipped" : "real"]) return false;
+    if (messages.size > 0) return true;
+    if (idleTimers >= (repeats ? 1 : MAX_IDLE_TIMERS)) return false;
+    const isPauseBetweenPolls = last.wasEmptyPoll && !worker.isParked && serial > last.serial;
+    return this.isPatient || !isPauseBetweenPolls;
+  }
+
+  /** Undefined once it has been silent for that long. */
+  private silence(worker: Worker, durationMs: number): Wait | undefined {
+    const realMs = worker.last.realTime + durationMs - realNow();
+    return realMs > 0 ? { worker, realMs } : undefined;
+  }
+
+  private timersOf({ id }: Worker): PendingTimer[] {
+    return this.probe?.timers().filter(({ worker }) => worker === id) ?? [];
+  }
+}

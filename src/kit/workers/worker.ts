@@ -1,0 +1,108 @@
+import type { Queue } from "../../engine/queue";
+import type { RequestContext } from "../../sandbox/request-context";
+import { deferred } from "../../util/deferred";
+import { realNow } from "../../util/real-time";
+import { Signal } from "../../util/signal";
+import type { PendingTimer } from "./probe";
+
+/** What a worker's host must do with it. */
+export type WorkerOrder = "shutdown" | "crash" | "end";
+
+/** Where a step or a queue call waits until the scheduler lets it go on. */
+export interface Gate {
+  readonly worker: Worker;
+  /** The same for those that repeat each other. */
+  readonly key: string;
+  readonly isStep?: boolean;
+  /** For a receive: the queues that it reads and that exist. */
+  readonly queues?: () => Queue[];
+  /** A receive with no time limit cannot be answered with nothing. */
+  readonly waitsForever?: boolean;
+  /** Set while it lets all others go first. */
+  isOvertaken?: boolean;
+  open(): void;
+}
+
+/** One start of a worker. A restart keeps the name, and has a new id and new credentials. */
+export class Worker {
+  state: "running" | "stopping" | "dead" = "running";
+  /** Whether another start follows this one. */
+  restarts = true;
+  /** Whether it was killed because it would not shut down. */
+  wasTooSlow = false;
+  /** Its function has returned what stops it. */
+  hasStarted = false;
+  /** Its function has ended, though what that started may go on. */
+  hasReturned = false;
+  /** Whether it has made any call or step, and whether one of those could have changed anything. */
+  hasCalled = false;
+  hasActed = false;
+  gates: Gate[] = [];
+  runningSteps = 0;
+  /** Its calls that are past their gates. Long polls wait there while nobody waits for the workers to settle. */
+  readonly requests = new Set<RequestContext>();
+  readonly queuesRead = new Set<Queue>();
+  /** The messages that it has been given and may still be at work on. By id, with their queues. */
+  readonly messages = new Map<string, Queue>();
+  /** In message time. */
+  stalledUntil: number | undefined;
+  /** Its timers that fall due during its stall, and so fire as soon as that is over. */
+  overdueTimers: PendingTimer[] = [];
+  /** Since the queues last changed, by a gate's key: how often it has come to nothing. */
+  readonly repeats = new Map<string, number>();
+  /** Since its last call or step. */
+  idleTimers = 0;
+  /** Its last call or step: its name, when it was in real time and on the probe's timeline, and the last timer then. */
+  last = { name: "", realTime: realNow(), time: 0, serial: 0, wasEmptyPoll: false };
+  /** Grows with each delivery to any worker, so that they take turns. */
+  lastServed = 0;
+
+  order: WorkerOrder | undefined;
+  readonly ordered = new Signal();
+  /** Resolves once its host has passed on a shutdown, or it is dead. */
+  readonly informed = deferred();
+
+  constructor(
+    readonly id: string,
+    readonly name: string,
+  ) {}
+
+  get isDead(): boolean {
+    return this.state === "dead";
+  }
+
+  /** Whether it is waiting for us. */
+  get isParked(): boolean {
+    return this.gates.length > 0 || [...this.requests].some(({ hasWaited }) => hasWaited);
+  }
+
+  /** When the last of its leases ends, if it has any. */
+  get leasedUntil(): number | undefined {
+    const leased = [...this.messages].flatMap(([id, queue]) => queue.find(id) ?? []);
+    const ends = leased.filter(({ state }) => state === "leased").map(({ visibleAt }) => visibleAt);
+    return ends.length > 0 ? Math.max(...ends) : undefined;
+  }
+
+  shutDown(): void {
+    this.state = "stopping";
+    this.give("shutdown");
+    this.repeats.clear();
+    for (const request of this.requests) request.endWait();
+  }
+
+  /** Its gates never open. */
+  kill(order: "crash" | "end"): void {
+    if (this.isDead) return;
+    this.state = "dead";
+    this.stalledUntil = undefined;
+    this.messages.clear();
+    this.give(order);
+    this.informed.resolve();
+    for (const request of this.requests) request.endWait();
+  }
+
+  private give(order: WorkerOrder): void {
+    this.order = order;
+    this.ordered.raise();
+  }
+}

@@ -10,12 +10,14 @@ import { scratchFile } from "./scratch-file";
 import { DEFAULT_LOCATION, type ServerSettings } from "./server-flags";
 
 /** What the command says once it serves. */
-export function announce(server: Server, { options, silent }: ServerSettings): void {
+export function announce(
+  server: Server,
+  { options, silent }: ServerSettings,
+  print: (text: string) => void,
+): void {
   const ways = waysToConnect(protocolInfoOf(server.main, false), server.origin);
   const details = silent ? [] : [...ways.flatMap(({ banner }) => banner), ...describe(server, options)];
-  console.log(
-    [...ways.map(({ readyLine }) => readyLine), ...details, ...essentials(server, options)].join("\n"),
-  );
+  print([...ways.map(({ readyLine }) => readyLine), ...details, ...essentials(server, options)].join("\n"));
   for (const warning of server.warnings) console.error(`Warning: ${warning}`);
   if (options.location === undefined) return;
   // Whoever names no folder has had the other emulator's data in the working one.

@@ -14,11 +14,18 @@ const GARBAGE_COLLECTOR_FLAGS = [
 
 export async function serve(command: Command): Promise<void> {
   const settings = readServerSettings(command);
-  // A second signal finds no listener, and so ends the process at once.
-  const stopRequested = new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));
+  const { printUrl, stopWithStdin } = command.opts<{ printUrl?: true; stopWithStdin?: true }>();
+  const stopRequested = new Promise((resolve) => {
+    // A second signal finds no listener, and so ends the process at once.
+    process.once("SIGINT", resolve).once("SIGTERM", resolve);
+    // Open input must not keep the process alive after a signal or a failed start.
+    if (stopWithStdin) process.stdin.once("end", resolve).on("error", resolve).resume().unref?.();
+  });
   const { startServer } = await import("../server");
-  const server = await startServer({ ...settings.options, log: consoleLog(settings, process.stdout) });
-  announce(server, settings);
+  const log = consoleLog(settings, printUrl ? process.stderr : process.stdout);
+  const server = await startServer({ ...settings.options, log });
+  announce(server, settings, printUrl ? console.error : console.log);
+  if (printUrl) console.log(server.origin);
   for (const flag of GARBAGE_COLLECTOR_FLAGS) setFlagsFromString(flag);
   await stopRequested;
   await server.stop();

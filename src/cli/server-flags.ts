@@ -74,6 +74,14 @@ export function addServerFlags(command: Command, { isThrowaway = false } = {}): 
       });
     command.addOption(option);
   }
+  // These are for a program that starts the server, so no variable sets them.
+  if (!isThrowaway)
+    command
+      .option("--print-url", "once it serves, print its URL; all else goes to standard error")
+      .option(
+        "--stop-with-stdin",
+        "stop when standard input closes, as it does when the parent process dies",
+      );
   return command.addHelpText("after", predecessorsHelp());
 }
 

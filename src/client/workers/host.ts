@@ -1,18 +1,17 @@
-// Runs a test's workers in this process, and does to each what the server orders.
-import type { InputOf } from "../../api/operations";
+// Runs a test's workers in this process.
 import type { WorkerInfo } from "../../api/schemas";
 import { isOwnPort } from "../../net/listen";
 import { deferred } from "../../util/deferred";
 import { messageOf, UsageError } from "../../util/errors";
 import { shorten } from "../../util/log";
 import { nodeGlobal } from "../../util/node";
-import { clearTimeout, nextLoopTurn, setTimeout } from "../../util/real-time";
-import { SECOND } from "../../util/units";
+import { nextLoopTurn } from "../../util/real-time";
 import type { Transport } from "../transport";
 import { intercept } from "./interception";
 import { ProcessProbe } from "./probe";
 import { outsideWorkers, WorkerProcess } from "./process";
 import { StepReporter } from "./steps";
+import { type Start, Supervisor } from "./supervisor";
 import { watched } from "./watch";
 
 /** What a worker has besides its client settings. */
@@ -43,17 +42,7 @@ export interface RunningWorkers {
 /** It runs until the signal aborts, or returns what stops it: a function, or an object with `stop`. */
 export type StartFunction<Worker> = (worker: Worker) => unknown;
 
-/** How long a worker that the test stops may take. */
-const GRACE_MS = 2 * SECOND;
 const MAX_TEXT_LENGTH = 1000;
-
-interface Start {
-  process: WorkerProcess;
-  shutDown(): void;
-  /** Resolves with the error that it died of, if any. */
-  ended: Promise<string | undefined>;
-  end(error?: string): void;
-}
 
 /** `Settings` are the client settings of every protocol. */
 export class WorkerHost<Settings extends object> {
@@ -63,12 +52,14 @@ export class WorkerHost<Settings extends object> {
   private readonly groups = new Set<RunningWorkers>();
   private readonly starts = new Set<Start>();
   private registered: Promise<unknown> = Promise.resolve();
-  private isOver = false;
+  private readonly supervisor: Supervisor;
 
   constructor(
     private readonly transport: Transport,
     private readonly settingsOf: (info: WorkerInfo) => Settings,
-  ) {}
+  ) {
+    this.supervisor = new Supervisor(transport);
+  }
 
   get isEmpty(): boolean {
     return this.groups.size === 0;
@@ -92,7 +83,10 @@ export class WorkerHost<Settings extends object> {
     const running = outsideWorkers(async () => {
       const release = intercept();
       try {
-        await Promise.all((await added)[1].map((info) => this.supervise(info, run, stopping.promise)));
+        const begin = (info: WorkerInfo): Start => this.begin(info, run);
+        await Promise.all(
+          (await added)[1].map((info) => this.supervisor.supervise(info, begin, stopping.promise)),
+        );
       } finally {
         release();
         this.groups.delete(group);
@@ -117,53 +111,11 @@ export class WorkerHost<Settings extends object> {
 
   /** For the end of an explored run: each may clean up, but none is waited for. */
   async endAll(): Promise<void> {
-    this.isOver = true;
+    this.supervisor.isOver = true;
     const starts = [...this.starts];
-    for (const start of starts) start.shutDown();
+    for (const start of starts) void start.shutDown();
     if (starts.length > 0) await nextLoopTurn();
     for (const start of starts) start.end();
-  }
-
-  /** Starts it again for as long as the server gives it a next start. */
-  private async supervise(
-    first: WorkerInfo,
-    run: StartFunction<Settings & WorkerControls>,
-    stopping: Promise<void>,
-  ): Promise<void> {
-    let current: { id: string; start: Start } | undefined;
-    let grace: NodeJS.Timeout | undefined;
-    let isStopping = false;
-    const stop = (): void => {
-      isStopping = true;
-      if (!current) return;
-      const { id, start } = current;
-      this.report({ id, event: "stopping" });
-      start.shutDown();
-      grace = setTimeout(() => start.end(), GRACE_MS);
-    };
-    void stopping.then(stop);
-    for (let info: WorkerInfo | undefined = first; info && !this.isOver;) {
-      const id: string = info.id;
-      current = { id, start: this.begin(info, run) };
-      if (isStopping) stop();
-      void this.obey(id, current.start);
-      const error: string | undefined = await current.start.ended;
-      current = undefined;
-      clearTimeout(grace);
-      info = (await this.transport.call("reportWorker", { id, event: "ended", error }).catch(() => undefined))
-        ?.next;
-    }
-  }
-
-  private async obey(id: string, start: Start): Promise<void> {
-    try {
-      const { order } = await this.transport.call("waitForOrder", { id });
-      if (order === "shutdown") start.shutDown();
-      if (order === "shutdown") await this.transport.call("waitForOrder", { id, after: order });
-    } catch {
-      // The emulator has gone, and its workers go with it.
-    }
-    if (!this.isOver) start.end();
   }
 
   private begin(info: WorkerInfo, run: StartFunction<Settings & WorkerControls>): Start {
@@ -185,7 +137,8 @@ export class WorkerHost<Settings extends object> {
       signal: controller.signal,
       watch: (title, target) => watched(steps, checkedName(title), checkedTarget(target)),
       step: (title, work) => steps.run(checkedName(title), [], work) as never,
-      log: (text) => this.report({ id, event: "logged", text: shorten(String(text), MAX_TEXT_LENGTH) }),
+      log: (text) =>
+        this.supervisor.report({ id, event: "logged", text: shorten(String(text), MAX_TEXT_LENGTH) }),
     };
     this.probe.processes.add(process);
     // Not a spread, which would lose the protocols' getters.
@@ -195,7 +148,7 @@ export class WorkerHost<Settings extends object> {
       (stopper) =>
         controller.signal.aborted ||
         process.isDead ||
-        this.report({ id, event: stopper ? "started" : "returned" }),
+        this.supervisor.report({ id, event: stopper ? "started" : "returned" }),
       (error: unknown) => fail(error),
     );
     // To be cut short by the signal is one way of stopping.
@@ -212,13 +165,9 @@ export class WorkerHost<Settings extends object> {
         })
         .then(() => end(), fail);
     };
-    const start = { process, shutDown, ended, end };
+    const start = { shutDown, ended, end };
     this.starts.add(start);
     return start;
-  }
-
-  private report(report: InputOf<"reportWorker">): void {
-    this.transport.call("reportWorker", report).catch(() => {});
   }
 }
 

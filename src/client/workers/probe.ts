@@ -51,6 +51,10 @@ export class ProcessProbe implements WorkerProbe {
     if (timer instanceof RealTimer && timer.isPending) timer.fire();
   }
 
+  skipTo(timer: PendingTimer): void {
+    if (timer instanceof RealTimer) this.list.fire(timer);
+  }
+
   isRequesting(worker: string): boolean {
     return [...this.processes].some(
       ({ id, requests }) => id === worker && [...requests].some(({ isToEmulator }) => !isToEmulator),

@@ -3,7 +3,7 @@
 import type { Socket } from "node:net";
 import { builtin } from "../../util/node";
 import { nextLoopTurn } from "../../util/real-time";
-import type { TimerList, WorkerTimer } from "./timers";
+import { currentInterval, type TimerList, type WorkerTimer } from "./timers";
 
 const { AsyncLocalStorage, executionAsyncId } = builtin("node:async_hooks");
 const storage = new AsyncLocalStorage<WorkerProcess | undefined>();
@@ -45,6 +45,7 @@ export function callFromAnyProcess<Result>(call: () => Promise<Result>, waits: b
 /** On some releases of Node the storage slows every promise, until it is told that it is not needed. */
 export function forgetProcesses(): void {
   storage.disable();
+  currentInterval.disable();
 }
 
 export class WorkerProcess {
@@ -91,6 +92,8 @@ export class WorkerProcess {
     if (this.isDead) return void Promise.resolve().then(() => request.drop());
     this.requests.add(request);
     if (!request.isToEmulator) return;
+    const interval = currentInterval.getStore();
+    if (interval?.owner === this && this.timers.isHolding) interval.requests.add(request);
     const latest = this.latestStretch();
     latest.request = request;
     for (const timer of latest.timers) this.markAsTimeLimit(timer, request);

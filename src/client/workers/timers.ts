@@ -4,11 +4,16 @@ import type { PendingTimer } from "../../kit/workers/probe";
 import { builtin } from "../../util/node";
 import type { FakeClock, FakeTimers } from "../timed-run";
 
-const { AsyncResource } = builtin("node:async_hooks");
+const { AsyncLocalStorage, AsyncResource } = builtin("node:async_hooks");
+/** The interval whose tick led to the code that is running. */
+export const currentInterval = new AsyncLocalStorage<WorkerTimer | undefined>();
+/** More than one, since a tick that waits for its last poll may still have other work to do. */
+const MAX_WAITING_REQUESTS = 2;
 
 export interface TimerOwner {
   readonly id: string | undefined;
   readonly isDead: boolean;
+  readonly requests: ReadonlySet<object>;
   onError(error: unknown): void;
 }
 
@@ -27,6 +32,8 @@ export abstract class WorkerTimer implements PendingTimer {
   dueAt = 0;
   /** Whether it limits a request that is waiting in the emulator, whose time there must not count. */
   isTimeLimit = (): boolean => false;
+  /** For an interval: the requests that its ticks have made, and that are waiting there. */
+  readonly requests = new Set<object>();
   private readonly scope = new AsyncResource("WorkerTimer");
 
   constructor(
@@ -39,14 +46,21 @@ export abstract class WorkerTimer implements PendingTimer {
     list.add(this);
   }
 
+  /** Under the explorer an interval skips its ticks while they only add to the polls that we are holding. */
+  get isBlocked(): boolean {
+    for (const request of this.requests) if (!this.owner.requests.has(request)) this.requests.delete(request);
+    return this.list.isHolding && this.requests.size >= MAX_WAITING_REQUESTS;
+  }
+
   abstract get isPending(): boolean;
   abstract cancel(): void;
 
   protected call(callback: () => void): void {
     if (this.repeats) this.list.add(this);
     else this.list.remove(this);
+    if (this.owner.isDead || this.isBlocked) return;
     try {
-      if (!this.owner.isDead) this.scope.runInAsyncScope(callback);
+      this.scope.runInAsyncScope(() => currentInterval.run(this.repeats ? this : undefined, callback));
     } catch (error) {
       this.owner.onError(error);
     }
@@ -189,7 +203,7 @@ export class TimerList {
 
   /** Soonest first. */
   pending(): WorkerTimer[] {
-    const timers = this.sweep().filter((timer) => !timer.isTimeLimit());
+    const timers = this.sweep().filter((timer) => !timer.isTimeLimit() && !timer.isBlocked);
     for (const timer of timers) if (timer instanceof FakeTimer) timer.update(this.now);
     return timers.sort((a, b) => a.dueAt - b.dueAt || a.serial - b.serial);
   }
@@ -206,6 +220,11 @@ export class TimerList {
     return true;
   }
 
+  fire(timer: RealTimer): void {
+    this.now = Math.max(this.now, timer.dueAt);
+    timer.fire();
+  }
+
   flushFakes(): void {
     this.fakeTimers?.advanceTimersByTime(0);
   }
@@ -218,11 +237,6 @@ export class TimerList {
   release(): void {
     this.isHolding = false;
     this.fakeTimers = undefined;
-  }
-
-  private fire(timer: RealTimer): void {
-    this.now = Math.max(this.now, timer.dueAt);
-    timer.fire();
   }
 
   private sweep(): WorkerTimer[] {

@@ -46,13 +46,21 @@ function isWatchable(owner: object, key: string | symbol, member: unknown): memb
   return typeof member === "function" || Object.prototype.toString.call(member) === "[object Object]";
 }
 
+/** Such as what `db.collection("orders")` returns. */
+function hasAsyncMethod(value: unknown): value is object {
+  if (Object.prototype.toString.call(value) !== "[object Object]") return false;
+  return [value, Object.getPrototypeOf(value) ?? {}]
+    .flatMap((owner) => Object.values(Object.getOwnPropertyDescriptors(owner)))
+    .some((member) => types.isAsyncFunction(member.value));
+}
+
 function call(steps: StepRunner, name: string, method: Method, self: unknown, args: unknown[]): unknown {
   const work = (): unknown => method.apply(self, args);
   if (types.isAsyncFunction(method) && !types.isGeneratorFunction(method)) return steps.run(name, args, work);
   if (steps.isDead || steps.asyncNames.has(name)) return steps.run(name, args, work);
   // Only calling it shows whether it is async. From now on it is asked about first.
   const result = work();
-  if (!types.isPromise(result)) return result;
+  if (!types.isPromise(result)) return hasAsyncMethod(result) ? watched(steps, name, result) : result;
   steps.asyncNames.add(name);
   result.catch(() => {});
   return steps.run(name, args, () => result, true);

@@ -13,6 +13,9 @@ import { ExploreError } from "./types";
 const IN_SCENARIO =
   "Each run has a new emulator, so make the worker's client inside the scenario, from that emulator's";
 
+const LOCK_HINT =
+  "A crash runs no clean-up, so a lock in memory that the worker held is held for good, unless its next start frees it.";
+
 /** What each kind of client calls its options. */
 export const CLIENTS = {
   javascript: {
@@ -68,6 +71,7 @@ export class Reporter {
       return this.report("hang", headline, run, [
         hang.state,
         hint,
+        faults.some(({ effect }) => effect === "crash") && LOCK_HINT,
         `That need not be a bug. If it is slow, raise ${this.words.timeout}.`,
       ]);
     }
@@ -87,7 +91,9 @@ export class Reporter {
   }
 
   unrepeatable(how: string, run: Run): ExploreError {
-    return this.report("unrepeatable", `The scenario does not repeat itself. ${how}`, run, []);
+    return this.report("unrepeatable", `The scenario does not repeat itself. ${how}`, run, [
+      run.hasWorkers && "If it waits by sleeping or polling, wait for the workers to settle instead.",
+    ]);
   }
 
   /** For a search that has found nothing, and cannot be said to have passed. */

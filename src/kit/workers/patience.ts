@@ -15,6 +15,8 @@ export interface Wait {
 const STEP_ALONE_MS = 500;
 /** The same for a worker that is silent outside any step. */
 const SILENT_ALONE_MS = 2.5 * SECOND;
+/** A step's timer that is longer may be a time limit on a call or step inside it. */
+const BRIEF_SLEEP_MS = 50;
 /** A timer that is further than this from its worker's last call is taken for housekeeping. */
 const TIMER_HORIZON_MS = { real: 5 * SECOND, skipped: HOUR };
 const MAX_IDLE_TIMERS = 3;
@@ -61,6 +63,14 @@ export class Patience {
     return (isHolding && count < LEVELS.quick.repeats) || realNow() - this.changedAt < this.limits.pollOnMs;
   }
 
+  /** What its own gates wait for, so that a crash at one of them does not cut a fake database's write in half. */
+  beforeOwnGates(worker: Worker): Wait | undefined {
+    if (worker.runningSteps === 0) return undefined;
+    const { serial, time } = worker.last;
+    const timer = this.timersOf(worker).find((one) => !one.repeats && one.serial > serial);
+    return timer && timer.dueAt - time <= BRIEF_SLEEP_MS ? { worker, timer, realMs: Infinity } : undefined;
+  }
+
   /** What the other workers' gates wait for, so that each run has the same order. */
   beforeOthers(worker: Worker): Wait | undefined {
     if (worker.isDead) return { worker, realMs: Infinity };
@@ -86,6 +96,12 @@ export class Patience {
     if (this.seesAll)
       return this.isPatient && worker.messages.size > 0 ? this.silence(worker, idleMs) : undefined;
     return this.silence(worker, worker.messages.size > 0 ? holdingMs : idleMs);
+  }
+
+  /** A quick run does not sit through a pause between polls, or a back-off with no message in hand, even on real timers. */
+  skipsPauseOf({ hasCalled, messages, runningSteps }: Worker): boolean {
+    const isBetweenMessages = hasCalled && messages.size + runningSteps === 0;
+    return isBetweenMessages && !this.isPatient && this.seesAll && !this.probe!.skipsWaits;
   }
 
   /** Whether it is in a step, or computing or asleep in the middle of its work. */

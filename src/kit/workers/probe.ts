@@ -29,6 +29,8 @@ export interface WorkerProbe {
   advanceTo(time: number, except: string[]): boolean;
   /** Without waiting for it. */
   fire(timer: PendingTimer): void;
+  /** The same for the next timer, and the workers' time moves to it. */
+  skipTo(timer: PendingTimer): void;
   /** Whether this worker waits for an answer from another HTTP server. */
   isRequesting(worker: string): boolean;
   /** Whether the process has a connection or a child, such as a database's, whose work we cannot see. */

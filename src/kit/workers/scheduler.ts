@@ -201,7 +201,8 @@ export class Scheduler {
     const calls = gates.filter((gate) => !gate.queues && !gate.isOvertaken && this.hasWork(gate));
     // A running step may be waiting for a call of its own, and its heartbeat must get through.
     const withinStep = calls.find(({ worker }) => worker.runningSteps > 0);
-    if (withinStep) return this.open(withinStep);
+    const sleep = this.isExploring && withinStep && patience.beforeOwnGates(withinStep.worker);
+    if (withinStep) return sleep ? this.waitFor(sleep) : this.open(withinStep);
     const brief = this.isExploring && firstOf(free, (worker) => patience.beforeOthers(worker));
     if (brief) return this.waitFor(brief);
 
@@ -287,7 +288,9 @@ export class Scheduler {
       const time = this.sandbox.engine.clock.now() + next.dueAt - probe.now;
       return this.advanceTo(Math.min(time, this.nextEventTime()));
     }
-    if (!probe.advanceTo(next.dueAt, this.stalledIds)) return this.pause(realMs);
+    const owner = this.workers.find(({ id }) => id === next.worker);
+    if (owner && this.patience.skipsPauseOf(owner)) probe.skipTo(next);
+    else if (!probe.advanceTo(next.dueAt, this.stalledIds)) return this.pause(realMs);
     if (next.worker === worker.id && !probe.skipsWaits) worker.idleTimers++;
   }
 

@@ -19,7 +19,7 @@ export interface SeenPoint extends PointName {
   worker: string | undefined;
   /** Which start of that worker it was. */
   start: string | undefined;
-  /** What could happen here, and what did. */
+  /** What is worth trying here, and what happened. */
   effects: Effect[];
   fault: Effect | undefined;
 }
@@ -126,7 +126,8 @@ export class Director {
     const effects = EFFECT_NAMES.filter((effect) => EFFECTS[effect].isPossible(point));
     const fault = [...this.missed].find((one) => keyOf(one) === keyOf(name) && effects.includes(one.effect));
     const { name: worker, id: start } = point.worker ?? {};
-    this.points.push({ ...name, worker, start, effects, fault: fault?.effect });
+    const worthTrying = effects.filter((effect) => EFFECTS[effect].mayMatter?.(point) ?? true);
+    this.points.push({ ...name, worker, start, effects: worthTrying, fault: fault?.effect });
     if (!fault) return undefined;
     this.missed.delete(fault);
     this.done.push({ effect: fault.effect, ...name, ...(worker && { worker }) });

@@ -18,8 +18,10 @@ export interface FaultPoint {
 interface EffectDefinition {
   /** `point` is such as "DeleteMessage number 1 on orders", and `worker` such as "worker 2". */
   describe(point: string, worker: string): string;
-  /** Whether it could really happen here, and could make a difference. */
+  /** Whether it could really happen here. */
   isPossible(point: FaultPoint): boolean;
+  /** False where the run could not differ from one without it, and so is not made. bench/gallery.js checks that. */
+  mayMatter?(point: FaultPoint): boolean;
   /** What happens to a call, and whether also to the SDK's retries. */
   rule?: (adapter: KitAdapter) => FaultRule;
   hitsRetries?: true;
@@ -74,8 +76,9 @@ export const EFFECTS: Record<Effect, EffectDefinition> = {
   },
   crash: {
     describe: (point, worker) => `${worker} crashes just before ${point}`,
+    isPossible: ({ worker }) => worker !== undefined,
     // One that has done nothing yet is the same as its next start.
-    isPossible: ({ worker }) => worker?.hasActed === true,
+    mayMatter: ({ worker }) => worker!.hasActed,
     onWorker: (worker) => worker.kill("crash"),
     note: (point) => `crashed before ${point}`,
   },
@@ -96,7 +99,8 @@ export const EFFECTS: Record<Effect, EffectDefinition> = {
   },
   overtake: {
     describe: (point, worker) => `${worker} is overtaken just before ${point}`,
-    isPossible: (point) => isStep(point) && point.scheduler.canBeOvertaken(point.worker!),
+    isPossible: isStep,
+    mayMatter: ({ scheduler, worker }) => scheduler.canBeOvertaken(worker!),
     note: (point) => `was held up before ${point}`,
     isOvertaken: true,
     showsInOrder: true,

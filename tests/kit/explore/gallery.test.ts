@@ -1,5 +1,7 @@
 import gallery from "../../../examples/gallery";
+import slowButSound from "../../../examples/gallery/slow-but-sound";
 import { explore } from "../../../src";
+import { fakeTimers } from "../workers/workers";
 
 describe.each(Object.keys(gallery))("%s", (name) => {
   const { buggy, corrected, scenario, options, effects } = gallery[name];
@@ -18,5 +20,11 @@ describe.each(Object.keys(gallery))("%s", (name) => {
   test("has a twin that is exhausted", async () => {
     const { exhausted } = await explore(scenario(corrected), { ...options, maxFaults: effects.length });
     expect(exhausted).toBe(true);
+  });
+});
+
+test.each(Object.keys(slowButSound))("%s is cleared, with its sleeps skipped", async (name) => {
+  expect(await explore(slowButSound[name], { ...fakeTimers(), maxFaults: 1 })).toMatchObject({
+    exhausted: true,
   });
 });

@@ -73,6 +73,23 @@ describe("docs/workers.md", () => {
   });
 });
 
+test("the sample of docs/exploring.md", async () => {
+  expect.hasAssertions();
+  afterThisTest(() => jest.useRealTimers());
+  await runScript(samples("exploring.md", "js").join(""));
+}, 60_000);
+
+test("the README's search prints what the README shows", async () => {
+  const script = samples("../README.md", "js").find((code) => code.includes("explore("))!;
+  // From the package's own folder, its name leads to its bundle.
+  const running = promisify(execFile)(process.execPath, ["--input-type=module", "-e", script], {
+    cwd: path.join(__dirname, ".."),
+  });
+  await expect(running).rejects.toMatchObject({
+    stderr: expect.stringContaining(samples("../README.md", "text")[0]),
+  });
+}, 60_000);
+
 test("the samples of docs/sqs.md", async () => {
   await runScript(samples("sqs.md", "js")[0]);
   const { emulator } = await start({ sqs: true, seed: seedFileOf("sqs.md") });

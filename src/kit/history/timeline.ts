@@ -79,7 +79,8 @@ export class Timeline {
     const note = (text: string): unknown => this.add(actorOf(cause), text, undefined, cause);
     const failedEntries = [...(effects.failedEntries ?? [])];
     if (outcome !== "OK" && outcome !== "ResponseDropped" && !effects.failedEntries) {
-      if (target.messageRefs || cause.worker) note(`${this.describeCall(context)} failed: ${outcome}`);
+      const why = attempts[0] && !cause.fault ? `. ${attempts[0].refusal.reason}` : "";
+      if (target.messageRefs || cause.worker) note(`${this.describeCall(context)} failed: ${outcome}${why}`);
       return;
     }
     for (const { ref, refusal } of attempts) {

@@ -99,8 +99,9 @@ export class Patience {
   }
 
   /** A quick run does not sit through a pause between polls, or a back-off with no message in hand, even on real timers. */
-  skipsPauseOf({ hasCalled, messages, runningSteps }: Worker): boolean {
-    const isBetweenMessages = hasCalled && messages.size + runningSteps === 0;
+  skipsPause({ hasCalled, messages, runningSteps, last }: Worker, { serial }: PendingTimer): boolean {
+    const followsEmptyPoll = last.wasEmptyPoll && serial > last.serial;
+    const isBetweenMessages = hasCalled && runningSteps === 0 && (messages.size === 0 || followsEmptyPoll);
     return isBetweenMessages && !this.isPatient && this.seesAll && !this.probe!.skipsWaits;
   }
 

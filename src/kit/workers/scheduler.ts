@@ -6,6 +6,7 @@ import { clearTimeout, nextLoopTurn, realNow, setTimeout } from "../../util/real
 import { SECOND } from "../../util/units";
 import { type ConsumerActivity, LEFT_ALONE_MS } from "./consumer-activity";
 import { Patience, type Wait } from "./patience";
+import type { PendingTimer } from "./probe";
 import type { Gate, Worker } from "./worker";
 
 /** Turns of the event loop. A reply takes one to be read, and the next request another. */
@@ -281,6 +282,7 @@ export class Scheduler {
     const { worker, timer, realMs } = (this.wait = wait);
     const { probe } = this.patience;
     if (!probe || !timer) return this.pause(realMs);
+    if (!this.isExploring) return this.waitForOwnFiring(wait, timer);
     if (!probe.skipsWaits) this.longestSleepMs = Math.max(this.longestSleepMs, timer.dueAt - probe.now);
     const next = probe.timers().find((one) => probe.skipsWaits || !this.stalledIds.includes(one.worker!))!;
     if (next.worker === worker.id && probe.skipsWaits) worker.idleTimers++;
@@ -289,9 +291,15 @@ export class Scheduler {
       return this.advanceTo(Math.min(time, this.nextEventTime()));
     }
     const owner = this.workers.find(({ id }) => id === next.worker);
-    if (owner && this.patience.skipsPauseOf(owner)) probe.skipTo(next);
+    if (owner && this.patience.skipsPause(owner, next)) probe.skipTo(next);
     else if (!probe.advanceTo(next.dueAt, this.stalledIds)) return this.pause(realMs);
     if (next.worker === worker.id && !probe.skipsWaits) worker.idleTimers++;
+  }
+
+  /** Outside the explorer a timer is not held back, so we can only see that it has fired. */
+  private async waitForOwnFiring({ worker, realMs }: Wait, { serial }: PendingTimer): Promise<void> {
+    await this.pause(realMs);
+    if (!this.patience.probe!.timers().some((one) => one.serial === serial)) worker.idleTimers++;
   }
 
   private get stalledIds(): string[] {

@@ -71,6 +71,29 @@ test("a pause between polls takes no real time, even without fake timers", async
   expect(await explore(scenario, { timeout: "5s" })).toMatchObject({ exhausted: true });
 });
 
+test("the same holds after it has left a message to come back", async () => {
+  const scenario = async (emulator) => {
+    await emulator.seed(ORDER_42);
+    emulator.startWorkers((worker) => {
+      const handle = ({ dequeueCount }, remove) => dequeueCount > 1 && remove();
+      return consumeAzure(worker, "orders", handle, { pauseMs: 4000 });
+    });
+    await emulator.settled();
+  };
+  expect(await explore(scenario, { maxFaults: 0, timeout: "3s" })).toMatchObject({ exhausted: true });
+});
+
+test("the story says why a call was refused", async () => {
+  const scenario = async (emulator) => {
+    await emulator.seed(ORDER_42);
+    const orders = azureQueue(emulator, "orders");
+    const [{ messageId, popReceipt }] = (await orders.receiveMessages()).receivedMessageItems;
+    await orders.updateMessage(messageId, popReceipt, undefined, 30);
+    await orders.deleteMessage(messageId, popReceipt);
+  };
+  await expect(explore(scenario)).rejects.toThrow(/DeleteMessage .* failed: \w+\. The receipt is stale/);
+});
+
 test("the async methods of what a watched method returns are steps too", async () => {
   const scenario = async (emulator) => {
     await emulator.seed(ORDER_42);

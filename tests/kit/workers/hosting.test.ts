@@ -129,3 +129,18 @@ test.each([
   const { emulator } = await start();
   expect(() => emulator.startWorkers(...(args as [never]))).toThrow(words);
 });
+
+test("workers settle beside an interval that polls, or that does nothing", async () => {
+  const { emulator } = await start({ seed: ORDER_42 });
+  emulator.startWorkers((worker) => {
+    const orders = azureQueue(worker, "orders");
+    const poll = async () => {
+      for (const { messageId, popReceipt } of (await orders.receiveMessages()).receivedMessageItems)
+        await orders.deleteMessage(messageId, popReceipt);
+    };
+    const timers = [setInterval(() => void poll(), 20), setInterval(() => {}, 30)];
+    return () => timers.forEach(clearInterval);
+  });
+  await emulator.settled();
+  expect((await emulator.queue("orders").counts()).total).toBe(0);
+});

@@ -19,6 +19,8 @@ const SILENT_ALONE_MS = 2.5 * SECOND;
 const BRIEF_SLEEP_MS = 50;
 /** A timer that is further than this from its worker's last call is taken for housekeeping. */
 const TIMER_HORIZON_MS = { real: 5 * SECOND, skipped: HOUR };
+/** The same for an idle worker outside a search, where a wait has only a few seconds by default. */
+const IDLE_HORIZON_MS = 1.5 * SECOND;
 const MAX_IDLE_TIMERS = 3;
 /** For a worker that polls on with a message in hand, and whose handler we cannot see. */
 const HANDLER_START_MS = 10;
@@ -32,13 +34,14 @@ const LEVELS = {
 export type PatienceLevel = keyof typeof LEVELS;
 
 export class Patience {
-  level: PatienceLevel = "patient";
+  /** Only a search sets it. */
+  level: PatienceLevel | undefined;
   probe: WorkerProbe | undefined;
   /** When the queues last changed, in real time. */
   changedAt = realNow();
 
   private get limits(): (typeof LEVELS)["quick"] {
-    return LEVELS[this.level];
+    return LEVELS[this.level ?? "patient"];
   }
 
   private get isPatient(): boolean {
@@ -131,6 +134,7 @@ export class Patience {
     const isSkippable = this.probe!.skipsWaits && (messages.size === 0 || worker.leasedUntil !== undefined);
     if (dueAt - last.time > TIMER_HORIZON_MS[isSkippable ? "skipped" : "real"]) return false;
     if (messages.size > 0) return true;
+    if (!this.level && dueAt - last.time > IDLE_HORIZON_MS) return false;
     if (idleTimers >= (repeats ? 1 : MAX_IDLE_TIMERS)) return false;
     const isPauseBetweenPolls = last.wasEmptyPoll && !worker.isParked && serial > last.serial;
     return this.isPatient || !isPauseBetweenPolls;

@@ -144,3 +144,12 @@ test("workers settle beside an interval that polls, or that does nothing", async
   await emulator.settled();
   expect((await emulator.queue("orders").counts()).total).toBe(0);
 });
+
+test("an idle worker's long pause is not waited for", async () => {
+  const { emulator } = await start({ seed: ORDER_42 });
+  emulator.startWorkers((worker) => {
+    void consumeAzure(worker, "orders", (_, remove) => remove(), { pauseMs: 5000 });
+  });
+  await emulator.settled();
+  expect((await emulator.queue("orders").counts()).total).toBe(0);
+});

@@ -1,7 +1,4 @@
-"""Builds the wheel with the standard library alone, so that pip needs no network and leaves nothing in node_modules.
-
-Type checkers trust only a package with py.typed, so the one module is installed as queuestone/__init__.py.
-"""
+"""Builds the wheel with the standard library alone, so pip needs no network and leaves nothing in node_modules."""
 
 from __future__ import annotations
 
@@ -21,11 +18,11 @@ Requires-Python: >=3.9
 
 
 def build_wheel(wheel_directory: str, config_settings: object = None, metadata_directory: object = None) -> str:
-    source = Path("queuestone.py").read_text(encoding="utf-8")
-    [version] = re.findall(r'^__version__ = "(.+)"$', source, re.MULTILINE)
+    sources = {path.as_posix(): path.read_text(encoding="utf-8") for path in sorted(Path("queuestone").rglob("*.py"))}
+    [version] = re.findall(r'^__version__ = "(.+)"$', sources["queuestone/__init__.py"], re.MULTILINE)
     info = f"queuestone-{version}.dist-info"
     files = {
-        "queuestone/__init__.py": source,
+        **sources,
         "queuestone/py.typed": "",
         f"{info}/METADATA": METADATA.format(version=version),
         f"{info}/WHEEL": "Wheel-Version: 1.0\nGenerator: queuestone\nRoot-Is-Purelib: true\nTag: py3-none-any\n",

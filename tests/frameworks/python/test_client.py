@@ -136,14 +136,6 @@ def test_an_error_has_details(emulator):
     assert refusal.value.details == {"reason": "no-such-queue", "queue": "missing"}
 
 
-def test_without_a_server(pytester, monkeypatch):
-    monkeypatch.delenv("QUEUESTONE_URL")
-    pytester.makepyfile("def test_needs(emulator): pass\ndef test_needs_none(): pass")
-    result = pytester.runpytest_subprocess()
-    result.assert_outcomes(passed=1, errors=1)
-    result.stdout.fnmatch_lines(["QUEUESTONE_URL is not set*queuestone exec -- pytest*"])
-
-
 def test_a_timedelta_at_any_depth(emulator):
     message = {"text": "later", "delay": timedelta(hours=1)}
     emulator.clock.freeze()

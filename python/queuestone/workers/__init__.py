@@ -1,0 +1,1 @@
+"""Runs a test's workers in this process."""

@@ -1,4 +1,4 @@
-"""Run it with: queuestone exec --sqs-port 0 -- pytest"""
+"""Run it with: pytest"""
 
 import pytest
 from azure.core.exceptions import HttpResponseError

@@ -39,12 +39,13 @@ def _replace(owner: type, name: str, replacement: _Method) -> None:
 def _start(process: Process, start: _Method, thread: threading.Thread) -> None:
     if thread.ident is not None:
         raise RuntimeError("threads can only be started once")
-    run = thread.run
+    # One that starts after the death is a library's cleaning up.
+    run = partial(process.run if process.is_dead else process.run_job, thread.run)
     ended: Future[None] = Future()
 
     def run_owned() -> None:
         try:
-            process.run_thread(run)
+            process.catch(run)
         finally:
             delattr(thread, "run")
             ended.set_result(None)

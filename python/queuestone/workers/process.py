@@ -78,17 +78,18 @@ class Process:
         with _spared():
             return self.run(work)
 
-    def run_thread(self, work: Callable[[], object]) -> None:
+    def catch(self, work: Callable[[], object]) -> None:
+        """Takes the error that one of its threads leaves unhandled."""
         __tracebackhide__ = True
         try:
-            self.run_job(work)
+            work()
         except BaseException as error:
             if not self.is_dead:
                 self._on_error(error)
 
     def spawn(self, work: Callable[[], object]) -> None:
         context = contextvars.copy_context()
-        thread = _MainThread(lambda: context.run(self.run_thread, work))
+        thread = _MainThread(lambda: context.run(self.catch, lambda: self.run_job(work)))
         contextvars.Context().run(thread.start)
 
     def complete(self, work: Awaitable[_Result], loop: asyncio.AbstractEventLoop | None) -> _Result:

@@ -19,6 +19,9 @@ from typing import TypeVar
 
 _Result = TypeVar("_Result")
 _LIBRARIES = ("<frozen ", os.path.dirname(os.__file__) + os.sep, os.path.dirname(os.path.dirname(__file__)) + os.sep)
+_LEAVING_WITH = {"WITH_EXCEPT_START", "PUSH_EXC_INFO", "CLEANUP_THROW"}
+if sys.version_info < (3, 10):
+    _LEAVING_WITH |= {"GET_AWAITABLE", "LOAD_CONST", "YIELD_FROM"}
 _state = threading.local()
 
 
@@ -60,7 +63,7 @@ def skip_user_code() -> None:
     _state.is_unwinding = True
     for frame in frames:
         if not is_library(frame.f_code.co_filename) and not isinstance(frame.f_trace, _LineTracer):
-            frame.f_trace = _LineTracer()
+            frame.f_trace = _tracer_for(frame)
     frames.clear()
     sys.settrace(_trace_call)
 
@@ -75,14 +78,21 @@ def _is_unwinding() -> bool:
 
 
 def _trace_call(frame: FrameType, event: str, argument: object) -> _LineTracer | None:
-    return None if is_library(frame.f_code.co_filename) else _LineTracer()
+    return None if is_library(frame.f_code.co_filename) else _tracer_for(frame)
+
+
+def _tracer_for(frame: FrameType) -> _LineTracer:
+    if sys.version_info < (3, 10):
+        # There, entering a handler does not always count as a new line.
+        frame.f_trace_lines, frame.f_trace_opcodes = False, True
+    return _LineTracer()
 
 
 class _LineTracer:
     # Static, so that the exception's traceback does not keep this object alive.
     @staticmethod
     def __call__(frame: FrameType, event: str, argument: object) -> None:
-        if event == "line" and _is_unwinding() and not _is_leaving_with(frame):
+        if event in ("line", "opcode") and _is_unwinding() and not _is_leaving_with(frame):
             raise Killed
 
     def __del__(self) -> None:
@@ -92,5 +102,4 @@ class _LineTracer:
 
 
 def _is_leaving_with(frame: FrameType) -> bool:
-    operation = dis.opname[frame.f_code.co_code[frame.f_lasti]]
-    return operation in ("WITH_EXCEPT_START", "PUSH_EXC_INFO", "CLEANUP_THROW")
+    return dis.opname[frame.f_code.co_code[frame.f_lasti]] in _LEAVING_WITH

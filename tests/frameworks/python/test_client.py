@@ -1,4 +1,4 @@
-"""Run by .ci/check-python, against a server with every protocol on."""
+"""The handle of a sandbox. Run by .ci/check-python."""
 
 import socket
 import time

@@ -83,7 +83,7 @@ class Crashes(unittest.TestCase):
     def test_its_threads_jobs_and_timers_die_with_it(self):
         def start(worker):
             threading.Thread(target=self.guarded, args=[threading.Event().wait]).start()
-            threading.Thread(target=self.guarded, args=[lambda: time.sleep(3)]).start()
+            threading.Thread(target=self.guarded, args=[lambda: time.sleep(2)]).start()
             threading.Timer(3600, self.ran.append, ["timer"]).start()
             POOL.submit(self.guarded, threading.Event().wait)
             with ThreadPoolExecutor(2) as pool:

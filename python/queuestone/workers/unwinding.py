@@ -58,7 +58,8 @@ def skip_user_code() -> None:
     while frame and frame.f_code is not contained.__code__:
         frames.append(frame)
         frame = frame.f_back
-    if frame is None:
+    # On Python 3.9, a coroutine that has been thrown into may not know its caller.
+    if frame is None and not _is_unwinding():
         return
     _state.is_unwinding = True
     for frame in frames:

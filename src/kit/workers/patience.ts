@@ -27,9 +27,9 @@ const HANDLER_START_MS = 10;
 
 /** A search is quick until that has misled it. A failure is always confirmed at the last level. */
 const LEVELS = {
-  quick: { repeats: 3, holdingMs: 30, idleMs: 0, pollOnMs: 0 },
-  patient: { repeats: 10, holdingMs: 1.5 * SECOND, idleMs: 50, pollOnMs: 0 },
-  persistent: { repeats: 10, holdingMs: 1.5 * SECOND, idleMs: 50, pollOnMs: 300 },
+  quick: { repeats: 3, holdingMs: 30, idleMs: 0, pollOnMs: 0, stoppingMs: 30 },
+  patient: { repeats: 10, holdingMs: 1.5 * SECOND, idleMs: 50, pollOnMs: 0, stoppingMs: 1.5 * SECOND },
+  persistent: { repeats: 10, holdingMs: 1.5 * SECOND, idleMs: 50, pollOnMs: 300, stoppingMs: 5 * SECOND },
 };
 export type PatienceLevel = keyof typeof LEVELS;
 
@@ -106,6 +106,11 @@ export class Patience {
     const followsEmptyPoll = last.wasEmptyPoll && serial > last.serial;
     const isBetweenMessages = hasCalled && runningSteps === 0 && (messages.size === 0 || followsEmptyPoll);
     return isBetweenMessages && !this.isPatient && this.seesAll && !this.probe!.skipsWaits;
+  }
+
+  /** For one that was told to stop and only polls. With no probe, it may be cleaning up out of our sight. */
+  beforeKill(worker: Worker): Wait | undefined {
+    return this.probe ? undefined : this.silence(worker, this.limits.stoppingMs);
   }
 
   /** Whether it is in a step, or computing or asleep in the middle of its work. */

@@ -233,6 +233,8 @@ export class Scheduler {
     if (poll) return this.open(poll);
     // As a supervisor does when the grace period is over.
     const stubborn = this.free.find(({ state }) => state === "stopping");
+    const grace = stubborn && this.patience.beforeKill(stubborn);
+    if (grace) return this.waitFor(grace);
     if (stubborn) return Object.assign(stubborn, { wasTooSlow: true }).kill("crash");
 
     const time = this.movesClock ? this.nextEventTime() : Infinity;

@@ -12,6 +12,7 @@ import { FaultsScreen } from "./screens/faults";
 import { QueueScreen } from "./screens/queue";
 import { QueuesScreen } from "./screens/queues";
 import { RequestsScreen } from "./screens/requests";
+import { RunScreen } from "./screens/run";
 import { TokenScreen } from "./screens/token";
 import { TraceScreen } from "./screens/trace";
 
@@ -59,6 +60,7 @@ function Connected({
   const screen = (): JSX.Element => {
     if (queueKey) return <QueueScreen key={queueKey} server={server} queueKey={queueKey} params={params} />;
     if (path === "/trace") return <TraceScreen server={server} params={params} />;
+    if (path === "/timeline") return <RunScreen server={server} />;
     if (path === "/faults") return <FaultsScreen server={server} />;
     if (path === "/requests") return <RequestsScreen server={server} params={params} />;
     return <QueuesScreen server={server} params={params} />;

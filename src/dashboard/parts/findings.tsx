@@ -2,6 +2,7 @@
 import type { JSX } from "preact";
 import type { QueueName } from "../../kit/queues/schemas";
 import type { Finding } from "../../kit/history/schemas";
+import { COUNTED } from "../../kit/history/wording";
 import { plural } from "../../util/plural";
 import { call } from "../api";
 import type { ServerState } from "../connection";
@@ -16,6 +17,7 @@ export const FINDING_TITLES: Record<Finding["kind"], string> = {
   "endless-redelivery": "Delivered without end",
   "expired-unprocessed": "Expired unprocessed",
   "empty-polling": "Polled in vain",
+  "worker-crash": "A worker crashed",
 };
 
 /** Loads all findings, and returns a function that picks one queue's. */
@@ -30,7 +32,7 @@ export function Findings({ findings }: { findings: Finding[] }): JSX.Element {
       {findings.map(({ kind, count, advice, messageIds }) => (
         <section key={kind} class="warning" aria-label="Finding">
           <strong>
-            {FINDING_TITLES[kind]}: {plural(count, kind === "empty-polling" ? "empty poll" : "message")}.
+            {FINDING_TITLES[kind]}: {plural(count, COUNTED[kind] ?? "message")}.
           </strong>{" "}
           {advice}{" "}
           {messageIds.slice(0, IDS_SHOWN).map((id) => [

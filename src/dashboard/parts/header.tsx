@@ -18,14 +18,21 @@ export function Header({
   server: ServerState;
   route: Route;
 }): JSX.Element {
-  const current = path in SCREENS ? path : "/";
+  // Only an explored run has one.
+  const { data: hasTimeline } = useLoaded(
+    "timeline",
+    server.connectedAt,
+    async () => (await call("getTimeline", {})).length > 0,
+  );
+  const screens = hasTimeline || path === "/timeline" ? { "/timeline": "Timeline", ...SCREENS } : SCREENS;
+  const current = path in screens ? path : "/";
   return (
     <header>
       <a class="brand" href={hrefTo("/")}>
         <img src="/_dashboard/icon.svg" alt="" /> Queuestone
       </a>
       <nav>
-        {Object.entries(SCREENS).map(([to, name]) => (
+        {Object.entries(screens).map(([to, name]) => (
           <a key={to} href={hrefTo(to)} aria-current={to === current ? "page" : undefined}>
             {name}
           </a>

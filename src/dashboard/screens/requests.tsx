@@ -67,7 +67,7 @@ export function RequestsScreen({ server, params }: ScreenProps): JSX.Element {
 }
 
 function CallRow({ info, attempts }: { info: ServerInfo; attempts: RequestInfo[] }): JSX.Element {
-  const { time, protocol, account, operation, queue, client } = attempts[0]!;
+  const { time, protocol, account, operation, queue, client, worker } = attempts[0]!;
   const isDenied = attempts.some(({ status }) => status === 401 || status === 403);
   const showsAccount = account !== "" && (isDenied || account !== protocolOf(info, protocol).accounts[0]);
   return (
@@ -96,7 +96,7 @@ function CallRow({ info, attempts }: { info: ServerInfo; attempts: RequestInfo[]
           </details>
         )}
       </td>
-      <td class="muted whole minor">{client}</td>
+      <td class={worker ? "muted whole" : "muted whole minor"}>{worker ?? client}</td>
     </tr>
   );
 }

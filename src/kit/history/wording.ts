@@ -1,5 +1,5 @@
 // Traces and findings in words, for the command, the explorer and a failed test.
-import type { Finding, Trace, TraceEvent } from "./schemas";
+import type { Finding, TimelineEntry, Trace, TraceEvent } from "./schemas";
 import { roughDuration } from "../../util/duration";
 import { printable, shorten } from "../../util/log";
 import { plural } from "../../util/plural";
@@ -103,7 +103,7 @@ function whatOf({
   return from ? `from ${from} to ${queue}` : "";
 }
 
-const COUNTED: Partial<Record<Finding["kind"], string>> = {
+export const COUNTED: Partial<Record<Finding["kind"], string>> = {
   "empty-polling": "empty poll",
   "worker-crash": "time",
 };
@@ -137,4 +137,27 @@ export function listExpiries({ queues }: Expiries): string {
     .map(({ name, count }) => `${count.toLocaleString("en")} in ${name}`);
   const others = queues.length - QUEUES_NAMED;
   return [...named, ...(others > 0 ? [`more in ${plural(others, "other queue")}`] : [])].join(", ");
+}
+
+/** Such as "+30s", for a line of an explored run. */
+export function runTime(atMs: number): string {
+  return `+${atMs < SECOND ? "0s" : roughDuration(atMs)}`;
+}
+
+/** An SDK's retries and a heartbeat each take one line. */
+export function withoutRepeats(timeline: TimelineEntry[]): TimelineEntry[] {
+  const groups: { entry: TimelineEntry; count: number }[] = [];
+  for (const entry of timeline) {
+    const last = groups.at(-1);
+    if (
+      last?.entry.actor === entry.actor &&
+      last.entry.text === entry.text &&
+      last.entry.fault === entry.fault
+    )
+      last.count++;
+    else groups.push({ entry, count: 1 });
+  }
+  return groups.map(({ entry, count }) =>
+    count > 1 ? { ...entry, text: `${entry.text} (${count} times)` } : entry,
+  );
 }

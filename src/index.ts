@@ -66,5 +66,10 @@ export async function explore(
 /** @internal The command and the fixtures come in here, so that a process has one copy of each module. */
 export const internal = {
   UsageError,
+  async emulatorForTest(options: EmulatorOptions): Promise<Emulator> {
+    if (!process.env.QUEUESTONE_EXPLORING) return startEmulator(options);
+    keepNodesTicksReal();
+    return (await import("./client/fixtures/explored")).exploredSandbox(options);
+  },
   runCommand: async (argv: string[]): Promise<void> => (await import("./cli/main")).main(argv),
 };

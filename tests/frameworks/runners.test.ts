@@ -6,7 +6,7 @@ const SUITES = path.join(__dirname, "suites");
 const JEST_CONFIG = JSON.stringify({ rootDir: SUITES, testMatch: ["**/jest.suite.js"], transform: {} });
 const RUNNERS = {
   Jest: ["jest/bin/jest.js", "--silent", "--config", JEST_CONFIG],
-  Vitest: ["vitest/vitest.mjs", "run", "--silent", "--no-cache"],
+  Vitest: ["vitest/vitest.mjs", "run", "--silent", "--no-cache", "vitest.suite"],
 };
 
 describe.each(Object.entries(RUNNERS))("%s", (_, [bin, ...args]) => {

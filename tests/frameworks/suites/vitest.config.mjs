@@ -1,1 +1,1 @@
-export default { test: { include: ["vitest.suite.mjs"] } };
+export default { test: { include: ["vitest.*.mjs"], exclude: ["vitest.config.mjs"] } };

@@ -10,15 +10,15 @@ export function treeEnder(child: ChildProcess, platform = process.platform): () 
   return () => {
     if (hasActed || child.pid === undefined) return;
     hasActed = true;
-    if (platform !== "win32") killGroup(child.pid);
+    if (platform !== "win32") signalGroup(child.pid, "SIGKILL");
     // Windows keeps an id for its process only until Node has seen the exit.
     else if (child.exitCode === null && child.signalCode === null) killWindowsTree(child.pid);
   };
 }
 
-function killGroup(id: number): void {
+export function signalGroup(id: number, signal: NodeJS.Signals): void {
   try {
-    process.kill(-id, "SIGKILL");
+    process.kill(-id, signal);
   } catch {
     // It has gone already.
   }

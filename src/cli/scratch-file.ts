@@ -4,12 +4,17 @@ import path from "node:path";
 
 let directory: string | undefined;
 
-/** A file that only this user can read, for what an in-memory server has no folder to keep in. */
-export function scratchFile(name: string, content: string): string {
+/** A folder that only this user can read, and that goes when the command ends. */
+export function scratchFolder(): string {
   if (!directory) process.once("exit", removeScratchFiles);
-  directory ??= fs.mkdtempSync(path.join(tmpdir(), "queuestone-"));
-  fs.writeFileSync(path.join(directory, name), content);
-  return path.join(directory, name);
+  return (directory ??= fs.mkdtempSync(path.join(tmpdir(), "queuestone-")));
+}
+
+/** For what an in-memory server has no folder to keep in. */
+export function scratchFile(name: string, content: string): string {
+  const file = path.join(scratchFolder(), name);
+  fs.writeFileSync(file, content);
+  return file;
 }
 
 export function removeScratchFiles(): void {

@@ -27,11 +27,12 @@ export function throwawayOptions(flags: Command): EmulatorOptions {
   return { ...settings.options, log: consoleLog({ ...settings, silent: !settings.verbose }, process.stderr) };
 }
 
-export function environmentFor(server: Server): NodeJS.ProcessEnv {
+/** `info` is for a worker, which has credentials of its own. */
+export function environmentFor(server: Server, info = protocolInfoOf(server.main, true)): NodeJS.ProcessEnv {
   const { origin, token, certificate } = server;
   const certificateFile = certificate && scratchFile("certificate.pem", certificate.pem);
   return withVariables(process.env, {
-    ...variablesFor(waysToConnect(protocolInfoOf(server.main, true), origin), origin),
+    ...variablesFor(waysToConnect(info, origin), origin),
     QUEUESTONE_URL: origin,
     QUEUESTONE_TOKEN: token?.value,
     ...(certificateFile && {

@@ -48,6 +48,7 @@ export function messageLine(message: MessageInfo, raw?: boolean): string {
 export function requestLine({
   time,
   client,
+  worker,
   operation,
   queue,
   status,
@@ -55,6 +56,6 @@ export function requestLine({
   reason,
 }: RequestInfo): string {
   return printable(
-    `${timeOfDay(time)}  ${client}  ${operation.padEnd(18)}  ${queue.padEnd(16)}  ${status} ${outcome}${reason ? `: ${reason}` : ""}`,
+    `${timeOfDay(time)}  ${worker ?? client}  ${operation.padEnd(18)}  ${queue.padEnd(16)}  ${status} ${outcome}${reason ? `: ${reason}` : ""}`,
   );
 }

@@ -1,6 +1,7 @@
 // What a search has tried, and what it could not see.
 import { printable } from "../../util/log";
 import { plural } from "../../util/plural";
+import { REPLY_SUFFIX } from "./plans";
 import type { ClientWords } from "./report";
 import type { Run } from "./run";
 import { type Coverage, type Effect, EFFECT_NAMES, type Exploration } from "./types";
@@ -20,7 +21,7 @@ export class CoverageTracker {
 
   note(run: Run): void {
     for (const { step, operation, queue } of run.points) {
-      if (step === undefined) this.calls.add(`${operation} on ${queue}`);
+      if (step === undefined) this.calls.add(`${operation.replace(REPLY_SUFFIX, "")} on ${queue}`);
       else this.steps.add(step);
     }
     for (const effect of new Set(run.faults.map((fault) => fault.effect)))

@@ -12,7 +12,7 @@ import { poolOf } from "../workers/operations";
 import type { Step, StepFault, StepOutcome } from "../workers/steps";
 import type { Worker } from "../workers/worker";
 import { EFFECTS, type FaultPoint } from "./effects";
-import { keyOf } from "./plans";
+import { keyOf, REPLY_SUFFIX } from "./plans";
 import { type Effect, EFFECT_NAMES, type PlannedFault, type PointName } from "./types";
 
 export interface SeenPoint extends PointName {
@@ -82,9 +82,21 @@ export class Director {
     const hit = rule && { id: effect!, rule: rule(adapter) };
     this.forRetries.set(sdkCall, hitsRetries && hit);
     if (effect && worker) applyToWorker(kit, effect, worker, timeline.describeCall(context), timeline);
+    if (worker && poolOf(kit).mayCrashAtReply) this.atReply(kit, call, effect === undefined, timeline);
     if (!worker?.isDead) return hit;
     context.isAbandoned = true;
     throw new Failure("injected", "");
+  }
+
+  /** It is counted even if its call has a fault, so that it has the same number as that call. */
+  private atReply(kit: Kit, { context }: MessageCall, isFree: boolean, timeline: Timeline): void {
+    const { protocol, operation, queue } = context.target;
+    const { scheduler, atReply } = poolOf(kit);
+    const worker = context.worker as Worker;
+    const name = { protocol, operation: operation + REPLY_SUFFIX, queue };
+    if (!this.reach(name, { worker, scheduler }, isFree ? ["crash"] : [])) return;
+    const point = `the reply to ${timeline.describeCall(context)}`;
+    atReply.set(context, () => applyToWorker(kit, "crash", worker, point, timeline));
   }
 
   private atStep(
@@ -119,11 +131,15 @@ export class Director {
   }
 
   /** Records the point, and returns the effect that the plan has for it. */
-  private reach(kind: Omit<PointName, "call">, point: FaultPoint): Effect | undefined {
+  private reach(
+    kind: Omit<PointName, "call">,
+    point: FaultPoint,
+    candidates: readonly Effect[] = EFFECT_NAMES,
+  ): Effect | undefined {
     const counter = kind.step === undefined ? keyOf({ ...kind, call: 0 }) : `step ${kind.step}`;
     const name = { ...kind, call: (this.counts.get(counter) ?? 0) + 1 };
     this.counts.set(counter, name.call);
-    const effects = EFFECT_NAMES.filter((effect) => EFFECTS[effect].isPossible(point));
+    const effects = candidates.filter((effect) => EFFECTS[effect].isPossible(point));
     const fault = [...this.missed].find((one) => keyOf(one) === keyOf(name) && effects.includes(one.effect));
     const { name: worker, id: start } = point.worker ?? {};
     const worthTrying = effects.filter((effect) => EFFECTS[effect].mayMatter?.(point) ?? true);

@@ -3,6 +3,8 @@ import { UsageError } from "../../util/errors";
 import { EFFECTS } from "./effects";
 import { EFFECT_NAMES, type PlannedFault, type PointName } from "./types";
 
+/** After an operation, it names the moment between that call and its reply. */
+export const REPLY_SUFFIX = "-reply";
 const NO_FAULTS = "none";
 const FAULT = /^(?:step:([^:]+)|(\w+):([\w-]+):([^:]+)):([1-9]\d{0,8}):([\w-]+)$/;
 
@@ -63,6 +65,8 @@ export function describeFault({
   effect,
   worker = "the worker",
 }: PlannedFault): string {
+  if (operation.endsWith(REPLY_SUFFIX))
+    return `${worker} crashes just after ${operation.slice(0, -REPLY_SUFFIX.length)} number ${call} on ${queue}`;
   const point = step === undefined ? `${operation} number ${call} on ${queue}` : `${step} number ${call}`;
   return EFFECTS[effect].describe(point, worker);
 }

@@ -1,10 +1,9 @@
 // The words for a search's result. Every client prints these as they are.
-import { roughDuration } from "../../util/duration";
 import { messageOf } from "../../util/errors";
 import { printable } from "../../util/log";
 import { plural } from "../../util/plural";
-import { SECOND } from "../../util/units";
 import type { TimelineEntry } from "../history/schemas";
+import { runTime, withoutRepeats } from "../history/wording";
 import { NO_WORKER_CALLS } from "../workers/wording";
 import { describeFault, toReplay } from "./plans";
 import type { Run } from "./run";
@@ -46,6 +45,9 @@ export const CLIENTS = {
     workers: "--worker",
     wiring:
       "The command must connect as its environment says: by QUEUESTONE_URL, or by the variables that SDKs read.",
+    noWorkerCalls:
+      "No worker has made a queue call. Each must connect by the variables that it is started with, " +
+      "which are those that `queuestone exec` sets.",
   },
 };
 export type ClientKind = keyof typeof CLIENTS;
@@ -71,7 +73,7 @@ export class Reporter {
       return this.report("hang", headline, run, [
         hang.state,
         hint,
-        faults.some(({ effect }) => effect === "crash") && LOCK_HINT,
+        !this.isCommand && faults.some(({ effect }) => effect === "crash") && LOCK_HINT,
         `That need not be a bug. If it is slow, raise ${this.words.timeout}.`,
       ]);
     }
@@ -81,7 +83,9 @@ export class Reporter {
       ]);
     const doubt =
       "A worker polled on and was silent about a message, so the clock passed its lease, but it was still at work on it. " +
-      "Make its slow work a step, so that time waits for it.";
+      (this.isCommand
+        ? "Have it poll only when it is free, or shorten that work in tests."
+        : "Make its slow work a step, so that time waits for it.");
     return this.report(
       "hang",
       `We cannot tell whether a worker is slow or has dropped a message, ${under}`,
@@ -92,7 +96,9 @@ export class Reporter {
 
   unrepeatable(how: string, run: Run): ExploreError {
     return this.report("unrepeatable", `The scenario does not repeat itself. ${how}`, run, [
-      run.hasWorkers && "If it waits by sleeping or polling, wait for the workers to settle instead.",
+      run.hasWorkers &&
+        !this.isCommand &&
+        "If it waits by sleeping or polling, wait for the workers to settle instead.",
     ]);
   }
 
@@ -103,8 +109,15 @@ export class Reporter {
 
   noCalls({ hasWorkers }: Run): string {
     return hasWorkers
-      ? NO_WORKER_CALLS
+      ? this.isCommand
+        ? CLIENTS.command.noWorkerCalls
+        : NO_WORKER_CALLS
       : `The emulator saw no call that sent, received or named a message. ${this.words.wiring}`;
+  }
+
+  /** Its workers are processes, which have no steps and really die. */
+  private get isCommand(): boolean {
+    return this.words === CLIENTS.command;
   }
 
   private report(
@@ -151,28 +164,10 @@ function storyOf(timeline: TimelineEntry[]): string {
     if (!isKept(index) && ++hidden) continue;
     if (hidden > 0) lines.push(`… ${plural(hidden, "more line")}`);
     hidden = 0;
-    const time = `+${atMs < SECOND ? "0s" : roughDuration(atMs)}`;
+    const time = runTime(atMs);
     lines.push(
       printable(`${time.padEnd(8)}${actor.padEnd(width)}${text}${fault ? `  <- FAULT: ${fault}` : ""}`),
     );
   }
   return lines.join("\n");
-}
-
-/** An SDK's retries and a heartbeat each take one line. */
-function withoutRepeats(timeline: TimelineEntry[]): TimelineEntry[] {
-  const groups: { entry: TimelineEntry; count: number }[] = [];
-  for (const entry of timeline) {
-    const last = groups.at(-1);
-    if (
-      last?.entry.actor === entry.actor &&
-      last.entry.text === entry.text &&
-      last.entry.fault === entry.fault
-    )
-      last.count++;
-    else groups.push({ entry, count: 1 });
-  }
-  return groups.map(({ entry, count }) =>
-    count > 1 ? { ...entry, text: `${entry.text} (${count} times)` } : entry,
-  );
 }

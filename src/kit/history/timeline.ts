@@ -18,6 +18,7 @@ const TEXT_SHOWN = 60;
 const TEXT_READ = 400;
 const TEST = "test";
 const SERVICE = "queue";
+const NEW_SANDBOX: TimelineEntry = { atMs: 0, actor: TEST, text: "made a sandbox" };
 
 const quoted = (text: string): string =>
   detach(`"${shorten(plainTextOf(text.slice(0, TEXT_READ)), TEXT_SHOWN)}"`);
@@ -63,6 +64,12 @@ export class Timeline {
     const entry = { atMs: Math.max(0, time - this.startedAt), actor, text, fault, cause };
     if (this.recorded.length < MAX_ENTRIES) this.recorded.push(entry);
     return entry;
+  }
+
+  /** Adds the story of a sandbox, whose times begin again from 0. */
+  append({ entries }: Timeline): void {
+    for (const { actor, text, fault, atMs } of entries.length > 0 ? [NEW_SANDBOX, ...entries] : [])
+      this.add(actor, text, fault, undefined, this.startedAt + atMs);
   }
 
   /** Such as: DeleteMessage of "order 42". */

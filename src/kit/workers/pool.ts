@@ -14,7 +14,7 @@ import { Scheduler } from "./scheduler";
 import { Steps } from "./steps";
 import { type Gate, Worker } from "./worker";
 
-const MAX_WORKERS = 64;
+export const MAX_WORKERS = 64;
 /** The credentials of earlier starts are kept, so that their calls can be told and ignored. */
 const MAX_DEAD_WORKERS = 64;
 /** With nothing done in between. It is not started again after that. */
@@ -48,6 +48,10 @@ export class WorkerPool {
   hasMisjudged = false;
   /** Tells of what is no queue call: a start, a stop, a step. */
   onNote: (worker: Worker, text: string) => void = () => {};
+  /** Set for programs. They report no steps, so only a crash at a reply can come between a call and the work after it. */
+  mayCrashAtReply = false;
+  /** What is to happen once a call has been carried out, and before its worker knows. */
+  readonly atReply = new WeakMap<RequestContext, () => void>();
   readonly firstAdded = new Signal();
   private readonly starts = new Map<string, Started>();
   private readonly numbers = new Map<string, number>();
@@ -193,6 +197,7 @@ export class WorkerPool {
   private async release(context: RequestContext, worker: Worker, outcome: Outcome): Promise<Outcome> {
     const { connection, sandbox } = context;
     if (worker.requests.delete(context) && !worker.isDead) this.noteCall(context, worker, outcome);
+    if (!worker.isDead) this.atReply.get(context)?.();
     if (worker.state === "stopping") await worker.informed.promise;
     if (!worker.isDead && !context.isAbandoned) return outcome;
     const { promise, resolve } = deferred();

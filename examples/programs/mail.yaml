@@ -1,0 +1,4 @@
+beanstalkd:
+  queues:
+    mail:
+      messages: [ada@example.com]

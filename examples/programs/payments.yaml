@@ -1,0 +1,5 @@
+sqs:
+  queues:
+    payments:
+      messages:
+        - json: { id: p1, cents: 500 }

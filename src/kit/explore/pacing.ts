@@ -16,6 +16,8 @@ export interface Verdict {
 
 export class Pacer {
   private level: PatienceLevel = "quick";
+  /** Whether more patience may still keep the clock from taking a message that a worker is at work on. */
+  private mayJudgeBetter = true;
   private calmMs = CAREFUL_CALM_MS;
   /** For the runs whose failure is reported. */
   private carefulMs = CAREFUL_CALM_MS;
@@ -49,15 +51,17 @@ export class Pacer {
 
   /** Gives a run that can be trusted in place of one that may have been too quick, and slows down if it was. */
   async confirm(run: Run, plan: PlannedFault[]): Promise<Verdict> {
-    const isDoubtful =
-      run.ending !== "passed" || (run.hasWorkers && run.hasMisjudged && this.level === "quick");
+    const isDoubtful = run.ending !== "passed" || (run.hasWorkers && run.hasMisjudged && this.mayJudgeBetter);
     // More patience cannot cure a silence that no jump of the clock came before.
     if (!isDoubtful || (run.ending === "hung" && run.skips === 0 && !run.hasMisjudged)) return { run };
     const again = await this.carefully(plan);
     if (again.ending !== "passed") return { run: again };
     const couldBeHaste = run.hasWorkers ? this.level !== "persistent" : run.skips > 0;
     if (!couldBeHaste) return { run, isUnrepeatable: true };
-    this.level = this.level === "quick" ? "patient" : "persistent";
+    const isInVain = run.ending === "passed" && again.hasMisjudged;
+    if (this.level === "quick") this.level = "patient";
+    else if (!isInVain) this.level = "persistent";
+    if (isInVain || this.level === "persistent") this.mayJudgeBetter = false;
     this.calmMs = Math.min(2 * this.calmMs, this.carefulMs);
     return { run: again };
   }

@@ -22,6 +22,8 @@ const TIMER_HORIZON_MS = { real: 5 * SECOND, skipped: HOUR };
 /** The same for an idle worker outside a search, where a wait has only a few seconds by default. */
 const IDLE_HORIZON_MS = 1.5 * SECOND;
 const MAX_IDLE_TIMERS = 3;
+/** With skipped pauses, a count keeps the machine's speed from deciding how long a worker polls on. */
+const MAX_SKIPPED_POLLS = 25;
 /** For a worker that polls on with a message in hand, and whose handler we cannot see. */
 const HANDLER_START_MS = 10;
 
@@ -63,7 +65,7 @@ export class Patience {
     if (count === 0) return true;
     if (!pollsOn || !this.isPatient) return false;
     const isHolding = worker.messages.size > 0;
-    return (isHolding && count < LEVELS.quick.repeats) || realNow() - this.changedAt < this.limits.pollOnMs;
+    return (isHolding && count < LEVELS.quick.repeats) || this.mayPollOn(count);
   }
 
   /** What its own gates wait for, so that a crash at one of them does not cut a fake database's write in half. */
@@ -140,9 +142,17 @@ export class Patience {
     if (dueAt - last.time > TIMER_HORIZON_MS[isSkippable ? "skipped" : "real"]) return false;
     if (messages.size > 0) return true;
     if (!this.level && dueAt - last.time > IDLE_HORIZON_MS) return false;
-    if (idleTimers >= (repeats ? 1 : MAX_IDLE_TIMERS)) return false;
     const isPauseBetweenPolls = last.wasEmptyPoll && !worker.isParked && serial > last.serial;
+    if (isPauseBetweenPolls && this.mayPollOn(idleTimers)) return true;
+    if (idleTimers >= (repeats ? 1 : MAX_IDLE_TIMERS)) return false;
     return this.isPatient || !isPauseBetweenPolls;
+  }
+
+  /** For a worker that acts only after many empty polls, as when its buffer must reach an age. */
+  private mayPollOn(pollsSoFar: number): boolean {
+    const { pollOnMs } = this.limits;
+    if (pollOnMs > 0 && this.probe?.skipsWaits) return pollsSoFar < MAX_SKIPPED_POLLS;
+    return realNow() - this.changedAt < pollOnMs;
   }
 
   /** Undefined once it has been silent for that long. */

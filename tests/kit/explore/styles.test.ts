@@ -132,6 +132,32 @@ test("a hang after a crash points to a lock that the worker held", async () => {
     await emulator.settled();
   };
   await expect(
-    explore(scenario, { replay: "azure:DeleteMessage:orders:1:crash", timeout: "500ms" }),
+    explore(scenario, { replay: "azure:DeleteMessage:orders:1:crash", timeout: "2s" }),
   ).rejects.toThrow(/a lock in memory/);
+});
+
+test("a worker may write its buffer once that is old enough, several polls later", async () => {
+  const scenario = async (emulator) => {
+    await emulator.seed(ORDER_42);
+    const saved: string[] = [];
+    emulator.startWorkers((worker) => {
+      const orders = azureQueue(worker, "orders");
+      const buffer: string[] = [];
+      let writeAt = Infinity;
+      const poll = async () => {
+        const [message] = (await orders.receiveMessages()).receivedMessageItems;
+        if (Date.now() >= writeAt) saved.push(...buffer.splice(0));
+        if (!message) return pause(10);
+        await orders.deleteMessage(message.messageId, message.popReceipt);
+        buffer.push(message.messageText);
+        writeAt = Date.now() + 100;
+      };
+      return loop(worker, () => poll().then(() => true));
+    });
+    await emulator.settled();
+    expect(saved).toEqual(["order 42"]);
+  };
+  expect(await explore(scenario, { ...fakeTimers(), maxFaults: 0 })).toMatchObject({
+    exhausted: true,
+  });
 });

@@ -88,6 +88,7 @@ class _Search:
             raise QueuestoneError("explore needs a function that takes an emulator, and does not yield.")
         intercept()
         self._scenario = scenario
+        self._cuts: dict[int, Future[Any]] = {}
         self._server = find_server()
         made = self._server.one("POST", "/explorations", client="python", **options)
         self._api = self._server.under("/explorations" + segment(made["id"]))
@@ -95,12 +96,11 @@ class _Search:
     def result(self, loop: asyncio.AbstractEventLoop | None) -> Exploration:
         __tracebackhide__ = True
         errors: dict[int, Exception] = {}
-        cut_short = self._watch(0)
+        in_background(self._watch)
         answer = self._api.one("POST", "/next")
         while run := answer.get("run"):
-            error = _Run(self._server, run["sandbox"], loop).play(self._scenario, cut_short)
-            if cut_short.done():
-                cut_short = self._watch(cut_short.result().get("run"))
+            error = _Run(self._server, run["sandbox"], loop).play(self._scenario, self._cut_short(run["number"]))
+            del self._cuts[run["number"]]
             if error is None:
                 answer = self._api.one("POST", "/next")
                 continue
@@ -118,8 +118,17 @@ class _Search:
         with suppress(QueuestoneError):
             self._api("DELETE", "")
 
-    def _watch(self, after: int | None) -> Future[Json]:
-        return in_background(lambda: self._api.one("GET", "/watch", after=after or None))
+    def _cut_short(self, run: int) -> Future[Any]:
+        """By number, since the news of one run may come after the next has begun."""
+        return self._cuts.setdefault(run, Future())
+
+    def _watch(self) -> None:
+        run = None
+        with suppress(QueuestoneError):
+            while run := self._api.one("GET", "/watch", after=run).get("run"):
+                resolve(self._cut_short(run), None)
+        for cut in list(self._cuts.values()):
+            resolve(cut, None)
 
 
 class _Run:
@@ -132,7 +141,7 @@ class _Run:
         self._ended: Future[Any] = Future()
         self._process = Process(self._end)
 
-    def play(self, scenario: Scenario, cut_short: Future[Json]) -> Exception | None:
+    def play(self, scenario: Scenario, cut_short: Future[Any]) -> Exception | None:
         __tracebackhide__ = True
         self._process.spawn(lambda: self._begin(scenario))
         try:
@@ -141,7 +150,7 @@ class _Run:
             self._host.kill()
             if not wait([self._ended], _GRACE_SECONDS).done:
                 self._process.kill()
-        error: BaseException | None = self._ended.result() if self._ended.done() else None
+        error: BaseException | None = self._ended.result() if self._ended.done() else TimeoutError("It did not end.")
         if error is None or isinstance(error, Exception):
             return error
         # pytest.fail and pytest.raises fail a run. The likes of pytest.skip and Ctrl+C end the search.

@@ -50,8 +50,7 @@ def _start(process: Process, start: _Method, thread: threading.Thread) -> None:
             delattr(thread, "run")
             ended.set_result(None)
 
-    if not thread.daemon:
-        process.track(ended)
+    process.track(ended, thread.daemon)
     thread.daemon = True
     setattr(thread, "run", run_owned)
     contextvars.Context().run(start, thread)

@@ -27,7 +27,20 @@ def interrupt(thread: int) -> None:
         if not any(frame.f_globals.get("__name__") in _DELICATE_MODULES for frame in _stack(thread)):
             break
         time.sleep(0.001)
-    _raise_in(thread, Killed)
+    # On Python 3.11, traced threads, as under coverage, make no progress until some thread has taken such an exception.
+    tracer = sys.gettrace()
+    sys.settrace(None)
+    try:
+        _raise_in(thread, Killed)
+        _wake(thread)
+        if sys.version_info[:2] == (3, 11):
+            with suppress(_Reset):
+                _raise_in(threading.get_ident(), _Reset)
+    finally:
+        sys.settrace(tracer)
+
+
+def _wake(thread: int) -> None:
     for frame in _stack(thread):
         # The thread may have moved on by itself.
         with suppress(KeyError, AttributeError, TypeError, OSError, RuntimeError):
@@ -35,10 +48,6 @@ def interrupt(thread: int) -> None:
                 socket.socket.shutdown(frame.f_locals["self"]._sock, socket.SHUT_RDWR)
             elif frame.f_code is threading.Condition.wait.__code__:
                 frame.f_locals["waiter"].release()
-    if sys.version_info[:2] == (3, 11):
-        # There, traced threads make no progress until some thread has taken such an exception.
-        with suppress(_Reset):
-            _raise_in(threading.get_ident(), _Reset)
 
 
 def is_reading_socket(thread: int) -> bool:

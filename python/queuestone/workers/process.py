@@ -24,16 +24,16 @@ class Process:
     def __init__(self, on_error: Callable[[BaseException], None]) -> None:
         self.is_dead = False
         self.tasks: set[asyncio.Future[Any]] = set()
-        #: The threads and the jobs in pools that Python would wait for before it exits.
-        self.pending: set[Future[Any]] = set()
+        #: The ends of its other threads and its jobs in pools, each with whether it is a daemon.
+        self._jobs: dict[Future[Any], bool] = {}
         self._on_error = on_error
         self._threads: Counter[int] = Counter()
         self._lock = threading.RLock()
 
     @property
     def is_alone(self) -> bool:
-        """Whether nothing of it runs but the calling thread."""
-        return not self.tasks and set(self._threads) <= {threading.get_ident()}
+        """Whether nothing of it runs but its function."""
+        return len(self.tasks) <= 1 and all(job.done() for job in list(self._jobs))
 
     def run(self, work: Callable[[], _Result]) -> _Result:
         """Does the work as part of this process, on the calling thread. Raises `Unwound` if it is killed.
@@ -75,8 +75,13 @@ class Process:
 
     def run_in_loop(self, work: Callable[[], _Result]) -> _Result:
         """As `run`. An exception from outside could break the event loop, so a kill waits for the next `await`."""
-        with _spared():
-            return self.run(work)
+        try:
+            with _spared():
+                return self.run(work)
+        finally:
+            # If the loop is the worker's own, the code that started it is dead too.
+            if self.is_dead and threading.get_ident() in self._threads:
+                skip_user_code()
 
     def catch(self, work: Callable[[], object]) -> None:
         """Takes the error that one of its threads leaves unhandled."""
@@ -103,13 +108,14 @@ class Process:
                 return asyncio.run(main())
         return asyncio.run_coroutine_threadsafe(main(), loop).result()
 
-    def track(self, future: Future[_Result]) -> Future[_Result]:
-        self.pending.add(future)
-        future.add_done_callback(self.pending.discard)
+    def track(self, future: Future[_Result], is_daemon: bool = False) -> Future[_Result]:
+        self._jobs[future] = is_daemon
+        future.add_done_callback(self._jobs.pop)
         return future
 
     def join(self) -> None:
-        while unfinished := [future for future in list(self.pending) if not future.done()]:
+        """Waits for what Python would wait for before it exits."""
+        while unfinished := [job for job, is_daemon in self._jobs.copy().items() if not is_daemon and not job.done()]:
             wait(unfinished)
 
     def check(self) -> None:

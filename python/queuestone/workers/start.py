@@ -15,7 +15,7 @@ from .background import in_background, resolve
 from .process import Process
 from .steps import SharedLoop, Steps
 from .wording import describe_error
-from .worker import Worker
+from .worker import Stopping, Worker
 
 #: A function that stops a worker may go on to wait for it, and so for the call that the server is holding back.
 _TIME_TO_TELL_SECONDS = 0.05
@@ -29,7 +29,8 @@ class Start:
         self._shared = shared
         self._process = Process(self._fail)
         self._has_stopper = False
-        self._worker = Worker(api, info, Steps(api, info["id"], self._process, self.end, shared), self.report)
+        steps = Steps(api, info["id"], self._process, self.end, shared)
+        self._worker = Worker(api, info, steps, Stopping(self._report_idle), self.report)
 
     def begin(self, function: Callable[[Worker], object]) -> None:
         in_background(self._obey)
@@ -73,7 +74,6 @@ class Start:
             stop = self._returned(result)
             if not stop:
                 self._process.join()
-                self._report_idle(self._process.is_alone)
             self._worker.stopping.wait()
             if stop and inspect.isawaitable(stopped := stop()):
                 self._process.complete(stopped, loop)
@@ -83,8 +83,6 @@ class Start:
     async def _main_async(self, work: Awaitable[object]) -> None:
         try:
             stop = self._returned(await work)
-            if not stop:
-                self._report_idle(len(self._process.tasks) <= 1 and not self._process.pending)
             await self._worker.stopping.wait()
             if stop and inspect.isawaitable(stopped := stop()):
                 await stopped
@@ -103,12 +101,12 @@ class Start:
         if not callable(stop):
             return None
         self._has_stopper = True
-        self.report("started")
         return stop
 
-    def _report_idle(self, is_alone: bool) -> None:
+    def _report_idle(self) -> None:
+        """Its function has ended, or only waits to be stopped."""
         if not self._worker.stopping.is_set():
-            self.report("returned" if is_alone else "started")
+            self.report("returned" if self._process.is_alone and not self._has_stopper else "started")
 
     def _fail(self, error: BaseException) -> None:
         # These are ways of stopping.

@@ -23,8 +23,9 @@ _Target = TypeVar("_Target")
 class Stopping(threading.Event):
     """In an event loop, `wait` is to be awaited."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_idle: Callable[[], None]) -> None:
         super().__init__()
+        self._on_idle = on_idle
         self._waiters: set[Future[None]] = set()
 
     def set(self) -> None:
@@ -33,9 +34,15 @@ class Stopping(threading.Event):
             resolve(waiter, None)
 
     def wait(self, timeout: float | None = None) -> Any:
-        return self._wait_async(timeout) if running_loop() else super().wait(timeout)
+        if running_loop():
+            return self._wait_async(timeout)
+        if timeout is None:
+            self._on_idle()
+        return super().wait(timeout)
 
     async def _wait_async(self, timeout: float | None) -> bool:
+        if timeout is None:
+            self._on_idle()
         waiter: Future[None] = Future()
         woken = asyncio.wrap_future(waiter)
         self._waiters.add(waiter)
@@ -51,12 +58,12 @@ class Stopping(threading.Event):
 class Worker(ClientSettings):
     """One start of a worker. The server knows its queue calls by its client settings."""
 
-    def __init__(self, api: Api, info: Json, steps: Steps, report: Callable[..., object]) -> None:
+    def __init__(self, api: Api, info: Json, steps: Steps, stopping: Stopping, report: Callable[..., object]) -> None:
         super().__init__(api, info)
         #: Such as "worker 1". It stays the same across restarts.
         self.name: str = info["name"]
         #: Set when it is to shut down.
-        self.stopping = Stopping()
+        self.stopping = stopping
         self._steps = steps
         self._report = report
 

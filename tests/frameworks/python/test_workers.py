@@ -197,3 +197,43 @@ def test_a_worker_that_always_crashes(emulator):
     emulator.start_workers(lambda worker: 1 / 0)
     with pytest.raises(queuestone.QueuestoneError, match="crashed 5 times.*ZeroDivisionError"):
         emulator.settled()
+
+
+def sends_and_waits(worker):
+    client(worker).send_message("order 42")
+    worker.stopping.wait()
+
+
+async def sends_and_waits_async(worker):
+    async with client(worker, aio.QueueClient) as queue:
+        await queue.send_message("order 42")
+    await worker.stopping.wait()
+
+
+@pytest.mark.parametrize("start", [sends_and_waits, sends_and_waits_async])
+def test_a_worker_that_only_waits_to_be_stopped_has_settled(emulator, start):
+    emulator.queue("orders").create()
+    emulator.start_workers(start)
+    emulator.settled()
+    assert emulator.queue("orders").counts()["ready"] == 1
+
+
+def test_a_worker_with_a_loop_of_its_own_runs_no_handler():
+    handled = []
+
+    def consume(worker, db):
+        try:
+            asyncio.run(consume_async(worker, db))
+        except BaseException as error:
+            handled.append(error)
+
+    assert queuestone.explore(scenario_of(consume), effects=["crash"]).exhausted
+    assert handled == []
+
+
+def test_under_a_tracer_such_as_coverage():
+    threading.settrace(lambda *_: None)
+    try:
+        assert queuestone.explore(scenario_of(plain), max_faults=1).exhausted
+    finally:
+        threading.settrace(None)

@@ -70,12 +70,34 @@ describe("calls that share one request id, as those of .NET's queue trigger do,"
   test.each([
     ["operations", ["GET", "/orders?comp=metadata"], ["GET", "/orders/messages"], 200],
     ["queues", put("orders"), put("orders-poison"), 201],
+    ["texts", put("orders"), ["POST", "/orders/messages", messageXml("other")], 201],
   ])("are different calls to a rule if their %s differ", async (_, first, second, status) => {
     const { emulator, service } = await startWithQueue();
     await service.createQueue("orders-poison");
     await emulator.faults.add({ error: "ServerBusy", calls: 1 });
     expect(await callAsTrigger(emulator.url, first)).toBe(503);
     expect(await callAsTrigger(emulator.url, second)).toBe(status);
+  });
+
+  test("are different calls to a rule if they delete different messages", async () => {
+    const { emulator, queue } = await startWithQueue();
+    const sent = [await queue.sendMessage("a"), await queue.sendMessage("a")];
+    const [first, second] = sent.map(({ messageId, popReceipt }) => [
+      "DELETE",
+      `/orders/messages/${messageId}?popreceipt=${encodeURIComponent(popReceipt)}`,
+    ]);
+    await emulator.faults.add({ error: "ServerBusy", calls: 1 });
+    expect(await callAsTrigger(emulator.url, first)).toBe(503);
+    expect(await callAsTrigger(emulator.url, second)).toBe(204);
+  });
+
+  test("are different calls to a rule if the first found no queue", async () => {
+    const { emulator, service } = await startWithQueue();
+    await emulator.faults.add({ operation: "PutMessage", latency: "1ms", calls: 1 });
+    expect(await callAsTrigger(emulator.url, put("orders-poison"))).toBe(404);
+    await service.createQueue("orders-poison");
+    expect(await callAsTrigger(emulator.url, put("orders-poison"))).toBe(201);
+    expect(await emulator.faults.list()).toMatchObject([{ hits: 1 }]);
   });
 
   test("are different calls to a rule once the first has succeeded", async () => {

@@ -1,5 +1,6 @@
+import { hash } from "node:crypto";
 import type { Outcome } from "../../sandbox/outcome";
-import type { RequestTarget } from "../../sandbox/request-target";
+import { readMessageRefs, type RequestTarget } from "../../sandbox/request-target";
 import type { WorkerIdentity } from "../../sandbox/sandbox";
 
 /** One call of an SDK. All its attempts have the same object. */
@@ -7,6 +8,7 @@ export interface SdkCall {
   readonly key: string;
   readonly hasId: boolean;
   attempts: number;
+  hasLostReply: boolean;
 }
 
 /** What an SDK that changes its request id makes by default. */
@@ -17,14 +19,10 @@ const MAX_OPEN_CALLS = 1000;
 export class Retries {
   private readonly open = new Map<string, SdkCall>();
 
-  begin(
-    { callId, fingerprint, operation, queue }: RequestTarget,
-    worker: WorkerIdentity | undefined,
-  ): SdkCall {
-    const print = fingerprint?.() ?? "";
-    // .NET's queue trigger gives one id to several different calls.
-    const key = (print && `${print} ${worker?.name}`) || (callId && [callId, operation, queue].join(" "));
-    const call = this.open.get(key) ?? { key, hasId: !print, attempts: 0 };
+  begin(target: RequestTarget, worker: WorkerIdentity | undefined): SdkCall {
+    const print = target.fingerprint?.() ?? "";
+    const key = print ? `${print} ${worker?.name}` : target.callId && keyOf(target);
+    const call = this.open.get(key) ?? { key, hasId: !print, attempts: 0, hasLostReply: false };
     call.attempts++;
     // An SDK may time out and try again at any moment. Without an id, that looks like a second worker's call.
     if (call.hasId) this.keep(call);
@@ -33,7 +31,9 @@ export class Retries {
   }
 
   end(call: SdkCall, { status }: Outcome, isClientGone: boolean): void {
-    const isUnanswered = isClientGone || status === 0 || status >= 500;
+    const isLost = isClientGone || status === 0;
+    const isUnanswered = isLost || status >= 500;
+    call.hasLostReply ||= isLost;
     if (call.hasId ? isUnanswered || status >= 400 : isUnanswered && call.attempts < ATTEMPTS_WITHOUT_ID)
       this.keep(call);
     else if (this.open.get(call.key) === call) this.open.delete(call.key);
@@ -43,4 +43,10 @@ export class Retries {
     if (call.key) this.open.set(call.key, call);
     if (this.open.size > MAX_OPEN_CALLS) this.open.delete(this.open.keys().next().value!);
   }
+}
+
+/** The id alone will not do: .NET's queue trigger gives one to a poll, and to its calls for each message that it cannot decode. */
+function keyOf(target: RequestTarget): string {
+  const { callId, operation, queue } = target;
+  return hash("sha256", JSON.stringify([callId, operation, queue, readMessageRefs(target)?.messages]));
 }

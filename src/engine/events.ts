@@ -23,13 +23,19 @@ export type MessageEventType =
   | "moved"
   | "dead-lettered";
 
-/** The request behind an event. Its last two fields are filled in when it is answered. */
+/** The request behind an event. The fields that can be written are filled in when it is answered. */
 export interface Cause {
   readonly client: string;
   readonly worker: string | undefined;
+  /** Of this start of the worker: a restart keeps only the name. */
+  readonly workerId: string | undefined;
   readonly operation: string;
   request: number | undefined;
   fault: { id: string; effect: string } | undefined;
+  /** The same for all the attempts of one call. Known only while faults are possible. */
+  sdkCall: { readonly hasLostReply: boolean } | undefined;
+  /** For a send to a poison queue: the receive that had the same request id. */
+  poll: number | undefined;
 }
 
 /** The request that is making changes now. */

@@ -83,9 +83,12 @@ export class RequestContext implements Receiver<Queue>, Actor {
     return (this.knownCause ??= {
       client,
       worker: this.worker?.name,
+      workerId: this.worker?.id,
       operation,
       request: undefined,
       fault: undefined,
+      sdkCall: undefined,
+      poll: undefined,
     });
   }
 

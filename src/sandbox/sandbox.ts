@@ -5,6 +5,7 @@ import { Signal } from "../util/signal";
 
 /** Who a request is from, if it has a worker's credentials. */
 export interface WorkerIdentity {
+  readonly id: string;
   readonly name: string;
 }
 

@@ -18,6 +18,9 @@ export const FINDING_TITLES: Record<Finding["kind"], string> = {
   "expired-unprocessed": "Expired unprocessed",
   "empty-polling": "Polled in vain",
   "worker-crash": "A worker crashed",
+  "not-base64": "Not base64",
+  "held-by-dead-worker": "Held by a dead worker",
+  "sent-twice": "Sent twice",
 };
 
 /** Loads all findings, and returns a function that picks one queue's. */

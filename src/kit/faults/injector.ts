@@ -77,6 +77,7 @@ export class Injector implements MessageFaults {
     const { reset, dropResponse } = ending?.rule ?? {};
     const cut = { status: 0, outcome: reset ? "ConnectionReset" : "ResponseDropped" };
     const outcome = reset || dropResponse ? { ...answered, ...cut } : answered;
+    this.context.cause.sdkCall = this.sdkCall;
     this.sources.retries.end(this.sdkCall, outcome, this.context.connection.isGone);
     return outcome;
   }

@@ -1,9 +1,12 @@
 // What the history shows to be wrong with a consumer.
 import { type RecordedEvent, ownerOf, type QueueRef, queueRefOf } from "./history";
 import { type MessageHistory, historiesOf } from "./by-message";
+import { heldByDeadWorkers } from "./dead-workers";
 import type { Kit } from "../kit";
+import { retriedSends } from "./retried-sends";
 import type { Finding } from "./schemas";
 import type { Scope } from "../scope";
+import { undecodedMessages } from "./undecoded";
 
 type FindingKind = Finding["kind"];
 
@@ -22,6 +25,12 @@ const ADVICE: Record<FindingKind, string> = {
     "Nearly every poll finds nothing, and each is billed: wait longer after an empty poll, or use long polling where the service has it.",
   "worker-crash":
     "It left an error unhandled, which in production ends its process, and was started again. The first error:",
+  "not-base64":
+    "Its text is not base64, so the queue trigger moved it to the poison queue without running the function: send base64, or set the trigger's messageEncoding to none.",
+  "held-by-dead-worker":
+    "Its worker died while it had a lease of ten minutes or more, and no worker gets it until that is over: in a test, move the clock or end the lease.",
+  "sent-twice":
+    "It is a copy: the reply to a send was lost, and the retry stored the message again. Any sender can meet that, so make it safe to handle a message twice.",
 };
 
 export async function findings({ sandbox, kit }: Scope): Promise<Finding[]> {
@@ -30,7 +39,7 @@ export async function findings({ sandbox, kit }: Scope): Promise<Finding[]> {
 }
 
 function findingsIn(
-  { sandbox: { engine }, consumers, workers }: Kit,
+  { sandbox: { engine }, consumers, workers, recorder }: Kit,
   histories: MessageHistory[],
 ): Finding[] {
   const found = new Map<string, Finding>();
@@ -49,13 +58,20 @@ function findingsIn(
   const withDeadLetterQueue = new Set(
     engine.allQueues().flatMap((queue) => (queue.deadLetterQueue ? queueRefOf(queue) : [])),
   );
+  const add = (kind: FindingKind, { id, queueRef }: RecordedEvent, worker?: string): void => {
+    const finding = findingFor(kind, queueRef);
+    if (++finding.count <= MAX_IDS) finding.messageIds.push(id);
+    blame(finding, worker);
+  };
   for (const history of histories) {
-    for (const [kind, { queueRef, cause }] of mistakesIn(history, withDeadLetterQueue)) {
-      const finding = findingFor(kind, queueRef);
-      if (++finding.count <= MAX_IDS) finding.messageIds.push(history.id);
-      blame(finding, cause?.worker);
-    }
+    for (const [kind, event] of mistakesIn(history, withDeadLetterQueue))
+      add(kind, { ...event, id: history.id }, event.cause?.worker);
   }
+  for (const event of undecodedMessages(histories)) add("not-base64", event);
+  for (const event of workers ? heldByDeadWorkers(histories, workers.deaths) : [])
+    add("held-by-dead-worker", event, event.cause?.worker);
+  // The explorer loses a reply to every sender, so there a copy says nothing about the code.
+  for (const event of recorder.timeline ? [] : retriedSends(histories)) add("sent-twice", event);
   for (const [queue, { polls }] of consumers.byQueue) {
     if (!polls.isWasteful) continue;
     const finding = Object.assign(findingFor("empty-polling", queueRefOf(queue)), {

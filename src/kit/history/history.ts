@@ -42,7 +42,7 @@ const MAX_BYTES = 16 * MIB;
 const MIN_BYTES = 128 * KIB;
 const CHUNK_BYTES = 32 * KIB;
 /** With its id and its cause, which nothing else may be keeping alive. */
-const ENTRY_BYTES = 250;
+const ENTRY_BYTES = 275;
 /** What a move, a push or a refusal adds. */
 const DETAILS_BYTES = 100;
 

@@ -66,6 +66,8 @@ export class Recorder {
     const isWork = effects.messageIds.length > 0 || target.messageRefs?.attempt === "send";
     if (isWork && !outcome.leavesNoWork) this.consumers.work++;
     cause.fault = hit && { id: hit.id, effect: describeEffect(hit.rule) };
+    if (target.messageRefs?.attempt === "send" && target.queue.endsWith("-poison"))
+      cause.poll = this.requestLog.pollWithId(target.callId);
     cause.request = this.requestLog.record(cause, target, outcome, hit?.id, effects.messageIds);
   }
 

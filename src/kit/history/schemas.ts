@@ -91,6 +91,9 @@ export const finding = s.object(
       "expired-unprocessed",
       "empty-polling",
       "worker-crash",
+      "not-base64",
+      "held-by-dead-worker",
+      "sent-twice",
     ]),
     queue: s.string,
     /** Of messages, or for "empty-polling" of empty polls, or for "worker-crash" of crashes. */

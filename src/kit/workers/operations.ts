@@ -51,6 +51,7 @@ export async function waitForOrder(
   const { promise, resolve } = deferred();
   const abandon = (): void => {
     worker.restarts = false;
+    if (worker.state === "running") pool.noteDeath(worker);
     void pool.replace(worker, undefined);
   };
   const undos = [worker.ordered.listen(resolve), context.connection.onGone(abandon)];

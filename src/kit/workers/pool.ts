@@ -39,6 +39,8 @@ export class WorkerPool {
   readonly steps: Steps = new Steps(this);
   /** The crashes that were the workers' own doing. */
   readonly crashes: { worker: string; queue: Queue | undefined; error: string }[] = [];
+  /** In message time, by id: when a start crashed by its own doing, or lost its host. */
+  readonly deaths = new Map<string, number>();
   /** Why the workers can never settle, once that is clear. */
   failure: string | undefined;
   readonly failed = new Signal();
@@ -112,6 +114,10 @@ export class WorkerPool {
     next.lastServed = worker.lastServed;
     this.onNote(next, "started again");
     return this.admit(next);
+  }
+
+  noteDeath({ id }: Worker): void {
+    if (this.deaths.size < MAX_CRASHES_KEPT) this.deaths.set(id, this.sandbox.engine.clock.now());
   }
 
   /** It is told only once. */
@@ -275,6 +281,7 @@ export class WorkerPool {
     const { name, queuesRead } = worker;
     const count = (this.crashesInARow.get(name) ?? 0) + 1;
     this.crashesInARow.set(name, count);
+    this.noteDeath(worker);
     if (this.crashes.length < MAX_CRASHES_KEPT)
       this.crashes.push({ worker: name, queue: [...queuesRead][0], error });
     if (count < MAX_CRASHES_IN_A_ROW) return;

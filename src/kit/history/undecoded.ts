@@ -1,0 +1,28 @@
+// The queue trigger of Azure Functions moves a text that it cannot decode to poison within the poll, under the poll's
+// request id. That tells it from a worker that reads plain text and rejects a message at once.
+import type { MessageHistory } from "./by-message";
+import { MAX_TEXT_LENGTH, type RecordedEvent } from "./history";
+import { mayBeBase64 } from "../../util/base64";
+
+/** The deliveries that ended so. */
+export function undecodedMessages(histories: MessageHistory[]): RecordedEvent[] {
+  const poisoned = new Set<string>();
+  for (const { entries } of histories) {
+    const { cause, queueRef, text = "" } = entries[0]!;
+    if (cause?.poll && !dotnetDecodes(text)) poisoned.add(`${cause.poll} ${queueRef.name} ${text}`);
+  }
+  if (poisoned.size === 0) return [];
+  return histories.flatMap(
+    ({ entries, text }) =>
+      entries.find(({ cause, queueRef }) =>
+        poisoned.has(`${cause?.request} ${queueRef.name}-poison ${text}`),
+      ) ?? [],
+  );
+}
+
+/** It passes over white space, and needs the padding. */
+function dotnetDecodes(text: string): boolean {
+  const compact = text.replace(/[ \t\r\n]/g, "");
+  const isCutShort = text.length > MAX_TEXT_LENGTH;
+  return compact === "" || (mayBeBase64(compact) && (isCutShort || compact.length % 4 === 0));
+}

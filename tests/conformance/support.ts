@@ -7,15 +7,23 @@ const ROOT = path.join(__dirname, "../..");
 /** Debian's own, which sees the SDKs that apt installs. */
 export const PYTHON = "/usr/bin/python3";
 
+/** No client looks for a cloud's metadata, and no tool sends telemetry or leaves a process behind. */
+export const ENV = {
+  ...process.env,
+  AWS_EC2_METADATA_DISABLED: "true",
+  DOTNET_CLI_TELEMETRY_OPTOUT: "1",
+  DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE: "true",
+  MSBUILDDISABLENODEREUSE: "1",
+};
+
 export function recordingsFolder(name: string): string {
   return path.resolve(ROOT, process.env.RECORDINGS ?? "../shared", name);
 }
 
 /** Fails, with all that the program printed, unless it exits with 0. */
 export function run(folder: string, program: string, ...args: string[]): Promise<void> {
-  const env = { ...process.env, AWS_EC2_METADATA_DISABLED: "true" };
   return new Promise((resolve, reject) => {
-    execFile(program, args, { cwd: folder, env, maxBuffer: Infinity }, (error, stdout) =>
+    execFile(program, args, { cwd: folder, env: ENV, maxBuffer: Infinity }, (error, stdout) =>
       error ? reject(new Error(`${error.message}\n${stdout}`)) : resolve(),
     );
   });

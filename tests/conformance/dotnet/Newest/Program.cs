@@ -1,0 +1,10 @@
+using Conformance;
+
+await (args switch
+{
+    ["delegation", var url, var certificate, var token] => UserDelegation.Run(url, certificate, token),
+    ["trigger", .. var settings] => QueueTriggerHost.Run(settings),
+    ["orleans", var connectionString] => OrleansStreams.Run(connectionString),
+    ["sqs", var url, var keyId, var secret] => Sqs.Run(url, keyId, secret),
+    _ => StorageQueues.Run(args),
+});

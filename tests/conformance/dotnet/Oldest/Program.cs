@@ -1,0 +1,1 @@
+await Conformance.StorageQueues.Run(args);

@@ -11,6 +11,7 @@ import type {
   QueueLocation,
 } from "../kit/queues/schemas";
 import { pagesOf, type QueueView, waitForMessage } from "../kit/queues/waiting";
+import { UsageError } from "../util/errors";
 import { type Message, withJson } from "./message";
 import type { Transport } from "./transport";
 
@@ -68,6 +69,10 @@ export class QueueHandle {
     wanted: ((message: Message) => unknown) | MessageFilter = {},
     options: WaitOptions = {},
   ): Promise<Message> {
+    if (typeof wanted === "string")
+      throw new UsageError(
+        `waitFor takes a function or a filter, such as { search: ${JSON.stringify(wanted)} }.`,
+      );
     const view: QueueView = {
       name: this.name,
       info: () => this.info(),

@@ -44,6 +44,10 @@ describe("a message's json", () => {
     expect(found).toMatchObject(Array(3).fill({ json: { id: 2 } }));
   });
 
+  test("is not looked for by a bare text, and the error says how", async () => {
+    await expect((await startWith("a")).waitFor("a" as never)).rejects.toThrow('{ search: "a" }');
+  });
+
   test("leaves it equal to what the API gives", async () => {
     const [message] = await (await startWith({ json: { id: 1 } })).messages();
     const { id, text, state, dequeueCount, insertedAt, visibleAt, expiresAt } = message;

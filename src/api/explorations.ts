@@ -1,5 +1,5 @@
 // A search as a resource of the API, for a client in any language. Each run is a sandbox, whose scenario the client plays.
-import type { Stage } from "../kit/explore/run";
+import type { RunEnvironment } from "../kit/explore/run";
 import type { ExplorationOptions, RunOutcome } from "../kit/explore/schemas";
 import { Search } from "../kit/explore/search";
 import { ExploreError } from "../kit/explore/types";
@@ -34,7 +34,7 @@ class ScenarioError extends Error {
 }
 
 class RemoteSearch {
-  /** The number of the last run that the server ended while its scenario was still playing. */
+  /** The number of the last run that the server ended while its scenario was still running. */
   lastCutShort = 0;
   readonly changed = new Signal();
   isDeleted = false;
@@ -52,7 +52,7 @@ class RemoteSearch {
     sandboxes: Sandboxes,
     private readonly onDeleted: () => void,
   ) {
-    const search = new Search(() => this.openStage(), options, client);
+    const search = new Search(() => this.openEnvironment(), options, client);
     this.stopListening = sandboxes.main.closing.listen(() => this.delete());
     this.keepAlive();
     void this.conclude(search);
@@ -116,14 +116,14 @@ class RemoteSearch {
     this.delete();
   }
 
-  private async openStage(): Promise<Stage> {
+  private async openEnvironment(): Promise<RunEnvironment> {
     const { scope, answer } = await this.asked.promise;
     if (this.isDeleted) throw deleted();
     const info = await createSandbox(scope);
     return {
       sandbox: scope.sandboxes.find(info.id),
       protocols: scope.enabled,
-      play: () => {
+      runScenario: () => {
         if (this.isDeleted) return Promise.reject(deleted());
         this.asked = deferred();
         this.isAsked = false;

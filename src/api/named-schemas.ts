@@ -15,7 +15,7 @@ const DESCRIPTIONS = {
   serverInfo: "The version, and how to connect to each protocol that is on.",
   sandboxInfo: "A new sandbox with its keys, which are given out only this once.",
   workerInfo: "One start of a worker, with client settings by which the server knows its calls.",
-  nextRun: "A run to play in a new sandbox, or else how the search has ended.",
+  nextRun: "A run to make in a new sandbox, or else how the search has ended.",
   plannedFault: "An effect, and the call or step that meets it.",
   explorationResult: "A search that found no failure, with what it covered.",
   explorationFailure: "A search that failed, with its story and a string that replays it.",

@@ -4,7 +4,7 @@ import type { ServerInfo, SandboxInfo, WorkerInfo } from "./schemas";
 import { VERSION } from "../util/version";
 import { Kit } from "../kit/kit";
 import type { Scope } from "../kit/scope";
-import type { Started } from "../kit/workers/pool";
+import type { StartedWorker } from "../kit/workers/pool";
 
 export function getInfo({ sandbox, kit, enabled, strict, origin }: Scope, withSecrets: boolean): ServerInfo {
   const protocols = enabled.map(({ protocol }) => {
@@ -32,7 +32,7 @@ export async function createSandbox(scope: Scope): Promise<SandboxInfo> {
 
 export function describeWorker(
   scope: Pick<Scope, "origin">,
-  { worker: { id, name }, access }: Started,
+  { worker: { id, name }, access }: StartedWorker,
 ): WorkerInfo {
   const info = wholeOf<ProtocolInfo>(
     PROTOCOLS.map((protocol) => [protocol, access.get(protocol.name)?.info]),

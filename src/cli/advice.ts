@@ -22,10 +22,10 @@ interface CommandWriter {
   atLocation: (...words: string[]) => string;
 }
 
-type Adviser = (facts: Required<ErrorDetails> & CommandWriter & { command: string }) => string;
+type AdviceWriter = (facts: Required<ErrorDetails> & CommandWriter & { command: string }) => string;
 
 // prettier-ignore
-const ADVICE: Partial<Record<ErrorReason | ControlError["code"], Adviser>> = {
+const ADVICE: Partial<Record<ErrorReason | ControlError["code"], AdviceWriter>> = {
   "no-such-queue": ({ command, queue, onServer, atLocation }) =>
     `${command === "delete" ? "" : `${atLocation("create", queue)} creates it, and `}${onServer("ls")} lists the queues.`,
   "queue-exists": ({ queue, atLocation }) => `--skip-existing passes over it, and ${atLocation("delete", queue)} deletes it.`,

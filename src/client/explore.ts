@@ -1,5 +1,5 @@
 // The library as a client of the search: each run has a server of its own in this process.
-import type { Stage } from "../kit/explore/run";
+import type { RunEnvironment } from "../kit/explore/run";
 import { Search } from "../kit/explore/search";
 import type { Exploration, SearchOptions } from "../kit/explore/types";
 import type { EmulatorOptions } from "../options";
@@ -27,10 +27,10 @@ export async function explore(
   const { maxFaults, maxRuns, effects, timeout, replay, onProgress, timers, ...options } = given;
   if (timers !== undefined) checkFakeTimers(timers);
   const asyncNames = new Set<string>();
-  const openStage = (): Promise<Stage> =>
-    serverStage(options, (server, over) => play(scenario, server, over, { timers, asyncNames }));
+  const openEnvironment = (): Promise<RunEnvironment> =>
+    serverEnvironment(options, (server, over) => runScenario(scenario, server, over, { timers, asyncNames }));
   const search = new Search(
-    openStage,
+    openEnvironment,
     { maxFaults, maxRuns, effects, timeout, replay, onProgress },
     "javascript",
   );
@@ -39,44 +39,44 @@ export async function explore(
 }
 
 /** A run of a scenario that has begun. */
-export interface Playing {
+export interface RunningScenario {
   finished: Promise<unknown>;
   /** Called before its server stops. */
   end?(): Promise<void>;
 }
 
-export async function serverStage(
+export async function serverEnvironment(
   options: EmulatorOptions,
-  begin: (server: Server, over: AbortSignal) => Playing,
-): Promise<Stage & { server: Server }> {
+  begin: (server: Server, over: AbortSignal) => RunningScenario,
+): Promise<RunEnvironment & { server: Server }> {
   if (options.location !== undefined)
     throw new UsageError("Each run needs a fresh emulator, so it cannot have a location.");
   const server = await startServer(options);
   const { enabled, sandboxes } = await server.loadControl();
   const over = new AbortController();
-  let playing: Playing | undefined;
+  let running: RunningScenario | undefined;
   return {
     server,
     sandbox: server.main,
     protocols: enabled,
-    play(follow) {
+    runScenario(follow) {
       sandboxes.onCreated = follow;
-      return (playing = begin(server, over.signal)).finished;
+      return (running = begin(server, over.signal)).finished;
     },
     async close() {
       over.abort();
-      await playing?.end?.();
+      await running?.end?.();
       await server.stop();
     },
   };
 }
 
-function play(
+function runScenario(
   scenario: Scenario,
   server: Server,
   over: AbortSignal,
   { timers, asyncNames }: { timers: FakeTimers | undefined; asyncNames: Set<string> },
-): Playing {
+): RunningScenario {
   const hosts: WorkerHost<ClientSettings>[] = [];
   const emulator = handleOfServer(server, (host) => {
     hosts.push(host);

@@ -32,8 +32,8 @@ export interface Cause {
   readonly operation: string;
   request: number | undefined;
   fault: { id: string; effect: string } | undefined;
-  /** The same for all the attempts of one call. Known only while faults are possible. */
-  sdkCall: { readonly hasLostReply: boolean } | undefined;
+  /** The same for all the attempts of one call. Known only where a retry is possible. */
+  sdkCall: { readonly hasLostReply: boolean; firstRequest?: number } | undefined;
   /** For a send to a poison queue: the receive that had the same request id. */
   poll: number | undefined;
 }

@@ -47,7 +47,7 @@ export class Kit implements RequestHooks {
   }
 
   beforeCall(context: RequestContext): Promise<void> | void {
-    const scheduled = andThen(this.gate.opened, () => this.workers?.beforeCall(context));
+    const scheduled = andThen(this.gate.opened, () => this.workers?.calls.beforeCall(context));
     return andThen(scheduled, () => {
       context.isAdmitted = true;
       this.sandbox.requests++;
@@ -64,10 +64,12 @@ export class Kit implements RequestHooks {
 
   beforeReply(context: RequestContext, answered: Outcome): Outcome | Promise<Outcome> {
     const injector = context.faults as Injector | undefined;
+    if (!injector && context.isAuthorized)
+      context.cause.sdkCall = this.retries.judgeAnswered(context, answered);
     return andThen(injector?.beforeReply(answered) ?? answered, (outcome) => {
       if (context.isAdmitted) this.consumers.underWay--;
       if (!context.isAbandoned) this.recorder.record(context, outcome, injector?.hit);
-      return this.workers?.beforeReply(context, outcome) ?? outcome;
+      return this.workers?.calls.beforeReply(context, outcome) ?? outcome;
     });
   }
 

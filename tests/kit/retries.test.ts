@@ -28,6 +28,21 @@ async function callWithRetries(
 
 const put = (queue: string) => ["POST", `/${queue}/messages`, messageXml("same")];
 
+test("the log names a retry's first attempt, even once the rule is gone", async () => {
+  const { emulator } = await startWithQueue();
+  const send = (id: string) =>
+    raw(emulator.url, "POST", "/orders/messages", {
+      headers: { "user-agent": DOTNET, "x-ms-client-request-id": id },
+      body: messageXml("a"),
+    });
+  await emulator.faults.add({ error: "ServerBusy" });
+  await send("first");
+  await emulator.faults.clear();
+  for (const id of ["other", "first", "first"]) await send(id);
+  const log = await emulator.requests({ operation: "PutMessage" });
+  expect(log.map(({ retryOf }) => retryOf)).toEqual([undefined, undefined, log[0].id, undefined]);
+});
+
 const SENDERS = [
   {
     sdk: "JavaScript's SDK",

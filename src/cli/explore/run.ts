@@ -1,8 +1,8 @@
 // One run of the command's search: the set-up, the workers if there are any, and then the command itself.
 import fs from "node:fs";
 import path from "node:path";
-import { serverStage } from "../../client/explore";
-import type { Ending, Stage } from "../../kit/explore/run";
+import { serverEnvironment } from "../../client/explore";
+import type { RunEnding, RunEnvironment } from "../../kit/explore/run";
 import type { Timeline } from "../../kit/history/timeline";
 import { Kit } from "../../kit/kit";
 import type { EmulatorOptions } from "../../options";
@@ -29,7 +29,7 @@ export interface RunSettings {
 export class CommandRun {
   readonly folder = fs.mkdtempSync(path.join(scratchFolder(), "run-"));
   readonly output = new Tail(OUTPUT_KEPT);
-  ending: Ending | undefined;
+  ending: RunEnding | undefined;
   error: unknown;
   server: Server | undefined;
   workers: WorkerPrograms | undefined;
@@ -42,17 +42,19 @@ export class CommandRun {
     private readonly programs: Programs,
   ) {}
 
-  /** To close the stage ends the programs. The server and the folder stay until `discard`. */
-  async open(): Promise<Stage> {
+  /** Closing it ends the programs. The server and the folder stay until `discard`. */
+  async open(): Promise<RunEnvironment> {
     const { options, setup } = this.settings;
-    const stage = await serverStage(options, (server) => ({ finished: this.play(server) }));
-    this.server = stage.server;
-    if (setup !== undefined) await this.setUp(setup, stage.server);
+    const environment = await serverEnvironment(options, (server) => ({
+      finished: this.runScenario(server),
+    }));
+    this.server = environment.server;
+    if (setup !== undefined) await this.setUp(setup, environment.server);
     return {
-      ...stage,
-      play: (follow) =>
-        stage
-          .play((sandbox) => {
+      ...environment,
+      runScenario: (follow) =>
+        environment
+          .runScenario((sandbox) => {
             follow(sandbox);
             this.timelines.push(Kit.of(sandbox).recorder.timeline!);
           })
@@ -63,7 +65,7 @@ export class CommandRun {
       close: async (ending) => {
         this.ending = ending;
         this.workers?.finish();
-        (await stage.server.loadControl()).sandboxes.onCreated = undefined;
+        (await environment.server.loadControl()).sandboxes.onCreated = undefined;
         await this.programs.killAll();
       },
     };
@@ -93,7 +95,7 @@ export class CommandRun {
     throw new CannotRunError(`--setup "${command}" ${what}.`, output.text);
   }
 
-  private async play(server: Server): Promise<void> {
+  private async runScenario(server: Server): Promise<void> {
     const { command, workers } = this.settings;
     if (workers.length > 0) {
       this.workers = new WorkerPrograms(server, this.programs, this.variables);

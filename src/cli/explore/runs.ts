@@ -1,5 +1,5 @@
 // The runs of one search, of which the latest failures are kept: the report is of one of them.
-import type { Stage } from "../../kit/explore/run";
+import type { RunEnvironment } from "../../kit/explore/run";
 import type { ExploreError } from "../../kit/explore/types";
 import type { EmulatorOptions } from "../../options";
 import { CannotRunError } from "./program";
@@ -20,7 +20,7 @@ export class Runs {
     private readonly staysOpen: boolean,
   ) {}
 
-  async next(): Promise<Stage> {
+  async next(): Promise<RunEnvironment> {
     const { latest, failures, settings } = this;
     if (latest?.error instanceof CannotRunError) throw latest.error;
     if (latest && latest.ending !== "passed") failures.push(latest);

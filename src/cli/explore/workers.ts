@@ -1,7 +1,7 @@
 // The programs of --worker, for the length of one run.
 import { constants } from "node:os";
 import type { WorkerInfo } from "../../api/schemas";
-import { type Start, Supervisor } from "../../client/workers/supervisor";
+import { type RunningWorker, Supervisor } from "../../client/workers/supervisor";
 import { Kit } from "../../kit/kit";
 import { poolOf } from "../../kit/workers/operations";
 import type { Server } from "../../server";
@@ -51,7 +51,7 @@ export class WorkerPrograms {
   /** Starts a worker for each command, and resolves when they have settled. They go on running. */
   async settle(commands: string[]): Promise<void> {
     const { transport } = this.server;
-    poolOf(Kit.of(this.server.main)).mayCrashAtReply = true;
+    poolOf(Kit.of(this.server.main)).calls.mayCrashAtReply = true;
     const added = await transport.call("addWorkers", { count: commands.length });
     const supervised = added.map((first, index) => {
       const slot = {
@@ -72,7 +72,7 @@ export class WorkerPrograms {
     this.supervisor.isOver = true;
   }
 
-  private begin(info: WorkerInfo, slot: Slot): Start {
+  private begin(info: WorkerInfo, slot: Slot): RunningWorker {
     const { command, output } = slot;
     const worker = poolOf(Kit.of(this.server.main)).find(info.id);
     const env = { ...DEFAULT_VARIABLES, ...environmentFor(this.server, info), ...this.variables };

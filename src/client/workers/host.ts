@@ -11,7 +11,7 @@ import { intercept } from "./interception";
 import { ProcessProbe } from "./probe";
 import { outsideWorkers, WorkerProcess } from "./process";
 import { StepReporter } from "./steps";
-import { type Start, Supervisor } from "./supervisor";
+import { type RunningWorker, Supervisor } from "./supervisor";
 import { watched } from "./watch";
 
 /** What a worker has besides its client settings. */
@@ -50,7 +50,7 @@ export class WorkerHost<Settings extends object> {
   /** The explorer keeps it from run to run. */
   asyncNames = new Set<string>();
   private readonly groups = new Set<RunningWorkers>();
-  private readonly starts = new Set<Start>();
+  private readonly starts = new Set<RunningWorker>();
   private registered: Promise<unknown> = Promise.resolve();
   private readonly supervisor: Supervisor;
 
@@ -83,7 +83,7 @@ export class WorkerHost<Settings extends object> {
     const running = outsideWorkers(async () => {
       const release = intercept();
       try {
-        const begin = (info: WorkerInfo): Start => this.begin(info, run);
+        const begin = (info: WorkerInfo): RunningWorker => this.begin(info, run);
         await Promise.all(
           (await added)[1].map((info) => this.supervisor.supervise(info, begin, stopping.promise)),
         );
@@ -118,7 +118,7 @@ export class WorkerHost<Settings extends object> {
     for (const start of starts) start.end();
   }
 
-  private begin(info: WorkerInfo, run: StartFunction<Settings & WorkerControls>): Start {
+  private begin(info: WorkerInfo, run: StartFunction<Settings & WorkerControls>): RunningWorker {
     const { id, name } = info;
     const { promise: ended, resolve } = deferred<string | undefined>();
     const end = (error?: string): void => {

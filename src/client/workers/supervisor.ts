@@ -9,7 +9,7 @@ import type { Transport } from "../transport";
 const GRACE_MS = 2 * SECOND;
 
 /** One start of a worker. */
-export interface Start {
+export interface RunningWorker {
   /** Tells it to stop. The server holds its call back until this has resolved. */
   shutDown(): Promise<void> | void;
   /** Resolves with the error that it died of, if any. */
@@ -26,10 +26,10 @@ export class Supervisor {
   /** Starts it again for as long as the server gives it a next start. `stopping` stops it for good. */
   async supervise(
     first: WorkerInfo,
-    begin: (info: WorkerInfo) => Start,
+    begin: (info: WorkerInfo) => RunningWorker,
     stopping?: Promise<void>,
   ): Promise<void> {
-    let current: { id: string; start: Start } | undefined;
+    let current: { id: string; start: RunningWorker } | undefined;
     let grace: NodeJS.Timeout | undefined;
     let isStopping = false;
     const stop = (): void => {
@@ -58,7 +58,7 @@ export class Supervisor {
     this.transport.call("reportWorker", report).catch(() => {});
   }
 
-  private async obey(id: string, start: Start): Promise<void> {
+  private async obey(id: string, start: RunningWorker): Promise<void> {
     try {
       const { order } = await this.transport.call("waitForOrder", { id });
       if (order === "shutdown") {

@@ -6,7 +6,7 @@ import { type QueuesByKey, STATES } from "../connection";
 import { number } from "../text";
 
 /** Its name is also its colour's class. A value is undefined where it is not known. */
-type Series = [name: string, values: (number | undefined)[]];
+type ChartSeries = [name: string, values: (number | undefined)[]];
 
 const HEIGHT = 100;
 /** The chart widens from this as samples come, so that it is not a sliver at first. */
@@ -55,7 +55,15 @@ export function Charts({ present, queueKey }: { present: QueuesByKey; queueKey?:
 }
 
 /** `ages` are in seconds, one for each value. */
-function Chart({ title, ages, series }: { title: string; ages: number[]; series: Series[] }): JSX.Element {
+function Chart({
+  title,
+  ages,
+  series,
+}: {
+  title: string;
+  ages: number[];
+  series: ChartSeries[];
+}): JSX.Element {
   const top = roundUp(Math.max(1, ...series.flatMap(([, values]) => values.map((value) => value ?? 0))));
   const seconds = Math.max(MIN_SECONDS, Math.round(ages[0]!));
   const pointOf = (value: number, index: number): string =>
@@ -101,7 +109,7 @@ function sum(queues: Iterable<QueueInfo | undefined>): Record<string, number> {
 }
 
 /** The runs of known values, each as a line's points. */
-function linesOf(values: Series[1], pointOf: (value: number, index: number) => string): string[] {
+function linesOf(values: ChartSeries[1], pointOf: (value: number, index: number) => string): string[] {
   const lines: string[][] = [[]];
   values.forEach((value, index) =>
     value === undefined ? lines.push([]) : lines.at(-1)!.push(pointOf(value, index)),

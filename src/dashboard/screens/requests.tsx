@@ -148,16 +148,12 @@ function TransactionCounts({ total, emptyPolls, emptyPollShare, operations }: Tr
   );
 }
 
-/** The attempts of each call, the latest call first. A request that follows a success is a new call, whatever its id. */
+/** The attempts of each call, the latest call first. */
 function groupRetries(requests: RequestInfo[]): RequestInfo[][] {
-  const calls: RequestInfo[][] = [];
-  const failing = new Map<string, RequestInfo[]>();
+  const calls = new Map<number, RequestInfo[]>();
   for (const request of requests) {
-    const key = `${request.callId} ${request.operation} ${request.queue}`;
-    const attempts = failing.get(key) ?? [];
-    if (attempts.push(request) === 1) calls.push(attempts);
-    if (request.callId && request.outcome !== "OK") failing.set(key, attempts);
-    else failing.delete(key);
+    const first = request.retryOf ?? request.id;
+    calls.set(first, [...(calls.get(first) ?? []), request]);
   }
-  return calls.reverse();
+  return [...calls.values()].reverse();
 }

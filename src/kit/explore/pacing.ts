@@ -1,20 +1,20 @@
 // Runs a plan as quickly as its workers allow, and makes sure that a failure is not the fault of our haste.
 import { CAREFUL_CALM_MS } from "../workers/clock-skipper";
 import type { PatienceLevel } from "../workers/patience";
-import type { Pace, Run } from "./run";
+import type { RunPace, Run } from "./run";
 import type { PlannedFault } from "./types";
 
 /** For a client that is no worker of ours, and seems to have lost a message to a skip. */
 const PATIENT_CALM_MS = 4000;
 const MIN_CALM_MS = 20;
 
-export interface Verdict {
+export interface ConfirmedRun {
   run: Run;
   /** Set if the same plan at the same pace both failed, as `run` did, and passed. */
   isUnrepeatable?: boolean;
 }
 
-export class Pacer {
+export class RunPacer {
   private level: PatienceLevel = "quick";
   /** Whether more patience may still keep the clock from taking a message that a worker is at work on. */
   private mayJudgeBetter = true;
@@ -22,7 +22,7 @@ export class Pacer {
   /** For the runs whose failure is reported. */
   private carefulMs = CAREFUL_CALM_MS;
 
-  constructor(private readonly runAt: (plan: PlannedFault[], pace: Pace) => Promise<Run>) {}
+  constructor(private readonly runAt: (plan: PlannedFault[], pace: RunPace) => Promise<Run>) {}
 
   quickly(plan: PlannedFault[]): Promise<Run> {
     return this.runAt(plan, { level: this.level, calmMs: this.calmMs });
@@ -50,7 +50,7 @@ export class Pacer {
   }
 
   /** Gives a run that can be trusted in place of one that may have been too quick, and slows down if it was. */
-  async confirm(run: Run, plan: PlannedFault[]): Promise<Verdict> {
+  async confirm(run: Run, plan: PlannedFault[]): Promise<ConfirmedRun> {
     const isDoubtful = run.ending !== "passed" || (run.hasWorkers && run.hasMisjudged && this.mayJudgeBetter);
     // More patience cannot cure a silence that no jump of the clock came before.
     if (!isDoubtful || (run.ending === "hung" && run.skips === 0 && !run.hasMisjudged)) return { run };

@@ -13,23 +13,23 @@ import { poolOf } from "../workers/operations";
 import type { PatienceLevel } from "../workers/patience";
 import type { WorkerPool } from "../workers/pool";
 import { describeLeftovers, describeWait } from "../workers/wording";
-import { Director, type SeenPoint } from "./director";
+import { PlanExecutor, type SeenPoint } from "./plan-executor";
 import type { PlannedFault } from "./types";
 
 /** Where one run takes place. Each client of the search has its own way to make one. */
-export interface Stage {
+export interface RunEnvironment {
   sandbox: Sandbox;
   protocols: EnabledProtocol[];
   /** Runs the scenario, and rejects if that fails. `follow` takes any further sandbox that the scenario makes. */
-  play(follow: (sandbox: Sandbox) => void): Promise<unknown>;
+  runScenario(follow: (sandbox: Sandbox) => void): Promise<unknown>;
   /** The scenario may still be running. */
-  close(ending: Ending): Promise<void>;
+  close(ending: RunEnding): Promise<void>;
 }
 
-export type Ending = "passed" | "failed" | "hung";
+export type RunEnding = "passed" | "failed" | "hung";
 
 /** How long a run waits before it takes a worker to have finished. */
-export interface Pace {
+export interface RunPace {
   /** For workers of ours. */
   level: PatienceLevel;
   /** For other clients: how long one that polls on may be silent about a message before its lease is skipped. */
@@ -40,7 +40,7 @@ export interface Run {
   /** The faults that happened, and those whose calls never came. */
   faults: PlannedFault[];
   missed: PlannedFault[];
-  ending: Ending;
+  ending: RunEnding;
   error: unknown;
   /** For a run that hung: its limit, and what it was waiting for. */
   hang?: { limit: string; state: string };
@@ -62,7 +62,7 @@ export interface Run {
 
 export const DEFAULT_LIMITS = { idleMs: 10 * SECOND, totalMs: 2 * MINUTE };
 
-interface Followed {
+interface TrackedSandbox {
   kit: Kit;
   pool: WorkerPool;
   timeline: Timeline;
@@ -70,19 +70,19 @@ interface Followed {
 }
 
 export async function runOnce(
-  stage: Stage,
+  environment: RunEnvironment,
   plan: PlannedFault[],
-  pace: Pace,
+  pace: RunPace,
   timeoutMs: number | undefined,
 ): Promise<Run> {
-  const director = new Director(plan, stage.protocols);
-  const followed: Followed[] = [];
+  const executor = new PlanExecutor(plan, environment.protocols);
+  const followed: TrackedSandbox[] = [];
   const ended = deferred<Pick<Run, "ending" | "error" | "hang">>();
   const follow = (sandbox: Sandbox): void => {
     const kit = Kit.of(sandbox);
     const pool = poolOf(kit);
     const skipper = new ClockSkipper(kit, pace.calmMs);
-    followed.push({ kit, pool, skipper, timeline: director.follow(kit) });
+    followed.push({ kit, pool, skipper, timeline: executor.follow(kit) });
     kit.defaultWaitMs = DAY;
     pool.scheduler.patience.level = pace.level;
     pool.scheduler.isExploring = true;
@@ -94,44 +94,46 @@ export async function runOnce(
       void sandbox.engine.clock.advance(1);
     });
   };
-  follow(stage.sandbox);
-  const stopTiming = limitTime(director, followed, timeoutMs, (hang) =>
+  follow(environment.sandbox);
+  const stopTiming = limitTime(executor, followed, timeoutMs, (hang) =>
     ended.resolve({ ending: "hung", error: undefined, hang }),
   );
-  stage.play(follow).then(
+  environment.runScenario(follow).then(
     () => ended.resolve({ ending: "passed", error: undefined }),
     (error: unknown) => ended.resolve({ ending: "failed", error }),
   );
   const outcome = await ended.promise;
   stopTiming();
-  const run = { ...outcome, ...summarize(director, followed) };
+  const run = { ...outcome, ...summarize(executor, followed) };
   for (const { kit, pool, skipper } of followed) {
     void skipper.stop();
     kit.chooseFault = undefined;
     pool.killAll();
   }
-  await stage.close(outcome.ending);
+  await environment.close(outcome.ending);
   return run;
 }
 
-function summarize(director: Director, followed: Followed[]): Omit<Run, "ending" | "error"> {
-  const sum = (count: (one: Followed) => number): number =>
+function summarize(executor: PlanExecutor, followed: TrackedSandbox[]): Omit<Run, "ending" | "error"> {
+  const sum = (count: (one: TrackedSandbox) => number): number =>
     followed.reduce((total, one) => total + count(one), 0);
   const hasWorkers = followed.some(({ pool }) => pool.hasBeenUsed);
   const skips = sum(({ skipper }) => skipper.skips);
   const isAnyRefused = sum(({ kit }) => kit.recorder.history.counts.refused ?? 0) > 0;
   return {
-    faults: director.done,
-    missed: [...director.missed],
-    points: [...director.points],
+    faults: executor.done,
+    missed: [...executor.missed],
+    points: [...executor.points],
     timeline: followed.flatMap(({ timeline }) => timeline.entries),
     sent: sum(({ timeline }) => timeline.messageCount),
     hasWorkers,
-    hasWorkerCall: followed.some(({ pool }) => pool.hasSeenCall),
+    hasWorkerCall: followed.some(({ pool }) => pool.calls.hasSeenCall),
     crashes: followed.flatMap(({ pool }) => pool.crashes.map(({ error }) => error)),
-    hasLateStep: director.hasLateStep,
-    hasRenewedAgain: director.hasRenewedAgain,
-    hasMisjudged: hasWorkers ? followed.some(({ pool }) => pool.hasMisjudged) : skips > 0 && isAnyRefused,
+    hasLateStep: executor.hasLateStep,
+    hasRenewedAgain: executor.hasRenewedAgain,
+    hasMisjudged: hasWorkers
+      ? followed.some(({ pool }) => pool.calls.hasMisjudged)
+      : skips > 0 && isAnyRefused,
     skips,
     longestPauseMs: Math.max(...followed.map(({ skipper }) => skipper.longestPauseMs)),
   };
@@ -139,8 +141,8 @@ function summarize(director: Director, followed: Followed[]): Omit<Run, "ending"
 
 /** Returns the way to stop. */
 function limitTime(
-  director: Director,
-  followed: Followed[],
+  executor: PlanExecutor,
+  followed: TrackedSandbox[],
   timeoutMs: number | undefined,
   onHang: (hang: NonNullable<Run["hang"]>) => void,
 ): () => void {
@@ -149,7 +151,7 @@ function limitTime(
   const check = (): void => {
     // A worker that is known to be asleep has its sleep on top.
     const sleepMs = Math.max(...followed.map(({ pool }) => pool.scheduler.longestSleepMs));
-    const idleUntil = timeoutMs === undefined ? director.progressAt + idleMs + sleepMs : Infinity;
+    const idleUntil = timeoutMs === undefined ? executor.progressAt + idleMs + sleepMs : Infinity;
     const leftMs = Math.min(deadline, idleUntil) - realNow();
     if (leftMs > 0) return void (timer = setTimeout(check, leftMs));
     const limit =

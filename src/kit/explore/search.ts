@@ -11,10 +11,10 @@ import { plural } from "../../util/plural";
 import { DAY } from "../../util/units";
 import { CoverageTracker } from "./coverage";
 import { EFFECTS } from "./effects";
-import { Pacer } from "./pacing";
+import { RunPacer } from "./pacing";
 import { describeFault, fromReplay, keyOf, toReplay } from "./plans";
 import { type ClientKind, CLIENTS, Reporter } from "./report";
-import { type Pace, type Run, runOnce, type Stage } from "./run";
+import { type RunPace, type Run, runOnce, type RunEnvironment } from "./run";
 import { type Effect, EFFECT_NAMES, type Exploration, type PlannedFault, type SearchOptions } from "./types";
 
 /** Runs with workers of ours are quicker, and have more that can go wrong. */
@@ -29,7 +29,7 @@ export class Search {
   private readonly effects: readonly Effect[];
   private readonly timeoutMs: number | undefined;
   private readonly replay: PlannedFault[] | undefined;
-  private readonly pacer = new Pacer((plan, pace) => this.run(plan, pace));
+  private readonly pacer = new RunPacer((plan, pace) => this.run(plan, pace));
   private readonly reporter: Reporter;
   private readonly coverage: CoverageTracker;
   private readonly waiting: PlannedFault[][] = [];
@@ -40,7 +40,7 @@ export class Search {
 
   /** Throws if an option is wrong. */
   constructor(
-    private readonly openStage: () => Promise<Stage>,
+    private readonly openEnvironment: () => Promise<RunEnvironment>,
     private readonly options: SearchOptions,
     client: ClientKind,
   ) {
@@ -181,11 +181,11 @@ export class Search {
     if (faults < (this.untried?.faults ?? Infinity)) this.untried = { faults, reason };
   }
 
-  private async run(plan: PlannedFault[], pace: Pace): Promise<Run> {
+  private async run(plan: PlannedFault[], pace: RunPace): Promise<Run> {
     let run: Run;
     // Its host now knows to ask before that step, so the faults can be given their true places.
     for (let tries = 1; ; tries++) {
-      run = await runOnce(await this.openStage(), plan, pace, this.timeoutMs);
+      run = await runOnce(await this.openEnvironment(), plan, pace, this.timeoutMs);
       this.runs++;
       this.options.onProgress?.({ runs: this.runs, waiting: this.waiting.length });
       if (!run.hasLateStep || plan.length === 0 || tries === TRIES_PER_PLAN) break;

@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import type { Outcome } from "../../sandbox/outcome";
+import type { RequestContext } from "../../sandbox/request-context";
 import { readMessageRefs, type RequestTarget } from "../../sandbox/request-target";
 import type { WorkerIdentity } from "../../sandbox/sandbox";
 
@@ -9,6 +10,8 @@ export interface SdkCall {
   readonly hasId: boolean;
   attempts: number;
   hasLostReply: boolean;
+  /** The id of its first attempt in the request log. */
+  firstRequest?: number;
 }
 
 /** What an SDK that changes its request id makes by default. */
@@ -37,6 +40,14 @@ export class Retries {
     if (call.hasId ? isUnanswered || status >= 400 : isUnanswered && call.attempts < ATTEMPTS_WITHOUT_ID)
       this.keep(call);
     else if (this.open.get(call.key) === call) this.open.delete(call.key);
+  }
+
+  /** For a request that no fault could hit. It costs nothing until the server has failed a call, as when it throttles. */
+  judgeAnswered({ target, worker, connection }: RequestContext, outcome: Outcome): SdkCall | undefined {
+    if (this.open.size === 0 && outcome.status < 500) return undefined;
+    const call = this.begin(target, worker);
+    this.end(call, outcome, connection.isGone);
+    return call;
   }
 
   private keep(call: SdkCall): void {

@@ -50,7 +50,7 @@ export class RequestLog {
 
   /** Returns its id. */
   record(
-    { client, worker }: Cause,
+    { client, worker, sdkCall }: Cause,
     target: RequestTarget,
     result: Outcome,
     fault: string | undefined,
@@ -68,6 +68,7 @@ export class RequestLog {
       operation,
       queue: detach(shorten(target.queue, 100)),
       callId: target.callId.length > 100 ? "" : target.callId,
+      retryOf: sdkCall?.firstRequest,
       status,
       outcome,
       reason: reason && detach(shorten(reason, 600)),
@@ -75,6 +76,7 @@ export class RequestLog {
       messageIds: messageIds.length > 0 ? messageIds : undefined,
       fault,
     };
+    if (sdkCall) sdkCall.firstRequest ??= entry.id;
     this.requests.add(entry);
     if (outcome !== "OK") this.refusals.add(entry);
 

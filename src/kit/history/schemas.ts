@@ -143,6 +143,8 @@ export const requestInfo = s.object(
   {
     /** Its name, if it was a worker that the test started. */
     worker: s.string,
+    /** For a retry: the id of its call's first attempt. */
+    retryOf: s.count,
     reason: s.string,
     messages: s.count,
     /** Those that it sent, was given, changed or tried to. */

@@ -7,7 +7,7 @@ import { PollRate } from "../history/poll-rate";
 export const LEFT_ALONE_MS = 200;
 
 /** How one queue is being read. Times are real. */
-export interface Reading {
+export interface QueueReadState {
   readAt: number;
   /** Between its last two polls. */
   gapMs: number;
@@ -18,7 +18,7 @@ export interface Reading {
 
 /** Who is at work in a realm, for whoever must not move the clock before they are done. */
 export class ConsumerActivity {
-  readonly byQueue = new Map<Queue, Reading>();
+  readonly byQueue = new Map<Queue, QueueReadState>();
   /** Requests that have been admitted and not answered. */
   underWay = 0;
   /** The requests that sent, were given or named a message. */
@@ -55,7 +55,7 @@ export class ConsumerActivity {
     for (const reading of this.byQueue.values()) reading.emptyAt &&= "outdated";
   }
 
-  private readingOf(queue: Queue): Reading {
+  private readingOf(queue: Queue): QueueReadState {
     let reading = this.byQueue.get(queue);
     if (!reading) {
       reading = { readAt: realNow(), gapMs: 0, emptyAt: undefined, polls: new PollRate() };

@@ -1,7 +1,7 @@
 import type { Queue } from "../../engine/queue";
 import { realNow } from "../../util/real-time";
 import { SECOND } from "../../util/units";
-import type { ConsumerActivity, Reading } from "./consumer-activity";
+import type { ConsumerActivity, QueueReadState } from "./consumer-activity";
 
 export const LOOK_EVERY_MS = 2;
 /** A longer gap between two looks means that this process was busy, and so perhaps was a worker in it. */
@@ -38,14 +38,14 @@ export class IdleDetector {
     return !isBusy && !this.readQueues().some((queue) => isReaderDue(queue, byQueue.get(queue)!));
   }
 
-  private isRead(queue: Queue, { readAt, gapMs }: Reading): boolean {
+  private isRead(queue: Queue, { readAt, gapMs }: QueueReadState): boolean {
     const patienceMs = Math.max(this.patienceMs, Math.min(2 * gapMs, MAX_LEARNED_PATIENCE_MS));
     return queue.waiters.size > 0 || realNow() - readAt < patienceMs;
   }
 }
 
 /** One that was given messages is still at work on them until it polls again. */
-function isReaderDue(queue: Queue, { emptyAt }: Reading): boolean {
+function isReaderDue(queue: Queue, { emptyAt }: QueueReadState): boolean {
   const { ready, leased } = queue.counts();
   return emptyAt === undefined ? ready + leased > 0 : ready > 0 && emptyAt !== queue.revision;
 }

@@ -10,7 +10,7 @@ import type { Kit } from "../kit";
 import { interruptionOf, type Scope } from "../scope";
 import { ClockSkipper, CAREFUL_CALM_MS } from "./clock-skipper";
 import { IdleDetector, LOOK_EVERY_MS } from "./idle-detector";
-import { type Started, WorkerPool } from "./pool";
+import { type StartedWorker, WorkerPool } from "./pool";
 import type { NewStep, StepPermit, WorkerReport } from "./schemas";
 import type { WorkerOrder } from "./worker";
 import { describeLeftovers, describeWait, NO_WORKER_CALLS } from "./wording";
@@ -27,7 +27,7 @@ export function poolOf(kit: Kit): WorkerPool {
 export async function reportWorker(
   { kit }: Scope,
   { id, event, error, text = "" }: WorkerReport,
-): Promise<Started | undefined> {
+): Promise<StartedWorker | undefined> {
   const pool = poolOf(kit);
   const worker = pool.find(id);
   if (event === "ended") return pool.replace(worker, error && shorten(error, MAX_ERROR_LENGTH));
@@ -87,7 +87,7 @@ export async function settle(scope: Scope, { timeout }: { timeout?: string }): P
     pool.hasBeenUsed ? pool.scheduler.whenIdle(resolve) : whenOthersSettle(kit, resolve),
   ];
   await promise.finally(() => undos.forEach((undo) => undo()));
-  if (pool.hasBeenUsed && !pool.hasSeenCall) throw new ControlError("Conflict", NO_WORKER_CALLS);
+  if (pool.hasBeenUsed && !pool.calls.hasSeenCall) throw new ControlError("Conflict", NO_WORKER_CALLS);
   const left = [...pool.queuesRead].filter((queue) => queue.counts().ready > 0);
   if (left.length > 0)
     throw new ControlError(

@@ -2,7 +2,8 @@
 import type { RequestContext } from "../../sandbox/request-context";
 import { ControlError } from "../../util/control-error";
 import type { StepAction, StepPermit } from "./schemas";
-import type { Gate, Worker } from "./worker";
+import type { WorkerCalls } from "./calls";
+import type { Worker } from "./worker";
 
 export interface Step {
   worker: Worker;
@@ -33,13 +34,7 @@ export interface StepObserver {
   noteStep(step: Step, fault: StepFault | undefined): (outcome: StepOutcome) => void;
 }
 
-/** What steps need of the pool of workers. */
-interface Gatekeeper {
-  pass(gate: Omit<Gate, "open">, context: RequestContext, isAgain?: boolean): Promise<boolean>;
-  noteDone(worker: Worker, name: string, key?: string): void;
-}
-
-export class Steps {
+export class WorkerSteps {
   observer: StepObserver | undefined;
   private readonly running = new Map<
     string,
@@ -47,21 +42,21 @@ export class Steps {
   >();
   private lastId = 0;
 
-  constructor(private readonly pool: Gatekeeper) {}
+  constructor(private readonly calls: WorkerCalls) {}
 
   async begin(given: Omit<Step, "isRepeat">, context: RequestContext): Promise<StepPermit> {
-    const { pool, observer } = this;
+    const { calls, observer } = this;
     const { worker, name, detail } = given;
     const id = String(++this.lastId);
     const key = `${name}(${detail})`;
-    if (!(await pool.pass({ worker, key, isStep: true }, context))) return { step: id, action: "halt" };
+    if (!(await calls.pass({ worker, key, isStep: true }, context))) return { step: id, action: "halt" };
 
     const step = { ...given, isRepeat: worker.repeats.has(key) && worker.messages.size === 0 };
     const fault = observer?.chooseFault(step);
     if (fault && !fault.action) {
       if (worker.state === "stopping") await worker.informed.promise;
       const { isOvertaken } = fault;
-      if (!(await pool.pass({ worker, key: `${key} again`, isStep: true, isOvertaken }, context, true)))
+      if (!(await calls.pass({ worker, key: `${key} again`, isStep: true, isOvertaken }, context, true)))
         return { step: id, action: "halt" };
     }
     // It may try again after its next empty poll.
@@ -69,7 +64,7 @@ export class Steps {
     this.running.set(id, { step, key, onEnd: observer?.noteStep(step, fault) });
     worker.hasActed = true;
     worker.runningSteps++;
-    pool.noteDone(worker, name);
+    calls.noteDone(worker, name);
     if (!fault?.action) return { step: id, action: "run" };
     return {
       step: id,
@@ -85,6 +80,6 @@ export class Steps {
     this.running.delete(id);
     step.worker.runningSteps--;
     onEnd?.(outcome);
-    this.pool.noteDone(step.worker, step.name, outcome.error === undefined ? key : undefined);
+    this.calls.noteDone(step.worker, step.name, outcome.error === undefined ? key : undefined);
   }
 }

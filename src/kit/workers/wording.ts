@@ -14,7 +14,7 @@ export const NO_WORKER_CALLS =
 export function describeWait(pool: WorkerPool, consumers: ConsumerActivity): string {
   const left = describeLeftovers(pool.hasBeenUsed ? [...pool.queuesRead] : [...consumers.byQueue.keys()]);
   if (!pool.hasBeenUsed) return consumers.byQueue.size > 0 ? left : "Nobody has polled any queue.";
-  if (!pool.hasSeenCall) return NO_WORKER_CALLS;
+  if (!pool.calls.hasSeenCall) return NO_WORKER_CALLS;
   const worker = pool.scheduler.wait?.worker;
   if (!worker) return left;
   const { name, last, runningSteps, hasCalled } = worker;

@@ -19,32 +19,32 @@ import {
 import { normalizeRedriveAllowPolicy, normalizeRedrivePolicy } from "./redrive";
 
 /** Gives the value as it is stored, or undefined if it is not acceptable. */
-type Normalize = (value: string) => string | undefined;
+type SettingNormalizer = (value: string) => string | undefined;
 
 const MAX_POLICY_BYTES = 20 * KIB;
 const MAX_POLICY_DEPTH = 32;
 
 const range =
-  (minimum: number, maximum: number): Normalize =>
+  (minimum: number, maximum: number): SettingNormalizer =>
   (value) =>
     /^\d+$/.test(value) && Number(value) >= minimum && Number(value) <= maximum
       ? String(Number(value))
       : undefined;
 const oneOf =
-  (...choices: string[]): Normalize =>
+  (...choices: string[]): SettingNormalizer =>
   (value) =>
     choices.find((choice) => choice.toLowerCase() === value.toLowerCase());
 const flag = oneOf("true", "false");
-const text: Normalize = (value) =>
+const text: SettingNormalizer = (value) =>
   value.length <= MAX_POLICY_BYTES && !firstIllegalCharacter(value) ? value : undefined;
-const jsonObject: Normalize = (value) =>
+const jsonObject: SettingNormalizer = (value) =>
   value === "" ||
   (text(value) && measureJson(Buffer.from(value)).depth <= MAX_POLICY_DEPTH && parseObject(value))
     ? value
     : undefined;
 
 /** An empty value removes a setting that allows one. */
-const RULES: Record<string, Normalize> = {
+const RULES: Record<string, SettingNormalizer> = {
   DelaySeconds: range(0, MAX_DELAY_SECONDS),
   MaximumMessageSize: range(KIB, MAX_MESSAGE_BYTES),
   MessageRetentionPeriod: range(60, 1_209_600),

@@ -29,7 +29,7 @@ const MAX_USEFUL_DELIVERIES = 10;
 
 const NO_EFFECT = { rule: undefined, hitsRetries: undefined };
 
-export class Director {
+export class PlanExecutor {
   readonly points: SeenPoint[] = [];
   /** The plan's faults that have happened, and those still to come. */
   readonly done: PlannedFault[] = [];
@@ -82,7 +82,7 @@ export class Director {
     const hit = rule && { id: effect!, rule: rule(adapter) };
     this.forRetries.set(sdkCall, hitsRetries && hit);
     if (effect && worker) applyToWorker(kit, effect, worker, timeline.describeCall(context), timeline);
-    if (worker && poolOf(kit).mayCrashAtReply) this.atReply(kit, call, effect === undefined, timeline);
+    if (worker && poolOf(kit).calls.mayCrashAtReply) this.atReply(kit, call, effect === undefined, timeline);
     if (!worker?.isDead) return hit;
     context.isAbandoned = true;
     throw new Failure("injected", "");
@@ -91,12 +91,12 @@ export class Director {
   /** It is counted even if its call has a fault, so that it has the same number as that call. */
   private atReply(kit: Kit, { context }: MessageCall, isFree: boolean, timeline: Timeline): void {
     const { protocol, operation, queue } = context.target;
-    const { scheduler, atReply } = poolOf(kit);
+    const { scheduler, calls } = poolOf(kit);
     const worker = context.worker as Worker;
     const name = { protocol, operation: operation + REPLY_SUFFIX, queue };
     if (!this.reach(name, { worker, scheduler }, isFree ? ["crash"] : [])) return;
     const point = `the reply to ${timeline.describeCall(context)}`;
-    atReply.set(context, () => applyToWorker(kit, "crash", worker, point, timeline));
+    calls.atReply.set(context, () => applyToWorker(kit, "crash", worker, point, timeline));
   }
 
   private atStep(

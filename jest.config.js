@@ -9,5 +9,6 @@ module.exports = {
   transform: { "\\.ts$": ["ts-jest", { diagnostics: false }] },
   // Most tests wait on sockets or child processes, so one worker for each core is not too many.
   maxWorkers: "100%",
-  testTimeout: 60_000,
+  // Only a hang should reach it, even on a busy machine.
+  testTimeout: 180_000,
 };

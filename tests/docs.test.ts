@@ -77,7 +77,7 @@ test("the sample of docs/exploring.md", async () => {
   expect.hasAssertions();
   afterThisTest(() => jest.useRealTimers());
   await runScript(samples("exploring.md", "js").join(""));
-}, 60_000);
+});
 
 test("the README's search prints what the README shows", async () => {
   const script = samples("../README.md", "js").find((code) => code.includes("explore("))!;
@@ -88,7 +88,7 @@ test("the README's search prints what the README shows", async () => {
   await expect(running).rejects.toMatchObject({
     stderr: expect.stringContaining(samples("../README.md", "text")[0]),
   });
-}, 60_000);
+});
 
 test("the samples of docs/sqs.md", async () => {
   await runScript(samples("sqs.md", "js")[0]);

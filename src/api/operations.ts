@@ -39,6 +39,7 @@ import { findings } from "../kit/history/findings";
 import { getMessage, getQueue, getQueueSettings, listMessages, listQueues } from "../kit/queues/inspect";
 import * as change from "../kit/queues/change";
 import { holdRequests, runClock } from "../kit/clock/run";
+import { removeTimer, setTimer, waitForTimer } from "../kit/clock/timers";
 import { type Scope, whenStored } from "../kit/scope";
 import { createSandbox, deleteSandbox, describeWorker, getInfo } from "./server-info";
 import { getPostmortem } from "../kit/history/postmortem";
@@ -94,6 +95,10 @@ export const OPERATIONS = {
   freezeClock: define(none, clockInfo, (scope) => clock.changeClock(scope, (it) => it.freeze())),
   resumeClock: define(none, clockInfo, (scope) => clock.changeClock(scope, (it) => it.resume())),
   returnToRealTime: define(none, clockInfo, (scope) => clock.changeClock(scope, (it) => it.toRealTime())),
+
+  setTimer: define(s.object({ delay: s.duration }, { worker: s.string }), id, setTimer),
+  waitForTimer: define(id, done, waitForTimer),
+  removeTimer: define(id, done, removeTimer),
 
   listFaults: define(none, s.listOf(faultInfo), ({ kit }) => kit.faults.list()),
   addFault: define(

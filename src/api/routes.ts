@@ -20,6 +20,10 @@ export const ROUTES = {
     "Go back to real time. Messages keep what is left of their times",
   ],
 
+  setTimer: ["POST", "/clock/timers", "Set a timer on message time"],
+  waitForTimer: ["GET", "/clock/timers/:id", "Wait until a timer is due. Hanging up removes it"],
+  removeTimer: ["DELETE", "/clock/timers/:id", "Cancel a timer, or say that its callback has run"],
+
   listFaults: ["GET", "/faults", "The fault rules, with their hits"],
   addFault: ["POST", "/faults", "Add a fault rule"],
   clearFaults: ["DELETE", "/faults", "Remove all fault rules"],

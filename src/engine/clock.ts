@@ -12,8 +12,8 @@ export interface ClockState {
   frozen: boolean;
 }
 
-/** A step of a service's own work, such as a move between queues, or the end of a fault rule or a pause. */
-export type TimedStep = "task" | "fault-ended" | "resumed";
+/** A step of a service's own work, such as a move between queues, the end of a fault rule or a pause, or a client's timer. */
+export type TimedStep = "task" | "fault-ended" | "resumed" | "timer";
 
 export interface Alarm {
   readonly time: number;
@@ -42,6 +42,7 @@ export class Clock {
   private state = { ...SYSTEM_TIME };
   private readonly alarms = new BTree<Alarm, undefined>([], (a, b) => a.time - b.time || a.order - b.order);
   private readonly timedSteps = new Set<Alarm>();
+  private readonly pauses = new Set<Promise<void>>();
   private alarmsSet = 0;
   private isAtOneInstant = false;
   /** Grows at a reset, a stop or a return to real time, which ends an advance that is under way. */
@@ -93,6 +94,7 @@ export class Clock {
   async advance(durationMs: number): Promise<void> {
     const { epoch } = this;
     let remainingMs = durationMs;
+    if (this.pauses.size > 0) await Promise.all(this.pauses);
     do {
       const stepMs = Math.max(
         0,
@@ -102,7 +104,14 @@ export class Clock {
       this.state.offsetMs += stepMs;
       remainingMs -= stepMs;
       await this.ringDue();
+      while (this.pauses.size > 0) await Promise.all(this.pauses);
     } while (remainingMs > 0 && epoch === this.epoch);
+  }
+
+  /** For an alarm whose work is done elsewhere. Requests are served meanwhile, which they are not while one rings. */
+  pauseAdvance(until: Promise<void>): void {
+    const pause = until.finally(() => this.pauses.delete(pause));
+    this.pauses.add(pause);
   }
 
   nextTimedStep(): Alarm | undefined {

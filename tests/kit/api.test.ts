@@ -43,13 +43,15 @@ test("every operation in the OpenAPI description answers as it says", async () =
   await check("POST", "/clock/run", { duration: "1s", patience: "1ms" });
   for (const action of ["hold", "freeze", "resume", "real", "next"]) await check("POST", `/clock/${action}`);
   for (const path of Object.keys(paths))
-    if (paths[path].get && !/events|drained|settled|order$|watch/.test(path))
+    if (paths[path].get && !/events|drained|settled|order$|watch|timers/.test(path))
       await check("GET", path, undefined, messageId);
   await check("POST", "/queues/{queue}/messages/{id}/end-lease", undefined, messageId);
   await check("DELETE", "/queues/{queue}/messages/{id}", undefined, messageId);
   await check("POST", "/queues/{queue}/kick");
   await check("POST", "/queues/{queue}/move", { to: "other" });
   await check("GET", "/queues/{queue}/drained");
+  const timer = await check("POST", "/clock/timers", { delay: "0ms" });
+  for (const method of ["GET", "DELETE"]) await check(method, "/clock/timers/{id}", undefined, timer.id);
   const [worker] = await check("POST", "/workers", {});
   await check(
     "POST",

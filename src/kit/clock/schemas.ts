@@ -17,8 +17,8 @@ export type ClockInfo = s.Infer<typeof clockInfo>;
 
 export const nextEvent = s.object(
   {
-    /** A lease runs out, a delay does, a message expires, a service's own task goes on, or an outage or a pause ends. */
-    type: s.oneOf(["lapsed", "appeared", "expired", "task", "fault-ended", "resumed"]),
+    /** A lease runs out, a delay does, a message expires, a service's own task goes on, an outage or a pause ends, or a timer is due. */
+    type: s.oneOf(["lapsed", "appeared", "expired", "task", "fault-ended", "resumed", "timer"]),
     time: s.time,
     inMs: s.count,
   },

@@ -1,5 +1,6 @@
 // Runs a plan as quickly as its workers allow, and makes sure that a failure is not the fault of our haste.
 import { CAREFUL_CALM_MS } from "../workers/clock-skipper";
+import { Concurrency } from "../workers/concurrency";
 import type { PatienceLevel } from "../workers/patience";
 import type { RunPace, Run } from "./run";
 import type { PlannedFault } from "./types";
@@ -18,6 +19,7 @@ export class RunPacer {
   private level: PatienceLevel = "quick";
   /** Whether more patience may still keep the clock from taking a message that a worker is at work on. */
   private mayJudgeBetter = true;
+  private readonly concurrency = new Concurrency();
   private calmMs = CAREFUL_CALM_MS;
   /** For the runs whose failure is reported. */
   private carefulMs = CAREFUL_CALM_MS;
@@ -25,11 +27,11 @@ export class RunPacer {
   constructor(private readonly runAt: (plan: PlannedFault[], pace: RunPace) => Promise<Run>) {}
 
   quickly(plan: PlannedFault[]): Promise<Run> {
-    return this.runAt(plan, { level: this.level, calmMs: this.calmMs });
+    return this.runAt(plan, { level: this.level, calmMs: this.calmMs, concurrency: this.concurrency });
   }
 
   carefully(plan: PlannedFault[]): Promise<Run> {
-    return this.runAt(plan, { level: "persistent", calmMs: this.carefulMs });
+    return this.runAt(plan, { level: "persistent", calmMs: this.carefulMs, concurrency: this.concurrency });
   }
 
   /** A search's first run. Until a client's pace is known, a skip may take a message from one that is only slow. */
@@ -37,7 +39,11 @@ export class RunPacer {
     const run = await (isCareful ? this.carefully(plan) : this.quickly(plan));
     if (run.hasWorkers || run.skips === 0 || (run.ending === "passed" && !run.hasMisjudged)) return run;
     // A replay may be failing for its own reasons, so the pace is taken from a run with no fault.
-    const patient = await this.runAt([], { level: this.level, calmMs: PATIENT_CALM_MS });
+    const patient = await this.runAt([], {
+      level: this.level,
+      calmMs: PATIENT_CALM_MS,
+      concurrency: this.concurrency,
+    });
     if (patient.ending !== "passed" || patient.longestPauseMs < CAREFUL_CALM_MS / 2) return run;
     this.calmMs = this.carefulMs = calmFor(patient.longestPauseMs);
     return plan.length === 0 ? patient : this.carefully(plan);

@@ -9,6 +9,7 @@ import type { Timeline } from "../history/timeline";
 import { Kit } from "../kit";
 import type { EnabledProtocol } from "../scope";
 import { ClockSkipper } from "../workers/clock-skipper";
+import type { Concurrency } from "../workers/concurrency";
 import { poolOf } from "../workers/operations";
 import type { PatienceLevel } from "../workers/patience";
 import type { WorkerPool } from "../workers/pool";
@@ -34,6 +35,7 @@ export interface RunPace {
   level: PatienceLevel;
   /** For other clients: how long one that polls on may be silent about a message before its lease is skipped. */
   calmMs: number;
+  concurrency: Concurrency;
 }
 
 export interface Run {
@@ -85,6 +87,7 @@ export async function runOnce(
     followed.push({ kit, pool, skipper, timeline: executor.follow(kit) });
     kit.defaultWaitMs = DAY;
     pool.scheduler.patience.level = pace.level;
+    pool.scheduler.patience.concurrency = pace.concurrency;
     pool.scheduler.isExploring = true;
     pool.failed.listen(() => ended.resolve({ ending: "failed", error: new Error(pool.failure) }));
     pool.firstAdded.listen(() => {

@@ -126,6 +126,7 @@ export function describeNextEvent({ type, queue, inMs }: NextEvent): string {
     expired: `a message expires in ${queue}`,
     task: "a task of the service goes on",
     resumed: "a pause ends",
+    timer: "a client's timer is due",
     "fault-ended": "a fault rule ends",
   };
   return `In ${roughDuration(inMs)}, ${what[type]}.`;

@@ -40,10 +40,11 @@ export class WorkerCalls {
     const { worker } = gate;
     const { scheduler } = this;
     const { promise, resolve } = deferred();
-    const parked = { ...gate, open: resolve };
+    const parked = { ...gate, cameInStep: worker.runningSteps > 0, open: resolve };
     worker.hasCalled = true;
     if (!worker.isDead && !scheduler.isOpen(parked)) {
       worker.gates = isAgain ? [parked, ...worker.gates] : [...worker.gates, parked];
+      scheduler.patience.noteGates(worker);
       const undos = [
         connection.onGone(resolve),
         this.sandbox.interruption.listen(resolve),
@@ -132,6 +133,9 @@ export class WorkerCalls {
       for (const id of effects.messageIds) if (queue.find(id)?.dequeueCount) worker.messages.set(id, queue);
       if (!isEmpty) worker.lastServed = ++this.deliveries;
     }
+    if (attempt === "receive" && isOk) worker.openDeliveries += effects.messageIds.length;
+    if (attempt === "delete" && !hasFailed)
+      worker.closeDeliveries(readMessageRefs(target)?.messages.length ?? 0);
     if (attempt === "delete")
       for (const { id = "" } of readMessageRefs(target)?.messages ?? []) worker.messages.delete(id);
     const isRepeatable = !hasFailed && (isEmpty || (!attempt && effects.messageIds.length === 0));

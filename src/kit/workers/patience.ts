@@ -1,6 +1,7 @@
 // Whether a worker may still do something of its own accord, and so for what the scheduler must wait.
 import { realNow } from "../../util/real-time";
 import { HOUR, SECOND } from "../../util/units";
+import { Concurrency } from "./concurrency";
 import type { PendingTimer, WorkerProbe } from "./probe";
 import type { Gate, Worker } from "./worker";
 
@@ -26,6 +27,8 @@ const MAX_IDLE_TIMERS = 3;
 const MAX_SKIPPED_POLLS = 25;
 /** For a worker that polls on with a message in hand, and whose handler we cannot see. */
 const HANDLER_START_MS = 10;
+/** For a concurrent worker's next poll, or for the next move of one of its handlers. */
+const CONCURRENT_MS = 500;
 
 /** A search is quick until that has misled it. A failure is always confirmed at the last level. */
 const LEVELS = {
@@ -39,6 +42,7 @@ export class Patience {
   /** Only a search sets it. */
   level: PatienceLevel | undefined;
   probe: WorkerProbe | undefined;
+  concurrency = new Concurrency();
   /** When the queues last changed, in real time. */
   changedAt = realNow();
 
@@ -48,6 +52,11 @@ export class Patience {
 
   private get isPatient(): boolean {
     return this.level !== "quick";
+  }
+
+  /** Whether the workers are in another process. */
+  private get isRemote(): boolean {
+    return !this.probe || this.probe.isOnClock === true;
   }
 
   private get seesAll(): boolean {
@@ -76,11 +85,31 @@ export class Patience {
     return timer && timer.dueAt - time <= BRIEF_SLEEP_MS ? { worker, timer, realMs: Infinity } : undefined;
   }
 
+  noteGates(worker: Worker): void {
+    if (this.isRemote) this.concurrency.look(worker);
+  }
+
+  /** What all gates wait for, so that a race between a worker's poll and its handlers does not decide their order. */
+  beforeAnyGate(worker: Worker, isNeeded: boolean): Wait | undefined {
+    if (!this.isRemote || worker.state !== "running" || !this.concurrency.isPossibleIn(worker))
+      return undefined;
+    const lacksHandler = worker.activities < worker.openDeliveries;
+    const lacksPoll = isNeeded && worker.activities > 0 && worker.pollsWhileBusy && !worker.isPolling;
+    if (!lacksHandler && !lacksPoll) return undefined;
+    const wait = this.silence(worker, CONCURRENT_MS);
+    if (wait) return wait;
+    this.concurrency.noteVainWait(worker);
+    if (lacksHandler) worker.openDeliveries = worker.activities;
+    if (lacksPoll) worker.pollsWhileBusy = false;
+    return undefined;
+  }
+
   /** What the other workers' gates wait for, so that each run has the same order. */
   beforeOthers(worker: Worker): Wait | undefined {
     if (worker.isDead) return { worker, realMs: Infinity };
     if (!this.isBusy(worker)) {
-      const isUnseen = !this.probe && worker.messages.size > 0 && worker.gates.every(({ queues }) => queues);
+      const isUnseen =
+        this.isRemote && worker.messages.size > 0 && worker.gates.every(({ queues }) => queues);
       return isUnseen ? this.silence(worker, HANDLER_START_MS) : undefined;
     }
     const [timer] = this.timersOf(worker);
@@ -110,9 +139,9 @@ export class Patience {
     return isBetweenMessages && !this.isPatient && this.seesAll && !this.probe!.skipsWaits;
   }
 
-  /** For one that was told to stop and only polls. With no probe, it may be cleaning up out of our sight. */
+  /** For one that was told to stop and only polls. In another process, it may be cleaning up out of our sight. */
   beforeKill(worker: Worker): Wait | undefined {
-    return this.probe ? undefined : this.silence(worker, this.limits.stoppingMs);
+    return this.isRemote ? this.silence(worker, this.limits.stoppingMs) : undefined;
   }
 
   /** Whether it is in a step, or computing or asleep in the middle of its work. */
@@ -157,7 +186,13 @@ export class Patience {
 
   /** Undefined once it has been silent for that long. */
   private silence(worker: Worker, durationMs: number): Wait | undefined {
-    const realMs = worker.last.realTime + durationMs - realNow();
+    // A quick run takes a timer that was set after its last call for a sleep, and not for a limit on unseen work.
+    const isAsleep =
+      this.probe?.isOnClock &&
+      !this.isPatient &&
+      this.timersOf(worker).some(({ serial }) => serial > worker.last.serial);
+    const limitMs = isAsleep ? Math.min(durationMs, this.limits.holdingMs) : durationMs;
+    const realMs = worker.last.realTime + limitMs - realNow();
     return realMs > 0 ? { worker, realMs } : undefined;
   }
 

@@ -127,6 +127,7 @@ export class WorkerPool {
     if (event.cause && !event.cause.worker) this.scheduler.scenarioActiveAt = realNow();
     for (const worker of this.workers) {
       const isGivenBack = event.type === "released" && event.cause?.worker === worker.name;
+      if (isGivenBack) worker.closeDeliveries(1);
       if ("message" in event && (isGivenBack || ENDINGS.includes(event.type)))
         worker.messages.delete(event.message.id);
       if (event.type === "cleared" || event.type === "queue-deleted")

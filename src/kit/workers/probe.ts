@@ -10,7 +10,7 @@ export interface PendingTimer {
 }
 
 /**
- * What can be known of workers that share the server's process. Without a probe the scheduler judges by requests and
+ * What can be known of workers that share the server's process, or whose timers it keeps. Without a probe the scheduler judges by requests and
  * steps alone.
  */
 export interface WorkerProbe {
@@ -19,6 +19,8 @@ export interface WorkerProbe {
   readonly lastSerial: number;
   /** Whether timers fire without a real wait, in step with message time. */
   readonly skipsWaits: boolean;
+  /** Whether its timers are the clock's own, so that none fires while that must stand still. */
+  readonly isOnClock?: boolean;
   /** Called when something has happened that the server has not seen, such as a new timer. */
   onChange: () => void;
   /** Whether all code has run as far as it can, given that so many requests are waiting in the server. */

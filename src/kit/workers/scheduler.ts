@@ -201,10 +201,21 @@ export class Scheduler {
     const gates = this.gatesInOrder(free);
     const calls = gates.filter((gate) => !gate.queues && !gate.isOvertaken && this.hasWork(gate));
     // A running step may be waiting for a call of its own, and its heartbeat must get through.
-    const withinStep = calls.find(({ worker }) => worker.runningSteps > 0);
-    const sleep = this.isExploring && withinStep && patience.beforeOwnGates(withinStep.worker);
+    const withinStep = calls.find(
+      ({ worker, cameInStep }) =>
+        worker.runningSteps > 0 && (cameInStep || !patience.concurrency.isSeenIn(worker)),
+    );
+    const sleep =
+      this.isExploring && withinStep && this.ifItCanEnd(patience.beforeOwnGates(withinStep.worker));
     if (withinStep) return sleep ? this.waitFor(sleep) : this.open(withinStep);
-    const brief = this.isExploring && firstOf(free, (worker) => patience.beforeOthers(worker));
+    const brief =
+      this.isExploring &&
+      firstOf(
+        free,
+        (worker) =>
+          this.ifItCanEnd(patience.beforeOthers(worker)) ??
+          patience.beforeAnyGate(worker, this.isNeeded(worker)),
+      );
     if (brief) return this.waitFor(brief);
 
     const polls = gates
@@ -218,7 +229,9 @@ export class Scheduler {
 
     const overtaken = gates.find(({ isOvertaken }) => isOvertaken);
     const others = free.filter((worker) => worker !== overtaken?.worker);
-    const wait = firstOf(others, (worker) => patience.beforeTime(worker, this.isNeeded(worker)));
+    const wait = firstOf(others, (worker) =>
+      this.ifItCanEnd(patience.beforeTime(worker, this.isNeeded(worker)), !overtaken),
+    );
     // One that is overtaken may have a lock that the other is waiting for.
     if (wait && !(overtaken && wait.worker.runningSteps > 0 && !wait.timer))
       return this.waitFor(wait, !overtaken);
@@ -262,13 +275,17 @@ export class Scheduler {
       : this.pause(this.movesClock ? Infinity : LEFT_ALONE_MS);
   }
 
-  /** The current worker's first, and each worker's in the order in which they came. */
+  /** The current worker's first, and each worker's in the order in which they came, unless that was a race. */
   private gatesInOrder(workers: Worker[]): Gate[] {
     const { current } = this;
     const living = workers.filter(({ isDead }) => !isDead);
     return living
       .toSorted((a, b) => Number(b === current) - Number(a === current))
-      .flatMap(({ gates }) => gates);
+      .flatMap((worker) =>
+        this.patience.concurrency.isSeenIn(worker)
+          ? worker.gates.toSorted((a, b) => Number(a.key > b.key) - Number(a.key < b.key))
+          : worker.gates,
+      );
   }
 
   private isNeeded(worker: Worker): boolean {
@@ -280,11 +297,16 @@ export class Scheduler {
     gate.open();
   }
 
+  private ifItCanEnd(wait: Wait | undefined, withClock = true): Wait | undefined {
+    const needsClock = wait?.timer && this.patience.probe!.isOnClock;
+    return needsClock && !(withClock && this.movesClock) ? undefined : wait;
+  }
+
   private async waitFor(wait: Wait, withClock = true): Promise<void> {
     const { worker, timer, realMs } = (this.wait = wait);
     const { probe } = this.patience;
     if (!probe || !timer) return this.pause(realMs);
-    if (!this.isExploring) return this.waitForOwnFiring(wait, timer);
+    if (!this.isExploring && !probe.isOnClock) return this.waitForOwnFiring(wait, timer);
     if (!probe.skipsWaits) this.longestSleepMs = Math.max(this.longestSleepMs, timer.dueAt - probe.now);
     const next = probe.timers().find((one) => probe.skipsWaits || !this.stalledIds.includes(one.worker!))!;
     if (next.worker === worker.id && probe.skipsWaits) worker.idleTimers++;

@@ -18,6 +18,8 @@ export interface Gate {
   readonly queues?: () => Queue[];
   /** A receive with no time limit cannot be answered with nothing. */
   readonly waitsForever?: boolean;
+  /** Whether it came while a step of its worker was running, and so may be part of that step. */
+  readonly cameInStep?: boolean;
   /** Set while it lets all others go first. */
   isOvertaken?: boolean;
   open(): void;
@@ -44,6 +46,10 @@ export class Worker {
   readonly queuesRead = new Set<Queue>();
   /** The messages that it has been given and may still be at work on. By id, with their queues. */
   readonly messages = new Map<string, Queue>();
+  /** How many deliveries it has neither deleted nor given back. One message may be among them twice. */
+  openDeliveries = 0;
+  /** Cleared when it has been waited for in vain, as when all its handlers are taken. */
+  pollsWhileBusy = true;
   /** In message time. */
   stalledUntil: number | undefined;
   /** Its timers that fall due during its stall, and so fire as soon as that is over. */
@@ -76,11 +82,24 @@ export class Worker {
     return this.gates.length > 0 || [...this.requests].some(({ hasWaited }) => hasWaited);
   }
 
+  /** Its steps and calls that are under way, other than polls. */
+  get activities(): number {
+    return this.runningSteps + this.gates.filter(({ queues }) => !queues).length;
+  }
+
+  get isPolling(): boolean {
+    return this.gates.some(({ queues }) => queues);
+  }
+
   /** When the last of its leases ends, if it has any. */
   get leasedUntil(): number | undefined {
     const leased = [...this.messages].flatMap(([id, queue]) => queue.find(id) ?? []);
     const ends = leased.filter(({ state }) => state === "leased").map(({ visibleAt }) => visibleAt);
     return ends.length > 0 ? Math.max(...ends) : undefined;
+  }
+
+  closeDeliveries(count: number): void {
+    this.openDeliveries = Math.max(0, this.openDeliveries - count);
   }
 
   shutDown(): void {

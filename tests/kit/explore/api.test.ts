@@ -86,3 +86,29 @@ test("their number and size are bounded", async () => {
   for (let count = 0; count < 64; count++) await call("POST", "/explorations", {});
   expect((await call("POST", "/explorations", {})).error).toMatchObject({ code: "Conflict" });
 });
+
+test("a handler that is slow to start does not lose a race with its worker's next poll", async () => {
+  const { search } = await server();
+  const orders = [];
+  const scenario = async (emulator) => {
+    await emulator.seed({ queues: { orders: { messages: ["a", "b"] } } });
+    const done = [];
+    emulator.startWorkers(async (worker) => {
+      const queue = azureQueue(worker, "orders");
+      const handle = async ({ messageText, messageId, popReceipt }) => {
+        await new Promise((resolve) => setTimeout(resolve, 50));
+        await worker.step("save", () => done.push(`saved ${messageText}`));
+        await queue.deleteMessage(messageId, popReceipt);
+      };
+      for (;;)
+        for (const message of (await queue.receiveMessages()).receivedMessageItems) {
+          done.push(`got ${message.messageText}`);
+          void handle(message);
+        }
+    });
+    await emulator.settled();
+    orders.push(done.join());
+  };
+  await search(scenario, { maxFaults: 0 });
+  expect(new Set(orders)).toEqual(new Set(["got a,saved a,got b,saved b"]));
+});

@@ -66,7 +66,7 @@ const FAKEABLE = "A user's test may fake this. Use src/util/real-time.ts.";
 const PINNABLE = "A user's test may pin this to one value. Use src/util/random.ts.";
 
 module.exports = defineConfig(
-  { ignores: ["build", "dist", "coverage", "tests/conformance/dotnet/*/{bin,obj}"] },
+  { ignores: ["build", "dist", "coverage", "**/dotnet/*/{bin,obj}"] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   { files: ["**/*.test.{js,ts}"], languageOptions: { globals: globals.jest } },

@@ -5,6 +5,7 @@ const path = require("node:path");
 const esbuild = require("esbuild");
 const ts = require("typescript");
 const manifest = require("../package.json");
+const { licencesOf } = require("./licences");
 
 process.chdir(path.join(__dirname, ".."));
 
@@ -96,16 +97,7 @@ function copyDeclarations() {
 }
 
 function writeLicences(bundles) {
-  const inputs = bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs));
-  const folders = new Set(
-    inputs.flatMap((file) => file.match(/.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []),
-  );
-  const licences = [...folders].sort().map((folder) => {
-    const file = fs.readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
-    if (!file) throw new Error(`${folder} has no licence file.`);
-    return `${folder.split("node_modules/").at(-1)}\n\n${fs.readFileSync(path.join(folder, file), "utf8")}`;
-  });
-  fs.writeFileSync("dist/THIRD-PARTY.txt", licences.join("\n\n"));
+  fs.writeFileSync("dist/THIRD-PARTY.txt", licencesOf(bundles));
 }
 
 for (const folder of ["build", "dist"]) fs.rmSync(folder, { recursive: true, force: true });

@@ -1,7 +1,7 @@
 // A search as a resource of the API, for a client in any language. Each run is a sandbox, whose scenario the client plays.
 import type { RunEnvironment } from "../kit/explore/run";
 import type { ExplorationOptions, RunOutcome } from "../kit/explore/schemas";
-import { Search } from "../kit/explore/search";
+import { FaultSearch } from "../kit/explore/search";
 import { ExploreError } from "../kit/explore/types";
 import type { Scope } from "../kit/scope";
 import type { Sandboxes } from "../sandbox/sandboxes";
@@ -52,7 +52,7 @@ class RemoteSearch {
     sandboxes: Sandboxes,
     private readonly onDeleted: () => void,
   ) {
-    const search = new Search(() => this.openEnvironment(), options, client);
+    const search = new FaultSearch(() => this.openEnvironment(), options, client);
     this.stopListening = sandboxes.main.closing.listen(() => this.delete());
     this.keepAlive();
     void this.conclude(search);
@@ -92,7 +92,7 @@ class RemoteSearch {
     this.changed.raise();
   }
 
-  private async conclude(search: Search): Promise<void> {
+  private async conclude(search: FaultSearch): Promise<void> {
     const ending = search.result().then(
       (result): NextRun => ({ result }),
       (error: unknown): NextRun => {

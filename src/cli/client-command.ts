@@ -7,10 +7,10 @@ import type { ClientFlags } from "./server-url";
 import { openSession, type Session } from "./session";
 
 /** Commander has checked that those which the usage requires are there. */
-export type Arguments = [string, string, ...string[]];
+export type CommandArguments = [string, string, ...string[]];
 export type OptionalArguments = (string | undefined)[];
 
-type Action<OwnFlags> = (session: Session, args: Arguments, flags: OwnFlags) => Promise<void>;
+type Action<OwnFlags> = (session: Session, args: CommandArguments, flags: OwnFlags) => Promise<void>;
 
 /** The first under a group is that group's default. `fixed` is what its user cannot choose. */
 export function addClientCommand<OwnFlags>(
@@ -38,7 +38,7 @@ export function addClientCommand<OwnFlags>(
     delete flags[protocol ?? ""];
     const common = { url, token, json, protocol, account, region, ...fixed };
     try {
-      await run(await openSession(common), command.args as Arguments, flags as OwnFlags);
+      await run(await openSession(common), command.args as CommandArguments, flags as OwnFlags);
     } catch (error) {
       throw withAdvice(error, command, common);
     }

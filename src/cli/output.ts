@@ -39,7 +39,7 @@ export function messagesOutOf(done: number, total: number): string {
 }
 
 /** Reports on standard error, and only once the work has turned out to be long. */
-export class Progress {
+export class ProgressReporter {
   private shownAt = realNow();
   private isOnScreen = false;
 
@@ -56,7 +56,7 @@ export class Progress {
   }
 }
 
-export class MessageProgress extends Progress {
+export class MessageProgress extends ProgressReporter {
   constructor(
     private readonly verb: string,
     private readonly total: number,

@@ -1,6 +1,6 @@
 // The library as a client of the search: each run has a server of its own in this process.
 import type { RunEnvironment } from "../kit/explore/run";
-import { Search } from "../kit/explore/search";
+import { FaultSearch } from "../kit/explore/search";
 import type { Exploration, SearchOptions } from "../kit/explore/types";
 import type { EmulatorOptions } from "../options";
 import { type Server, startServer } from "../server";
@@ -29,7 +29,7 @@ export async function explore(
   const asyncNames = new Set<string>();
   const openEnvironment = (): Promise<RunEnvironment> =>
     serverEnvironment(options, (server, over) => runScenario(scenario, server, over, { timers, asyncNames }));
-  const search = new Search(
+  const search = new FaultSearch(
     openEnvironment,
     { maxFaults, maxRuns, effects, timeout, replay, onProgress },
     "javascript",

@@ -34,7 +34,7 @@ type OtherHandles = {
 };
 
 /** For `await using`. It is empty where the user's TypeScript does not know the symbol. */
-type Disposal = SymbolConstructor extends { readonly asyncDispose: infer Key extends symbol }
+type DisposableHandle = SymbolConstructor extends { readonly asyncDispose: infer Key extends symbol }
   ? Record<Key, () => Promise<void>>
   : object;
 
@@ -47,7 +47,7 @@ export type ClientSettings = ReturnType<MainProtocol["handle"]> & OtherHandles;
 /** Its client settings are its own, and by them its calls are known. */
 export interface Worker extends ClientSettings, WorkerControls {}
 
-export interface Emulator extends ClientSettings, Controls, Disposal {
+export interface Emulator extends ClientSettings, Controls, DisposableHandle {
   /** Calls `start` for each worker, and again after each crash or shutdown. They stop with the emulator. */
   startWorkers(start: StartFunction<Worker>, options?: WorkerOptions): RunningWorkers;
   /** Resolves once every queue that is read is empty and every worker is between messages. It skips leases and delays. */

@@ -9,7 +9,7 @@ import { type Body, type Delivery, isHidden, type Message, type MessageState, si
 import { MessageIndex } from "./message-index";
 import { byToken, byVisibility, GroupOrdering, SortedOrdering, PriorityOrdering } from "./ordering";
 import { take } from "./sorted";
-import type { QueueState, QueueLoader, QueueRecord, Store, Totals } from "./store";
+import type { QueueState, QueueLoader, QueueRecord, Store, StoreTotals } from "./store";
 
 export interface ContentsContext {
   readonly clock: Clock;
@@ -298,7 +298,7 @@ export class Contents {
     this.charge(sign * cost, { messages: sign, bodyBytes: sign * message.bodyBytes });
   }
 
-  private charge(bytes: number, totals?: Partial<Totals>): void {
+  private charge(bytes: number, totals?: Partial<StoreTotals>): void {
     this.costBytes += bytes;
     this.context.usage.record(bytes, totals);
   }

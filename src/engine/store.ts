@@ -44,7 +44,7 @@ export interface QueueRecord<Attributes = unknown> {
 /** A group, and the serial at which it was last served. */
 export type ServedGroup = [group: string, servedAt: number];
 
-export interface Totals {
+export interface StoreTotals {
   queues: number;
   messages: number;
   bodyBytes: number;
@@ -55,7 +55,7 @@ export interface Checkpoint {
   /** The last number given out as a sequence, token or generation. */
   serial: number;
   clock: ClockState;
-  totals: Totals;
+  totals: StoreTotals;
 }
 
 export interface QueueLoader {

@@ -1,7 +1,7 @@
 import { type Budget, MemoryReservation } from "./budget";
 import type { Memo } from "./memos";
 import { type Draft, sizeOf } from "./message";
-import type { Totals } from "./store";
+import type { StoreTotals } from "./store";
 
 // Upper estimates of what each thing takes in memory.
 const MESSAGE_BYTES = 400;
@@ -27,7 +27,7 @@ export interface PlannedWrites {
 /** One engine's running totals: the numbers it has given out, what it stores, and the memory that takes. */
 export class Usage {
   serial = 0;
-  readonly totals: Totals = { queues: 0, messages: 0, bodyBytes: 0 };
+  readonly totals: StoreTotals = { queues: 0, messages: 0, bodyBytes: 0 };
   private readonly memory: MemoryReservation;
   private isRoomGranted = false;
 
@@ -96,7 +96,7 @@ export class Usage {
   }
 
   /** All of these are changes, and are negative for a removal. */
-  record(costBytes: number, { queues = 0, messages = 0, bodyBytes = 0 }: Partial<Totals> = {}): void {
+  record(costBytes: number, { queues = 0, messages = 0, bodyBytes = 0 }: Partial<StoreTotals> = {}): void {
     this.totals.queues += queues;
     this.totals.messages += messages;
     this.totals.bodyBytes += bodyBytes;

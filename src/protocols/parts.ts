@@ -12,7 +12,7 @@ export type MainProtocol = (typeof LIST)[0];
 export type OtherProtocol = Exclude<AnyProtocol, MainProtocol>;
 export type ProtocolName = AnyProtocol["name"];
 
-type Intersection<Union> = (Union extends unknown ? (value: Union) => void : never) extends (
+type UnionToIntersection<Union> = (Union extends unknown ? (value: Union) => void : never) extends (
   value: infer All,
 ) => void
   ? All
@@ -41,7 +41,7 @@ export function byProtocol(schemaOf: (protocol: Protocol) => Schema): never {
 }
 
 /** Those of all protocols. Two that share a field's name must share its schema. */
-export function allFields<Kind extends FieldKind>(kind: Kind): Intersection<AnyProtocol[Kind]> {
+export function allFields<Kind extends FieldKind>(kind: Kind): UnionToIntersection<AnyProtocol[Kind]> {
   return Object.assign({}, ...PROTOCOLS.map((protocol) => protocol[kind])) as never;
 }
 

@@ -39,11 +39,11 @@ export function newRequestTarget(protocol: string): RequestTarget {
   };
 }
 
-export type Attempt = "send" | "receive" | "delete" | "renew";
+export type MessageAction = "send" | "receive" | "delete" | "renew";
 
 export class MessageRefs {
   constructor(
-    readonly attempt: Attempt,
+    readonly attempt: MessageAction,
     /** Called only when a fault or a refusal needs it. It may throw if the request is wrong. */
     readonly read: () => { queue: Queue; messages: MessageRef[] },
     /** Whether each of its messages succeeds or fails alone. */

@@ -1,4 +1,4 @@
-import type { Totals } from "../engine/store";
+import type { StoreTotals } from "../engine/store";
 import { clearTimeout, setTimeout } from "../util/real-time";
 import { KIB, MIB, SECOND } from "../util/units";
 import { type Database, firstKeysOf } from "./database";
@@ -30,7 +30,7 @@ export class GarbageCollector {
     private readonly onError: (error: unknown) => void,
   ) {}
 
-  async start(totals: Totals): Promise<void> {
+  async start(totals: StoreTotals): Promise<void> {
     const usedBytes = await this.database.approximateSize(ranges.everything.gt, ranges.everything.lt);
     this.liveBytes = storedBytes(totals);
     this.addWaste(Math.max(0, usedBytes - this.liveBytes));
@@ -49,7 +49,7 @@ export class GarbageCollector {
   }
 
   /** Called for each batch, with the size of what it puts and the totals after it. */
-  observe(putBytes: number, totals: Totals): void {
+  observe(putBytes: number, totals: StoreTotals): void {
     const liveBytes = storedBytes(totals);
     this.addWaste(putBytes - (liveBytes - this.liveBytes));
     this.liveBytes = liveBytes;
@@ -113,6 +113,6 @@ export class GarbageCollector {
   }
 }
 
-function storedBytes({ messages, bodyBytes }: Totals): number {
+function storedBytes({ messages, bodyBytes }: StoreTotals): number {
   return bodyBytes + messages * ROW_BYTES_PER_MESSAGE;
 }

@@ -1,6 +1,6 @@
 // Where the engine's data is stored: in LevelDB in a folder (this file), or in plain memory.
 import type { Body, Message } from "../engine/message";
-import type { Store, StoreOwner, Totals } from "../engine/store";
+import type { Store, StoreOwner, StoreTotals } from "../engine/store";
 import { messageOf, rootCause } from "../util/errors";
 import { clearInterval, setInterval } from "../util/real-time";
 import { GarbageCollector } from "./garbage-collector";
@@ -37,7 +37,7 @@ export class LevelStore extends RowWriter implements Store {
   /** Set once a file has been removed from the folder. Files that appear there later are not ours to use. */
   private lostFileError: Error | undefined;
   private lastWrite: LastWrite = { batch: 0, syncedBatch: 0 };
-  private totals!: Totals;
+  private totals!: StoreTotals;
   /** Set from when damage is found until the next write, which rewrites the database. */
   private symptom: string | undefined;
   private hasOpened = false;

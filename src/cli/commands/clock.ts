@@ -5,7 +5,7 @@ import { describeNextEvent, listExpiries } from "../../kit/history/wording";
 import { describeShift } from "../../util/duration";
 import { printable } from "../../util/log";
 import { plural } from "../../util/plural";
-import { type Arguments, type OptionalArguments, addClientCommand } from "../client-command";
+import { type CommandArguments, type OptionalArguments, addClientCommand } from "../client-command";
 import { tableOf } from "../output";
 import type { Session } from "../session";
 
@@ -52,7 +52,11 @@ function showClock({ show }: Session, info: ClockInfo & { expired?: Expiries }):
   show(info, () => `${info.now} (${describeShift(info) ?? "real time"})${loss}`);
 }
 
-async function run({ transport, show }: Session, [duration]: Arguments, flags: ClockFlags): Promise<void> {
+async function run(
+  { transport, show }: Session,
+  [duration]: CommandArguments,
+  flags: ClockFlags,
+): Promise<void> {
   const counts = await transport.call("runClock", {
     duration,
     patience: flags.patience,

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { FaultInfo, FaultRule } from "../../kit/faults/schemas";
 import { describeEffect, describeExtent } from "../../kit/faults/wording";
-import { type Arguments, addClientCommand, withAccountOptions } from "../client-command";
+import { type CommandArguments, addClientCommand, withAccountOptions } from "../client-command";
 import { wholeNumber } from "../options";
 import { table, printableLines } from "../output";
 import { type Session, checkLocation } from "../session";
@@ -47,7 +47,11 @@ export function addTo(program: Command): void {
   });
 }
 
-async function addFault({ emulator, location, show }: Session, _: Arguments, rule: FaultRule): Promise<void> {
+async function addFault(
+  { emulator, location, show }: Session,
+  _: CommandArguments,
+  rule: FaultRule,
+): Promise<void> {
   const fault = await emulator.faults.add({ ...rule, ...location });
   show(fault, () => faultTable([fault]));
 }

@@ -7,7 +7,7 @@ import { messageOf, UsageError } from "../../util/errors";
 import { plural } from "../../util/plural";
 import { nextLoopTurn, sleep } from "../../util/real-time";
 import { checkSchema } from "../../util/schema/mismatch";
-import { type Arguments, addClientCommand } from "../client-command";
+import { type CommandArguments, addClientCommand } from "../client-command";
 import {
   type ImportedQueue,
   type MessageRange,
@@ -30,11 +30,11 @@ export function addTo(program: Command): void {
 /** A seed of any size. The server checks all of it before it is asked to apply any. */
 function importFrom(
   session: Session,
-  [name]: Arguments,
+  [name]: CommandArguments,
   { skipExisting }: { skipExisting?: boolean },
 ): Promise<void> {
   return interruptibly(async (signal) => {
-    const job = new Import(session, signal, skipExisting);
+    const job = new SeedImporter(session, signal, skipExisting);
     try {
       await withSeedFile(name, (file) => job.run(file));
     } catch (error) {
@@ -43,7 +43,7 @@ function importFrom(
   });
 }
 
-class Import {
+class SeedImporter {
   private outline: Seed = {};
   /** By the path of their messages, in the order of the outline. */
   private readonly queues = new Map<string, ImportedQueue>();

@@ -3,7 +3,7 @@ import type { MoveOptions } from "../../kit/queues/schemas";
 import { UsageError } from "../../util/errors";
 import { plural } from "../../util/plural";
 import type { LocatedError } from "../advice";
-import { type Arguments, addQueueCommand } from "../client-command";
+import { type CommandArguments, addQueueCommand } from "../client-command";
 import { stateOption } from "../options";
 import { findMessages, type Session } from "../session";
 
@@ -16,7 +16,7 @@ export function addTo(program: Command): void {
 
 async function move(
   { emulator, location, say }: Session,
-  [from, to, ...ids]: Arguments,
+  [from, to, ...ids]: CommandArguments,
   options: MoveOptions,
 ): Promise<void> {
   if (from === to) throw new UsageError("The two queues must differ.");

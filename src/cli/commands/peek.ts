@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { MessageFilter, MessageInfo } from "../../kit/queues/schemas";
 import { roughDuration } from "../../util/duration";
 import { shorten } from "../../util/log";
-import { type Arguments, addQueueCommand } from "../client-command";
+import { type CommandArguments, addQueueCommand } from "../client-command";
 import { limitOption, withFilterOptions } from "../options";
 import { tableOf } from "../output";
 import type { Session } from "../session";
@@ -20,7 +20,7 @@ export function addTo(program: Command): void {
 
 async function peek(
   { emulator, location, show }: Session,
-  [name]: Arguments,
+  [name]: CommandArguments,
   { state, search, limit, raw }: PeekFlags,
 ): Promise<void> {
   const queue = emulator.queue(name, location);

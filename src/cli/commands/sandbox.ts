@@ -4,7 +4,7 @@ import { parseAddress } from "../../client/address";
 import { PROTOCOLS } from "../../protocols/parts";
 import { printable } from "../../util/log";
 import { AdvisedError } from "../advised-error";
-import { type Arguments, addClientCommand } from "../client-command";
+import { type CommandArguments, addClientCommand } from "../client-command";
 import { shellWord } from "../output";
 import { sandboxUrl } from "../server-url";
 import type { Session } from "../session";
@@ -35,7 +35,7 @@ async function list({ transport, origin, show }: Session): Promise<void> {
 
 async function create(
   { transport, origin, show }: Session,
-  _: Arguments,
+  _: CommandArguments,
   { env: asVariables }: { env?: boolean },
 ): Promise<void> {
   if (asVariables) {
@@ -51,7 +51,7 @@ async function create(
   show({ ...sandbox, url }, () => (asVariables ? script : [url]).map(printable).join("\n"));
 }
 
-async function remove({ transport, say }: Session, [idOrUrl]: Arguments): Promise<void> {
+async function remove({ transport, say }: Session, [idOrUrl]: CommandArguments): Promise<void> {
   const id = idOrUrl.includes("/") ? parseAddress(idOrUrl).sandboxId : idOrUrl;
   if (id === undefined)
     throw new AdvisedError("That URL is not a sandbox's.", ["`queuestone sandbox ls` lists them."]);

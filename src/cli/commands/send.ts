@@ -9,7 +9,7 @@ import { messageOf, UsageError } from "../../util/errors";
 import { plural } from "../../util/plural";
 import { utf8Of } from "../../util/utf8";
 import { partsOf, unitsOfMessage } from "../parts";
-import { type Arguments, addQueueCommand } from "../client-command";
+import { type CommandArguments, addQueueCommand } from "../client-command";
 import { wholeNumber } from "../options";
 import { MessageProgress } from "../output";
 import type { Session } from "../session";
@@ -42,7 +42,7 @@ export function addTo(program: Command): void {
 
 async function send(
   { emulator, location, say }: Session,
-  [name, ...texts]: Arguments,
+  [name, ...texts]: CommandArguments,
   flags: SendFlags,
 ): Promise<void> {
   const { count, file, ...fields } = flags;

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { MessageFilter } from "../../kit/queues/schemas";
-import { type Arguments, addQueueCommand } from "../client-command";
+import { type CommandArguments, addQueueCommand } from "../client-command";
 import { withFilterOptions } from "../options";
 import type { Session } from "../session";
 import { messageLine } from "../wording";
@@ -18,7 +18,7 @@ export function addTo(program: Command): void {
 
 async function wait(
   { transport, location, show, say }: Session,
-  [name]: Arguments,
+  [name]: CommandArguments,
   { drained, raw, ...wanted }: WaitFlags,
 ): Promise<void> {
   const input = { ...location, ...wanted, queue: name };

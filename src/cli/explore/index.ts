@@ -1,13 +1,13 @@
 // `queuestone explore`: the search, with programs of any language as its scenario and its workers.
 import type { Command } from "commander";
-import { Search } from "../../kit/explore/search";
+import { FaultSearch } from "../../kit/explore/search";
 import { EFFECT_NAMES, ExploreError, type SearchOptions } from "../../kit/explore/types";
 import { MAX_WORKERS } from "../../kit/workers/pool";
 import { millisecondsIn } from "../../util/control-error";
 import { UsageError } from "../../util/errors";
 import { plural } from "../../util/plural";
 import { DAY } from "../../util/units";
-import { printableLines, Progress } from "../output";
+import { printableLines, ProgressReporter } from "../output";
 import { scratchFile } from "../scratch-file";
 import { throwawayOptions } from "../throwaway";
 import { CannotRunError, HAS_SIGNALS } from "./program";
@@ -32,11 +32,11 @@ export async function explore(command: string[], flags: Command): Promise<void> 
   const workers = workerCommands(given);
   const timeout = given.timeout ?? DEFAULT_TIMEOUT[workers.length > 0 ? "withWorkers" : "without"];
   const timeoutMs = Math.min(millisecondsIn(timeout, "timeout"), DAY);
-  const progress = new Progress();
+  const progress = new ProgressReporter();
   const onProgress: SearchOptions["onProgress"] = ({ runs, waiting }) =>
     progress.show(`${plural(runs, "run")} so far${waiting > 0 ? `, and at least ${waiting} to go` : ""}`);
   const searchOptions = { maxFaults, maxRuns, effects: effectsOf(given), timeout, replay, onProgress };
-  const search = new Search(() => runs.next(), searchOptions, "command");
+  const search = new FaultSearch(() => runs.next(), searchOptions, "command");
   const settings = { options: throwawayOptions(flags), command, workers, setup, timeoutMs };
   const programs = new Programs();
   const runs = new Runs(settings, programs, keep);

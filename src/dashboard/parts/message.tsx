@@ -13,10 +13,10 @@ import { DecodeSwitch, FullText, Preview } from "./message-text";
 import { Move, SendBack } from "./moving";
 import { addressOf, QueueLink } from "./names";
 import { TimelineOf } from "./timeline";
-import { ErrorMessage, useTask, type Task } from "./task";
+import { ErrorMessage, useTask, type AsyncTask } from "./task";
 
 type DialogProps = QueueProps & { id: string; isRaw: boolean; isQueueGone: boolean };
-type ActionsProps = QueueProps & { message: MessageInfo; attempt: Task["attempt"]; close: () => void };
+type ActionsProps = QueueProps & { message: MessageInfo; attempt: AsyncTask["attempt"]; close: () => void };
 
 /** Opening and closing both add no step to the browser's history, so that Back always leads to another screen. */
 export function MessageLink({ id, children }: { id: string; children: JSX.Element | string }): JSX.Element {

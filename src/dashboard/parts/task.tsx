@@ -8,7 +8,7 @@ import { capitalized } from "../text";
 
 const SLOW_MS = 1500;
 
-export interface Task {
+export interface AsyncTask {
   /** The error, or a notice that the server is slow. */
   status: JSX.Element;
   isBusy: boolean;
@@ -16,7 +16,7 @@ export interface Task {
   attempt: (work: () => Promise<unknown>, form?: HTMLFormElement) => void;
 }
 
-export function useTask(): Task {
+export function useTask(): AsyncTask {
   const [state, setState] = useState<{
     isBusy?: boolean;
     isSlow?: boolean;
@@ -26,7 +26,7 @@ export function useTask(): Task {
   const isRunning = useRef(false);
   const connection = useRef(0);
   connection.current = useContext(ConnectedAt);
-  const attempt: Task["attempt"] = (work, form) => {
+  const attempt: AsyncTask["attempt"] = (work, form) => {
     if (isRunning.current) return;
     isRunning.current = true;
     setState({ isBusy: true });

@@ -1,6 +1,6 @@
 // Runs a plan as quickly as its workers allow, and makes sure that a failure is not the fault of our haste.
 import { CAREFUL_CALM_MS } from "../workers/clock-skipper";
-import { Concurrency } from "../workers/concurrency";
+import { ConcurrencyDetector } from "../workers/concurrency";
 import type { PatienceLevel } from "../workers/patience";
 import type { RunPace, Run } from "./run";
 import type { PlannedFault } from "./types";
@@ -19,7 +19,7 @@ export class RunPacer {
   private level: PatienceLevel = "quick";
   /** Whether more patience may still keep the clock from taking a message that a worker is at work on. */
   private mayJudgeBetter = true;
-  private readonly concurrency = new Concurrency();
+  private readonly concurrency = new ConcurrencyDetector();
   private calmMs = CAREFUL_CALM_MS;
   /** For the runs whose failure is reported. */
   private carefulMs = CAREFUL_CALM_MS;

@@ -9,7 +9,7 @@ import { Timeline } from "../history/timeline";
 import type { Kit } from "../kit";
 import type { EnabledProtocol } from "../scope";
 import { poolOf } from "../workers/operations";
-import type { Step, StepFault, StepOutcome } from "../workers/steps";
+import type { WorkerStep, StepFault, StepOutcome } from "../workers/steps";
 import type { Worker } from "../workers/worker";
 import { EFFECTS, type FaultPoint } from "./effects";
 import { keyOf, REPLY_SUFFIX } from "./plans";
@@ -101,7 +101,7 @@ export class PlanExecutor {
 
   private atStep(
     kit: Kit,
-    { worker, name, detail, hasBegun, isRepeat }: Step,
+    { worker, name, detail, hasBegun, isRepeat }: WorkerStep,
     timeline: Timeline,
   ): StepFault | undefined {
     this.hasLateStep ||= hasBegun;
@@ -157,13 +157,13 @@ function applyToWorker(kit: Kit, effect: Effect, worker: Worker, point: string, 
   definition.onWorker?.(worker, poolOf(kit).scheduler);
 }
 
-function describeStep({ name, detail }: Pick<Step, "name" | "detail">): string {
+function describeStep({ name, detail }: Pick<WorkerStep, "name" | "detail">): string {
   return `${name}(${detail})`;
 }
 
 function noteStep(
   timeline: Timeline,
-  step: Step,
+  step: WorkerStep,
   fault: StepFault | undefined,
 ): (outcome: StepOutcome) => void {
   const { action, effect } = fault ?? {};

@@ -9,7 +9,7 @@ import type { Timeline } from "../history/timeline";
 import { Kit } from "../kit";
 import type { EnabledProtocol } from "../scope";
 import { ClockSkipper } from "../workers/clock-skipper";
-import type { Concurrency } from "../workers/concurrency";
+import type { ConcurrencyDetector } from "../workers/concurrency";
 import { poolOf } from "../workers/operations";
 import type { PatienceLevel } from "../workers/patience";
 import type { WorkerPool } from "../workers/pool";
@@ -35,7 +35,7 @@ export interface RunPace {
   level: PatienceLevel;
   /** For other clients: how long one that polls on may be silent about a message before its lease is skipped. */
   calmMs: number;
-  concurrency: Concurrency;
+  concurrency: ConcurrencyDetector;
 }
 
 export interface Run {

@@ -22,7 +22,7 @@ const DEFAULT_MAX_RUNS = { withWorkers: 5000, without: 500 };
 /** Timing can change which calls a run makes, so a plan whose call does not come is tried again. */
 const TRIES_PER_PLAN = 3;
 
-export class Search {
+export class FaultSearch {
   runs = 0;
   private maxRuns: number;
   private readonly maxFaults: number;

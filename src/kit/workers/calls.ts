@@ -7,7 +7,7 @@ import type { Sandbox } from "../../sandbox/sandbox";
 import { deferred } from "../../util/deferred";
 import { realNow } from "../../util/real-time";
 import type { Scheduler } from "./scheduler";
-import type { Gate, Worker } from "./worker";
+import type { SchedulerGate, Worker } from "./worker";
 
 const MAX_REPEATS_KEPT = 1000;
 
@@ -36,7 +36,11 @@ export class WorkerCalls {
   }
 
   /** Resolves with whether it may go on. It may not if the worker is dead, or its client has left. */
-  async pass(gate: Omit<Gate, "open">, { connection }: RequestContext, isAgain = false): Promise<boolean> {
+  async pass(
+    gate: Omit<SchedulerGate, "open">,
+    { connection }: RequestContext,
+    isAgain = false,
+  ): Promise<boolean> {
     const { worker } = gate;
     const { scheduler } = this;
     const { promise, resolve } = deferred();

@@ -4,7 +4,7 @@ import type { Worker } from "./worker";
 const MAX_VAIN_WAITS = 2;
 
 /** Which workers in another process poll while their handlers are at work. A search keeps this from run to run. */
-export class Concurrency {
+export class ConcurrencyDetector {
   private readonly seen = new Set<string>();
   private readonly vainWaits = new Map<string, number>();
 

@@ -1,12 +1,12 @@
 // Whether a worker may still do something of its own accord, and so for what the scheduler must wait.
 import { realNow } from "../../util/real-time";
 import { HOUR, SECOND } from "../../util/units";
-import { Concurrency } from "./concurrency";
+import { ConcurrencyDetector } from "./concurrency";
 import type { PendingTimer, WorkerProbe } from "./probe";
-import type { Gate, Worker } from "./worker";
+import type { SchedulerGate, Worker } from "./worker";
 
 /** For a timer to fire, for real time to pass, or whichever comes first. Any call or step ends it too. */
-export interface Wait {
+export interface WorkerWait {
   worker: Worker;
   timer?: PendingTimer;
   realMs: number;
@@ -42,7 +42,7 @@ export class Patience {
   /** Only a search sets it. */
   level: PatienceLevel | undefined;
   probe: WorkerProbe | undefined;
-  concurrency = new Concurrency();
+  concurrency = new ConcurrencyDetector();
   /** When the queues last changed, in real time. */
   changedAt = realNow();
 
@@ -67,7 +67,7 @@ export class Patience {
    * Whether a gate that came to nothing last time is still opened. An empty poll is answered once after each change,
    * since a worker may act on that, and a patient run goes on for one that acts after several.
    */
-  allowsRepeat({ worker, key, queues, waitsForever }: Gate, pollsOn: boolean): boolean {
+  allowsRepeat({ worker, key, queues, waitsForever }: SchedulerGate, pollsOn: boolean): boolean {
     const count = worker.repeats.get(key) ?? 0;
     if (!queues) return count < this.limits.repeats || worker.messages.size > 0;
     if (waitsForever) return false;
@@ -78,7 +78,7 @@ export class Patience {
   }
 
   /** What its own gates wait for, so that a crash at one of them does not cut a fake database's write in half. */
-  beforeOwnGates(worker: Worker): Wait | undefined {
+  beforeOwnGates(worker: Worker): WorkerWait | undefined {
     if (worker.runningSteps === 0) return undefined;
     const { serial, time } = worker.last;
     const timer = this.timersOf(worker).find((one) => !one.repeats && one.serial > serial);
@@ -90,7 +90,7 @@ export class Patience {
   }
 
   /** What all gates wait for, so that a race between a worker's poll and its handlers does not decide their order. */
-  beforeAnyGate(worker: Worker, isNeeded: boolean): Wait | undefined {
+  beforeAnyGate(worker: Worker, isNeeded: boolean): WorkerWait | undefined {
     if (!this.isRemote || worker.state !== "running" || !this.concurrency.isPossibleIn(worker))
       return undefined;
     const lacksHandler = worker.activities < worker.openDeliveries;
@@ -105,7 +105,7 @@ export class Patience {
   }
 
   /** What the other workers' gates wait for, so that each run has the same order. */
-  beforeOthers(worker: Worker): Wait | undefined {
+  beforeOthers(worker: Worker): WorkerWait | undefined {
     if (worker.isDead) return { worker, realMs: Infinity };
     if (!this.isBusy(worker)) {
       const isUnseen =
@@ -120,7 +120,7 @@ export class Patience {
   }
 
   /** What the clock waits for. `isNeeded` if a message is ready that only this worker's next poll can take. */
-  beforeTime(worker: Worker, isNeeded: boolean): Wait | undefined {
+  beforeTime(worker: Worker, isNeeded: boolean): WorkerWait | undefined {
     const timers = this.timersOf(worker);
     if (this.isBusy(worker)) return this.whileBusy(worker, timers[0]);
     if (isNeeded && (timers[0] || !worker.hasReturned)) return { worker, timer: timers[0], realMs: Infinity };
@@ -140,7 +140,7 @@ export class Patience {
   }
 
   /** For one that was told to stop and only polls. In another process, it may be cleaning up out of our sight. */
-  beforeKill(worker: Worker): Wait | undefined {
+  beforeKill(worker: Worker): WorkerWait | undefined {
     return this.isRemote ? this.silence(worker, this.limits.stoppingMs) : undefined;
   }
 
@@ -156,7 +156,7 @@ export class Patience {
     return !(worker.last.wasEmptyPoll && (hasTimer || this.seesAll));
   }
 
-  private whileBusy(worker: Worker, timer: PendingTimer | undefined): Wait {
+  private whileBusy(worker: Worker, timer: PendingTimer | undefined): WorkerWait {
     // It may be waiting for a database, and that must not seem to take as long as its time limit.
     if (timer && this.probe!.skipsWaits && !this.seesAll) {
       const wait = this.silence(worker, Math.min(timer.dueAt - worker.last.time, STEP_ALONE_MS));
@@ -185,7 +185,7 @@ export class Patience {
   }
 
   /** Undefined once it has been silent for that long. */
-  private silence(worker: Worker, durationMs: number): Wait | undefined {
+  private silence(worker: Worker, durationMs: number): WorkerWait | undefined {
     // A quick run takes a timer that was set after its last call for a sleep, and not for a limit on unseen work.
     const isAsleep =
       this.probe?.isOnClock &&

@@ -5,9 +5,9 @@ import { deferred } from "../../util/deferred";
 import { clearTimeout, nextLoopTurn, realNow, setTimeout } from "../../util/real-time";
 import { SECOND } from "../../util/units";
 import { type ConsumerActivity, LEFT_ALONE_MS } from "./consumer-activity";
-import { Patience, type Wait } from "./patience";
+import { Patience, type WorkerWait } from "./patience";
 import type { PendingTimer } from "./probe";
-import type { Gate, Worker } from "./worker";
+import type { SchedulerGate, Worker } from "./worker";
 
 /** Turns of the event loop. A reply takes one to be read, and the next request another. */
 const QUIET_TURNS = 2;
@@ -34,7 +34,7 @@ export class Scheduler {
   /** The worker that went on last. */
   current: Worker | undefined;
   /** What it is waiting for now, if anything. */
-  wait: Wait | undefined;
+  wait: WorkerWait | undefined;
   /** Calls that have failed since the queues last changed. */
   failedCalls = 0;
   /** The longest that a busy worker has been known to be asleep. */
@@ -139,7 +139,7 @@ export class Scheduler {
   }
 
   /** Whether a gate needs no turn, which is so outside the explorer for all that have something to do. */
-  isOpen(gate: Gate): boolean {
+  isOpen(gate: SchedulerGate): boolean {
     return !this.isExploring && (!this.isActive || this.hasWork(gate));
   }
 
@@ -151,7 +151,7 @@ export class Scheduler {
     return this.workers.filter(({ stalledUntil }) => stalledUntil === undefined);
   }
 
-  private hasWork(gate: Gate): boolean {
+  private hasWork(gate: SchedulerGate): boolean {
     return gate.queues
       ? gate.queues().some((queue) => this.canDeliver(queue))
       : this.patience.allowsRepeat(gate, false);
@@ -238,7 +238,7 @@ export class Scheduler {
     return overtaken ? this.open(overtaken) : this.moveWhenIdle(polls);
   }
 
-  private moveWhenIdle(polls: Gate[]): Promise<unknown> | void {
+  private moveWhenIdle(polls: SchedulerGate[]): Promise<unknown> | void {
     const { clock } = this.sandbox.engine;
     const stalled = this.workers.find(({ stalledUntil = Infinity }) => stalledUntil <= clock.now());
     if (stalled) return void (stalled.stalledUntil = undefined);
@@ -276,7 +276,7 @@ export class Scheduler {
   }
 
   /** The current worker's first, and each worker's in the order in which they came, unless that was a race. */
-  private gatesInOrder(workers: Worker[]): Gate[] {
+  private gatesInOrder(workers: Worker[]): SchedulerGate[] {
     const { current } = this;
     const living = workers.filter(({ isDead }) => !isDead);
     return living
@@ -292,17 +292,17 @@ export class Scheduler {
     return [...worker.queuesRead].some((queue) => this.canDeliver(queue));
   }
 
-  private open(gate: Gate): void {
+  private open(gate: SchedulerGate): void {
     this.current = gate.worker;
     gate.open();
   }
 
-  private ifItCanEnd(wait: Wait | undefined, withClock = true): Wait | undefined {
+  private ifItCanEnd(wait: WorkerWait | undefined, withClock = true): WorkerWait | undefined {
     const needsClock = wait?.timer && this.patience.probe!.isOnClock;
     return needsClock && !(withClock && this.movesClock) ? undefined : wait;
   }
 
-  private async waitFor(wait: Wait, withClock = true): Promise<void> {
+  private async waitFor(wait: WorkerWait, withClock = true): Promise<void> {
     const { worker, timer, realMs } = (this.wait = wait);
     const { probe } = this.patience;
     if (!probe || !timer) return this.pause(realMs);
@@ -321,7 +321,7 @@ export class Scheduler {
   }
 
   /** Outside the explorer a timer is not held back, so we can only see that it has fired. */
-  private async waitForOwnFiring({ worker, realMs }: Wait, { serial }: PendingTimer): Promise<void> {
+  private async waitForOwnFiring({ worker, realMs }: WorkerWait, { serial }: PendingTimer): Promise<void> {
     await this.pause(realMs);
     if (!this.patience.probe!.timers().some((one) => one.serial === serial)) worker.idleTimers++;
   }
@@ -371,7 +371,10 @@ export class Scheduler {
   }
 }
 
-function firstOf(workers: Worker[], waitOf: (worker: Worker) => Wait | undefined): Wait | undefined {
+function firstOf(
+  workers: Worker[],
+  waitOf: (worker: Worker) => WorkerWait | undefined,
+): WorkerWait | undefined {
   const waits = workers.flatMap((worker) => waitOf(worker) ?? []);
   // A worker that is silent for good must not keep another's timers from firing.
   return waits.find(({ timer }) => timer) ?? waits.sort((a, b) => a.realMs - b.realMs)[0];

@@ -5,7 +5,7 @@ import type { StepAction, StepPermit } from "./schemas";
 import type { WorkerCalls } from "./calls";
 import type { Worker } from "./worker";
 
-export interface Step {
+export interface WorkerStep {
   worker: Worker;
   name: string;
   /** Its arguments, as a person would read them. */
@@ -29,22 +29,22 @@ export interface StepOutcome {
 }
 
 export interface StepObserver {
-  chooseFault(step: Step): StepFault | undefined;
+  chooseFault(step: WorkerStep): StepFault | undefined;
   /** Returns what hears how it ends. */
-  noteStep(step: Step, fault: StepFault | undefined): (outcome: StepOutcome) => void;
+  noteStep(step: WorkerStep, fault: StepFault | undefined): (outcome: StepOutcome) => void;
 }
 
 export class WorkerSteps {
   observer: StepObserver | undefined;
   private readonly running = new Map<
     string,
-    { step: Step; key: string; onEnd?: (outcome: StepOutcome) => void }
+    { step: WorkerStep; key: string; onEnd?: (outcome: StepOutcome) => void }
   >();
   private lastId = 0;
 
   constructor(private readonly calls: WorkerCalls) {}
 
-  async begin(given: Omit<Step, "isRepeat">, context: RequestContext): Promise<StepPermit> {
+  async begin(given: Omit<WorkerStep, "isRepeat">, context: RequestContext): Promise<StepPermit> {
     const { calls, observer } = this;
     const { worker, name, detail } = given;
     const id = String(++this.lastId);

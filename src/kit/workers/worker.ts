@@ -9,7 +9,7 @@ import type { PendingTimer } from "./probe";
 export type WorkerOrder = "shutdown" | "crash" | "end";
 
 /** Where a step or a queue call waits until the scheduler lets it go on. */
-export interface Gate {
+export interface SchedulerGate {
   readonly worker: Worker;
   /** The same for those that repeat each other. */
   readonly key: string;
@@ -39,7 +39,7 @@ export class Worker {
   /** Whether it has made any call or step, and whether one of those could have changed anything. */
   hasCalled = false;
   hasActed = false;
-  gates: Gate[] = [];
+  gates: SchedulerGate[] = [];
   runningSteps = 0;
   /** Its calls that are past their gates. Long polls wait there while nobody waits for the workers to settle. */
   readonly requests = new Set<RequestContext>();

@@ -44,7 +44,7 @@ export class Account {
 
 /** By the number of path segments after the account. */
 export const RESOURCES = ["service", "queue", "messages", "message"] as const;
-export type Resource = (typeof RESOURCES)[number];
+export type ResourceKind = (typeof RESOURCES)[number];
 
 /** What a URL points at. */
 export interface Address {
@@ -119,7 +119,7 @@ function refuseOtherService(firstSegment: string): void {
     throw new AzureError("InvalidUri", { text: `Queuestone serves only queues. ${OTHER_SERVICES[service]}` });
 }
 
-export function resourceOf({ segments }: Address): Resource {
+export function resourceOf({ segments }: Address): ResourceKind {
   const resource = RESOURCES[segments.length];
   const isMessagePath = segments.length < 2 || segments[1]!.toLowerCase() === "messages";
   if (resource && isMessagePath && !segments.includes("")) return resource;

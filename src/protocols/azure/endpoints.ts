@@ -1,12 +1,12 @@
 // The blob and table services that another program serves. They only go into connection strings.
 import { UsageError } from "../../util/errors";
-import type { OtherEndpoints } from "./schemas";
+import type { BlobAndTableEndpoints } from "./schemas";
 
 /** A semicolon would start another setting of the connection string, and a query may be a signature. */
 const ENDPOINT = /^https?:\/\/(?:(?![;?#@\\])[!-~])+$/;
 
 /** The error does not repeat the URL, which may hold a secret. */
-export function checkEndpoints({ blobEndpoint, tableEndpoint }: OtherEndpoints): void {
+export function checkEndpoints({ blobEndpoint, tableEndpoint }: BlobAndTableEndpoints): void {
   for (const [service, url, port] of [
     ["blob", blobEndpoint, 10000],
     ["table", tableEndpoint, 10002],
@@ -21,9 +21,9 @@ export function checkEndpoints({ blobEndpoint, tableEndpoint }: OtherEndpoints):
 /** `names` are the server's own accounts. */
 export function endpointsOf(
   account: string,
-  { blobEndpoint, tableEndpoint }: OtherEndpoints,
+  { blobEndpoint, tableEndpoint }: BlobAndTableEndpoints,
   names: string[],
-): OtherEndpoints {
+): BlobAndTableEndpoints {
   return {
     ...(blobEndpoint && { blobEndpoint: endpointFor(account, blobEndpoint, names) }),
     ...(tableEndpoint && { tableEndpoint: endpointFor(account, tableEndpoint, names) }),

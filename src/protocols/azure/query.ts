@@ -1,7 +1,7 @@
 import { AzureError, invalidParameter } from "./errors";
 
 /** A query string as Azure reads it: names in any case, repeats joined by commas, empty the same as absent. */
-export class Query {
+export class QueryParameters {
   /** By lower-case name, empty values included. */
   readonly values = new Map<string, string[]>();
 

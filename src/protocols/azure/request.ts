@@ -3,7 +3,7 @@ import type { TLSSocket } from "node:tls";
 import { newRequestId } from "../../net/request-id";
 import { SocketConnection } from "../../net/socket-connection";
 import { splitUrl } from "../../util/urls";
-import { Query } from "./query";
+import { QueryParameters } from "./query";
 import { isVersion, NEWEST_KNOWN_VERSION } from "./versions";
 
 /** What a request says, before anything is checked. */
@@ -14,7 +14,7 @@ export class AzureRequest {
   readonly url: string;
   /** Still percent-encoded, as it is signed. */
   readonly path: string;
-  readonly query: Query;
+  readonly query: QueryParameters;
   /** The version that the client names, in the header or through its SAS. */
   readonly statedVersion: string | undefined;
   /** The version to answer in. Undefined if the stated one is not a version. */
@@ -29,7 +29,7 @@ export class AzureRequest {
     const { path, query } = splitUrl(this.url);
     this.method = incoming.method!;
     this.path = path || "/";
-    this.query = new Query(query);
+    this.query = new QueryParameters(query);
     const stated = this.header("x-ms-version") ?? this.query.get("api-version") ?? this.sasVersion();
     this.statedVersion = stated;
     this.version = stated === undefined ? NEWEST_KNOWN_VERSION : isVersion(stated) ? stated : undefined;

@@ -10,7 +10,7 @@ export const endpointFields = {
   /** The same for a table service. */
   tableEndpoint: s.string,
 };
-export type OtherEndpoints = Partial<s.Values<typeof endpointFields>>;
+export type BlobAndTableEndpoints = Partial<s.Values<typeof endpointFields>>;
 
 export const info = s.object({
   /** The Azure accounts. A private key is given only to whoever made the server or the sandbox. */

@@ -12,7 +12,7 @@ import { KIB } from "../../util/units";
 import type { ServerContext, Service } from "../protocol";
 import { randomBytes } from "../../util/random";
 import { DEVELOPMENT_ACCOUNT, isPrivate, keyIdOf } from "./accounts";
-import { Account, type Address, addressOf, NoAccountError, type Resource } from "./address";
+import { Account, type Address, addressOf, NoAccountError, type ResourceKind } from "./address";
 import { authorize } from "./auth/authorize";
 import type { Principal } from "./auth/bearer";
 import { corsHeaders, isFromDisallowedPage, preflight } from "./cors";
@@ -109,7 +109,7 @@ export class AzureService implements Service<AzureInfo> {
       incoming.url = addressed.request.path.slice(addressed.address.basePathLength) || "/";
       next();
     });
-    for (const [resource, path] of Object.entries(PATHS) as [Resource, string][]) {
+    for (const [resource, path] of Object.entries(PATHS) as [ResourceKind, string][]) {
       const route = app.route(path);
       for (const operation of OPERATIONS.filter((one) => one.route[1] === resource)) {
         const [methods, , selector] = operation.route;

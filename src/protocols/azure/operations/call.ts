@@ -4,14 +4,14 @@ import type { Address } from "../address";
 import type { Principal } from "../auth/bearer";
 import { AzureError } from "../errors";
 import type { AzureQueue, AzureQueues } from "../model";
-import type { Query } from "../query";
+import type { QueryParameters } from "../query";
 import type { AzureRequest } from "../request";
 
 /** An authorized request, as an operation sees it. */
 export class AzureCall {
   readonly clock: Clock;
   readonly version: string;
-  readonly query: Query;
+  readonly query: QueryParameters;
   /** Empty for an operation on the service. */
   readonly queueName: string;
 

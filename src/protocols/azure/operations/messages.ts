@@ -1,6 +1,6 @@
 import type { Message } from "../../../engine/message";
 import { httpDate } from "../../../net/dates";
-import { type Attempt, type MessageRef, MessageRefs } from "../../../sandbox/request-target";
+import { type MessageAction, type MessageRef, MessageRefs } from "../../../sandbox/request-target";
 import { SECOND } from "../../../util/units";
 import { AzureError, invalidParameter } from "../errors";
 import { type AzureQueue, DEFAULT_TTL_MS, MAX_VISIBILITY_MS } from "../model";
@@ -70,11 +70,11 @@ export function clearMessages(call: AzureCall): AzureResult {
 }
 
 /** The messages that an operation is about, for fault rules and traces. */
-export function messageRefsOf(attempt: Attempt, call: AzureCall): MessageRefs {
+export function messageRefsOf(attempt: MessageAction, call: AzureCall): MessageRefs {
   return new MessageRefs(attempt, () => ({ queue: queueOf(call), messages: messagesOf(attempt, call) }));
 }
 
-function messagesOf(attempt: Attempt, { body, address, query }: AzureCall): MessageRef[] {
+function messagesOf(attempt: MessageAction, { body, address, query }: AzureCall): MessageRef[] {
   if (attempt === "receive") return [];
   if (attempt === "send") return [{ text: readMessageBody(body).text }];
   return [{ id: address.segments[2]!.toLowerCase(), token: decodeReceipt(query.required("popreceipt")) }];

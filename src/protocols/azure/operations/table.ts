@@ -1,5 +1,5 @@
-import type { Attempt } from "../../../sandbox/request-target";
-import { type Address, type Resource, resourceOf } from "../address";
+import type { MessageAction } from "../../../sandbox/request-target";
+import { type Address, type ResourceKind, resourceOf } from "../address";
 import { AzureError, explained, invalidParameter } from "../errors";
 import type { AzureRequest } from "../request";
 import type { AzureResult } from "../response";
@@ -15,9 +15,9 @@ import { getServiceProperties, getServiceStats, setServiceProperties } from "./s
 export interface Operation {
   name: string;
   /** Methods, resource, and the value of `comp` or "peekonly". */
-  route: [methods: string[], resource: Resource, selector?: string];
+  route: [methods: string[], resource: ResourceKind, selector?: string];
   run(call: AzureCall): AzureResult;
-  attempt?: Attempt;
+  attempt?: MessageAction;
   /** Any one of these letters allows it. Without letters, that kind of SAS never does. */
   accountSas?: string;
   serviceSas?: string;
@@ -52,7 +52,7 @@ export const OPERATIONS: readonly Operation[] = TABLE;
 export type OperationName = (typeof TABLE)[number]["name"];
 
 /** Express tries them in order, so the busiest come first. */
-export const PATHS: Record<Resource, string> = {
+export const PATHS: Record<ResourceKind, string> = {
   messages: "/:queue/messages",
   message: "/:queue/messages/:id",
   queue: "/:queue",
@@ -60,7 +60,7 @@ export const PATHS: Record<Resource, string> = {
 };
 
 /** What tells the operations on one resource apart. Null fits none. */
-export function selectorOf({ query }: AzureRequest, resource: Resource): string | undefined | null {
+export function selectorOf({ query }: AzureRequest, resource: ResourceKind): string | undefined | null {
   const comp = query.get("comp")?.toLowerCase();
   if (comp !== undefined) return comp === "peekonly" ? null : comp;
   const peekOnly = (resource === "messages" && query.get("peekonly")?.toLowerCase()) || "false";

@@ -1,5 +1,5 @@
 import {
-  type Attempt,
+  type MessageAction,
   type MessageRef,
   MessageRefs,
   type RequestTarget,
@@ -45,7 +45,7 @@ export const OPERATIONS: Record<
   "stats-tube": statsTube,
 };
 
-export const ATTEMPTS: Partial<Record<OperationName, Attempt>> = {
+export const ATTEMPTS: Partial<Record<OperationName, MessageAction>> = {
   delete: "delete",
   release: "renew",
   bury: "renew",
@@ -59,7 +59,7 @@ export function describe(target: RequestTarget, name: OperationName, call: Comma
   target.queue = firstArgument === "tube" ? call.argument : session.used.name;
   if (firstArgument === "id")
     target.queue = session.reservations.get(id)?.tubeName ?? session.findJob(id)?.tube.name ?? "";
-  const refsInTube = (kind: Attempt, messages: MessageRef[]): MessageRefs =>
+  const refsInTube = (kind: MessageAction, messages: MessageRef[]): MessageRefs =>
     new MessageRefs(kind, () => ({ queue: registry.tubeNamed(target.queue), messages }));
   const attempt = ATTEMPTS[name];
   if (attempt) {

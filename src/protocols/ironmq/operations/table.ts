@@ -1,4 +1,4 @@
-import { type Attempt, type MessageRef, MessageRefs } from "../../../sandbox/request-target";
+import { type MessageAction, type MessageRef, MessageRefs } from "../../../sandbox/request-target";
 import { tokenIn } from "../ids";
 import type { RequestFields } from "../input";
 import { type IronMqCall, type ResponseBody, queueOf } from "./call";
@@ -12,7 +12,7 @@ export interface Operation {
   run: (call: IronMqCall) => ResponseBody | Promise<ResponseBody>;
   /** Of success, if not 200. */
   status?: number;
-  attempt?: Attempt;
+  attempt?: MessageAction;
   /** Its body is not JSON. */
   takesText?: boolean;
   /** For one that shares its path and method with the next. */

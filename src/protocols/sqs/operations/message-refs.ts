@@ -1,10 +1,10 @@
-import { type Attempt, type MessageRef, MessageRefs } from "../../../sandbox/request-target";
+import { type MessageAction, type MessageRef, MessageRefs } from "../../../sandbox/request-target";
 import type { SqsParameters } from "../input";
 import { decodeReceipt } from "../receipts";
 import { entriesOf } from "./batch";
 import { type SqsCall, queueOf } from "./call";
 
-export const ATTEMPTS: Record<string, Attempt | undefined> = {
+export const ATTEMPTS: Record<string, MessageAction | undefined> = {
   SendMessage: "send",
   ReceiveMessage: "receive",
   ChangeMessageVisibility: "renew",

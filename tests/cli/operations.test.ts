@@ -9,7 +9,7 @@ import { afterThisTest, start, temporaryFolder } from "../support/emulator";
 /** For the clients: a clock run with fake timers, an export in pages, and the report of a failed test. */
 const PLUMBING = ["holdRequests", "exportMessages", "getPostmortem"];
 /** For the hosts of workers, and the clients of a search. */
-const FOR_HOSTS = /^\/(workers|steps|settled|timeline|explorations)/;
+const FOR_HOSTS = /^\/(workers|clock\/timers|steps|settled|timeline|explorations)/;
 
 async function startWithCommand(options = {}) {
   const { emulator } = await start(options);

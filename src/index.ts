@@ -7,7 +7,7 @@ import type { EmulatorOptions } from "./options";
 import { UsageError } from "./util/errors";
 import { keepNodesTicksReal } from "./util/next-tick";
 
-export type { ClockControls, Controls, FaultControls, RunOptions } from "./client/controls";
+export type { ClockControls, Controls, FaultControls, RunOptions, TraceList } from "./client/controls";
 export type { FaultError, FaultOperation, FaultRule } from "./client/fault-rule";
 export type { Message } from "./client/message";
 export type { FakeTimers } from "./client/timed-run";

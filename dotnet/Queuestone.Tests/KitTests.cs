@@ -9,6 +9,17 @@ namespace Queuestone.Tests;
 public class KitTests
 {
     [Fact]
+    public async Task ATraceSaysWhatItLeftOutAndARunCountsTheEndOfADelay()
+    {
+        await using var emulator = await StartWithOrdersAsync("order 41");
+        await emulator.SeedAsync(new { queues = new { orders = new { messages = new[] { new { text = "order 42", delay = "1m" } } } } });
+        Assert.Equal(1, (await emulator.Clock.RunAsync(TimeSpan.FromMinutes(2))).Appeared);
+        var traces = await emulator.TraceAsync("order", limit: 1);
+        Assert.Equal("order 42", Assert.Single(traces.Messages).Text);
+        Assert.Equal(["start", "limit"], traces.Gaps.Select(gap => gap.Kind));
+    }
+
+    [Fact]
     public async Task ALateDeleteShowsInTheTraceTheFindingsAndTheLog()
     {
         await using var emulator = await StartWithOrdersAsync("order 42");

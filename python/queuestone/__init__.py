@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 from .api import Duration, Json
 from .clock import Clock
-from .emulator import Emulator, sandbox
+from .emulator import Emulator, Traces, sandbox
 from .errors import ExploreError, InjectedError, QueuestoneError
 from .exploration import Exploration, explore, explore_async
 from .faults import Faults
@@ -37,6 +37,7 @@ __all__ = [
     "QueuestoneError",
     "RunningWorkers",
     "Sqs",
+    "Traces",
     "Worker",
     "explore",
     "explore_async",

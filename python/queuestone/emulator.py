@@ -16,6 +16,15 @@ from .workers.host import RunningWorkers, WorkerHost
 from .workers.worker import Worker
 
 
+class Traces(list[Json]):
+    """`complete` is false if there may have been more, and `gaps` says why, and where history begins."""
+
+    def __init__(self, answer: Json) -> None:
+        super().__init__(answer["messages"])
+        self.complete: bool = answer["complete"]
+        self.gaps: list[Json] = answer["gaps"]
+
+
 class Emulator(ClientSettings):
     """A new sandbox, with its own queues, clock, faults and log. `stop()` or the end of a `with` removes it."""
 
@@ -65,9 +74,9 @@ class Emulator(ClientSettings):
     def transactions(self) -> Json:
         return self._api.one("GET", "/transactions")
 
-    def trace(self, id_or_text: str | None = None, *, limit: int | None = None) -> list[Json]:
-        """The history of each message with this id or text, oldest first."""
-        return list(self._api("GET", "/trace", search=id_or_text, limit=limit)["messages"])
+    def trace(self, id_or_text: str | None = None, *, limit: int | None = None) -> Traces:
+        """The history of each message with this id or text, oldest first. Of more than `limit`, the newest."""
+        return Traces(self._api.one("GET", "/trace", search=id_or_text, limit=limit))
 
     def findings(self) -> list[Json]:
         """What the history shows to be wrong with the consumers."""

@@ -31,6 +31,7 @@ const DESCRIPTIONS = {
   transactions: "What the real service would bill.",
   trace: "The history of one message, oldest event first.",
   traceEvent: "One thing that happened to a message, and the request that did it.",
+  traceGap: "Something that a trace could not see or give, and why.",
   eventCounts: "How many events of each type happened.",
   finding: "A mistake of a queue's consumers that the history shows, with advice.",
   protocol: "A service that is emulated. A request needs it only where two have a queue of the same name.",

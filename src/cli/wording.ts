@@ -2,9 +2,9 @@
 import type { RequestInfo } from "../kit/history/schemas";
 import type { MessageInfo } from "../kit/queues/schemas";
 import { timeOfDay } from "../kit/history/wording";
+import { plainTextOf } from "../util/decoding";
 import { printable } from "../util/log";
 import { plural } from "../util/plural";
-import { plainTextOf } from "../util/search";
 
 const BYTES_SHOWN = 16;
 

@@ -2,6 +2,7 @@ import { millisecondsIn } from "../util/control-error";
 import type {
   Finding,
   Trace,
+  TraceGap,
   RequestInfo,
   Transactions,
   EventCounts,
@@ -52,6 +53,9 @@ export interface FaultControls {
   clear(): Promise<void>;
 }
 
+/** `complete` is false if there may have been more, and `gaps` says why, and where history begins. */
+export type TraceList = Trace[] & { complete: boolean; gaps: TraceGap[] };
+
 export interface Controls {
   clock: ClockControls;
   faults: FaultControls;
@@ -60,8 +64,8 @@ export interface Controls {
   /** The last 1,000, or with `refused` the last 1,000 refusals. Oldest first. */
   requests(filter?: RequestFilter): Promise<RequestInfo[]>;
   transactions(): Promise<Transactions>;
-  /** The history of each message with this id or text, oldest first. `complete` is false if there may have been more. */
-  trace(idOrText?: string, options?: { limit?: number }): Promise<Trace[] & { complete: boolean }>;
+  /** The history of each message with this id or text, oldest first. Of more than `limit`, the newest. */
+  trace(idOrText?: string, options?: { limit?: number }): Promise<TraceList>;
   /** What the history shows to be wrong with the consumers. */
   findings(): Promise<Finding[]>;
   /** The findings and stories that a failed test prints, if any. It never rejects, so as not to hide that. */
@@ -108,10 +112,11 @@ export function controlsOver(transport: Transport): Controls {
     requests: (filter = {}) => transport.call("listRequests", filter),
     transactions: () => transport.call("getTransactions", {}),
     async trace(search, options) {
-      const { messages, complete } = await transport.call("trace", { ...options, search });
+      const { messages, complete, gaps } = await transport.call("trace", { ...options, search });
       // Not enumerable, so that the result equals a plain list.
-      return Object.defineProperty(messages as Trace[] & { complete: boolean }, "complete", {
-        value: complete,
+      return Object.defineProperties(messages as TraceList, {
+        complete: { value: complete },
+        gaps: { value: gaps },
       });
     },
     findings: () => transport.call("getFindings", {}),

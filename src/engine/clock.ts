@@ -39,6 +39,8 @@ const SYSTEM_TIME: ClockState = { time: 0, offsetMs: 0, leadMs: 0, frozen: false
 export class Clock {
   /** Called when an alarm throws. The others still ring. */
   onError: (error: unknown) => void = () => {};
+  /** How many timed steps of each kind have fallen due. */
+  readonly stepsTaken: Partial<Record<TimedStep, number>> = {};
   private state = { ...SYSTEM_TIME };
   private readonly alarms = new BTree<Alarm, undefined>([], (a, b) => a.time - b.time || a.order - b.order);
   private readonly timedSteps = new Set<Alarm>();
@@ -170,6 +172,7 @@ export class Clock {
         if (!alarm || alarm.time > this.now()) break;
         this.alarms.delete(alarm);
         this.timedSteps.delete(alarm);
+        if (alarm.timedStep) this.stepsTaken[alarm.timedStep] = (this.stepsTaken[alarm.timedStep] ?? 0) + 1;
         try {
           await alarm.ring();
         } catch (error) {

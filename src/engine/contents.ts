@@ -2,7 +2,7 @@ import { UNITS_PER_SLICE } from "../util/slices";
 import type { Alarm, Clock } from "./clock";
 import type { Damage } from "./damage";
 import type { Duplicates } from "./duplicates";
-import type { MessageEventType } from "./events";
+import type { MessageEventType, Removal } from "./events";
 import { type Usage, OVERDRAFT_TO_LOAD } from "./usage";
 import { type Memo, MemoIndex } from "./memos";
 import { type Body, type Delivery, isHidden, type Message, type MessageState, sizeOf } from "./message";
@@ -55,7 +55,12 @@ export class Contents {
   constructor(
     private readonly context: ContentsContext,
     { generation, name, policy }: QueueRecord,
-    private readonly announce: (type: MessageEventType, message: Message, dueAt?: number) => void,
+    private readonly announce: (
+      type: MessageEventType,
+      message: Message,
+      dueAt?: number,
+      removal?: Removal,
+    ) => void,
   ) {
     this.groups = policy.ordering === "group" ? new GroupOrdering() : undefined;
     this.priorities = policy.ordering === "priority" ? new PriorityOrdering(policy.urgentBelow) : undefined;
@@ -252,14 +257,15 @@ export class Contents {
     this.wakeBy(memo.expiresAt);
   }
 
-  private remove(message: Message, reason: "expired" | "deleted", time: number): void {
+  private remove(message: Message, reason: "expired" | "deleted", time: number, removal?: Removal): void {
     this.delete(message);
-    this.announce(reason, message, time);
+    this.announce(reason, message, time, removal);
   }
 
   /** Not written: a stored message whose time has come is loaded as ready. */
   private reveal(message: Message): void {
-    if (this.context.duplicates.isSpent(message)) return this.remove(message, "deleted", message.visibleAt);
+    if (this.context.duplicates.isSpent(message))
+      return this.remove(message, "deleted", message.visibleAt, "duplicate");
     const type = endOfHiding(message);
     this.index.change(message, { state: "ready" });
     this.announce(type, message, message.visibleAt);

@@ -34,8 +34,8 @@ export interface Cause {
   fault: { id: string; effect: string } | undefined;
   /** The same for all the attempts of one call. Known only where a retry is possible. */
   sdkCall: { readonly hasLostReply: boolean; firstRequest?: number } | undefined;
-  /** For a send to a poison queue: the receive that had the same request id. */
-  poll: number | undefined;
+  /** The id that the client gave its request, if any. */
+  callId: string;
 }
 
 /** The request that is making changes now. */
@@ -49,6 +49,9 @@ export interface Push {
   /** The subscriber's answer, or why there was none. */
   outcome: string;
 }
+
+/** Why the service itself deleted a message: its push succeeded or ran out of tries, or it was a fault's duplicate. */
+export type Removal = "delivered" | "given-up" | "duplicate";
 
 interface BaseEvent<Queue> {
   queue: Queue;
@@ -65,6 +68,7 @@ export interface MessageEventDetails<Queue> {
   /** Given when a move has changed its id. */
   previousId?: string;
   push?: Push;
+  removal?: Removal;
 }
 
 interface MessageEvent<Queue> extends BaseEvent<Queue>, MessageEventDetails<Queue> {
@@ -111,14 +115,14 @@ export class Events<Queue> {
     type: MessageEventType,
     queue: Queue,
     message: Message,
-    { body, from, previousId, push }: MessageEventDetails<Queue> = {},
+    { body, from, previousId, push, removal }: MessageEventDetails<Queue> = {},
     dueAt?: number,
   ): void {
     const actor = dueAt === undefined ? this.actor : undefined;
     const time = dueAt ?? this.clock.now();
     const cause = actor?.cause;
     actor?.noteChanged(message.id);
-    this.record({ type, queue, time, cause, message: { ...message }, body, from, previousId, push });
+    this.record({ type, queue, time, cause, message: { ...message }, body, from, previousId, push, removal });
   }
 
   /** The change must have been given to the store already. */

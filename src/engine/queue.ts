@@ -1,7 +1,7 @@
 import { randomUUID } from "../util/random";
 import type { MemoryReservation } from "./budget";
 import { Contents, type ContentsContext } from "./contents";
-import type { Events, MessageEventDetails, MessageEventType, Push, QueueEventType } from "./events";
+import type { Events, MessageEventDetails, MessageEventType, Push, QueueEventType, Removal } from "./events";
 import {
   type Body,
   type Counts,
@@ -235,7 +235,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
         duplicates.owe(message);
         this.lease(message, 0);
       } else if (leaseMs === 0 && duplicates.isSpent(message)) {
-        this.delete(message);
+        this.delete(message, "duplicate");
       }
     }
     return deliveries;
@@ -272,7 +272,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
 
   /** Hides it for `leaseMs` from now, or with 0 makes it ready. Its token stays valid. */
   lease(message: Message, leaseMs: number, body?: Body): void {
-    if (leaseMs === 0 && this.context.duplicates.isSpent(message)) return this.delete(message);
+    if (leaseMs === 0 && this.context.duplicates.isSpent(message)) return this.delete(message, "duplicate");
     this.hide(message, leaseMs);
     this.emit(leaseMs > 0 ? "updated" : "released", message, { body });
   }
@@ -297,9 +297,9 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     if (message.state !== "ready") this.lease(message, 0);
   }
 
-  delete(message: Message): void {
+  delete(message: Message, removal?: Removal): void {
     this.contents.delete(message);
-    this.emit("deleted", message);
+    this.emit("deleted", message, removal && { removal });
   }
 
   /** Keeps `value` under `key` for a while, or until the queue is cleared. The caller checks that it fits in memory. */
@@ -390,8 +390,8 @@ export class Queue<Attributes = unknown, Properties = unknown> {
   }
 
   private newContents(): Contents {
-    return new Contents(this.context, this.record, (type, message, dueAt) =>
-      this.emit(type, message, {}, dueAt),
+    return new Contents(this.context, this.record, (type, message, dueAt, removal) =>
+      this.emit(type, message, { removal }, dueAt),
     );
   }
 

@@ -49,6 +49,11 @@ export interface Account extends EnabledProtocol {
   queues: Namespace;
 }
 
+/** Undefined if that protocol is off. A data folder may still have queues of it. */
+export function adapterOf({ enabled }: Scope, protocolName: string): KitAdapter | undefined {
+  return enabled.find(({ protocol }) => protocol.name === protocolName)?.adapter;
+}
+
 export function accountsOf({ enabled, sandbox }: Scope): Account[] {
   return enabled.flatMap((one) =>
     sandbox.bindings

@@ -48,6 +48,9 @@ export interface KitAdapter<OfQueue = object, OfMessage = object> {
   /** Why the real service never duplicates or reorders in such a queue, or with no name in any. */
   whyNeverOutOfOrder?(queueName: string | undefined): string | undefined;
 
+  /** What a user of this service can do about each finding. Each is a clause, to follow a colon. */
+  remedies?: Partial<Record<"endless-redelivery" | "expired-unprocessed" | "empty-polling", string>>;
+
   /** Its id must be PROTOCOL/ACCOUNT. */
   queuesOf(engine: Engine, account: string): Namespace;
   /** Throws if no queue can have this name. */
@@ -79,6 +82,8 @@ export interface KitAdapter<OfQueue = object, OfMessage = object> {
 
   describeQueue(queue: Queue): OfQueue;
   describeMessage(delivery: Delivery): OfMessage;
+  /** Whether the text stands for bytes, and any attributes. A search and a trace ask this, even of a message that is gone. */
+  describeProperties?(properties: unknown): Pick<OfMessage, keyof OfMessage & ("binary" | "attributes")>;
 }
 
 /** `previous` is what the seed of the last start said of the queue. */

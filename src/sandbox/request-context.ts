@@ -88,7 +88,7 @@ export class RequestContext implements Receiver<Queue>, Actor {
       request: undefined,
       fault: undefined,
       sdkCall: undefined,
-      poll: undefined,
+      callId: "",
     });
   }
 

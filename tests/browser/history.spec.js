@@ -9,7 +9,7 @@ test("a message's timeline is found by text or id after it is gone", async ({ pa
   await queue.deleteMessage(messageId, popReceipt);
   for (const search of ["ORDER 44 ", messageId]) {
     await page.getByRole("searchbox").fill("no such text");
-    await expect(page.getByText("No message has had")).toBeVisible();
+    await expect(page.getByText("Nothing in the queues or the history")).toBeVisible();
     await page.getByRole("searchbox").fill(search);
     await expect(page.getByRole("article")).toContainText("Gone from orders");
     await expect(page.getByRole("listitem")).toHaveText([/sent/, /received.*leased for 30s/, /deleted/]);

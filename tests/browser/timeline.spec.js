@@ -10,7 +10,7 @@ const REPLAY = "azure:DeleteMessage:jobs:1:crash,azure:DeleteMessage:jobs:2:lost
 
 test("a kept run has a lane for each worker, with its faults marked", async ({ page }, testInfo) => {
   const seed = testInfo.outputPath("seed.json");
-  fs.writeFileSync(seed, JSON.stringify({ queues: { jobs: { messages: ["<b>job-1", "job-2"] } } }));
+  fs.writeFileSync(seed, JSON.stringify({ queues: { jobs: { messages: ["<b>job-1", '{"job":2}'] } } }));
   const flags = [
     "--seed",
     seed,
@@ -35,7 +35,8 @@ test("a kept run has a lane for each worker, with its faults marked", async ({ p
     ]);
     const crash = rows(page, "Timeline").filter({ hasText: "fault: crash" }).getByRole("cell");
     await expect(crash).toHaveText(["", "", /^crashed before DeleteMessage of "<b>job-1"/, ""]);
-    await expect(page.getByText(/^fault: /)).toHaveCount(2);
+    await expect(page.getByText(/^fault: /)).toHaveText(["fault: crash", "fault: lost-reply"]);
+    await expect(rows(page, "Timeline").nth(1)).toContainText('put {"job":2} in jobs');
 
     await page.setViewportSize({ width: 360, height: 700 });
     expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(360);

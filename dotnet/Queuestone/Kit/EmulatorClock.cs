@@ -66,4 +66,11 @@ public sealed record EventCounts(
     int Buried,
     int Kicked,
     int Pushed,
-    int Refused);
+    int Refused,
+    [property: JsonPropertyName("given-up")] int GivenUp,
+    [property: JsonPropertyName("set-aside")] int SetAside,
+    int Appeared,
+    int Resumed,
+    [property: JsonPropertyName("fault-ended")] int FaultEnded,
+    int Timer,
+    int Task);

@@ -2,8 +2,11 @@ using System.Text.Json.Serialization;
 
 namespace Queuestone;
 
-/// <summary>Complete is false if more messages, or more of their events, may have fitted than are given.</summary>
-public sealed record MessageTraces(IReadOnlyList<MessageTrace> Messages, bool Complete);
+/// <summary>Complete is false if more messages, or more of their events, may have fitted than are given. Gaps say why, and where history begins.</summary>
+public sealed record MessageTraces(IReadOnlyList<MessageTrace> Messages, bool Complete, IReadOnlyList<TraceGap> Gaps);
+
+/// <summary>Kind is "start", "restart", "reset", "forgotten", "cut" or "limit", and Text says the same as a sentence.</summary>
+public sealed record TraceGap(string Kind, string Text);
 
 /// <summary>One message's life. CopyOf is the id of the message that a worker held when it sent this one.</summary>
 public sealed record MessageTrace(
@@ -15,7 +18,13 @@ public sealed record MessageTrace(
     IReadOnlyList<TraceEvent> Events,
     string? CopyOf,
     bool Truncated,
-    bool Incomplete);
+    bool Incomplete,
+    bool TextUnknown,
+    bool Binary,
+    string? Group,
+    IReadOnlyDictionary<string, SqsAttributeValue>? Attributes,
+    string? Region,
+    bool QueueDeleted);
 
 /// <summary>Type is such as "sent", "received", "lapsed" or "deleted". Hidden is the length of the lease or delay that it began.</summary>
 public sealed record TraceEvent(
@@ -46,7 +55,8 @@ public sealed record Finding(
     string? Protocol,
     string? Account,
     string? Region,
-    IReadOnlyList<string>? Workers);
+    IReadOnlyList<string>? Workers,
+    bool QueueDeleted);
 
 public sealed record RequestFilter(string? Queue = null, string? Operation = null, bool? Refused = null);
 

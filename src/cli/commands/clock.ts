@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { Transport } from "../../client/transport";
 import type { ClockInfo, Expiries } from "../../kit/clock/schemas";
-import { describeNextEvent, listExpiries } from "../../kit/history/wording";
+import { describeCounts, describeNextEvent, listExpiries } from "../../kit/history/wording";
 import { describeShift } from "../../util/duration";
 import { printable } from "../../util/log";
 import { plural } from "../../util/plural";
@@ -62,8 +62,7 @@ async function run(
     patience: flags.patience,
     keepStored: !flags.allowExpiry,
   });
-  const happened = Object.entries(counts).flatMap(([type, count]) => (count > 0 ? `${count} ${type}` : []));
-  show(counts, () => `In ${duration}: ${happened.join(", ") || "nothing happened"}.`);
+  show(counts, () => `In ${duration}: ${describeCounts(counts)}.`);
 }
 
 async function peek({ emulator, show }: Session): Promise<void> {

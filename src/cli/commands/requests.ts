@@ -12,7 +12,13 @@ export function addTo(program: Command): void {
     async ({ emulator, show }, [queue], { limit, ...filter }) => {
       const all = await emulator.requests({ ...filter, queue });
       const latest = all.slice(-limit);
-      show(latest, () => latest.map(requestLine).join("\n") || "No requests.");
+      const none =
+        (queue ?? filter.operation)
+          ? `None of the latest ${filter.refused ? "refusals" : "requests"} fits.`
+          : filter.refused
+            ? "No request has been refused."
+            : "No requests.";
+      show(latest, () => latest.map(requestLine).join("\n") || none);
       if (all.length > limit) console.error(`These are the last of ${all.length}. --limit shows more.`);
     },
   )

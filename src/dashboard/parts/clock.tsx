@@ -1,14 +1,13 @@
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { EventCounts } from "../../kit/history/schemas";
 import type { Expiries } from "../../kit/clock/schemas";
-import { describeNextEvent, listExpiries } from "../../kit/history/wording";
+import { describeCounts, describeNextEvent, listExpiries } from "../../kit/history/wording";
 import { describeShift } from "../../util/duration";
 import { plural } from "../../util/plural";
 import { call } from "../api";
 import { type ServerState, messageTime } from "../connection";
 import { useLoaded } from "../loading";
-import { dateAndTime, number } from "../text";
+import { dateAndTime } from "../text";
 import { Dialog, FormDialog } from "./dialogs";
 import { Field, onSubmit } from "./forms";
 import { useTask } from "./task";
@@ -149,9 +148,4 @@ function useRun(): {
     });
   const report = isBusy || outcome ? <p aria-live="polite">{outcome || "Running…"}</p> : status;
   return { isRunning: isBusy, report, start, stop };
-}
-
-function describeCounts(counts: EventCounts): string {
-  const happened = Object.entries(counts).filter(([, count]) => count > 0);
-  return happened.map(([type, count]) => `${number(count)} ${type}`).join(", ") || "nothing happened";
 }

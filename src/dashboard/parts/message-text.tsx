@@ -2,6 +2,7 @@
 import type { JSX } from "preact";
 import type { MessageInfo } from "../../kit/queues/schemas";
 import { bytesOf, fromBase64 } from "../../util/base64";
+import { payloadOf } from "../../util/decoding";
 import { plural } from "../../util/plural";
 import { setParams } from "../route";
 import { hexDump, hexOf, prettyJson } from "../text";
@@ -48,16 +49,40 @@ export function OtherMatch({ message: { match, binary }, isRaw }: Props): JSX.El
   );
 }
 
-export function FullText({ message: { text, binary }, isRaw }: Props): JSX.Element {
+export function FullText({ message: { text, binary, truncated }, isRaw }: Props): JSX.Element {
   if (binary) {
     const bytes = bytesOf(text);
-    const label = `Binary, ${plural(bytes.length, "byte")}, in ${isRaw ? "base64" : "hexadecimal"}`;
+    const label = `Binary, ${truncated ? "the first " : ""}${plural(bytes.length, "byte")}, in ${isRaw ? "base64" : "hexadecimal"}`;
     return <Copyable label={label} text={isRaw ? text : hexDump(bytes)} isColumned={!isRaw} />;
   }
-  const decoded = isRaw ? undefined : fromBase64(text);
-  const pretty = isRaw ? undefined : prettyJson(decoded ?? text);
-  const words = ["Text", decoded !== undefined && "decoded from base64", pretty !== undefined && "indented"];
-  return <Copyable label={words.filter(Boolean).join(", ")} text={pretty ?? decoded ?? text} />;
+  const name = truncated ? "Start of the text" : "Text";
+  return isRaw ? (
+    <Copyable label={name} text={text} />
+  ) : (
+    <Decoded name={name} text={text} isCutShort={truncated} />
+  );
+}
+
+function Decoded({
+  name,
+  text,
+  isCutShort,
+}: {
+  name: string;
+  text: string;
+  isCutShort?: boolean;
+}): JSX.Element {
+  const decoded = fromBase64(text, isCutShort);
+  const plain = decoded ?? text;
+  const pretty = prettyJson(plain);
+  const payload = payloadOf(plain);
+  const words = [name, decoded !== undefined && "decoded from base64", pretty !== undefined && "indented"];
+  return (
+    <>
+      <Copyable label={words.filter(Boolean).join(", ")} text={pretty ?? plain} />
+      {payload && <Decoded name={`Inside the ${payload.envelope} envelope`} text={payload.text} />}
+    </>
+  );
 }
 
 function MarkedMatch({ match }: { match: NonNullable<MessageInfo["match"]> }): JSX.Element {

@@ -14,7 +14,7 @@ export function serviceOf(
   info: ServerInfo,
   { protocol, account, region }: { protocol: string; account: string; region?: string },
 ): string {
-  return [protocolOf(info, protocol).title, account, region].filter(Boolean).join(" · ");
+  return [protocolOf(info, protocol)?.title ?? protocol, account, region].filter(Boolean).join(" · ");
 }
 
 export function hrefOfQueue(queue: QueueName, params?: Record<string, string>): string {

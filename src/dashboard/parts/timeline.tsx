@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { QueueName } from "../../kit/queues/schemas";
-import { detailsOf, folded, timeOfDay, timeSince } from "../../kit/history/wording";
+import { detailsOf, folded, isMakingOfDuplicate, timeOfDay, timeSince } from "../../kit/history/wording";
 import type { Trace, TraceEvent } from "../../kit/history/schemas";
 import { plural } from "../../util/plural";
 import { call } from "../api";
@@ -41,15 +41,18 @@ export function TimelineOf({
 
 export function Timeline({ trace: { events, incomplete, copyOf } }: { trace: Trace }): JSX.Element {
   const [isUnfolded, setUnfolded] = useState(false);
-  const rows = events.map((event, index) => (
+  const shown = events.filter((event, index) => !isMakingOfDuplicate(event, events[index - 1]));
+  const rows = shown.map((event, index) => (
     <li key={index} class={event.fault || event.type === "refused" ? "troubled" : undefined}>
       <time class="figure muted" dateTime={event.time} title={dateAndTime(event.time)}>
         {timeOfDay(event.time).slice(0, 8)} {timeSince(events[0]!, event)}
       </time>
-      <b class={`key ${event.type}`}>{event.type}</b>
+      <b class={`key ${isDiscarded(event) ? "" : event.type}`}>
+        {event.type === "given-up" ? "given up" : event.type}
+      </b>
       <span>
-        {detailsOf(withoutOwnCause(event))}
-        {event.type === "dead-lettered" && whyDeadLettered(events.slice(0, index), event)}
+        {detailsOf(event)}
+        {event.type === "dead-lettered" && whyDeadLettered(shown.slice(0, index), event)}
       </span>
     </li>
   ));
@@ -75,10 +78,9 @@ export function Timeline({ trace: { events, incomplete, copyOf } }: { trace: Tra
   );
 }
 
-/** For the server's own work, such as a push, the client only repeats the operation's name, so both are left out. */
-function withoutOwnCause(event: TraceEvent): TraceEvent {
-  const isOwn = event.client !== undefined && event.client === event.operation?.toLowerCase();
-  return isOwn ? { ...event, client: undefined, operation: undefined } : event;
+/** The colour of success is for a message that a worker or a subscriber has finished. */
+function isDiscarded({ type, client }: TraceEvent): boolean {
+  return type === "deleted" && client === undefined;
 }
 
 function whyDeadLettered(earlier: TraceEvent[], { from }: TraceEvent): string {

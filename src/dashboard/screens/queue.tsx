@@ -1,11 +1,12 @@
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
+import type { Finding } from "../../kit/history/schemas";
 import type { MessageState, QueueInfo } from "../../kit/queues/schemas";
 import { call } from "../api";
 import { keyOf, queueAt, type QueueProps, type ScreenProps } from "../connection";
 import { useLoaded } from "../loading";
 import { Charts } from "../parts/charts";
-import { Findings, useFindings } from "../parts/findings";
+import { Findings, findingsOf, PastFindings, useFindings } from "../parts/findings";
 import { SearchBox } from "../parts/forms";
 import { MessageDialog } from "../parts/message";
 import { MessageList } from "../parts/message-list";
@@ -16,7 +17,7 @@ import { Settings } from "../parts/settings";
 import { hrefTo, hrefWith, setParams, useTitle } from "../route";
 import { number } from "../text";
 
-type QueueDetailsProps = ScreenProps & QueueProps & { isGone: boolean };
+type QueueDetailsProps = ScreenProps & QueueProps & { isGone: boolean; findings: Finding[] };
 
 export function QueueScreen({ queueKey, ...props }: ScreenProps & { queueKey: string }): JSX.Element {
   // A test may delete the queue and make it again, and that must not close a dialog that is being typed in.
@@ -25,16 +26,22 @@ export function QueueScreen({ queueKey, ...props }: ScreenProps & { queueKey: st
   const queue = (lastSeen.current = present ?? lastSeen.current);
   const name = queue?.name ?? new URLSearchParams(`name=${queueKey.split("/")[2] ?? queueKey}`).get("name")!;
   useTitle(name);
-  if (queue) return <Queue {...props} queue={queue} isGone={!present} />;
+  const findings = useFindings(props.server);
   return (
-    <p class="card empty">
-      There is no queue {name} at the moment. <a href={hrefTo("/")}>See all queues</a>
-    </p>
+    <>
+      {queue ? (
+        <Queue {...props} queue={queue} isGone={!present} findings={findings} />
+      ) : (
+        <p class="card empty">
+          There is no queue {name} at the moment. <a href={hrefTo("/")}>See all queues</a>
+        </p>
+      )}
+      {!present && <PastFindings server={props.server} findings={findings} queueKey={queueKey} />}
+    </>
   );
 }
 
-function Queue({ server, params, queue, isGone }: QueueDetailsProps): JSX.Element {
-  const findingsOf = useFindings(server);
+function Queue({ server, params, queue, isGone, findings }: QueueDetailsProps): JSX.Element {
   const { data: settings } = useLoaded(keyOf(queue), server.changes, () =>
     call("getQueueSettings", addressOf(queue)),
   );
@@ -59,7 +66,7 @@ function Queue({ server, params, queue, isGone }: QueueDetailsProps): JSX.Elemen
         </p>
       ) : (
         <>
-          <Findings findings={findingsOf(queue)} />
+          <Findings findings={findingsOf(findings, queue)} />
           {settings && <Settings server={server} queue={queue} settings={settings} />}
           <Charts present={server.queues} queueKey={keyOf(queue)} />
           <Filters queue={queue} params={params} />

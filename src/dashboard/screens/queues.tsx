@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import type { Finding } from "../../kit/history/schemas";
 import type { QueueInfo } from "../../kit/queues/schemas";
 import type { ServerInfo } from "../../api/schemas";
 import { call } from "../api";
@@ -6,7 +7,7 @@ import { keyOf, type ServerState, type ScreenProps, STATES } from "../connection
 import { Charts } from "../parts/charts";
 import { Copyable } from "../parts/copyable";
 import { Action } from "../parts/dialogs";
-import { FINDING_TITLES, useFindings } from "../parts/findings";
+import { FINDING_TITLES, findingsOf, PastFindings, useFindings } from "../parts/findings";
 import { Field, SearchBox, type FormValues } from "../parts/forms";
 import { hrefOfQueue, serviceOf } from "../parts/names";
 import { Pager, Table } from "../parts/table";
@@ -22,6 +23,7 @@ export function QueuesScreen({ server, params }: ScreenProps): JSX.Element {
   const snippets = server.info.protocols.flatMap(({ snippets }) =>
     snippets.map((one) => <Copyable {...one} />),
   );
+  const findings = useFindings(server);
   useTitle("Queues");
   return (
     <>
@@ -38,6 +40,7 @@ export function QueuesScreen({ server, params }: ScreenProps): JSX.Element {
           <CreateQueue info={server.info} />
         </div>
       </div>
+      <PastFindings server={server} findings={findings} />
       {server.queues.size === 0 ? (
         <div class="card padded">
           <h2>No queues yet</h2>
@@ -47,7 +50,7 @@ export function QueuesScreen({ server, params }: ScreenProps): JSX.Element {
       ) : (
         <>
           <Charts present={server.queues} />
-          <QueueList server={server} params={params} />
+          <QueueList server={server} params={params} findings={findings} />
           <details>
             <summary>How to connect</summary>
             {snippets}
@@ -69,8 +72,7 @@ function matchingQueues({ queues }: ServerState, filter: string): QueueInfo[] {
     .map(({ queue }) => queue);
 }
 
-function QueueList({ server, params }: ScreenProps): JSX.Element {
-  const findingsOf = useFindings(server);
+function QueueList({ server, params, findings }: ScreenProps & { findings: Finding[] }): JSX.Element {
   const queues = matchingQueues(server, params.get("filter") ?? "");
   const pages = Math.ceil(queues.length / PAGE_SIZE);
   const page = Math.max(1, Math.min(Math.floor(Number(params.get("page"))) || 1, pages));
@@ -88,7 +90,7 @@ function QueueList({ server, params }: ScreenProps): JSX.Element {
           <tr key={keyOf(queue)}>
             <td class="name">
               <a href={hrefOfQueue(queue)}>{queue.name}</a>
-              {findingsOf(queue).map(({ kind }) => (
+              {findingsOf(findings, queue).map(({ kind }) => (
                 <span class="tag finding">{FINDING_TITLES[kind]}</span>
               ))}
             </td>

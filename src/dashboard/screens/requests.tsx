@@ -18,11 +18,11 @@ const MAX_ROWS = 200;
 export function RequestsScreen({ server, params }: ScreenProps): JSX.Element {
   useTitle("Requests");
   const [pausedAt, setPausedAt] = useState<number>();
-  const { data, error } = useLoaded("requests", pausedAt ?? server.changes, () =>
-    Promise.all([call("listRequests", {}), call("getTransactions", {})]),
+  const isRefusedOnly = params.has("refused");
+  const { data, error, isCurrent } = useLoaded(String(isRefusedOnly), pausedAt ?? server.changes, () =>
+    Promise.all([loadRequests(isRefusedOnly), call("getTransactions", {})]),
   );
   const [requests = [], transactions] = data ?? [];
-  const isRefusedOnly = params.has("refused");
   const calls = groupRetries(requests).filter(
     (attempts) => !isRefusedOnly || attempts.some(({ outcome }) => outcome !== "OK"),
   );
@@ -49,9 +49,11 @@ export function RequestsScreen({ server, params }: ScreenProps): JSX.Element {
             headings={["Time (UTC)", "Operation", "Queue", "Outcome", "Client"]}
             isStacked
             empty={
-              isRefusedOnly
-                ? "None of the latest requests was refused."
-                : "No requests yet. What this page does is not counted."
+              !isCurrent
+                ? "Looking…"
+                : isRefusedOnly
+                  ? "No request has been refused."
+                  : "No requests yet. What this page does is not counted."
             }
           >
             {calls.slice(0, MAX_ROWS).map((attempts) => (
@@ -64,6 +66,13 @@ export function RequestsScreen({ server, params }: ScreenProps): JSX.Element {
       </div>
     </>
   );
+}
+
+/** The server keeps refusals apart, and for longer. The other requests show whether a retry then succeeded. */
+async function loadRequests(withOldRefusals: boolean): Promise<RequestInfo[]> {
+  const refusals = withOldRefusals ? await call("listRequests", { refused: true }) : [];
+  const latest = await call("listRequests", {});
+  return [...refusals.filter(({ id }) => id < (latest[0]?.id ?? 0)), ...latest];
 }
 
 function CallRow({ info, attempts }: { info: ServerInfo; attempts: RequestInfo[] }): JSX.Element {
@@ -131,6 +140,11 @@ function TransactionCounts({ total, emptyPolls, emptyPollShare, operations }: Tr
         <br />
         <span class="muted">
           {plural(emptyPolls, "empty poll")}, {Math.round(emptyPollShare * 100)}% of all polls
+        </span>
+        <br />
+        <span class="muted">
+          A transaction is a request that the real service would bill. That leaves out server errors,
+          throttling and refused credentials.
         </span>
       </p>
       <Table label="Transactions" headings={["Operation", "#Count", "#Refused"]} empty="">

@@ -31,12 +31,11 @@ export async function runClock(
   const { sandbox, context, kit } = scope;
   const { engine } = sandbox;
   const { consumers } = kit;
-  const { history } = kit.recorder;
   const durationMs = readDuration(input.duration, "duration")!;
   checkMove(scope, durationMs, input);
   const patienceMs = readDuration(input.patience, "patience", HOUR);
   const endsAt = engine.clock.now() + durationMs;
-  const before = { ...history.counts };
+  const before = kit.recorder.eventCounts();
   const idle = new IdleDetector(consumers, patienceMs);
 
   const letWorkersReact = async (): Promise<void> => {
@@ -71,7 +70,7 @@ export async function runClock(
     stopRunning?.();
   }
   await engine.written();
-  return countsBetween(before, history.counts);
+  return countsBetween(before, kit.recorder.eventCounts());
 }
 
 async function untilWorkersAreIdle(
@@ -102,8 +101,7 @@ function idleNeededMs({ consumers }: Kit, idle: IdleDetector, isAtFirst: boolean
 export async function holdRequests({ sandbox, kit }: Scope): Promise<WorkerActivity> {
   const { engine } = sandbox;
   const { consumers, gate } = kit;
-  const { history } = kit.recorder;
-  const events = countsBetween({}, history.counts);
+  const events = countsBetween({}, kit.recorder.eventCounts());
   gate.open();
   let quietTurns = 0;
   for (let turn = 0; turn < MAX_TURNS && quietTurns < QUIET_TURNS; turn++) {

@@ -79,7 +79,7 @@ export class PlanExecutor {
       { call: { ...call, adapter }, worker, scheduler: poolOf(kit).scheduler },
     );
     const { rule, hitsRetries } = effect ? EFFECTS[effect] : NO_EFFECT;
-    const hit = rule && { id: effect!, rule: rule(adapter) };
+    const hit = rule && { id: effect!, effect, rule: rule(adapter) };
     this.forRetries.set(sdkCall, hitsRetries && hit);
     if (effect && worker) applyToWorker(kit, effect, worker, timeline.describeCall(context), timeline);
     if (worker && poolOf(kit).calls.mayCrashAtReply) this.atReply(kit, call, effect === undefined, timeline);

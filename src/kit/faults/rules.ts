@@ -14,6 +14,8 @@ export interface FaultHit {
   id: string;
   rule: FaultRule;
   latencyMs?: number;
+  /** Its name, if it is one of the explorer's effects. */
+  effect?: string;
 }
 
 const MAX_RULES = 100;

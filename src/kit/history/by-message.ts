@@ -1,6 +1,7 @@
+import { plainTextOf } from "../../util/decoding";
 import { nextLoopTurn } from "../../util/real-time";
-import { plainTextOf } from "../../util/search";
 import type { RecordedEvent, QueueRef } from "./history";
+import { ENDINGS } from "./wording";
 
 /** All that the history has of one message, across the queues that it has been in. */
 export interface MessageHistory {
@@ -13,7 +14,6 @@ export interface MessageHistory {
   copyOf?: MessageHistory;
 }
 
-const ENDINGS: RecordedEvent["type"][] = ["deleted", "expired", "cleared"];
 const LEASE_CHANGES: RecordedEvent["type"][] = ["received", "lapsed", "released", "buried"];
 const CHUNKS_PER_TURN = 50;
 /** How many of the latest leases a sent message is compared with. */

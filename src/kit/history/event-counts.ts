@@ -1,8 +1,6 @@
-import { TRACE_EVENT_TYPES, type TraceEventType, type EventCounts } from "./schemas";
+import { COUNTED_EVENT_TYPES, type EventCounts } from "./schemas";
 
-type CountsByType = Partial<Record<TraceEventType, number>>;
-
-export function countsBetween(before: CountsByType, after: CountsByType): EventCounts {
-  const counts = TRACE_EVENT_TYPES.map((type) => [type, (after[type] ?? 0) - (before[type] ?? 0)]);
+export function countsBetween(before: Partial<EventCounts>, after: Partial<EventCounts>): EventCounts {
+  const counts = COUNTED_EVENT_TYPES.map((type) => [type, (after[type] ?? 0) - (before[type] ?? 0)]);
   return Object.fromEntries(counts) as EventCounts;
 }

@@ -1,28 +1,28 @@
 // What the history shows to be wrong with a consumer.
-import { type RecordedEvent, ownerOf, type QueueRef, queueRefOf } from "./history";
+import { MANY_DELIVERIES, type RecordedEvent, ownerOf, type QueueRef, queueRefOf } from "./history";
 import { type MessageHistory, historiesOf } from "./by-message";
 import { heldByDeadWorkers } from "./dead-workers";
-import type { Kit } from "../kit";
+import { receiptMistakesIn } from "./receipts";
 import { retriedSends } from "./retried-sends";
 import type { Finding } from "./schemas";
-import type { Scope } from "../scope";
+import { adapterOf, type Scope } from "../scope";
 import { undecodedMessages } from "./undecoded";
+import { isServiceWork } from "./wording";
 
 type FindingKind = Finding["kind"];
 
 const MAX_IDS = 100;
-const ENDLESS_DELIVERIES = 10;
 
 const ADVICE: Record<FindingKind, string> = {
   "late-delete":
     "The delete came after the lease had ended, so another worker could get the message: renew the lease while working, or take a longer one.",
   "late-renewal":
     "The renewal came after the lease had ended, so another worker could get the message: renew when half of the lease is left.",
-  "endless-redelivery": `It has been delivered ${ENDLESS_DELIVERIES} times or more and nothing stops it: move it to a poison or dead-letter queue after a few attempts.`,
-  "expired-unprocessed":
-    "It expired before any worker finished it, and is lost: keep a worker on the queue, or give its messages longer to live.",
-  "empty-polling":
-    "Nearly every poll finds nothing, and each is billed: wait longer after an empty poll, or use long polling where the service has it.",
+  "stale-receipt":
+    "A delete showed a receipt that a later receive or update had replaced, so it deleted nothing, even if it was answered with success: delete with the latest receipt, and hold the lease until then.",
+  "endless-redelivery": `It has been delivered ${MANY_DELIVERIES} times or more, and the queue sets no limit to that.`,
+  "expired-unprocessed": "It expired before any worker deleted it, and is lost.",
+  "empty-polling": "Nearly every poll finds nothing.",
   "worker-crash":
     "It left an error unhandled, which in production ends its process, and was started again. The first error:",
   "not-base64":
@@ -33,25 +33,30 @@ const ADVICE: Record<FindingKind, string> = {
     "It is a copy: the reply to a send was lost, and the retry stored the message again. Any sender can meet that, so make it safe to handle a message twice.",
 };
 
-export async function findings({ sandbox, kit }: Scope): Promise<Finding[]> {
-  await sandbox.engine.written();
-  return findingsIn(kit, await historiesOf(kit.recorder.history.snapshot()));
+export async function findings(scope: Scope): Promise<Finding[]> {
+  await scope.sandbox.engine.written();
+  return findingsIn(scope, await historiesOf(scope.kit.recorder.history.snapshot()));
 }
 
-function findingsIn(
-  { sandbox: { engine }, consumers, workers, recorder }: Kit,
-  histories: MessageHistory[],
-): Finding[] {
+function adviceFor(scope: Scope, kind: FindingKind, queueRef: QueueRef): string {
+  const remedies: Partial<typeof ADVICE> = adapterOf(scope, ownerOf(queueRef).protocol)?.remedies ?? {};
+  return remedies[kind] ? `${ADVICE[kind].slice(0, -1)}: ${remedies[kind]}.` : ADVICE[kind];
+}
+
+function findingsIn(scope: Scope, histories: MessageHistory[]): Finding[] {
+  const { engine } = scope.sandbox;
+  const { workers, recorder } = scope.kit;
   const found = new Map<string, Finding>();
   const findingFor = (kind: FindingKind, queueRef: QueueRef): Finding => {
-    const { namespace, region, name: queue } = queueRef;
-    const key = [kind, namespace, region, queue].join(" ");
+    const { namespace, region, name: queue, isDeleted: queueDeleted } = queueRef;
+    const key = [kind, namespace, region, queue, queueDeleted].join(" ");
     if (!found.has(key)) {
       const isNameShared = engine
         .queuesNamed(queue)
         .some((other) => other.record.namespace !== namespace || other.region !== region);
-      const location = isNameShared && { ...ownerOf(queueRef), region };
-      found.set(key, { kind, queue, ...location, count: 0, messageIds: [], advice: ADVICE[kind] });
+      const location = (queueDeleted ?? isNameShared) && { ...ownerOf(queueRef), region };
+      const advice = adviceFor(scope, kind, queueRef);
+      found.set(key, { kind, queue, queueDeleted, ...location, count: 0, messageIds: [], advice });
     }
     return found.get(key)!;
   };
@@ -72,11 +77,10 @@ function findingsIn(
     add("held-by-dead-worker", event, event.cause?.worker);
   // The explorer loses a reply to every sender, so there a copy says nothing about the code.
   for (const event of recorder.timeline ? [] : retriedSends(histories)) add("sent-twice", event);
-  for (const [queue, { polls }] of consumers.byQueue) {
+  for (const [queueRef, polls] of recorder.pollRates()) {
     if (!polls.isWasteful) continue;
-    const finding = Object.assign(findingFor("empty-polling", queueRefOf(queue)), {
-      count: polls.emptyPolls,
-    });
+    const finding = findingFor("empty-polling", queueRef);
+    finding.count += polls.emptyPolls;
     for (const name of polls.rapidWorkers) blame(finding, name);
   }
   for (const { worker, queue, error } of workers?.crashes ?? []) {
@@ -99,33 +103,19 @@ function mistakesIn(
   { entries }: MessageHistory,
   withDeadLetterQueue: Set<QueueRef>,
 ): Map<FindingKind, RecordedEvent> {
-  const mistakes = new Map<FindingKind, RecordedEvent>();
-  const lapsedTokens = new Set<number | undefined>();
-  let previous: RecordedEvent | undefined;
+  const mistakes = receiptMistakesIn(entries);
   let deliveries = 0;
   for (const entry of entries) {
-    const { type, queueRef, token, cause, details } = entry;
-    const lateAs = (attempt: string): unknown =>
-      mistakes.set(attempt === "delete" ? "late-delete" : "late-renewal", entry);
-    if (details?.refusal) {
-      if (lapsedTokens.has(token)) lateAs(details.refusal.attempt);
-      continue;
-    }
-    const isByWorker = Boolean(cause?.client);
-    if (isByWorker && previous && endsLease(previous) && (type === "deleted" || type === "updated"))
-      lateAs(type === "deleted" ? "delete" : "renew");
-    if (endsLease(entry)) lapsedTokens.add(token);
+    const { type, queueRef, cause, details } = entry;
     if (type === "expired") mistakes.set("expired-unprocessed", entry);
-    if (type === "received" && ++deliveries >= ENDLESS_DELIVERIES && !withDeadLetterQueue.has(queueRef))
-      mistakes.set("endless-redelivery", entry);
-    if (isByWorker && type === "deleted") mistakes.delete("endless-redelivery");
-    if (details?.from) deliveries = 0;
-    previous = entry;
+    // A push ends when its retries do.
+    if (type === "received" && !isServiceWork(cause ?? {})) {
+      const isLimited = details?.isWithinLimit === true || withDeadLetterQueue.has(queueRef);
+      if (++deliveries >= MANY_DELIVERIES && !isLimited) mistakes.set("endless-redelivery", entry);
+    }
+    const isStopped = type === "dead-lettered" || type === "buried" || (type === "deleted" && cause?.client);
+    if (isStopped) mistakes.delete("endless-redelivery");
+    if (isStopped || details?.from) deliveries = 0;
   }
   return mistakes;
-}
-
-/** The test kit ends a lease as time would. */
-function endsLease({ type, cause, dequeueCount }: RecordedEvent): boolean {
-  return type === "lapsed" || (type === "released" && !cause?.client && dequeueCount > 0);
 }

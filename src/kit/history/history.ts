@@ -1,8 +1,8 @@
 import { MemoryReservation, processBudget } from "../../engine/budget";
-import type { EngineEvent } from "../../engine/engine";
-import type { Cause, Push } from "../../engine/events";
+import type { Engine, EngineEvent } from "../../engine/engine";
+import type { Cause, Push, Removal } from "../../engine/events";
 import type { Queue } from "../../engine/queue";
-import type { TraceEventType } from "./schemas";
+import type { EventCounts, TraceEventType, TraceGap } from "./schemas";
 import { detach } from "../../util/log";
 import { KIB, MIB } from "../../util/units";
 
@@ -11,6 +11,7 @@ export interface QueueRef {
   namespace: string;
   name: string;
   region: string | undefined;
+  isDeleted?: true;
 }
 
 /** Why an attempt on a message came to nothing. */
@@ -19,6 +20,8 @@ export interface Refusal {
   /** The answer that the client got, which may be "OK". */
   outcome: string;
   reason: string;
+  /** The message was there, and had another token than the one shown. */
+  isStale?: boolean;
 }
 
 /** One thing that happened to a message or, with an empty id, to all those of a queue. */
@@ -33,8 +36,32 @@ export interface RecordedEvent {
   dequeueCount: number;
   hiddenMs: number;
   text: string | undefined;
-  details: { from?: QueueRef; previousId?: string; refusal?: Refusal; push?: Push } | undefined;
+  details: EventDetails | undefined;
 }
+
+interface EventDetails {
+  from?: QueueRef;
+  previousId?: string;
+  refusal?: Refusal;
+  push?: Push;
+  /** Why it went, if no request named it. */
+  removal?: Removal | "queue-deleted";
+  /** For a late delivery: whether the queue's dead-letter policy still allowed it. */
+  isWithinLimit?: boolean;
+  /** These come with the text. Properties that are longer than a text may be are left out. */
+  group?: string;
+  properties?: unknown;
+  lacksProperties?: boolean;
+}
+
+/** Where a history begins, and why there. Its time is on the calendar of message time. */
+export interface HistoryStart {
+  kind: Extract<TraceGap["kind"], "start" | "restart" | "reset" | "forgotten">;
+  time: number;
+}
+
+/** So many deliveries of one message are a finding, unless something is going to stop them. */
+export const MANY_DELIVERIES = 10;
 
 export const MAX_TEXT_LENGTH = 16 * KIB;
 const MAX_BYTES = 16 * MIB;
@@ -42,8 +69,8 @@ const MAX_BYTES = 16 * MIB;
 const MIN_BYTES = 128 * KIB;
 const CHUNK_BYTES = 32 * KIB;
 /** With its id and its cause, which nothing else may be keeping alive. */
-const ENTRY_BYTES = 275;
-/** What a move, a push or a refusal adds. */
+const ENTRY_BYTES = 330;
+/** What any details add. */
 const DETAILS_BYTES = 100;
 
 const queueRefs = new WeakMap<Queue, QueueRef>();
@@ -71,11 +98,20 @@ export function textToKeep(text: string): string {
 /** The latest events of a sandbox's messages, in one flat list, so that recording one costs no search. */
 export class History {
   /** Since the start, whatever has been forgotten. */
-  readonly counts: Partial<Record<TraceEventType, number>> = {};
-  hasForgotten = false;
-  private chunks: { entries: RecordedEvent[]; bytes: number }[] = [];
+  readonly counts: Partial<EventCounts> = {};
+  start: HistoryStart;
+  private chunks: { entries: RecordedEvent[]; bytes: number; lastSequence: number }[] = [];
   private bytes = 0;
+  /** The sequence of the last message whose arrival, and so whose text, it does not have. */
+  private unknownUpTo: number;
+  private lastSequence = 0;
   private readonly memory = new MemoryReservation(processBudget.history);
+
+  /** The engine has just been loaded. */
+  constructor(private readonly engine: Engine) {
+    this.unknownUpTo = engine.usage.serial;
+    this.start = this.startAt(this.unknownUpTo > 0 ? "restart" : "start");
+  }
 
   /** Oldest first, in parts that are quick to go through. What is recorded later is not in it. */
   snapshot(): RecordedEvent[][] {
@@ -85,27 +121,36 @@ export class History {
   }
 
   note(event: EngineEvent): void {
-    if (!("message" in event)) {
-      if (event.type !== "cleared" && event.type !== "queue-deleted") return;
-      return this.add(plainEvent("cleared", event.time, "", event.queue, event.cause));
+    if (!("message" in event)) return this.noteQueueEvent(event);
+    const { type, time, queue, message, from, previousId, push, removal } = event;
+    if (type === "appeared") return this.count(type);
+    const body = type === "received" && message.sequence > this.unknownUpTo ? undefined : event.body;
+    this.lastSequence = Math.max(this.lastSequence, message.sequence);
+    let details: EventDetails | undefined;
+    if (from ?? push ?? removal) details = { from: from && queueRefOf(from), previousId, push, removal };
+    if (type === "received" && message.dequeueCount >= MANY_DELIVERIES)
+      details = { isWithinLimit: message.dequeueCount <= (queue.policy.deadLetter?.maxReceives ?? 0) };
+    let propertiesLength = 0;
+    if (body && (body.properties ?? message.group)) {
+      const length = message.bodyBytes - Buffer.byteLength(body.text);
+      const lacksProperties = length > MAX_TEXT_LENGTH;
+      const properties = lacksProperties ? undefined : body.properties;
+      details = { ...details, group: message.group, properties, lacksProperties };
+      propertiesLength = (lacksProperties ? 0 : length) + (message.group?.length ?? 0);
     }
-    const { type, time, message, body, from, previousId, push } = event;
-    if (type === "appeared" || type === "set-aside") return;
-    // Its text was noted when it came, unless that has been forgotten or was before the start.
-    const isTextKnown =
-      type === "received" && message.insertedAt >= (this.chunks[0]?.entries[0]?.time ?? Infinity);
-    this.add({
-      type,
+    const entry: RecordedEvent = {
+      type: removal === "given-up" ? removal : type,
       time,
       id: message.id,
-      queueRef: queueRefOf(event.queue),
+      queueRef: queueRefOf(queue),
       cause: event.cause,
       token: message.token,
       dequeueCount: message.dequeueCount,
       hiddenMs: Math.max(0, message.visibleAt - time),
-      text: body && !isTextKnown ? textToKeep(body.text) : undefined,
-      details: from ? { from: queueRefOf(from), previousId } : push && { push },
-    });
+      text: body && textToKeep(body.text),
+      details,
+    };
+    this.add(entry, propertiesLength);
   }
 
   noteRefusal(
@@ -120,31 +165,51 @@ export class History {
   clear(): void {
     this.chunks = [];
     this.bytes = 0;
-    this.hasForgotten = false;
+    this.start = this.startAt("reset");
     this.memory.release();
   }
 
-  private add(entry: RecordedEvent): void {
-    this.counts[entry.type] = (this.counts[entry.type] ?? 0) + 1;
+  private noteQueueEvent({ type, time, queue, cause }: EngineEvent): void {
+    if (type !== "cleared" && type !== "queue-deleted") return;
+    const entry = plainEvent("cleared", time, "", queue, cause);
+    if (type === "queue-deleted") {
+      entry.queueRef.isDeleted = true;
+      entry.details = { removal: type };
+    }
+    this.add(entry);
+  }
+
+  private startAt(kind: HistoryStart["kind"], time = this.engine.clock.now()): HistoryStart {
+    return { kind, time: this.engine.clock.toCalendar(time) };
+  }
+
+  private count(type: keyof EventCounts): void {
+    this.counts[type] = (this.counts[type] ?? 0) + 1;
+  }
+
+  private add(entry: RecordedEvent, otherCharacters = 0): void {
+    this.count(entry.type);
     let chunk = this.chunks.at(-1);
     if (!chunk || chunk.bytes >= CHUNK_BYTES) {
       this.makeRoom();
-      this.chunks.push((chunk = { entries: [], bytes: 0 }));
+      this.chunks.push((chunk = { entries: [], bytes: 0, lastSequence: 0 }));
     }
     const characters = (entry.text?.length ?? 0) + (entry.details?.refusal?.reason.length ?? 0);
-    const bytes = ENTRY_BYTES + (entry.details ? DETAILS_BYTES : 0) + 2 * characters;
+    const bytes = ENTRY_BYTES + (entry.details ? DETAILS_BYTES : 0) + 2 * (characters + otherCharacters);
     chunk.entries.push(entry);
     chunk.bytes += bytes;
+    chunk.lastSequence = this.lastSequence;
     this.bytes += bytes;
     this.memory.add(bytes);
   }
 
   private makeRoom(): void {
     while (this.bytes > MAX_BYTES || (this.bytes > MIN_BYTES && this.memory.pool.freeBytes < 0)) {
-      const { bytes } = this.chunks.shift()!;
+      const { entries, bytes, lastSequence } = this.chunks.shift()!;
       this.bytes -= bytes;
       this.memory.add(-bytes);
-      this.hasForgotten = true;
+      this.unknownUpTo = Math.max(this.unknownUpTo, lastSequence);
+      this.start = this.startAt("forgotten", entries.at(-1)!.time);
     }
   }
 }

@@ -3,7 +3,7 @@ import type { Outcome } from "../../sandbox/outcome";
 import type { RequestContext } from "../../sandbox/request-context";
 import { detach, shorten } from "../../util/log";
 import type { Refusal } from "./history";
-import { type MessageRef, readMessageRefs } from "../../sandbox/request-target";
+import { type MessageRef, readMessageRefs, type RequestTarget } from "../../sandbox/request-target";
 
 export interface FailedAttempt {
   queue: Queue;
@@ -30,15 +30,31 @@ export function failedAttemptsOf(
   const { queue, messages = [] } = readMessageRefs(target) ?? {};
   return messages.flatMap(({ id, token }) => {
     if (!queue || !id || id.length > MAX_ID_LENGTH || changedIds.includes(id)) return [];
-    const refusal = { attempt, outcome, reason: whyNot(queue, id, token, reason) };
+    const refusal = { attempt, outcome, ...whyNot(queue, id, token, reason) };
     return { queue, ref: { id: detach(id), token }, refusal };
   });
 }
 
-function whyNot(queue: Queue, id: string, token: number | undefined, given: string | undefined): string {
+/** For the request log, where a call that did nothing would otherwise show as a plain success. */
+export function withReason(
+  outcome: Outcome,
+  [first]: FailedAttempt[],
+  { messageRefs }: RequestTarget,
+): Outcome {
+  if (!first || outcome.outcome !== "OK" || outcome.reason) return outcome;
+  const why = first.refusal === DROPPED ? "The message was dropped as a duplicate." : first.refusal.reason;
+  return { ...outcome, reason: `${messageRefs?.isBatch ? "An entry" : "It"} did nothing. ${why}` };
+}
+
+function whyNot(
+  queue: Queue,
+  id: string,
+  token: number | undefined,
+  given: string | undefined,
+): Pick<Refusal, "reason" | "isStale"> {
   const message = queue.find(id);
-  if (!message) return "The message is no longer in this queue.";
+  if (!message) return { reason: "The message is no longer in this queue." };
   if (token !== undefined && message.token !== token)
-    return "The receipt is stale: the message has been received or updated since.";
-  return given ? detach(shorten(given, 200)) : "A duplicate of it is still to be delivered.";
+    return { reason: "The receipt is stale: the message has been received or updated since.", isStale: true };
+  return { reason: given ? detach(shorten(given, 200)) : "A duplicate of it is still to be delivered." };
 }

@@ -27,15 +27,11 @@ class RequestRing {
   }
 
   /** Oldest first. */
-  filter(fits: (entry: LoggedRequest) => boolean): LoggedRequest[] {
-    return this.entries.filter(fits).sort((a, b) => a.id - b.id);
-  }
-
   after(id: number): RequestInfo[] {
-    return this.filter((entry) => entry.id > id).map((entry) => ({
-      ...entry,
-      time: new Date(entry.time).toISOString(),
-    }));
+    return this.entries
+      .filter((entry) => entry.id > id)
+      .sort((a, b) => a.id - b.id)
+      .map((entry) => ({ ...entry, time: new Date(entry.time).toISOString() }));
   }
 }
 
@@ -50,7 +46,7 @@ export class RequestLog {
 
   /** Returns its id. */
   record(
-    { client, worker, sdkCall }: Cause,
+    { client, worker, sdkCall, callId }: Cause,
     target: RequestTarget,
     result: Outcome,
     fault: string | undefined,
@@ -67,7 +63,7 @@ export class RequestLog {
       account: target.account,
       operation,
       queue: detach(shorten(target.queue, 100)),
-      callId: target.callId.length > 100 ? "" : target.callId,
+      callId,
       retryOf: sdkCall?.firstRequest,
       status,
       outcome,
@@ -92,12 +88,6 @@ export class RequestLog {
     return (refused ? this.refusals : this.requests)
       .after(0)
       .filter((one) => one.queue === (queue ?? one.queue) && one.operation === (operation ?? one.operation));
-  }
-
-  /** The latest request that had this SDK's id and was given messages. */
-  pollWithId(callId: string): number | undefined {
-    if (callId === "") return undefined;
-    return this.requests.filter((entry) => entry.callId === callId && Boolean(entry.messages)).at(-1)?.id;
   }
 
   /** Operations are named PROTOCOL:OPERATION, but for those of `plainProtocol`. */

@@ -1,4 +1,5 @@
 // The schemas of traces, findings and the request log.
+import { allFields } from "../../protocols/parts";
 import * as s from "../../util/schema/schema";
 
 export const TRACE_EVENT_TYPES = [
@@ -16,8 +17,22 @@ export const TRACE_EVENT_TYPES = [
   "kicked",
   "pushed",
   "refused",
+  "given-up",
+  "set-aside",
 ] as const;
 export type TraceEventType = (typeof TRACE_EVENT_TYPES)[number];
+
+/** With what only the passing of time does, and no trace shows. These have the names of the clock's next events. */
+export const COUNTED_EVENT_TYPES = [
+  ...TRACE_EVENT_TYPES,
+  "appeared",
+  "resumed",
+  "fault-ended",
+  "timer",
+  "task",
+] as const;
+
+const { binary, group, attributes } = allFields("shownFields");
 
 export const traceEvent = s.object(
   {
@@ -47,6 +62,7 @@ export const traceEvent = s.object(
     subscriber: s.string,
     /** For a push, the subscriber's answer. For a refusal, the one that the client got, which may be "OK". */
     outcome: s.string,
+    /** For a refusal, and for a removal that no worker asked for. */
     reason: s.string,
   },
 );
@@ -59,7 +75,7 @@ export const trace = s.object(
     account: s.string,
     /** Where it is, or last was. */
     queue: s.string,
-    /** Its latest. Empty if that has been forgotten. */
+    /** Its latest. Empty if `textUnknown`. */
     text: s.string,
     /** Oldest first. */
     events: s.listOf(traceEvent),
@@ -69,14 +85,33 @@ export const trace = s.object(
     copyOf: s.string,
     /** Only the start of the text was kept. */
     truncated: s.boolean,
+    /** It is gone, and no event that the history still has gave its text. */
+    textUnknown: s.boolean,
+    binary,
+    group,
+    attributes,
+    region: s.string,
+    /** Its queue has been deleted. One that has the name now is another. */
+    queueDeleted: s.boolean,
     /** Its first events have been forgotten, or came before the server started. */
     incomplete: s.boolean,
   },
 );
 export type Trace = s.Infer<typeof trace>;
 
+export const traceGap = s.object({
+  /** History began at the server's start, its restart or a reset, or its oldest part is forgotten; texts were cut; more fit than are given. */
+  kind: s.oneOf(["start", "restart", "reset", "forgotten", "cut", "limit"]),
+  /** The same as a sentence. */
+  text: s.string,
+});
+export type TraceGap = s.Infer<typeof traceGap>;
+
 export const traces = s.object({
+  /** Oldest first. Of more than the limit, the newest. */
   messages: s.listOf(trace),
+  /** What the trace could not see or give. The first always says where history begins. */
+  gaps: s.listOf(traceGap),
   /** False if more messages, or more of their events, may have fitted than are given. */
   complete: s.boolean,
 });
@@ -94,6 +129,7 @@ export const finding = s.object(
       "not-base64",
       "held-by-dead-worker",
       "sent-twice",
+      "stale-receipt",
     ]),
     queue: s.string,
     /** Of messages, or for "empty-polling" of empty polls, or for "worker-crash" of crashes. */
@@ -103,7 +139,9 @@ export const finding = s.object(
     advice: s.string,
   },
   {
-    /** Given only where another queue has the same name. */
+    /** Its queue has been deleted. One that has the name now is another. */
+    queueDeleted: s.boolean,
+    /** Given only for a deleted queue, or where another has the same name. */
     protocol: s.string,
     account: s.string,
     region: s.string,
@@ -113,10 +151,9 @@ export const finding = s.object(
 );
 export type Finding = s.Infer<typeof finding>;
 
-/** By the types of a trace's events. */
 export const eventCounts = s.object(
-  Object.fromEntries(TRACE_EVENT_TYPES.map((type) => [type, s.count])) as Record<
-    TraceEventType,
+  Object.fromEntries(COUNTED_EVENT_TYPES.map((type) => [type, s.count])) as Record<
+    (typeof COUNTED_EVENT_TYPES)[number],
     typeof s.count
   >,
 );
@@ -177,7 +214,7 @@ export const timelineEntry = s.object(
   {
     /** Message time since the run began. */
     atMs: s.count,
-    /** A worker's name, "client" for any other, "test" for the control API, or "queue" for the passing of time. */
+    /** A worker's name, "client" for any other, "push" for a push, "test" for the control API, or "queue" for the passing of time. */
     actor: s.string,
     text: s.string,
   },

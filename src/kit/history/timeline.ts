@@ -7,23 +7,25 @@ import type { RequestContext } from "../../sandbox/request-context";
 import { readMessageRefs } from "../../sandbox/request-target";
 import type { Sandbox } from "../../sandbox/sandbox";
 import { roughDuration } from "../../util/duration";
-import { detach, shorten } from "../../util/log";
-import { plainTextOf } from "../../util/search";
+import { detach } from "../../util/log";
 import type { FailedAttempt } from "./refusals";
 import type { TimelineEntry } from "./schemas";
+import { isServiceWork, quotation, REMOVALS } from "./wording";
 
 const MAX_ENTRIES = 5000;
 const TEXT_SHOWN = 60;
-/** A multiple of four, so that base64 which is cut can still be decoded. */
 const TEXT_READ = 400;
 const TEST = "test";
 const SERVICE = "queue";
 const NEW_SANDBOX: TimelineEntry = { atMs: 0, actor: TEST, text: "made a sandbox" };
 
 const quoted = (text: string): string =>
-  detach(`"${shorten(plainTextOf(text.slice(0, TEXT_READ)), TEXT_SHOWN)}"`);
-const actorOf = (cause: Cause | undefined): string =>
-  !cause ? SERVICE : (cause.worker ?? (cause.client ? "client" : TEST));
+  detach(quotation(text.slice(0, TEXT_READ), text.length > TEXT_READ, TEXT_SHOWN));
+
+function actorOf(cause: Cause | undefined): string {
+  if (!cause) return SERVICE;
+  return isServiceWork(cause) ? cause.client : (cause.worker ?? (cause.client ? "client" : TEST));
+}
 
 export class Timeline {
   private readonly recorded: (TimelineEntry & { cause?: Cause })[] = [];
@@ -110,7 +112,7 @@ export class Timeline {
   }
 
   private describe(event: Extract<EngineEvent, { message: unknown }>): string | undefined {
-    const { type, queue, message, body, cause, from, push, time } = event;
+    const { type, queue, message, body, cause, from, push, removal, time } = event;
     const { id, dequeueCount, visibleAt } = message;
     const known = this.textOf(id);
     const hiddenFor = visibleAt > time ? roughDuration(visibleAt - time) : undefined;
@@ -128,6 +130,10 @@ export class Timeline {
         isWithinReceive ? undefined : `gave back ${text}${hiddenFor ? `, delayed ${hiddenFor}` : ""}`,
       lapsed: () => `the lease on ${text} ran out`,
       appeared: () => `${text} became ready`,
+      deleted: () =>
+        removal
+          ? `${removal === "given-up" ? "gave up" : "removed"} ${text}. ${REMOVALS[removal]}`
+          : `deleted ${text}`,
       expired: () => `${text} expired`,
       moved: () => `moved ${text} from ${from!.name} to ${queue.name}`,
       "dead-lettered": () => `${text} went from ${from!.name} to the dead-letter queue ${queue.name}`,

@@ -4,18 +4,22 @@ import type { MessageHistory } from "./by-message";
 import { MAX_TEXT_LENGTH, type RecordedEvent } from "./history";
 import { mayBeBase64 } from "../../util/base64";
 
+const POISON = "-poison";
+
 /** The deliveries that ended so. */
 export function undecodedMessages(histories: MessageHistory[]): RecordedEvent[] {
   const poisoned = new Set<string>();
   for (const { entries } of histories) {
-    const { cause, queueRef, text = "" } = entries[0]!;
-    if (cause?.poll && !dotnetDecodes(text)) poisoned.add(`${cause.poll} ${queueRef.name} ${text}`);
+    const { type, cause, queueRef, text = "" } = entries[0]!;
+    if (type === "sent" && cause?.callId && queueRef.name.endsWith(POISON) && !dotnetDecodes(text))
+      poisoned.add(`${cause.callId} ${queueRef.name} ${text}`);
   }
   if (poisoned.size === 0) return [];
   return histories.flatMap(
     ({ entries, text }) =>
-      entries.find(({ cause, queueRef }) =>
-        poisoned.has(`${cause?.request} ${queueRef.name}-poison ${text}`),
+      entries.find(
+        ({ type, cause, queueRef }) =>
+          type === "received" && poisoned.has(`${cause?.callId} ${queueRef.name}${POISON} ${text}`),
       ) ?? [],
   );
 }

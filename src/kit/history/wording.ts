@@ -1,9 +1,9 @@
 // Traces and findings in words, for the command, the explorer and a failed test.
-import type { Finding, TimelineEntry, Trace, TraceEvent } from "./schemas";
+import type { EventCounts, Finding, TimelineEntry, Trace, TraceEvent, TraceGap } from "./schemas";
+import { looksLikeJson, plainTextOf } from "../../util/decoding";
 import { roughDuration } from "../../util/duration";
 import { printable, shorten } from "../../util/log";
-import { plural } from "../../util/plural";
-import { plainTextOf } from "../../util/search";
+import { grouped, plural } from "../../util/plural";
 import { SECOND } from "../../util/units";
 import type { Expiries, NextEvent } from "../clock/schemas";
 
@@ -12,30 +12,70 @@ const QUEUES_NAMED = 5;
 /** Of a longer history, the middle is left out. */
 const EVENTS_SHOWN = { first: 12, last: 8 };
 
-/** An event's name, and the rest of its line. */
-type EventWording = (event: TraceEvent) => [string, string];
+/** The events after which a message is gone. */
+export const ENDINGS: TraceEvent["type"][] = ["deleted", "expired", "cleared", "given-up"];
 
-export function storyOf(traces: Trace[]): string {
-  return describeTraces(traces, (event) => [event.type, detailsOf(event)]);
+export const NOTHING_FOUND = "Nothing in the queues or the history has this id or text.";
+
+/** Why a message went, where no request named it. */
+export const REMOVALS = {
+  delivered: "Its push had succeeded.",
+  "given-up": "Its push had used up its tries.",
+  duplicate: "A worker had deleted it before, and its extra delivery was over.",
+  "queue-deleted": "Its queue was deleted.",
+};
+
+/** A push has no client. It is logged under the name of its operation. */
+export function isServiceWork({ client, operation }: { client?: string; operation?: string }): boolean {
+  return Boolean(client) && client === operation?.toLowerCase();
 }
 
-/** Without clients and request numbers, for a server that is gone and has no log to look them up in. */
-export function briefStoryOf(traces: Trace[]): string {
-  return describeTraces(traces, (event) => {
-    const { type, outcome, operation, reason, fault, faultEffect } = event;
-    const mark = fault ? `  <- FAULT: ${faultEffect}` : "";
-    if (type !== "refused") return [type, `${whatOf(event)}${mark}`.trimStart()];
-    const answer = `${operation} was answered ${outcome}.${fault && outcome !== "OK" ? "" : ` ${reason}`}`;
-    return [outcome === "OK" ? "no effect" : type, `${answer}${mark}`];
-  });
+/** A message's text within a line. JSON has its own quotes and brackets. */
+export function quotation(text: string, isCutShort: boolean | undefined, maxLength: number): string {
+  const plain = plainTextOf(text, isCutShort);
+  return looksLikeJson(plain) ? shorten(plain, maxLength) : `"${shorten(plain, maxLength)}"`;
 }
 
-function describeTraces(traces: Trace[], wording: EventWording): string {
-  return traces.map((trace) => linesOf(trace, wording).map(printable).join("\n")).join("\n\n");
+/** With `isInFull`, each also has all that is known of its text. */
+export function storyOf(traces: Trace[], isInFull = false): string {
+  return traces
+    .map((trace) => [...linesOf(trace), ...(isInFull ? contentOf(trace) : [])].map(printable).join("\n"))
+    .join("\n\n");
+}
+
+export function describeCut(trace: Trace): string {
+  const rest = isGone(trace) ? "The rest is gone" : "The message in its queue has the rest";
+  return `History keeps only the first ${grouped(trace.text.length)} characters of a text. ${rest}.`;
+}
+
+export function isGone({ events }: Trace): boolean {
+  return events.some(({ type }) => ENDINGS.includes(type));
+}
+
+/** That history began at a start or a reset matters only when nothing was found. */
+export function notableGaps(gaps: TraceGap[], hasFound: boolean): TraceGap[] {
+  return gaps.filter(({ kind }) => !hasFound || (kind !== "start" && kind !== "reset"));
+}
+
+function contentOf(trace: Trace): string[] {
+  const { text, binary, truncated, textUnknown, group, attributes = {} } = trace;
+  if (textUnknown) return [];
+  const plain = binary ? text : plainTextOf(text, truncated);
+  const form = binary ? "Bytes, in base64" : plain === text ? "Text" : "Text, decoded from base64";
+  return [
+    ...(group === undefined ? [] : [`  Group: ${group}`]),
+    ...Object.entries(attributes).map(
+      ([name, { DataType, StringValue, BinaryValue }]) =>
+        `  ${name} (${DataType}): ${StringValue ?? BinaryValue}`,
+    ),
+    `  ${form}:`,
+    ...plain.split(/\r?\n/).map((line) => `    ${line}`),
+    ...(truncated ? [`  ${describeCut(trace)}`] : []),
+  ];
 }
 
 /** A duplicate is made by releasing the message within the receive, which no worker did or saw. */
-function isMakingOfDuplicate(
+export function isMakingOfDuplicate(
   { type, fault, request }: TraceEvent,
   previous: TraceEvent | undefined,
 ): boolean {
@@ -44,14 +84,15 @@ function isMakingOfDuplicate(
   );
 }
 
-function linesOf({ id, queue, text, copyOf, incomplete, events }: Trace, wording: EventWording): string[] {
+function linesOf(trace: Trace): string[] {
+  const { id, queue, queueDeleted, text, binary, truncated, textUnknown, copyOf, incomplete, events } = trace;
   const shown = events.filter((event, index) => !isMakingOfDuplicate(event, events[index - 1]));
-  const lines = shown.map((event) => {
-    const [name, details] = wording(event);
-    return `  ${timeSince(events[0]!, event).padEnd(9)}${name.padEnd(15)}${details}`.trimEnd();
-  });
+  const lines = shown.map((event) =>
+    `  ${timeSince(events[0]!, event).padEnd(9)}${event.type.padEnd(15)}${detailsOf(event)}`.trimEnd(),
+  );
+  const name = binary ? "A binary message" : quotation(text, truncated, TEXT_SHOWN);
   return [
-    `"${shorten(plainTextOf(text), TEXT_SHOWN)}" in ${queue}, id ${id}`,
+    `${textUnknown ? "A message whose text is not known" : name} in ${queue}${queueDeleted ? " (since deleted)" : ""}, id ${id}`,
     ...(copyOf ? [`  A copy of ${copyOf}.`] : []),
     ...(incomplete ? ["  Its earlier events are not known."] : []),
     ...folded(lines, (more) => `  … ${more}`),
@@ -77,9 +118,8 @@ export function timeOfDay(time: string): string {
 /** All that an event says besides its type and its time. */
 export function detailsOf(event: TraceEvent): string {
   const { client, worker, operation, request, fault, faultEffect } = event;
-  const by = client
-    ? `${operation} from ${worker ?? client}${request ? `, request ${request}` : ""}`
-    : operation && "the test kit";
+  const who = isServiceWork(event) ? "the service" : `${operation} from ${worker ?? client}`;
+  const by = client ? `${who}${request ? `, request ${request}` : ""}` : operation && "the test kit";
   return [whatOf(event), by && `(${by})`, fault && `FAULT: ${faultEffect}`].filter(Boolean).join(" ");
 }
 
@@ -100,7 +140,8 @@ function whatOf({
   if (type === "updated" || type === "released") return hiddenFor ? `hidden for ${hiddenFor}` : "";
   if (type === "lapsed") return "its lease ran out";
   if (type === "refused") return `${outcome === "OK" ? "answered OK, but did nothing" : outcome}. ${reason}`;
-  return from ? `from ${from} to ${queue}` : "";
+  if (type === "set-aside") return "its stored text is damaged, so it is not delivered";
+  return from ? `from ${from} to ${queue}` : (reason ?? "");
 }
 
 export const COUNTED: Partial<Record<Finding["kind"], string>> = {
@@ -109,14 +150,38 @@ export const COUNTED: Partial<Record<Finding["kind"], string>> = {
 };
 
 export function describeFindings(findings: Finding[]): string {
-  const describe = ({ kind, queue, count, messageIds, workers, advice }: Finding): string[] => [
-    `${kind}${queue && ` in ${queue}`}: ${plural(count, COUNTED[kind] ?? "message")}${workers ? `, by ${workers.join(" and ")}` : ""}`,
+  const describe = ({ kind, count, messageIds, workers, advice, ...place }: Finding): string[] => [
+    `${kind}${placeOf(place)}: ${plural(count, COUNTED[kind] ?? "message")}${workers ? `, by ${workers.join(" and ")}` : ""}`,
     `  ${advice}`,
     ...(count > 0 && messageIds.length > 0
       ? [`  ${messageIds.slice(0, 3).join(", ")}${count > 3 ? ", …" : ""}`]
       : []),
   ];
   return findings.map((finding) => describe(finding).map(printable).join("\n")).join("\n\n");
+}
+
+function placeOf({ queue, protocol, account, region, queueDeleted }: Partial<Finding>): string {
+  const notes = [protocol, account, region, queueDeleted && "since deleted"].filter(Boolean);
+  return queue ? ` in ${queue}${notes.length > 0 ? ` (${notes.join(", ")})` : ""}` : "";
+}
+
+const COUNT_WORDING: Partial<Record<keyof EventCounts, (count: number) => string>> = {
+  "given-up": (count) => `${grouped(count)} given up`,
+  "set-aside": (count) => `${grouped(count)} set aside`,
+  appeared: (count) => `${grouped(count)} became ready`,
+  resumed: (count) => `${plural(count, "pause")} ended`,
+  "fault-ended": (count) => `${plural(count, "fault rule")} ended`,
+  timer: (count) => `${plural(count, "timer")} fired`,
+  task: (count) => `a task of the service took ${plural(count, "step")}`,
+};
+
+/** What a run of the clock did. A task's steps are told only if they left no event of their own. */
+export function describeCounts(counts: EventCounts): string {
+  const types = (Object.keys(counts) as (keyof EventCounts)[]).filter((type) => counts[type] > 0);
+  const parts = types
+    .filter((type) => type !== "task" || types.length === 1)
+    .map((type) => COUNT_WORDING[type]?.(counts[type]) ?? `${grouped(counts[type])} ${type}`);
+  return parts.join(", ") || "nothing happened";
 }
 
 export function describeNextEvent({ type, queue, inMs }: NextEvent): string {

@@ -1,21 +1,11 @@
 import { type Delivery, isHidden, type Message } from "../../engine/message";
 import type { Queue } from "../../engine/queue";
 import { WorkSlicer, type Slices } from "../../util/slices";
-import { textHas } from "../../util/search";
-import { END_OF_TIME, MIB } from "../../util/units";
+import { END_OF_TIME, KIB, MIB } from "../../util/units";
 import type { ProtocolName } from "../../protocols/parts";
 import { ControlError, invalid } from "../../util/control-error";
-import type {
-  Match,
-  MessageFilter,
-  MessageInfo,
-  Page,
-  PageRequest,
-  QueueInfo,
-  QueueName,
-  QueueSettings,
-} from "./schemas";
-import { matcherFor } from "./match";
+import type { MessageInfo, Page, PageRequest, QueueInfo, QueueName, QueueSettings } from "./schemas";
+import { Matcher, type Searched, searchedOf } from "./match";
 import { findQueue, type QueueInput, type Scope, type Account, accountsOf } from "../scope";
 
 export interface MessageInput extends QueueInput {
@@ -25,8 +15,8 @@ export interface MessageInput extends QueueInput {
 // Each page does a bounded amount of work, so that looking never holds up the queues.
 const DEFAULT_PAGE_MESSAGES = 100;
 const MAX_ENTRIES_SCANNED = 100_000;
-const MAX_BODIES_READ = 5000;
 const MAX_BYTES_READ = 4 * MIB;
+const MAX_SEARCHED = { messages: 2000, bytes: 512 * KIB };
 
 export function* listQueues(scope: Scope): Slices<QueueInfo[]> {
   const listed = accountsOf(scope).map((account) => ({ account, queues: [...account.queues.list()] }));
@@ -69,17 +59,19 @@ export function getQueueSettings(scope: Scope, input: QueueInput): QueueSettings
 
 export function listMessages(scope: Scope, input: QueueInput & PageRequest): Page {
   const { account, queue } = findQueue(scope, input);
-  const find = input.find?.trim();
-  const matchIn = find ? matcherFor(find) : undefined;
-  const matchOf = (delivery: Delivery): Match | undefined =>
-    matchIn?.(messageInfo(scope, account, queue, delivery));
-  const { messages, nextCursor } = readPage(queue, input, matchIn && ((one) => matchOf(one) !== undefined));
+  const [finder, searcher] = [input.find?.trim(), input.search].map((one) =>
+    one ? new Matcher(one) : undefined,
+  );
+  const searched = (delivery: Delivery): Searched => searchedOf(account.adapter, delivery);
+  const fits = (delivery: Delivery): boolean =>
+    [finder, searcher].every((matcher) => matcher?.fits(searched(delivery)) ?? true);
+  const { messages, nextCursor } = readPage(queue, input, (finder ?? searcher) && fits);
   const blockerOf = blockersIn(queue);
   return {
     messages: messages.map((delivery) => ({
       ...messageInfo(scope, account, queue, delivery, input.maxTextLength),
       blockedBy: blockerOf(delivery.message),
-      match: matchOf(delivery),
+      match: finder?.matchIn(searched(delivery)),
     })),
     nextCursor,
   };
@@ -124,18 +116,18 @@ export function findMessage(queue: Queue, id: string): Readonly<Message> {
 /** In order of arrival. The cursor is the sequence number of the last message that was looked at. */
 export function readPage(
   queue: Queue,
-  { cursor = "0", limit = DEFAULT_PAGE_MESSAGES, state, search }: PageRequest,
-  alsoFits?: (delivery: Delivery) => boolean,
+  { cursor = "0", limit = DEFAULT_PAGE_MESSAGES, state }: Pick<PageRequest, "cursor" | "limit" | "state">,
+  fits?: (delivery: Delivery) => boolean,
 ): Page<Delivery> {
   if (!/^\d{1,15}$/.test(cursor)) throw invalid("cursor", "it must be the nextCursor of a page.");
+  const most = fits ? MAX_SEARCHED : { messages: limit, bytes: MAX_BYTES_READ };
   const candidates: Message[] = [];
   let last = 0;
   let scanned = 0;
   let bytes = 0;
   let isCutShort = false;
   for (const message of queue.arrivedAfter(Number(cursor))) {
-    const isFull =
-      candidates.length >= (search || alsoFits ? MAX_BODIES_READ : limit) || bytes >= MAX_BYTES_READ;
+    const isFull = candidates.length >= most.messages || bytes >= most.bytes;
     const isWanted = state === undefined || message.state === state;
     isCutShort = (isFull && isWanted) || ++scanned > MAX_ENTRIES_SCANNED;
     if (isCutShort) break;
@@ -144,9 +136,7 @@ export function readPage(
     candidates.push(message);
     bytes += message.bodyBytes;
   }
-  const found = queue
-    .read(candidates)
-    .filter((delivery) => fits(delivery, { search }) && (alsoFits?.(delivery) ?? true));
+  const found = queue.read(candidates).filter((delivery) => fits?.(delivery) ?? true);
   if (found.length > limit)
     return { messages: found.slice(0, limit), nextCursor: String(found[limit - 1]!.message.sequence) };
   return { messages: found, nextCursor: isCutShort ? String(last) : undefined };
@@ -194,9 +184,4 @@ export function queueInfo({ kit }: Scope, account: Account, queue: Queue): Queue
     activity: { ...kit.recorder.totalsOf(queue) },
     revision: queue.revision,
   });
-}
-
-export function fits({ message, body: { text } }: Delivery, { state, search }: MessageFilter): boolean {
-  if (message.state !== (state ?? message.state)) return false;
-  return !search || message.id.includes(search.toLowerCase()) || textHas(text, search);
 }

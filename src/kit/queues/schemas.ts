@@ -90,14 +90,14 @@ export type MessageInfo = s.Infer<typeof messageInfo>;
 
 export const filterFields = {
   state: messageState,
-  /** Found, in any case, in the id, the text, or the text decoded from base64. */
+  /** An id or 8 characters of one, or a piece of the text, in any case and through its encodings. A page also looks in the group and the attributes. */
   search: s.string,
 };
 export type MessageFilter = Partial<s.Values<typeof filterFields>>;
 
 export const pageFields = {
   ...filterFields,
-  /** A looser search, for people: trimmed, in the group and the attributes too, and in an id only from its start. */
+  /** The same search, trimmed, which gives each message its `match`. */
   find: s.string,
   cursor: s.string,
   /** At most 1,000. The default is 100. */

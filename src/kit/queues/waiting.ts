@@ -1,9 +1,10 @@
 // Waiting works the same inside the server and in a client, so it is written against a view that both can give.
+import { plainTextOf } from "../../util/decoding";
 import { deferred } from "../../util/deferred";
 import { formatDuration } from "../../util/duration";
 import { printable, shorten } from "../../util/log";
 import { clearTimeout, setTimeout } from "../../util/real-time";
-import { plainTextOf } from "../../util/search";
+import { idOrTextHas } from "../../util/search";
 import { DAY } from "../../util/units";
 import { ControlError, detailsOf } from "../../util/control-error";
 import type {
@@ -26,7 +27,6 @@ export interface QueueView {
 
 const MESSAGES_SHOWN = 10;
 const TEXT_SHOWN = 120;
-/** A multiple of four, so that base64 which is cut can still be decoded. */
 const TEXT_READ = 400;
 
 export async function* pagesOf<Item>(
@@ -55,7 +55,7 @@ export async function waitForMessage(
   };
   const lookThrough = async (): Promise<void> => {
     for await (const messages of pagesOf((cursor) => view.page({ ...filter, cursor, limit: 1000 }))) {
-      for (const message of messages) await consider(message);
+      for (const message of messages) if (idOrTextHas(message, filter.search)) await consider(message);
       if (isFound) return;
     }
   };
@@ -109,8 +109,8 @@ async function describeContent(view: QueueView): Promise<string> {
   if (total === 0) return "It is empty.";
   const { messages } = await view.page({ limit: MESSAGES_SHOWN, maxTextLength: TEXT_READ });
   const lines = messages.map(
-    ({ state, dequeueCount, text }) =>
-      `  ${state}, dequeue count ${dequeueCount}: ${printable(shorten(plainTextOf(text), TEXT_SHOWN))}`,
+    ({ state, dequeueCount, text, truncated }) =>
+      `  ${state}, dequeue count ${dequeueCount}: ${printable(shorten(plainTextOf(text, truncated), TEXT_SHOWN))}`,
   );
   if (total > lines.length) lines.push(`  and ${total - lines.length} more`);
   return [

@@ -1,9 +1,10 @@
 import type { EngineEvent } from "../../engine/engine";
 import type { Queue } from "../../engine/queue";
 import { clearInterval, clearTimeout, setInterval, setTimeout } from "../../util/real-time";
+import { idOrTextHas } from "../../util/search";
 import { SECOND } from "../../util/units";
 import { getClock } from "../clock/operations";
-import { fits, messageInfo, nameOf, queueInfo } from "./inspect";
+import { messageInfo, nameOf, queueInfo } from "./inspect";
 import { type Account, accountFor, accountsOf, candidatesFor, type Scope } from "../scope";
 import type { QueueInfo, QueueName, ServerEvent, WatchOptions } from "./schemas";
 
@@ -24,8 +25,9 @@ export function watch(scope: Scope, options: WatchOptions, emit: EventListener):
     const { queue, message } = event;
     const present = event.body ? undefined : queue.find(message.id);
     const body = event.body ?? (present && queue.read([present])[0]?.body);
-    if (body && fits({ message, body }, options))
-      emit({ type: "message", data: messageInfo(scope, account, queue, { message, body }) });
+    if (!body || message.state !== (options.state ?? message.state)) return;
+    const data = messageInfo(scope, account, queue, { message, body });
+    if (idOrTextHas(data, options.search)) emit({ type: "message", data });
   });
   const stopReporting = options.changes ? undefined : reportState(scope, emit);
   return () => {

@@ -15,6 +15,12 @@ export const azureAdapter: KitAdapterFor<typeof queueFields, typeof messageField
   messageOperations: OPERATIONS.filter(({ attempt }) => attempt).map(({ name }) => name),
   passingError: "ServerBusy",
   errors: AZURE_ERRORS,
+  remedies: {
+    "endless-redelivery":
+      "have the worker move it to a poison queue after a few attempts, as the Functions trigger does at its maxDequeueCount",
+    "expired-unprocessed": "keep a worker on the queue, or send messages with a longer time to live",
+    "empty-polling": "wait longer after an empty poll, since each is billed and Azure has no long polling",
+  },
   checkQueueName,
   queuesOf: (engine, account) => engine.namespace(namespaceOf(account)),
 

@@ -8,6 +8,7 @@ import { BEANSTALKD_ERRORS } from "./errors";
 import {
   isTubeName,
   type JobBody,
+  type JobProperties,
   type JobState,
   MAX_UINT32,
   stateOf,
@@ -28,6 +29,10 @@ export const beanstalkdAdapter: KitAdapterFor<Record<never, never>, typeof messa
   messageOperations: ["put", "reserve", "reserve-with-timeout", ...Object.keys(ATTEMPTS)],
   errors: BEANSTALKD_ERRORS,
   canBury: true,
+  remedies: {
+    "endless-redelivery": "have the worker bury it after a few attempts, which stats-job counts as reserves",
+    "empty-polling": "use reserve, or reserve-with-timeout with a timeout above 0, which wait for a job",
+  },
   whyNeverOutOfOrder: () => "Beanstalkd neither duplicates nor reorders.",
   queuesOf: tubesOf,
   checkQueueName,
@@ -60,6 +65,8 @@ export const beanstalkdAdapter: KitAdapterFor<Record<never, never>, typeof messa
   },
 
   describeQueue: () => ({}),
+
+  describeProperties: (properties) => ({ binary: (properties as JobProperties).isBinary }),
 
   describeMessage: ({ message, body }) => ({
     priority: message.priority,

@@ -25,6 +25,12 @@ export const ironMqAdapter: KitAdapterFor<typeof queueFields, typeof messageFiel
   messageOperations: [...OPERATIONS.filter(({ attempt }) => attempt).map(({ name }) => name), PUSH_OPERATION],
   passingError: "ServiceUnavailable",
   errors: ERRORS,
+  remedies: {
+    "endless-redelivery": "give the queue a dead_letter setting",
+    "expired-unprocessed":
+      "have a worker or a subscriber take it sooner, or raise the queue's message_expiration",
+    "empty-polling": 'use long polling, with a reservation\'s "wait"',
+  },
   checkQueueName: (name) => checkName(name),
 
   queuesOf(engine, project) {

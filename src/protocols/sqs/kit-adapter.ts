@@ -42,6 +42,12 @@ export const sqsAdapter: KitAdapterFor<typeof queueFields, typeof messageFields>
   receiveOperations: ["ReceiveMessage"],
   messageOperations: [...OPERATIONS.keys()].filter((name) => name.replace("Batch", "") in ATTEMPTS),
   batchOperations: [...OPERATIONS.keys()].filter((name) => name.endsWith("Batch")),
+  remedies: {
+    "endless-redelivery": "give the queue a RedrivePolicy whose dead-letter queue exists",
+    "expired-unprocessed":
+      "keep a worker on the queue, or raise its MessageRetentionPeriod, which can be up to 14 days",
+    "empty-polling": "use long polling, with WaitTimeSeconds, since each poll is billed",
+  },
   whyNeverOutOfOrder: (name) =>
     isFifo(name ?? "") ? "a FIFO queue neither duplicates nor reorders." : undefined,
   passingError: "ServiceUnavailable",
@@ -154,6 +160,10 @@ export const sqsAdapter: KitAdapterFor<typeof queueFields, typeof messageFields>
     );
     return { region: queue.region, attributes: mapUnlessEmpty(changed), tags: mapUnlessEmpty(tags) };
   },
+
+  describeProperties: (properties) => ({
+    attributes: mapUnlessEmpty((properties as SqsDelivery["body"]["properties"])!.attributes ?? []),
+  }),
 
   describeMessage(delivery) {
     const { message, body } = delivery as SqsDelivery;

@@ -150,3 +150,10 @@ def test_a_timedelta_at_any_depth(emulator):
 def test_the_secondary_endpoint_is_ours(emulator):
     client = QueueClient.from_connection_string(emulator.connection_string, "orders", **emulator.client_options)
     assert client.secondary_hostname.startswith("127.0.0.1:")
+
+
+def test_a_trace_says_what_it_left_out(emulator: queuestone.Emulator) -> None:
+    emulator.seed({"queues": {"orders": {"messages": ["order 41", "order 42"]}}})
+    traces = emulator.trace("order", limit=1)
+    assert [trace["text"] for trace in traces] == ["order 42"]
+    assert (traces.complete, [gap["kind"] for gap in traces.gaps]) == (False, ["start", "limit"])

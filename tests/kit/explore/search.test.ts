@@ -21,9 +21,7 @@ describe("a report", () => {
       replay: "azure:GetMessages:orders:1:duplicate",
       cause: { code: "ERR_ASSERTION" },
     });
-    expect(error.message).toMatch(
-      /charged 2 times.*delivery 1.*FAULT: deliver twice.*no effect.*delivery 2/s,
-    );
+    expect(error.message).toMatch(/charged 2 times.*delivery 1.*FAULT: duplicate.*no effect.*delivery 2/s);
     expect(error.message).not.toMatch(/released|127\.0\.0\.1/);
     expect(await explore(scenario(corrected), { replay: error.replay })).toMatchObject({
       runs: 1,

@@ -62,6 +62,8 @@ export function acknowledgePush(engine: Engine, queue: IronQueue, message: Messa
   const before = progressOf(queue, message.id);
   const progress = withStatus(queue, before, { ...statusOf(before, name), status: "deleted" });
   saveProgress(queue, message.id, progress);
+  // It may leave no event, and must not be taken for a request that did nothing.
+  engine.events.actor?.noteChanged(message.id);
   // A round that is under way finishes it, with the answers.
   if (message.state === "leased" || pendingOf(queue, progress).length > 0) return;
   for (const delivery of queue.read([message])) finish(engine, queue, delivery, progress);
@@ -106,7 +108,8 @@ function reportFailure(
 
 function finish(engine: Engine, queue: IronQueue, delivery: IronDelivery, progress: PushProgress): void {
   const { message } = delivery;
-  if (engine.duplicates.isOwed(message) && pendingOf(queue, progress).length === 0) {
+  const isDelivered = pendingOf(queue, progress).length === 0;
+  if (engine.duplicates.isOwed(message) && isDelivered) {
     forgetProgress(queue, message.id);
     return queue.release(message, 0);
   }
@@ -114,5 +117,5 @@ function finish(engine: Engine, queue: IronQueue, delivery: IronDelivery, progre
     one.status === "retrying" || one.status === "reserved" ? { ...one, status: "error" as const } : one,
   );
   keepRecord(engine, queue, delivery, { ...progress, statuses });
-  queue.delete(message);
+  queue.delete(message, isDelivered ? "delivered" : "given-up");
 }

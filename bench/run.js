@@ -14,7 +14,7 @@ const { IronmqClient } = require("./ironmq-client");
 const { alternate, MAX_STOLEN_SHARE, median, repeat, ROUNDS, textsOf } = require("./load");
 const { startBeanstalkd } = require("./real-beanstalkd");
 const { AzureSdkClient, SqsSdkClient } = require("./sdk-clients");
-const { newFolder, startAzurite, startFauxqs, startQueuestone } = require("./servers");
+const { newFolder, startAzurite, startBareServer, startFauxqs, startQueuestone } = require("./servers");
 const { FifoClient, SqsClient } = require("./sqs-client");
 const { OPERATIONS, stallDuring } = require("./stalls");
 
@@ -255,19 +255,26 @@ const SCENARIOS = {
   },
 
   async beanstalkd() {
-    for (const [where, ours, theirs] of [
-      ["in memory", ["--in-memory"], () => []],
-      ["both syncing", [], () => ["-b", newFolder(), "-f0"]],
+    for (const { where, isSyncing, targets } of [
+      { where: "in memory", isSyncing: false, targets: { 1: 0.7, 16: 1 } },
+      { where: "both syncing", isSyncing: true, targets: { 1: 0.4, 16: 1 } },
     ]) {
       for (const connections of [1, 16]) {
-        const starts = [startQueuestone({ flags: [...BEANSTALKD, ...ours] }), startBeanstalkd(theirs())];
-        const targets = await Promise.all(
-          starts.map((starting) => prepared(starting, { Client: BeanstalkdClient })),
+        const starts = [
+          startQueuestone({ flags: isSyncing ? BEANSTALKD : [...BEANSTALKD, "--in-memory"] }),
+          startBareServer(isSyncing ? [newFolder()] : []),
+          startBeanstalkd(isSyncing ? ["-b", newFolder(), "-f0"] : []),
+        ];
+        const [ours, bare, real] = await race(
+          await Promise.all(starts.map((starting) => prepared(starting, { Client: BeanstalkdClient }))),
+          { connections },
         );
-        compareSpeed(`Beanstalkd on ${connections}, ${where}`, await race(targets, { connections }), {
-          against: "beanstalkd: ",
-          atLeast: connections === 16 && ours.length === 0 ? 1 : undefined,
+        const against = "beanstalkd: ";
+        compareSpeed(`Beanstalkd on ${connections}, ${where}`, [ours, real], {
+          against,
+          atLeast: targets[connections],
         });
+        compareSpeed("The same for a bare Node server", [bare, real], { against });
       }
     }
   },

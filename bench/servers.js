@@ -106,4 +106,8 @@ function startFauxqs() {
   return startProcess(["--input-type=module", "-e", source], /:(\d+)\n/);
 }
 
-module.exports = { newFolder, startFauxqs, startQueuestone, startAzurite };
+function startBareServer(args) {
+  return startProcess([path.join(__dirname, "bare-server.js"), ...args], /:(\d+)\n/);
+}
+
+module.exports = { newFolder, startBareServer, startFauxqs, startQueuestone, startAzurite };

@@ -156,9 +156,14 @@ export class Contents {
 
   /** Also stores whatever else has been changed in the message. */
   schedule(message: Message, state: MessageState, visibleAt: number, token = message.token): void {
+    const { store } = this.context;
     const previousVisibleAt = message.visibleAt;
-    this.index.change(message, { visibleAt, state, token });
-    this.context.store.saveMessage(this.generation, message, previousVisibleAt);
+    // With or without this change, a restart would find it ready.
+    const isLazy =
+      !this.keepsLeases && state === "leased" && (message.state === "ready" || message.state === "leased");
+    this.index.setState(message, state, visibleAt, token);
+    if (isLazy) store.saveMessageLazily(this.generation, message, previousVisibleAt);
+    else store.saveMessage(this.generation, message, previousVisibleAt);
     if (isHidden(message)) this.wakeBy(visibleAt);
   }
 
@@ -267,7 +272,7 @@ export class Contents {
     if (this.context.duplicates.isSpent(message))
       return this.remove(message, "deleted", message.visibleAt, "duplicate");
     const type = endOfHiding(message);
-    this.index.change(message, { state: "ready" });
+    this.index.setState(message, "ready");
     this.announce(type, message, message.visibleAt);
   }
 

@@ -98,16 +98,12 @@ export class Engine {
 
   /** Resolves when all that has been decided so far is stored. No answer may go out before that. */
   written(): Promise<void> {
-    if (this.failure) return Promise.reject(this.failure);
-    // All the requests of one batch share one promise.
-    const stored = this.store.written();
-    if (this.lastWrite?.stored !== stored) {
-      this.lastWrite = {
-        stored,
-        explained: stored.catch((error: Error) => Promise.reject(this.failure ?? error)),
-      };
-    }
-    return this.lastWrite.explained;
+    return this.failure ? Promise.reject(this.failure) : this.explain(this.store.written());
+  }
+
+  /** The same, but for leases that end with their connection. It is for an answer that shows no dequeue count. */
+  writtenExceptLazy(): Promise<void> {
+    return this.failure ? Promise.reject(this.failure) : this.explain(this.store.writtenExceptLazy());
   }
 
   /** For long work. Awaiting the returned function lets requests in, and keeps the work no more than one slice ahead of the store. */
@@ -188,6 +184,17 @@ export class Engine {
     await this.clock.stop();
     await this.store.close();
     this.forget();
+  }
+
+  /** Makes a failed write reject with `failure`. All the requests of one batch share one promise. */
+  private explain(stored: Promise<void>): Promise<void> {
+    if (this.lastWrite?.stored !== stored) {
+      this.lastWrite = {
+        stored,
+        explained: stored.catch((error: Error) => Promise.reject(this.failure ?? error)),
+      };
+    }
+    return this.lastWrite.explained;
   }
 
   private namespaceNamed(id: string): Namespace {

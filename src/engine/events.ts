@@ -81,7 +81,10 @@ export type QueueEventType = "queue-created" | "queue-changed" | "queue-deleted"
 export type ChangeEvent<Queue> = MessageEvent<Queue> | (BaseEvent<Queue> & { type: QueueEventType });
 type Listener<Queue> = (event: ChangeEvent<Queue>) => void;
 
-/** Tells listeners of each change, in order, once it is stored. A change that could not be stored is not published. */
+/**
+ * Tells listeners of each change, in order, once it is stored, or for a lazy change once all the others before it are.
+ * A change that could not be stored is not published.
+ */
 export class Events<Queue> {
   /** Set for the length of one synchronous step. */
   actor: Actor | undefined;
@@ -90,7 +93,7 @@ export class Events<Queue> {
   private unwritten: { written: Promise<void>; events: ChangeEvent<Queue>[] } | undefined;
 
   constructor(
-    private readonly store: { written(): Promise<void> },
+    private readonly store: { writtenExceptLazy(): Promise<void> },
     private readonly clock: Clock,
     private readonly onError: (error: unknown) => void,
   ) {}
@@ -127,7 +130,7 @@ export class Events<Queue> {
 
   /** The change must have been given to the store already. */
   private record(event: ChangeEvent<Queue>): void {
-    const written = this.store.written();
+    const written = this.store.writtenExceptLazy();
     if (this.unwritten?.written !== written) {
       const batch = (this.unwritten = { written, events: [] });
       const close = (): void => void (this.unwritten === batch && (this.unwritten = undefined));

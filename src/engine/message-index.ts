@@ -1,5 +1,5 @@
 import { LargeMap } from "../util/large-map";
-import { type Counts, isHidden, type Message, type MessageChanges } from "./message";
+import { type Counts, isHidden, type Message, type MessageChanges, type MessageState } from "./message";
 import { bySequence, byVisibility, type Ordering } from "./ordering";
 import { sortedSet } from "./sorted";
 
@@ -45,10 +45,21 @@ export class MessageIndex {
     this.arrived.delete(message);
   }
 
-  change(
+  /** Every receive does this, so it avoids the cost of `Object.assign`. */
+  setState(
     message: Message,
-    changes: Partial<Pick<Message, "state" | "visibleAt" | "bodyBytes" | "token">> & MessageChanges,
+    state: MessageState,
+    visibleAt = message.visibleAt,
+    token = message.token,
   ): void {
+    this.unschedule(message);
+    message.state = state;
+    message.visibleAt = visibleAt;
+    message.token = token;
+    this.schedule(message);
+  }
+
+  change(message: Message, changes: Partial<Pick<Message, "bodyBytes" | "token">> & MessageChanges): void {
     this.unschedule(message);
     Object.assign(message, changes);
     this.schedule(message);

@@ -90,7 +90,7 @@ export function sizeOf({ text, properties }: Body): number {
 export function newMessage(
   id: string,
   sequence: number,
-  body: Body,
+  bodyBytes: number,
   options: SendOptions,
   now: number,
 ): Message {
@@ -104,7 +104,7 @@ export function newMessage(
     state: options.isBuried ? "buried" : delayMs > 0 ? "delayed" : "ready",
     dequeueCount: options.dequeueCount ?? 0,
     token: sequence,
-    bodyBytes: sizeOf(body),
+    bodyBytes,
     firstReceivedAt: options.firstReceivedAt,
     group: options.group,
     priority: options.priority ?? 0,

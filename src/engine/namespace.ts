@@ -16,6 +16,8 @@ export class Namespace<Attributes = unknown, Properties = unknown, Settings = un
   /** For the engine, which loads it. */
   record: Readonly<NamespaceRecord>;
   private readonly queues = new BTree<string, Queue<Attributes, Properties>>();
+  /** The same queues. A lookup here costs the same however many there are. */
+  private readonly byKey = new Map<string, Queue<Attributes, Properties>>();
   /** Oldest first. */
   private readonly deletedAt = new Map<string, number>();
 
@@ -32,7 +34,7 @@ export class Namespace<Attributes = unknown, Properties = unknown, Settings = un
 
   /** The region's own queue of that name, or else the one that has no region. */
   get(name: string, region?: string): Queue<Attributes, Properties> | undefined {
-    const queue = this.queues.get(keyOf(name, region)) ?? this.queues.get(name);
+    const queue = this.byKey.get(keyOf(name, region)) ?? this.byKey.get(name);
     return queue?.name === name ? queue : undefined;
   }
 
@@ -86,7 +88,9 @@ export class Namespace<Attributes = unknown, Properties = unknown, Settings = un
   admit(record: QueueRecord<Attributes>, overdraft = OVERDRAFT_TO_LOAD): Queue<Attributes, Properties> {
     this.context.usage.requireRoom(this.context.usage.costOfQueue(record.attributes), overdraft);
     const queue = new Queue<Attributes, Properties>(this.context, this, record);
-    this.queues.set(keyOf(record.name, record.region), queue);
+    const key = keyOf(record.name, record.region);
+    this.queues.set(key, queue);
+    this.byKey.set(key, queue);
     return queue;
   }
 
@@ -94,6 +98,7 @@ export class Namespace<Attributes = unknown, Properties = unknown, Settings = un
     const key = keyOf(queue.name, queue.region);
     queue.destroy();
     this.queues.delete(key);
+    this.byKey.delete(key);
     const now = this.context.clock.now();
     this.deletedAt.delete(key);
     for (const [earlier, time] of this.deletedAt) {
@@ -117,7 +122,8 @@ export class Namespace<Attributes = unknown, Properties = unknown, Settings = un
 
   /** The next message id. None is used twice, even after a reset. */
   nextId(): string {
-    this.record = { ...this.record, lastId: this.record.lastId + 1 };
+    const { id, settings, lastId } = this.record;
+    this.record = { id, settings, lastId: lastId + 1 };
     this.context.store.saveNamespace(this.record);
     return String(this.record.lastId);
   }

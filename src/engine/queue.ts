@@ -159,8 +159,9 @@ export class Queue<Attributes = unknown, Properties = unknown> {
 
   send(body: Body<Properties>, options: SendOptions = {}): Readonly<Message> {
     const { usage } = this.context;
-    usage.requireRoom(usage.costOfMessage({ bodyBytes: sizeOf(body), group: options.group }));
-    const message = this.insert(body, options);
+    const bodyBytes = sizeOf(body);
+    usage.requireRoom(usage.costOfMessage({ bodyBytes, group: options.group }));
+    const message = this.insert(body, bodyBytes, options);
     this.emit("sent", message, { body });
     return message;
   }
@@ -188,7 +189,7 @@ export class Queue<Attributes = unknown, Properties = unknown> {
       ageMs,
       ttlMs: expiresAt - insertedAt,
     };
-    const moved = target.insert(body, Object.assign(options, changes), insertedAt + ageMs);
+    const moved = target.insert(body, sizeOf(body), Object.assign(options, changes), insertedAt + ageMs);
     (message as Message).successor = { queue: target, message: moved };
     target.emit(type, moved, { body, from: this, previousId: moved.id === id ? undefined : id });
   }
@@ -380,11 +381,16 @@ export class Queue<Attributes = unknown, Properties = unknown> {
     this.contents.schedule(message, state, this.context.clock.now() + afterMs, token);
   }
 
-  private insert(body: Body<Properties>, options: SendOptions, now = this.context.clock.now()): Message {
+  private insert(
+    body: Body<Properties>,
+    bodyBytes: number,
+    options: SendOptions,
+    now = this.context.clock.now(),
+  ): Message {
     // A fresh UUID is a rope of small strings. Lower-casing flattens it, which halves an entry's memory.
     const id =
       options.id ?? (this.policy.hasSerialIds ? this.namespace.nextId() : randomUUID().toLowerCase());
-    const message = newMessage(id, this.context.usage.nextSerial(), body, options, now);
+    const message = newMessage(id, this.context.usage.nextSerial(), bodyBytes, options, now);
     this.contents.insert(message, body);
     return message;
   }

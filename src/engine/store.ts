@@ -105,6 +105,8 @@ export interface Store extends PendingWorkStore {
   close(): Promise<void>;
   /** Resolves when every change so far is written, and rejects if one was not. */
   written(): Promise<void>;
+  /** The same, but it neither starts a write for lazy changes nor waits for one. */
+  writtenExceptLazy(): Promise<void>;
 
   saveCheckpoint(): void;
   saveNamespace(record: NamespaceRecord): void;
@@ -117,6 +119,8 @@ export interface Store extends PendingWorkStore {
   saveBody(generation: number, message: Message, body: Body): void;
   /** `previousVisibleAt` is given when the message is stored already. */
   saveMessage(generation: number, message: Message, previousVisibleAt?: number): void;
+  /** A lazy change starts no write. It goes with the next one, which is never far off. */
+  saveMessageLazily(generation: number, message: Message, previousVisibleAt: number): void;
   deleteMessage(generation: number, message: Message): void;
   /** A memo or a served group is replaced by deleting it first. */
   saveMemo(generation: number, memo: Memo): void;

@@ -3,7 +3,7 @@ import type { Actor, Cause } from "../engine/events";
 import type { Delivery } from "../engine/message";
 import type { Queue } from "../engine/queue";
 import type { Receiver } from "../engine/receiving";
-import { andThen } from "../util/and-then";
+import { andThen, isPromise } from "../util/and-then";
 import { messageOf } from "../util/errors";
 import { printable, shorten } from "../util/log";
 import { realNow } from "../util/real-time";
@@ -51,6 +51,8 @@ export class RequestContext implements Receiver<Queue>, Actor {
   worker: WorkerIdentity | undefined;
   /** Set if its worker died, or gave it up, before its work. It then leaves no trace. */
   isAbandoned = false;
+  /** A protocol clears it for an answer that rests on no lazy change. */
+  waitsForLazyChanges = true;
   /** For a long poll: whether it may wait, whether it has had to, and how to end that wait. */
   mayWait = true;
   hasWaited = false;
@@ -107,7 +109,7 @@ export class RequestContext implements Receiver<Queue>, Actor {
       this.isAuthorized && result.status < 500 && result.status !== 401 && result.status !== 403;
     result.transactions = isBilled ? (result.transactions ?? 1) : 0;
     const pending = this.hooks.beforeReply(this, result);
-    const outcome = "then" in pending ? await pending : pending;
+    const outcome = isPromise(pending) ? await pending : pending;
     this.log(outcome);
     if (outcome === result || outcome.status !== 0) return result.reply;
     this.connection.cut();
@@ -117,10 +119,12 @@ export class RequestContext implements Receiver<Queue>, Actor {
   /** Settles once all that `work` did or saw is stored. Even a refusal may rest on an unwritten change. */
   async whenStored<Result>(work: () => Result | Promise<Result>): Promise<Result> {
     try {
-      return await work();
+      const result = work();
+      return isPromise(result) ? await result : result;
     } finally {
-      this.resetsAtEnd = this.sandbox.resets;
-      await this.sandbox.engine.written();
+      const { engine, resets } = this.sandbox;
+      this.resetsAtEnd = resets;
+      await (this.waitsForLazyChanges ? engine.written() : engine.writtenExceptLazy());
     }
   }
 

@@ -18,13 +18,16 @@ interface WriteBatch {
   changes: UnwrittenRows;
   memory: MemoryReservation;
   done: Deferred;
+  /** False while all its changes are lazy. */
+  isDue: boolean;
 }
 
 const CHANGE_OVERHEAD_BYTES = 150;
+const MAX_LAZY_CHANGES = 2000;
 const DATABASE = ["database"];
 const NOTHING_TO_WAIT_FOR = Promise.resolve();
 
-/** Remutex the size of what it puts. */
+/** Returns the size of what it puts. */
 export function applyChanges(changes: UnwrittenRows, sink: RowSink): number {
   let bytes = 0;
   for (const [key, value] of changes) {
@@ -43,6 +46,7 @@ export class BatchWriter implements RowSink {
   private gathering: WriteBatch | undefined;
   private writing: WriteBatch | undefined;
   private failure: Promise<void> | undefined;
+  private isLazy = false;
   private hooks!: BatchWriterHooks;
   private readonly mutex = new KeyedMutex();
 
@@ -60,14 +64,25 @@ export class BatchWriter implements RowSink {
     this.change(key, null);
   }
 
+  /** The changes that `step` makes start no batch. They go with the next one, or at a `flush`. */
+  lazily(step: () => void): void {
+    this.isLazy = (this.gathering?.changes.size ?? 0) < MAX_LAZY_CHANGES;
+    try {
+      step();
+    } finally {
+      this.isLazy = false;
+    }
+  }
+
+  flush(): void {
+    if (this.gathering) this.touch();
+  }
+
   /** Makes sure that there will be another batch. */
   touch(): void {
-    if (this.gathering || this.failure) return;
-    this.gathering = {
-      changes: new Map(),
-      memory: new MemoryReservation(processBudget.inFlight),
-      done: deferred(),
-    };
+    const batch = this.gather();
+    if (!batch || batch.isDue) return;
+    batch.isDue = true;
     // The requests that arrived together with this one get to join it.
     if (!this.writing) setImmediate(() => void this.writeAll());
   }
@@ -84,7 +99,13 @@ export class BatchWriter implements RowSink {
   }
 
   written(): Promise<void> {
-    return this.failure ?? (this.gathering ?? this.writing)?.done.promise ?? NOTHING_TO_WAIT_FOR;
+    this.flush();
+    return this.writtenExceptLazy();
+  }
+
+  writtenExceptLazy(): Promise<void> {
+    const last = this.gathering?.isDue ? this.gathering : this.writing;
+    return this.failure ?? last?.done.promise ?? NOTHING_TO_WAIT_FOR;
   }
 
   /** No batch is written while `read` runs. */
@@ -95,8 +116,7 @@ export class BatchWriter implements RowSink {
   /** Stops until it is started again, and fails everyone who waits now or later. */
   fail(error: unknown): void {
     if (this.failure) return;
-    this.touch();
-    const { memory, done } = this.gathering!;
+    const { memory, done } = this.gather()!;
     this.gathering = undefined;
     this.failure = done.promise;
     memory.release();
@@ -106,13 +126,25 @@ export class BatchWriter implements RowSink {
   }
 
   private change(key: string, value: string | null): void {
-    this.touch();
-    this.gathering?.changes.set(key, value);
-    this.gathering?.memory.add(CHANGE_OVERHEAD_BYTES + (value?.length ?? 0));
+    if (!this.isLazy) this.touch();
+    const batch = this.gather();
+    batch?.changes.set(key, value);
+    batch?.memory.add(CHANGE_OVERHEAD_BYTES + (value?.length ?? 0));
+  }
+
+  /** The batch that takes changes now. There is none after a failure. */
+  private gather(): WriteBatch | undefined {
+    if (this.failure) return undefined;
+    return (this.gathering ??= {
+      changes: new Map(),
+      memory: new MemoryReservation(processBudget.inFlight),
+      done: deferred(),
+      isDue: false,
+    });
   }
 
   private async writeAll(): Promise<void> {
-    while (this.gathering) {
+    while (this.gathering?.isDue) {
       this.hooks.beforeWrite();
       const batch = this.gathering;
       this.writing = batch;

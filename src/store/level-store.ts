@@ -16,6 +16,7 @@ import { RowWriter } from "./row-writer";
 import { keys, currentFormat } from "./rows";
 import { applyChanges, type UnwrittenRows, BatchWriter } from "./batch-writer";
 
+/** How often the files are checked and lazy changes are written. */
 const WATCH_INTERVAL_MS = 200;
 
 interface OpenDatabase {
@@ -82,6 +83,14 @@ export class LevelStore extends RowWriter implements Store {
 
   written(): Promise<void> {
     return this.sink.written();
+  }
+
+  writtenExceptLazy(): Promise<void> {
+    return this.sink.writtenExceptLazy();
+  }
+
+  saveMessageLazily(generation: number, message: Message, previousVisibleAt: number): void {
+    this.sink.lazily(() => this.saveMessage(generation, message, previousVisibleAt));
   }
 
   saveCheckpoint(): void {
@@ -170,6 +179,7 @@ export class LevelStore extends RowWriter implements Store {
   private watch(): void {
     try {
       this.checkAllFiles();
+      this.sink.flush();
     } catch (error) {
       this.sink.fail(error);
     }

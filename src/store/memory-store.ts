@@ -1,7 +1,7 @@
 import type { Body, Message } from "../engine/message";
 import type { Store } from "../engine/store";
 import { LargeMap } from "../util/large-map";
-import { nextLoopTurn } from "../util/real-time";
+import { setImmediate } from "../util/real-time";
 import { decodeBody, encodeBody } from "./rows";
 
 const DONE = Promise.resolve();
@@ -11,6 +11,9 @@ const nothing = (): void => {};
 export function memoryStore(): Store {
   const generations = new Map<number, LargeMap<number, Buffer>>();
   let nextBatch: Promise<void> | undefined;
+  // The requests of one event loop iteration are answered together, which wakes their clients once and not once for each.
+  const written = (): Promise<void> =>
+    (nextBatch ??= new Promise((resolve) => setImmediate(() => resolve((nextBatch = undefined)))));
   return {
     inMemory: true,
     load: () => DONE,
@@ -18,8 +21,8 @@ export function memoryStore(): Store {
       generations.clear();
       return DONE;
     },
-    // The requests of one event loop iteration are answered together, which wakes their clients once and not once for each.
-    written: () => (nextBatch ??= nextLoopTurn().then(() => (nextBatch = undefined))),
+    written,
+    writtenExceptLazy: written,
     retire: (generation) => void generations.delete(generation),
     saveBody(generation: number, { sequence }: Message, body: Body) {
       if (!generations.has(generation)) generations.set(generation, new LargeMap());
@@ -33,6 +36,7 @@ export function memoryStore(): Store {
     saveQueue: nothing,
     deleteQueue: nothing,
     saveMessage: nothing,
+    saveMessageLazily: nothing,
     saveMemo: nothing,
     deleteMemo: nothing,
     saveServedGroup: nothing,

@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { rememberingLast } from "../util/remember-last";
 import type { Database } from "./database";
 import { isSameFile, statOf } from "./files";
 import type { DataFolder } from "./folder";
@@ -12,6 +13,8 @@ export class OpenFiles {
   /** As they were last seen. They only grow. */
   private readonly seen = new Map<string, fs.BigIntStats>();
   private log = "";
+  /** Every batch checks the log, and joining a path is slow. */
+  private readonly pathOf = rememberingLast((name) => this.folder.file(name));
 
   constructor(
     private readonly folder: DataFolder,
@@ -41,7 +44,7 @@ export class OpenFiles {
   }
 
   private isIntact(name: string): boolean {
-    const [before, now] = [this.seen.get(name), statOf(this.folder.file(name))];
+    const [before, now] = [this.seen.get(name), statOf(this.pathOf(name))];
     if (!now || (before && (!isSameFile(now, before) || now.size < before.size))) return false;
     this.seen.set(name, now);
     return true;

@@ -7,6 +7,6 @@ export function andThen<Value, Result>(
 }
 
 /** Not `instanceof`, since a test framework may have replaced the global Promise. */
-function isPromise<Value>(value: Value | Promise<Value>): value is Promise<Value> {
+export function isPromise<Value>(value: Value | Promise<Value>): value is Promise<Value> {
   return typeof (value as Promise<Value> | undefined)?.then === "function";
 }

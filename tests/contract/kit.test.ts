@@ -148,10 +148,12 @@ describe.each(DRIVERS)("$name", (driver) => {
     const options = { location: temporaryFolder(), ...turnedOn, seed: seedOf(["orders"]) };
     const child = spawn(process.execPath, [path.join(__dirname, "server.js"), JSON.stringify(options)]);
     afterThisTest(() => child.kill("SIGKILL"));
-    const { client } = within(await connect(String(await once(child.stdout, "data")).trim()));
+    const { client, orders } = within(await connect(String(await once(child.stdout, "data")).trim()));
     for (const text of ["deleted", "held", "waiting"]) await client.send("orders", text);
     await (await client.receive("orders")).remove();
     await client.receive("orders");
+    // Beanstalkd promises a job's count of reserves only once it has shown it.
+    if (driver.name === "beanstalkd") await orders.messages();
     child.kill("SIGKILL");
     await once(child, "exit");
     expect(await within((await start(options)).emulator).orders.messages()).toMatchObject([

@@ -7,6 +7,7 @@ import { SocketConnection } from "../../net/socket-connection";
 import type { Failure } from "../../sandbox/outcome";
 import { RequestContext } from "../../sandbox/request-context";
 import type { Sandbox, WorkerIdentity } from "../../sandbox/sandbox";
+import { andThen, isPromise } from "../../util/and-then";
 import { nextLoopTurn } from "../../util/real-time";
 import { KIB } from "../../util/units";
 import type { TubeRegistry } from "./tube-registry";
@@ -22,7 +23,7 @@ import { Session } from "./session";
 const FROM_A_BROWSER = /^([A-Z-]+ (\/|\*|https?:)|\p{Cc}\p{Cc})/u;
 /** Pipelined commands share one write to the store, and other clients are served, after at most this many. */
 const MAX_UNANSWERED = 256;
-const MAX_OVERLAPPED_REPLY_BYTES = KIB;
+const MAX_SMALL_REPLY_BYTES = KIB;
 /** The memory that each chunk of a body costs, however small it is. */
 const BUFFER_BYTES = 200;
 
@@ -30,8 +31,8 @@ export class ClientConnection {
   private readonly input: SocketReader;
   private readonly connection: SocketConnection;
   private readonly session: Session;
-  /** Resolves when all the replies so far have been given to the socket. */
-  private answered: Promise<unknown> = Promise.resolve();
+  /** Resolves when all the replies so far have been given to the socket. Undefined once they have. */
+  private answered: Promise<void> | undefined;
   private isBusy = false;
 
   constructor(
@@ -48,7 +49,7 @@ export class ClientConnection {
 
   /** For a server that is stopping. */
   closeIfIdle(): void {
-    if (!this.isBusy) void this.answered.then(() => this.socket.destroySoon());
+    if (!this.isBusy) void andThen(this.answered, () => this.socket.destroySoon());
   }
 
   async serve(): Promise<void> {
@@ -74,7 +75,8 @@ export class ClientConnection {
     const { input, socket, sandbox } = this;
     for (let count = 1; ; count++) {
       this.isBusy = false;
-      const line = await input.line();
+      let line;
+      while (!(line = input.takeLine()) && !input.isEnded) await input.more();
       if (!line || socket.destroyed || sandbox.closing.isLatched) return;
       if (count === 1 && FROM_A_BROWSER.test(line.text))
         return this.logCutOff("sent HTTP or TLS to the Beanstalkd port");
@@ -125,30 +127,32 @@ export class ClientConnection {
   }
 
   /** Resolves when the next command may run: if one is waiting, without the wait for the store. */
-  private run(command: Command, body: JobBody | undefined, context: RequestContext): Promise<unknown> {
-    const working = this.work(command, body, context);
+  private run(command: Command, body: JobBody | undefined, context: RequestContext): Promise<void> | void {
+    let working: CommandResult | Promise<CommandResult> | undefined;
     const replying = context.respond(
-      () => working,
+      () => (working = this.work(command, body, context)),
       (error) => refusalOf(error instanceof BeanstalkdError ? error : toError(context.failureOf(error))),
     );
     const earlier = this.answered;
-    const answered = replying.then(async (reply) => {
-      await earlier;
-      this.send(reply, context);
-    });
+    const answered: Promise<void> = replying.then((reply) =>
+      andThen(earlier, () => {
+        if (this.answered === answered) this.answered = undefined;
+        this.send(reply, context);
+      }),
+    );
     this.answered = answered;
     // A fault may be about to cut the connection, and then nothing behind it may run.
     if (!this.input.hasMore || context.hooks.mayInterfere) return answered;
-    const unlessLarge = ({ reply }: CommandResult): unknown =>
-      reply.length > MAX_OVERLAPPED_REPLY_BYTES && answered;
-    return working.then(unlessLarge, () => {});
+    const unlessLarge = (result?: CommandResult): Promise<void> | undefined =>
+      result && isLarge(result.reply) ? answered : undefined;
+    return isPromise(working) ? working.then(unlessLarge, () => {}) : unlessLarge(working);
   }
 
-  private async work(
+  private work(
     command: Command,
     body: JobBody | undefined,
     context: RequestContext,
-  ): Promise<CommandResult> {
+  ): CommandResult | Promise<CommandResult> {
     if (command.error) throw command.error;
     const { session, registry, maxJobSize } = this;
     const name = command.name as OperationName;
@@ -156,12 +160,18 @@ export class ClientConnection {
     const call: CommandCall = { context, session, registry, argument, numbers, body, maxJobSize };
     describe(context.target, name, call);
     context.isAuthorized = true;
-    return await context.perform(() => OPERATIONS[name](call));
+    // All that a restart keeps of a reserve is its count, and no other reply shows that.
+    context.waitsForLazyChanges = name === "stats-job";
+    return context.perform(() => OPERATIONS[name](call));
   }
 
   private send(reply: Reply | undefined, { memory }: RequestContext): void {
-    if (reply === undefined || !this.socket.writable) memory.release();
-    else this.socket.write(reply, () => memory.release());
+    const { socket } = this;
+    if (reply === undefined || !socket.writable) return memory.release();
+    if (isLarge(reply) || socket.writableLength > 0) return void socket.write(reply, () => memory.release());
+    // At most one small reply goes uncounted, and a callback would cost every reply a tick.
+    socket.write(reply);
+    memory.release();
   }
 
   private async drained(): Promise<void> {
@@ -181,6 +191,10 @@ export class ClientConnection {
   private logCutOff(reason: string): void {
     this.sandbox.engine.log?.("refusal", `${this.connection.client} ${reason}, and was cut off.`);
   }
+}
+
+function isLarge(reply: Reply): boolean {
+  return reply.length > MAX_SMALL_REPLY_BYTES;
 }
 
 function toError({ kind, message }: Failure): BeanstalkdError {

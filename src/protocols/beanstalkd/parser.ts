@@ -66,20 +66,21 @@ export function parse(line: string, maxJobSize: number): Command {
   if (!syntax)
     return refused(undefined, new BeanstalkdError("UNKNOWN_COMMAND", "The line begins with no command."));
   const { name, kinds, pattern } = syntax;
-  const values = pattern.exec(line)?.slice(1);
+  const values = pattern.exec(line);
   if (!values) return refused(name, misspelt(name));
 
   const command: Command = { name, argument: "", numbers: [], isCounted: true };
-  for (const [index, kind] of kinds.entries()) {
-    const value = values[index]!;
+  let position = 1;
+  for (const kind of kinds) {
+    const value = values[position++]!;
     if (kind !== "tube" && value.length > 9 && BigInt(value) > MAXIMA[kind])
       return refused(name, badFormat(`A number is larger than ${MAXIMA[kind]}.`));
     if (kind === "tube") command.argument = value;
-    else if (kind === "id") command.argument = value.replace(/^0+(?=.)/, "");
+    else if (kind === "id") command.argument = value.startsWith("0") ? value.replace(/^0+(?=.)/, "") : value;
     else command.numbers.push(Number(value));
   }
   const size = command.numbers[3] ?? 0;
-  const hasMore = values.at(-1) !== "" && name !== "quit";
+  const hasMore = values[position] !== "" && name !== "quit";
   if (size > maxJobSize)
     command.error = new BeanstalkdError(
       "JOB_TOO_BIG",

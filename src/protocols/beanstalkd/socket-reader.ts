@@ -7,6 +7,7 @@ export const MAX_LINE_BYTES = 224;
 /** Past this, the rest waits in the kernel, and then the client waits. */
 const MAX_BUFFERED_BYTES = 16 * KIB;
 const CRLF = Buffer.from("\r\n");
+const EMPTY = Buffer.alloc(0);
 
 export interface CommandLine {
   /** Of an overlong line, only the start. */
@@ -20,9 +21,10 @@ export interface CommandLine {
  */
 export class SocketReader {
   hasStalled = false;
+  isEnded = false;
   private deadline: NodeJS.Timeout | undefined;
-  private buffer: Buffer = Buffer.alloc(0);
-  private isEnded = false;
+  private buffer: Buffer = EMPTY;
+  private overlongStart: string | undefined;
   private wake: (() => void) | undefined;
 
   constructor(private readonly socket: Socket) {
@@ -31,7 +33,7 @@ export class SocketReader {
       const isBacklog = this.buffer.length > 0;
       this.buffer = isBacklog ? Buffer.concat([this.buffer, chunk]) : chunk;
       if (isBacklog && this.buffer.length > MAX_BUFFERED_BYTES) socket.pause();
-      this.wake?.();
+      this.wakeReader();
     });
   }
 
@@ -39,32 +41,38 @@ export class SocketReader {
     return this.buffer.length > 0;
   }
 
-  async line(): Promise<CommandLine | undefined> {
-    let start: string | undefined;
-    for (;;) {
-      const end = this.buffer.indexOf(CRLF);
-      if (end >= 0) {
-        const isOverlong = start !== undefined || end + CRLF.length > MAX_LINE_BYTES;
-        const text = start ?? this.buffer.toString("latin1", 0, Math.min(end, MAX_LINE_BYTES));
-        this.take(end + CRLF.length);
-        this.clearDeadline();
-        return { text, isOverlong };
-      }
-      if (this.buffer.length >= MAX_LINE_BYTES) {
-        start ??= this.buffer.toString("latin1", 0, MAX_LINE_BYTES);
-        // Its last byte may be the first half of the line's end.
-        this.take(this.buffer.length - 1);
-      }
-      if (this.isEnded) return undefined;
-      if (this.hasMore) this.startDeadline();
-      await this.more();
+  /** Undefined if no whole line has come yet. */
+  takeLine(): CommandLine | undefined {
+    if (!this.hasMore) return undefined;
+    const end = this.buffer.indexOf(CRLF);
+    if (end >= 0) {
+      const isOverlong = this.overlongStart !== undefined || end + CRLF.length > MAX_LINE_BYTES;
+      const text = this.overlongStart ?? this.buffer.toString("latin1", 0, Math.min(end, MAX_LINE_BYTES));
+      this.overlongStart = undefined;
+      this.drop(end + CRLF.length);
+      this.clearDeadline();
+      return { text, isOverlong };
     }
+    if (this.buffer.length >= MAX_LINE_BYTES) {
+      this.overlongStart ??= this.buffer.toString("latin1", 0, MAX_LINE_BYTES);
+      // Its last byte may be the first half of the line's end.
+      this.drop(this.buffer.length - 1);
+    }
+    if (!this.isEnded) this.startDeadline();
+    return undefined;
+  }
+
+  /** Resolves when more has come, or the input has ended. */
+  more(): Promise<void> {
+    if (this.socket.isPaused()) this.socket.resume();
+    return new Promise((resolve) => (this.wake = resolve));
   }
 
   /** Gives them to `consume` as they come. Resolves with whether all came. */
   async bytes(count: number, consume: (part: Buffer) => void): Promise<boolean> {
     for (let left = count; ; await this.more()) {
-      const part = this.take(left);
+      const part = left < this.buffer.length ? this.buffer.subarray(0, left) : this.buffer;
+      this.drop(part.length);
       if (part.length > 0) consume(part);
       left -= part.length;
       if (left === 0) this.clearDeadline();
@@ -76,7 +84,13 @@ export class SocketReader {
   private end(): void {
     this.isEnded = true;
     this.clearDeadline();
+    this.wakeReader();
+  }
+
+  /** Resolving a promise a second time is slow, since V8 reports it to Node. */
+  private wakeReader(): void {
     this.wake?.();
+    this.wake = undefined;
   }
 
   private startDeadline(): void {
@@ -91,14 +105,7 @@ export class SocketReader {
     this.deadline = undefined;
   }
 
-  private take(count: number): Buffer {
-    const taken = this.buffer.subarray(0, count);
-    this.buffer = this.buffer.subarray(taken.length);
-    return taken;
-  }
-
-  private more(): Promise<void> {
-    if (this.socket.isPaused()) this.socket.resume();
-    return new Promise((resolve) => (this.wake = resolve));
+  private drop(count: number): void {
+    this.buffer = count < this.buffer.length ? this.buffer.subarray(count) : EMPTY;
   }
 }

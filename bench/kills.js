@@ -23,7 +23,15 @@ const KILLS_TO_MEET_EVERY_STAGE = 100;
 const MAX_STEPS_PER_LIFE = 100_000;
 const LEASE_SECONDS = 43_200;
 const padding = textsOf(200);
-const tally = { puts: 0, leases: 0, deletes: 0, wipes: 0, killsInWipe: 0, killsInCollection: 0 };
+const tally = {
+  puts: 0,
+  leases: 0,
+  deletes: 0,
+  wipes: 0,
+  reservesUndone: 0,
+  killsInWipe: 0,
+  killsInCollection: 0,
+};
 
 /** One queue with one client, so that at most one change to it is in doubt when the server dies. */
 class Worker {
@@ -33,6 +41,8 @@ class Worker {
   leased = new Map();
   inDoubt;
   #sent = 0;
+  /** The texts reserved since its last acknowledged put or delete. A kill may undo their counts. */
+  #lazy = [];
 
   constructor(queue, protocol) {
     this.queue = queue;
@@ -48,6 +58,7 @@ class Worker {
       await client.delete(this.queue, message);
       this.leased.delete(message.text);
       this.counts.delete(message.text);
+      this.#lazy = [];
       tally.deletes++;
     } else if (this.counts.size > this.leased.size && dice < 0.68) {
       this.inDoubt = { leased: true };
@@ -58,12 +69,14 @@ class Worker {
       );
       this.counts.set(message.text, this.counts.get(message.text) + 1);
       this.leased.set(message.text, message);
+      this.#lazy.push(message.text);
       tally.leases++;
     } else {
       const text = `${this.#sent++}-${padding()}`;
       this.inDoubt = { sent: text };
       await client.put(this.queue, text);
       this.counts.set(text, 0);
+      this.#lazy = [];
       tally.puts++;
     }
     this.inDoubt = undefined;
@@ -77,7 +90,11 @@ class Worker {
     const has = (wanted) => messages.some(({ text }) => text === wanted);
     if (sent && has(sent)) this.counts.set(sent, 0);
     if (deleted && !has(deleted)) [this.counts, this.leased].forEach((map) => map.delete(deleted));
-    if (losesLeases) this.leased.clear();
+    if (losesLeases) {
+      this.leased.clear();
+      this.#forgetLostReserves(messages);
+    }
+    this.#lazy = [];
     const taken =
       leased && messages.find(({ text, dequeueCount }) => dequeueCount === this.counts.get(text) + 1);
     if (taken) {
@@ -92,6 +109,16 @@ class Worker {
     const found = messages.map(({ text, dequeueCount, state }) => `${text} ${dequeueCount} ${state}`);
     assert.deepEqual(found.sort(), expected.sort(), `${protocol}'s ${this.queue} is not as was acknowledged`);
     this.inDoubt = undefined;
+  }
+
+  /** Only the latest may be lost: none that came before one that was kept. */
+  #forgetLostReserves(messages) {
+    for (const reserved of this.#lazy.toReversed()) {
+      const found = messages.find(({ text }) => text === reserved);
+      if (found?.dequeueCount !== this.counts.get(reserved) - 1) return;
+      this.counts.set(reserved, found.dequeueCount);
+      tally.reservesUndone++;
+    }
   }
 }
 
@@ -121,6 +148,8 @@ async function wasCollecting(folder) {
   const copy = newFolder();
   fs.cpSync(dataDirectory(folder), copy, { recursive: true });
   const database = new Level(copy);
+  await database.open();
+  assert.deepEqual(splitKeysOf(database), [], "LevelDB has split a key, and may bring back its deleted row");
   let isPartlyCollected = false;
   for (const key of await database.keys(ranges.retired).all()) {
     const [states, bodies] = await Promise.all(
@@ -131,6 +160,16 @@ async function wasCollecting(folder) {
   await database.close();
   fs.rmSync(copy, { recursive: true });
   return isPartlyCollected;
+}
+
+/**
+ * The keys that end one table and begin the next. That takes a snapshot held across writes, and is the first step of
+ * google/leveldb#320. The second step, in which the row comes back, is too rare to wait for.
+ */
+function splitKeysOf(database) {
+  // The tables of level 0 may overlap.
+  const [, sortedLevels] = database.getProperty("leveldb.sstables").split("--- level 1 ---");
+  return [...sortedLevels.matchAll(/\.\. '(.*)' @.*\n.*\['\1' @/g)].map(([, key]) => key);
 }
 
 function rethrowUnlessKilled(error) {

@@ -71,6 +71,7 @@ const queue = { queue: s.string };
 const location = queues.locationFields;
 const aQueue = s.object(queue, location);
 const aMessage = s.object({ ...queue, id: s.string }, location);
+const someMessages = s.object({ ...queue, ids: strings }, location);
 const waitFields = { ...location, timeout: s.duration };
 const faultChoices = s.listOf(s.object({ protocol: s.string, operations: strings, errorCodes: strings }));
 const records = s.refined(s.boolean, {
@@ -123,6 +124,11 @@ export const OPERATIONS = {
     queues.queueInfo,
     change.createQueue,
   ),
+  createQueues: define(
+    s.object({ names: strings }, { skipExisting: s.boolean, ...location, ...allFields("queueFields") }),
+    s.listOf(queues.createdQueue),
+    change.createQueues,
+  ),
   deleteQueue: define(aQueue, done, change.deleteQueue),
   listMessages: define(
     s.object(queue, { ...location, ...queues.pageFields }),
@@ -138,10 +144,12 @@ export const OPERATIONS = {
   getMessage: define(aMessage, queues.messageInfo, getMessage),
   deleteMessage: define(aMessage, done, change.deleteMessage),
   endLease: define(aMessage, done, change.endLease),
+  deleteMessages: define(someMessages, counted, change.deleteMessages),
+  endLeases: define(someMessages, s.listOf(queues.endedLease), change.endLeases),
   kickMessages: define(s.object(queue, { ...location, ids: strings }), counted, change.kickMessages),
   moveMessages: define(
     s.object({ ...queue, to: s.string }, { ...location, ...queues.moveFields }),
-    counted,
+    s.object({ count: s.count, leased: s.count }),
     change.moveMessages,
   ),
   waitForMessage: define(

@@ -1,5 +1,3 @@
-import type { QueueHandle } from "../client/queue-handle";
-import type { MessageInfo } from "../kit/queues/schemas";
 import type { ClientFlags } from "./server-url";
 import { noSuchAccount } from "../util/control-error";
 import fs from "node:fs";
@@ -24,6 +22,8 @@ export interface Session {
   show: (data: unknown, text: () => string) => void;
   /** The same for one line, whose control characters it escapes. */
   say: (data: unknown, line: string) => void;
+  /** The same for many, in one write. */
+  sayAll: (answers: [data: unknown, line: string][]) => void;
 }
 
 export async function openSession(flags: ClientFlags): Promise<Session> {
@@ -34,8 +34,9 @@ export async function openSession(flags: ClientFlags): Promise<Session> {
   const options = { token: flags.token ?? env.QUEUESTONE_TOKEN, ca };
   if (!process.stdout.listeners("error").includes(endOnOutputError))
     process.stdout.on("error", endOnOutputError);
-  const show: Session["show"] = (data, text) =>
-    console.log(flags.json ? printable(JSON.stringify(data)) : text());
+  const format = (data: unknown, text: () => string): string =>
+    flags.json ? printable(JSON.stringify(data)) : text();
+  const show: Session["show"] = (data, text) => console.log(format(data, text));
   return {
     emulator: await connect(url, options),
     transport: transportTo(url, options),
@@ -43,6 +44,8 @@ export async function openSession(flags: ClientFlags): Promise<Session> {
     location: { protocol: flags.protocol, account: flags.account, region: flags.region },
     show,
     say: (data, line) => show(data, () => printable(line)),
+    sayAll: (answers) =>
+      console.log(answers.map(([data, line]) => format(data, () => printable(line))).join("\n")),
   };
 }
 
@@ -70,11 +73,4 @@ function endOnOutputError(error: Error): void {
   if (codeOf(error) === "EPIPE") process.exit();
   console.error(`queuestone: Cannot write the output: ${messageOf(error)}`);
   process.exit(1);
-}
-
-/** Before anything changes, so that a mistyped id leaves all of them as they were. */
-export async function findMessages(queue: QueueHandle, ids: string[]): Promise<MessageInfo[]> {
-  const messages: MessageInfo[] = [];
-  for (const id of new Set(ids)) messages.push(await queue.message(id));
-  return messages;
 }

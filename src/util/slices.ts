@@ -1,6 +1,6 @@
 // Long work is done in slices, with requests served in between. A slice is measured in work and not in time, so
 // that a small job is never interrupted, and calls that were made together keep their order.
-import { nextLoopTurn } from "./real-time";
+import { nextLoopTurn, realNow } from "./real-time";
 
 /** A unit is about the work of storing a short message. */
 export const UNITS_PER_SLICE = 1000;
@@ -8,6 +8,7 @@ export const UNITS_PER_SLICE = 1000;
 export const UNITS_PER_WRITE = UNITS_PER_SLICE / 4;
 export const QUEUE_UNITS = 3;
 const BYTES_PER_UNIT = 1024;
+const MAX_SLICE_MS = 4;
 
 export function unitsOfText(length: number): number {
   return 1 + length / BYTES_PER_UNIT;
@@ -23,6 +24,22 @@ export class WorkSlicer {
     this.units += units;
     if (this.units <= this.unitsPerSlice) return false;
     this.units = 0;
+    return true;
+  }
+}
+
+/**
+ * For work that allocates much beside a large heap. While V8 marks that heap the same work takes many times as long,
+ * so every slice but the first also ends after a few milliseconds.
+ */
+export class TimedSlicer extends WorkSlicer {
+  private endsAt: number | undefined = Infinity;
+
+  override spend(units?: number): boolean {
+    const now = realNow();
+    const isLate = now > (this.endsAt ??= now + MAX_SLICE_MS);
+    if (!super.spend(isLate ? Infinity : units)) return false;
+    this.endsAt = undefined;
     return true;
   }
 }

@@ -8,6 +8,8 @@ import { afterThisTest, start, temporaryFolder } from "../support/emulator";
 
 /** For the clients: a clock run with fake timers, an export in pages, and the report of a failed test. */
 const PLUMBING = ["holdRequests", "exportMessages", "getPostmortem"];
+/** The command does these for a list at a time. */
+const ONE_AT_A_TIME = ["createQueue", "deleteMessage", "endLease"];
 /** For the hosts of workers, and the clients of a search. */
 const FOR_HOSTS = /^\/(workers|clock\/timers|steps|settled|timeline|explorations)/;
 
@@ -56,7 +58,45 @@ test("every control operation has a subcommand", async () => {
     const pattern = new RegExp(`^${method} /_api${route.replace(/:\w+/g, "[^/]+")}$`);
     return !FOR_HOSTS.test(route) && !sent.some((line) => pattern.test(line));
   });
-  expect(unused.map(([name]) => name)).toEqual(PLUMBING);
+  expect(unused.map(([name]) => name).sort()).toEqual([...PLUMBING, ...ONE_AT_A_TIME].sort());
+});
+
+test("a subcommand with many names or ids makes few requests", async () => {
+  const { emulator, run } = await startWithCommand({ beanstalkd: true });
+  const request = jest.spyOn(http, "request");
+  const runCounted = async (line: string, words: string[]) => {
+    request.mockClear();
+    const output = await run(line, ...words);
+    expect([line, request.mock.calls.length < 10]).toEqual([line, true]);
+    return output.split("\n");
+  };
+  const numbers = Array.from({ length: 1500 }, (_, index) => String(index + 1));
+  const names = numbers.map((number) => `tube-${number}`);
+  expect(await runCounted("create --beanstalkd", names)).toEqual(
+    names.map((name) => `Created ${name} (beanstalkd).`),
+  );
+  await runCounted("send tube-1 --delay 1h", numbers);
+  expect(await runCounted("end-lease tube-1", numbers)).toEqual(
+    numbers.map((id) => `${id} is no longer delayed.`),
+  );
+  expect(await runCounted("delete-message tube-1", [...numbers.slice(300), "1500"])).toEqual([
+    "Deleted 1,200 messages from tube-1.",
+  ]);
+  expect(await runCounted("move tube-1 tube-2", numbers.slice(1, 300))).toEqual([
+    "Moved 299 messages from tube-1 to tube-2.",
+  ]);
+  expect(await emulator.queue("tube-1").messages()).toMatchObject([{ id: "1", state: "ready" }]);
+});
+
+test("create stops at a refusal, and has said what it created before that", async () => {
+  const { emulator, run, fail } = await startWithCommand({ seed: { queues: ["two"] } });
+  expect(await fail("create one two three")).toMatch(/^Created one \(azure\)\.\n.*"two" exists already/);
+  expect(await fail("create two four Five six --skip-existing")).toMatch(
+    /^two exists already\.\nCreated four \(azure\)\.\nqueuestone: .*lower-case/,
+  );
+  expect((await emulator.queues()).map(({ name }) => name)).toEqual(["four", "one", "two"]);
+  const lines = (await run("create one seven --skip-existing --json")).split("\n");
+  expect(lines.map((line) => JSON.parse(line).name)).toEqual(["one", "seven"]);
 });
 
 test("a job's priority, bytes and burial go in and come out", async () => {

@@ -35,6 +35,7 @@ test("every operation in the OpenAPI description answers as it says", async () =
   };
 
   await check("PUT", "/queues/{queue}", { metadata: { a: "1" } }, "", "other");
+  await check("POST", "/queues", { names: ["other", "third"], skipExisting: true });
   await check("POST", "/seed", { queues: { orders: { messages: ["a"] } } });
   await check("POST", "/queues/{queue}/messages", { messages: ["b", "c"] });
   const fault = await check("POST", "/faults", { latency: "1ms" });
@@ -46,7 +47,9 @@ test("every operation in the OpenAPI description answers as it says", async () =
     if (paths[path].get && !/events|drained|settled|order$|watch|timers/.test(path))
       await check("GET", path, undefined, messageId);
   await check("POST", "/queues/{queue}/messages/{id}/end-lease", undefined, messageId);
+  await check("POST", "/queues/{queue}/end-leases", { ids: [messageId] });
   await check("DELETE", "/queues/{queue}/messages/{id}", undefined, messageId);
+  await check("POST", "/queues/{queue}/delete-messages", { ids: [] });
   await check("POST", "/queues/{queue}/kick");
   await check("POST", "/queues/{queue}/move", { to: "other" });
   await check("GET", "/queues/{queue}/drained");

@@ -1,8 +1,10 @@
 import type { Command } from "commander";
 import type { SeedQueue } from "../../kit/seeds/schemas";
-import { codeOf } from "../../util/errors";
+import { QUEUE_UNITS, UNITS_PER_SLICE } from "../../util/slices";
 import { addQueueCommand } from "../client-command";
 import { jsonObject } from "../options";
+
+const NAMES_PER_CALL = Math.floor(UNITS_PER_SLICE / QUEUE_UNITS);
 
 type CreateFlags = { settings?: Omit<SeedQueue, "messages">; skipExisting?: boolean };
 
@@ -11,17 +13,24 @@ export function addTo(program: Command): void {
     program,
     "create <queue...>",
     "create queues",
-    async ({ emulator, transport, location, say }, names, { settings: fields, skipExisting }) => {
-      // It answers for each queue as it goes, so that a refusal leaves no doubt about those before it.
+    async ({ transport, location, sayAll }, names, { settings: fields, skipExisting }) => {
       const given = Object.fromEntries(Object.entries(location).filter(([, value]) => value !== undefined));
-      for (const name of names) {
-        const created = await transport
-          .call("createQueue", { ...fields, ...given, queue: name })
-          .catch((error: unknown) => {
-            if (!skipExisting || codeOf(error) !== "Conflict") throw error;
-          });
-        const info = created ?? (await emulator.queue(name, location).info());
-        say(info, created ? `Created ${name} (${info.protocol}).` : `${name} exists already.`);
+      // The server stops before a queue that it would refuse, so the error comes after the news of those before it.
+      for (let done = 0; done < names.length;) {
+        const part = names.slice(done, done + NAMES_PER_CALL);
+        const results = await transport.call("createQueues", {
+          ...fields,
+          ...given,
+          names: part,
+          skipExisting,
+        });
+        sayAll(
+          results.map(({ queue, isNew }) => [
+            queue,
+            isNew ? `Created ${queue.name} (${queue.protocol}).` : `${queue.name} exists already.`,
+          ]),
+        );
+        done += results.length;
       }
     },
   )

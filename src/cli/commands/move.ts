@@ -5,7 +5,7 @@ import { plural } from "../../util/plural";
 import type { LocatedError } from "../advice";
 import { type CommandArguments, addQueueCommand } from "../client-command";
 import { stateOption } from "../options";
-import { findMessages, type Session } from "../session";
+import type { Session } from "../session";
 
 export function addTo(program: Command): void {
   addQueueCommand(program, "move <from> <to> [id...]", "move all messages, or these, to another queue", move)
@@ -15,19 +15,14 @@ export function addTo(program: Command): void {
 }
 
 async function move(
-  { emulator, location, say }: Session,
+  { emulator, transport, location, say }: Session,
   [from, to, ...ids]: CommandArguments,
   options: MoveOptions,
 ): Promise<void> {
   if (from === to) throw new UsageError("The two queues must differ.");
-  const queue = emulator.queue(from, location);
-  const { protocol, region, counts } = await queue.info();
-  const leased =
-    ids.length > 0
-      ? (await findMessages(queue, ids)).filter(({ state }) => state === "leased").length
-      : counts.leased;
-  const count = await queue
-    .moveTo(to, { ...options, ids: ids.length > 0 ? ids : undefined })
+  const { protocol, region } = await emulator.queue(from, location).info();
+  const { count, leased } = await transport
+    .call("moveMessages", { ...location, ...options, queue: from, to, ids: ids.length > 0 ? ids : undefined })
     .catch((error: Error) => {
       // A missing target has to be created beside the source, wherever that turned out to be.
       throw Object.assign(error, {
@@ -35,8 +30,8 @@ async function move(
       } satisfies LocatedError);
     });
   say({ count }, `Moved ${plural(count, "message")} from ${from} to ${to}.`);
-  if (leased > 0 && count > 0 && (options.state ?? "leased") === "leased")
+  if (leased > 0)
     console.error(
-      `Warning: workers held up to ${Math.min(leased, count)} of them, whose work may now be done twice. --state ready leaves those.`,
+      `Warning: workers held ${leased} of them, whose work may now be done twice. --state ready leaves those.`,
     );
 }

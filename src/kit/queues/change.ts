@@ -1,18 +1,32 @@
-import { type Delivery, isHidden } from "../../engine/message";
-import { take } from "../../engine/sorted";
+import { type Delivery, isHidden, type Message } from "../../engine/message";
+import type { Queue } from "../../engine/queue";
 import { MAIN, type ProtocolName } from "../../protocols/parts";
 import { ControlError, invalid } from "../../util/control-error";
-import { inSlices, WorkSlicer, UNITS_PER_SLICE, UNITS_PER_WRITE } from "../../util/slices";
+import { codeOf } from "../../util/errors";
+import {
+  inSlices,
+  QUEUE_UNITS,
+  TimedSlicer,
+  WorkSlicer,
+  UNITS_PER_WRITE,
+  unitsOfText,
+} from "../../util/slices";
 import type { QueueChange } from "../seeds/changes";
 import { draftMessages } from "../seeds/drafts";
 import { storeChanges } from "../seeds/storing";
 import type { NewMessage, SeedQueue } from "../seeds/schemas";
-import type { MoveOptions, Page, QueueInfo } from "./schemas";
-import { findMessage, getQueue, nameOf, type MessageInput, readPage } from "./inspect";
-import { accountFor, findQueue, type QueueInput, refuseOthersFields, type Scope } from "../scope";
+import type { CreatedQueue, EndedLease, MoveOptions, QueueInfo, QueueLocation } from "./schemas";
+import { findMessage, getQueue, nameOf, type MessageInput } from "./inspect";
+import {
+  type Account,
+  accountFor,
+  findQueue,
+  type QueueInput,
+  refuseOthersFields,
+  type Scope,
+} from "../scope";
 
-/** A move is a deletion and a send. */
-const MOVES_PER_SLICE = UNITS_PER_WRITE / 2;
+type MessagesInput = QueueInput & { ids: string[] };
 
 export function createQueue(scope: Scope, input: QueueInput & SeedQueue): QueueInfo {
   const { protocol = MAIN.name as ProtocolName } = input;
@@ -29,6 +43,33 @@ export function createQueue(scope: Scope, input: QueueInput & SeedQueue): QueueI
   const attributes = adapter.planQueue(queues, input.queue, input, "queue", () => []);
   adapter.putQueue(queues, { name: input.queue, region: input.region, attributes }, undefined);
   return getQueue(scope, { ...input, protocol });
+}
+
+/** In order. It stops after one slice of work, or before a refusal, which is thrown only if it is the first name's. */
+export function createQueues(
+  scope: Scope,
+  { names, skipExisting, ...fields }: QueueLocation & SeedQueue & { names: string[]; skipExisting?: boolean },
+): CreatedQueue[] {
+  const create = (input: QueueInput & SeedQueue): CreatedQueue => {
+    try {
+      return { queue: createQueue(scope, input), isNew: true };
+    } catch (error) {
+      if (!skipExisting || codeOf(error) !== "Conflict") throw error;
+      return { queue: getQueue(scope, { protocol: MAIN.name as ProtocolName, ...input }), isNew: false };
+    }
+  };
+  const done: CreatedQueue[] = [];
+  const slicer = new WorkSlicer();
+  for (const queue of names) {
+    try {
+      done.push(create({ ...fields, queue }));
+    } catch (error) {
+      if (done.length === 0) throw error;
+      break;
+    }
+    if (slicer.spend(QUEUE_UNITS)) break;
+  }
+  return done;
 }
 
 export function deleteQueue(scope: Scope, input: QueueInput): void {
@@ -71,74 +112,129 @@ export function deleteMessage(scope: Scope, input: MessageInput): void {
   queue.delete(findMessage(queue, input.id));
 }
 
-/** As if its time had run out: the holder's receipt works until someone else receives it. */
+export async function deleteMessages(scope: Scope, input: MessagesInput): Promise<{ count: number }> {
+  let count = 0;
+  await forEachMessage(scope, input, messagesNamed(scope, input), (queue, message) => {
+    queue.delete(message);
+    count++;
+  });
+  return { count };
+}
+
 export function endLease(scope: Scope, input: MessageInput): void {
   const { queue } = findQueue(scope, input);
-  const message = findMessage(queue, input.id);
+  endLeaseOf(queue, findMessage(queue, input.id));
+}
+
+/** Gives the state that each was in. */
+export async function endLeases(scope: Scope, input: MessagesInput): Promise<EndedLease[]> {
+  const before: EndedLease[] = [];
+  await forEachMessage(scope, input, messagesNamed(scope, input), (queue, message) => {
+    before.push({ id: message.id, state: message.state });
+    endLeaseOf(queue, message);
+  });
+  return before;
+}
+
+/** As if its time had run out: the holder's receipt works until someone else receives it. */
+function endLeaseOf(queue: Queue, message: Message): void {
   if (isHidden(message)) queue.lease(message, 0);
 }
 
 /** By default all that are buried now, oldest burial first. */
 export async function kickMessages(
   scope: Scope,
-  input: QueueInput & { ids?: string[] },
+  { ids, ...input }: QueueInput & { ids?: string[] },
 ): Promise<{ count: number }> {
-  const { queue: first } = findQueue(scope, input);
-  const wanted = input.ids?.map((id) => findMessage(first, id)) ?? [...first.inState("buried")];
+  const wanted = ids
+    ? messagesNamed(scope, { ...input, ids })
+    : [...findQueue(scope, input).queue.inState("buried")];
   let count = 0;
-  let queue = first;
-  const slicer = new WorkSlicer();
-  for (const { id } of wanted) {
-    const message = queue.find(id);
-    if (message?.state !== "buried") continue;
-    scope.context.act(() => queue.kick(message));
+  await forEachMessage(scope, input, wanted, (queue, message) => {
+    if (message.state !== "buried") return;
+    queue.kick(message);
     count++;
+  });
+  return { count };
+}
+
+/** Call it before anything changes, so that a mistyped id leaves all of them as they were. */
+function messagesNamed(scope: Scope, input: MessagesInput): Message[] {
+  const { queue } = findQueue(scope, input);
+  return [...new Set(input.ids)].map((id) => findMessage(queue, id));
+}
+
+/** In slices. It passes over those that other requests have removed in between. */
+async function forEachMessage(
+  scope: Scope,
+  input: QueueInput,
+  messages: Message[],
+  change: (queue: Queue, message: Message) => void,
+): Promise<void> {
+  let { queue } = findQueue(scope, input);
+  const slicer = new WorkSlicer();
+  for (const { id } of messages) {
+    const message = queue.find(id);
+    if (message) scope.context.act(() => change(queue, message));
     if (!slicer.spend()) continue;
     await scope.sandbox.engine.written();
     ({ queue } = findQueue(scope, input));
   }
-  return { count };
 }
 
 export async function moveMessages(
   scope: Scope,
   input: QueueInput & MoveOptions & { to: string },
-): Promise<{ count: number }> {
+): Promise<{ count: number; leased: number }> {
   if (input.to === input.queue) throw invalid("to", "it is the queue that the messages are in.");
   const { engine } = scope.sandbox;
   const newest = engine.usage.serial;
-  const ids = input.ids && new Set(input.ids);
-  const { queue: first } = findQueue(scope, input);
-  for (const id of ids ?? []) findMessage(first, id);
-
-  // In slices, looking the queues up afresh, because other requests run in between.
+  const named = input.ids && messagesNamed(scope, { ...input, ids: input.ids });
+  let { account, source, target } = endsOfMove(scope, input);
+  const moved = { count: 0, leased: 0 };
   const rest = engine.restsBetweenSlices();
-  let cursor: string | undefined = "0";
-  for (let count = 0; ; await rest()) {
-    if (ids ? ids.size === 0 : cursor === undefined || Number(cursor) > newest) return { count };
-    const { account, queue: source } = findQueue(scope, input);
-    const { queue: target } = findQueue(scope, {
-      queue: input.to,
-      ...nameOf(account, source),
-      region: source.region ?? input.region,
-    });
-    const chosen = ids && take(ids, UNITS_PER_SLICE / 100);
-    for (const id of chosen ?? []) ids!.delete(id);
-    const page: Page<Delivery> = chosen
-      ? { messages: source.read(chosen.flatMap((id) => source.find(id) ?? [])) }
-      : readPage(source, { cursor, limit: MOVES_PER_SLICE });
-    cursor = page.nextCursor;
-    const deliveries = page.messages.filter(
-      (delivery) => delivery.message.sequence <= newest && isChosen(delivery, input),
-    );
-    for (const delivery of deliveries) {
+  const slicer = new TimedSlicer(UNITS_PER_WRITE);
+  for (const { id, bodyBytes } of named ?? arrivedUpTo(newest, () => source)) {
+    const message = source.find(id);
+    const [delivery] = message && message.sequence <= newest ? source.read([message]) : [];
+    if (delivery && isChosen(delivery, input)) {
       const { body, options } = account.adapter.prepareMove?.(delivery, source, target) ?? {
         body: delivery.body,
       };
       const changes = { ...options, ...(!input.keepDequeueCount && { dequeueCount: 0 }) };
+      if (delivery.message.state === "leased") moved.leased++;
       scope.context.act(() => source.moveTo(target, { ...delivery, body }, changes));
-      count++;
+      moved.count++;
     }
+    // A move is a deletion and a send.
+    if (!slicer.spend(1 + unitsOfText(bodyBytes))) continue;
+    await rest();
+    // Other requests have run in between.
+    ({ account, source, target } = endsOfMove(scope, input));
+  }
+  return moved;
+}
+
+function endsOfMove(
+  scope: Scope,
+  input: QueueInput & { to: string },
+): { account: Account; source: Queue; target: Queue } {
+  const { account, queue: source } = findQueue(scope, input);
+  const { queue: target } = findQueue(scope, {
+    queue: input.to,
+    ...nameOf(account, source),
+    region: source.region ?? input.region,
+  });
+  return { account, source, target };
+}
+
+/** In order of arrival. The queue may change between any two. */
+function* arrivedUpTo(lastSequence: number, queueNow: () => Queue): Generator<Message> {
+  for (let after = 0; ;) {
+    const [message] = queueNow().arrivedAfter(after);
+    if (!message || message.sequence > lastSequence) return;
+    after = message.sequence;
+    yield message;
   }
 }
 

@@ -46,6 +46,9 @@ export const queueInfo = s.object(
 );
 export type QueueInfo = s.Infer<typeof queueInfo>;
 
+export const createdQueue = s.object({ queue: queueInfo, isNew: s.boolean });
+export type CreatedQueue = s.Infer<typeof createdQueue>;
+
 export const queueLink = s.object({ name: s.string, maxReceives: s.count }, { region: s.string });
 export const queueSettings = s.object(
   {
@@ -87,6 +90,13 @@ export const messageInfo = s.object(
   },
 );
 export type MessageInfo = s.Infer<typeof messageInfo>;
+
+/** `state` is what it was before. */
+export const endedLease = s.object({
+  id: s.string,
+  state: s.oneOf(["ready", "delayed", "leased", "buried", "damaged"]),
+});
+export type EndedLease = s.Infer<typeof endedLease>;
 
 export const filterFields = {
   state: messageState,

@@ -14,6 +14,7 @@ const MAX_SLICES_IN_ONE_STEP = UNITS_PER_SLICE / UNITS_PER_WRITE;
 /**
  * Resolves with the number of messages stored. Meanwhile other requests may see a part of a large job.
  * `lastCheck` runs in the step of the first change, and may still refuse all.
+ * It uses up the drafts of a large job, so that each can be freed as soon as its message is stored.
  */
 export async function storeChanges(
   scope: Scope,
@@ -26,17 +27,19 @@ export async function storeChanges(
     lastCheck?.();
     return storeInOneStep(scope, changes);
   }
+  for (const { drafts } of changes) drafts.length = 0;
   const room = new MemoryReservation(engine.usage.budget.stored);
   room.take(slices.reduce((bytes, { costBytes }) => bytes + costBytes, 0));
   try {
-    const items = await addToPendingWork(scope, slices);
+    const items = await addToPendingWork(scope, slices.splice(0));
     scope.isRecorded = true;
     const rest = engine.restsBetweenSlices();
     let stored = 0;
-    for (const item of items) {
+    for (let check = lastCheck; items.length > 0; check = undefined) {
       await rest();
-      if (!engine.pendingWork.has(item)) throw interruptionOf(scope.sandbox);
-      if (item === items[0] && lastCheck) abandonUnless(lastCheck, engine, items);
+      if (!engine.pendingWork.has(items[0]!)) throw interruptionOf(scope.sandbox);
+      if (check) abandonUnless(check, engine, items);
+      const item = items.shift()!;
       const slice = item.work as ChangeBatch;
       room.add(-slice.costBytes);
       engine.pendingWork.remove(item);

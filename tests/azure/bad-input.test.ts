@@ -40,6 +40,32 @@ test("any legal text makes the round trip", async () => {
   await fc.assert(property, { seed: SEED, numRuns: 200 });
 });
 
+test("a message in the form that SDKs send is read as it is in any other form", async () => {
+  const { url } = await startCapped();
+  const prologs = fc.constantFrom(
+    "",
+    '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>',
+    '\ufeff<?xml version="1.0" encoding="utf-8"?>',
+    "<?xml version='1.0' encoding='utf-8'?>\n",
+    "<?xml version='1.0\" encoding='utf-8'?>",
+  );
+  const plain = fc.constantFrom(
+    ..."a é 😀 &quot; &apos; &lt; &gt; &amp; lt; quot; ]] > \n \u0085".split(" "),
+  );
+  const other = fc.constantFrom("&", "&nbsp;", "&#65;", "<", "<b/>", "<!---->", "\r", "\u0001", "\uffff");
+  const contents = fc.string({ unit: fc.oneof({ arbitrary: plain, weight: 8 }, other), maxLength: 8 });
+  const outcomeOf = async (body: string) => {
+    const { status } = await raw(url, "POST", "/orders/messages", { body });
+    return [status, (await raw(url, "GET", "/orders/messages")).element("MessageText")];
+  };
+  const property = fc.asyncProperty(prologs, contents, async (prolog, content) => {
+    const usual = prolog + messageXml(content);
+    expect(await outcomeOf(usual)).toEqual(await outcomeOf(`${usual}<!-- -->`));
+  });
+  const examples = ["&amp;lt;", "]]>", "a\r\nb"].map((content) => ["", content]);
+  await fc.assert(property, { seed: SEED, numRuns: 300, examples });
+});
+
 test("any legal metadata makes the round trip", async () => {
   const { url } = await startCapped();
   const bytes = [

@@ -38,6 +38,16 @@ describe.each(STORES)("on $store", ({ options }) => {
     expect(large.Body).toHaveLength(2 ** 19);
   });
 
+  test("long texts have their own digests, even when one is dropped as a duplicate", async () => {
+    const { create, send, receive } = await startSqs(options());
+    await create("orders.fifo", { FifoQueue: "true" });
+    const texts = ["a", "b", "c"].map((letter) => letter.repeat(20_000));
+    // The SDK rejects an answer with a wrong digest.
+    for (const [index, MessageDeduplicationId] of ["1", "1", "2"].entries())
+      await send("orders.fifo", texts[index], { MessageGroupId: "g", MessageDeduplicationId });
+    expect(bodies(await receive("orders.fifo"))).toEqual([texts[0], texts[2]]);
+  });
+
   test("delays, leases and retention run on message time", async () => {
     const { emulator, sqs, url, create, send, receive } = await startSqs(options());
     await create("orders", { DelaySeconds: "60" });

@@ -84,7 +84,9 @@ export function addressOf(
   accounts: ReadonlyMap<string, Account>,
   pathStyleOnly: boolean,
 ): Address {
-  const segments = request.path.split("/").slice(1).map(decodeSegment);
+  const { path } = request;
+  const sent = path.split("/").slice(1);
+  const segments = path.includes("%") ? sent.map(decodeSegment) : sent;
   if (segments.at(-1) === "") segments.pop();
 
   const host = request.header("host") ?? "";
@@ -101,7 +103,7 @@ export function addressOf(
       account: inPath,
       isSecondary: first !== inPath.name,
       basePath: `/${first}`,
-      basePathLength: `${request.path}/`.indexOf("/", 1),
+      basePathLength: `${path}/`.indexOf("/", 1),
       segments,
     };
   }
@@ -132,7 +134,7 @@ function primaryName(name: string): string {
 
 function decodeSegment(segment: string): string {
   try {
-    return segment.includes("%") ? decodeURIComponent(segment) : segment;
+    return decodeURIComponent(segment);
   } catch {
     throw explained("InvalidUri", "The path has a malformed percent escape.");
   }

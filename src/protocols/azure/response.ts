@@ -1,5 +1,5 @@
 import { httpDate } from "../../net/dates";
-import type { Reply } from "../../net/reply";
+import { bodyOf, type Reply } from "../../net/reply";
 import { realNow } from "../../util/real-time";
 import { writeXml } from "../../util/xml/write";
 import type { AzureError } from "./errors";
@@ -20,7 +20,7 @@ export interface AzureResult {
 export type RequestSummary = Pick<AzureRequest, "id" | "method" | "version" | "statedVersion" | "header">;
 
 /** As bytes, because joining the BOM to a text would widen all of it to two bytes a character. */
-const PROLOG = Buffer.from('\ufeff<?xml version="1.0" encoding="utf-8"?>');
+const PROLOG = Buffer.from('\ufeff<?xml version="1.0" encoding="utf-8"?>').toString("latin1");
 const ECHOABLE_ID = /^[\x20-\x7e]{1,1024}$/;
 
 export function successReply(request: RequestSummary, { status, headers: own, xml }: AzureResult): Reply {
@@ -61,9 +61,7 @@ function commonHeaders(request: RequestSummary, version: string | undefined): st
   return headers;
 }
 
-function toDocument(xml: string): Buffer {
-  const document = Buffer.allocUnsafe(PROLOG.length + Buffer.byteLength(xml));
-  document.set(PROLOG);
-  document.write(xml, PROLOG.length);
-  return document;
+function toDocument(xml: string): Buffer | string {
+  const root = bodyOf(xml);
+  return typeof root === "string" ? PROLOG + root : Buffer.concat([Buffer.from(PROLOG, "latin1"), root]);
 }

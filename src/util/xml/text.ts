@@ -3,7 +3,23 @@ const ILLEGAL = /[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]/gu;
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
 
 export function escapeText(text: string): string {
+  // Three searches for one character are many times quicker than one for any of the three.
+  if (!text.includes("&") && !text.includes("<") && !text.includes(">")) return text;
   return text.replace(/[&<>]/g, (character) => ENTITIES[character]!);
+}
+
+/** The text that an element's content stands for. Undefined if it has more than characters and XML's five entities. */
+export function plainTextOf(content: string): string | undefined {
+  if (content.includes("<") || content.includes("\r") || content.includes("]]>")) return undefined;
+  if (firstIllegalCharacter(content)) return undefined;
+  if (!content.includes("&")) return content;
+  if (/&(?!(quot|apos|lt|gt|amp);)/.test(content)) return undefined;
+  return content
+    .replaceAll("&quot;", '"')
+    .replaceAll("&apos;", "'")
+    .replaceAll("&lt;", "<")
+    .replaceAll("&gt;", ">")
+    .replaceAll("&amp;", "&");
 }
 
 /** `content` is XML already. An empty element is written as .NET does. */

@@ -3,7 +3,8 @@ import type { Clock } from "../../../engine/clock";
 import type { Body, Delivery, Message } from "../../../engine/message";
 import { httpDate } from "../../../net/dates";
 import { END_OF_TIME } from "../../../util/units";
-import { element, escapeText } from "../../../util/xml/text";
+import { utf8Of } from "../../../util/utf8";
+import { element, escapeText, plainTextOf } from "../../../util/xml/text";
 import { fieldsOf, readDocument, required, textOf } from "../document";
 import { AzureError } from "../errors";
 import { MAX_TEXT_BYTES, type MessageProperties } from "../model";
@@ -12,13 +13,29 @@ import { supports } from "../versions";
 
 type AzureDelivery = Delivery<MessageProperties>;
 
+const USUAL_START =
+  /^(?:<\?xml version=(["'])1\.0\1 encoding=\1(?:utf|UTF)-8\1(?: standalone="yes")?\?>\n?)?<QueueMessage><MessageText>/;
+const USUAL_END = "</MessageText></QueueMessage>";
+
 export function readMessageBody(source: Buffer): Body<MessageProperties> {
-  const root = readDocument(source, "QueueMessage");
-  const text = textOf(required(fieldsOf(root, ["MessageText"]).MessageText, "MessageText", root));
+  const text = usualTextIn(source) ?? parsedTextIn(source);
   if (Buffer.byteLength(text) > MAX_TEXT_BYTES) throw messageTooLarge();
   // Some SDKs' parsers keep only an escaped carriage return, and others would show the escape itself.
   const hasEscapedReturns = text.includes("\r") && /&#(x0*d|0*13);/i.test(source.toString());
   return hasEscapedReturns ? { text, properties: { escapedReturns: true } } : { text };
+}
+
+/** The parser steps through a text one character at a time, so it is spared the form that SDKs send. */
+function usualTextIn(source: Buffer): string | undefined {
+  const document = utf8Of(source) ?? "";
+  const start = USUAL_START.exec(document)?.[0];
+  if (start === undefined || !document.endsWith(USUAL_END)) return undefined;
+  return plainTextOf(document.slice(start.length, -USUAL_END.length));
+}
+
+function parsedTextIn(source: Buffer): string {
+  const root = readDocument(source, "QueueMessage");
+  return textOf(required(fieldsOf(root, ["MessageText"]).MessageText, "MessageText", root));
 }
 
 export function messageTooLarge(): AzureError {

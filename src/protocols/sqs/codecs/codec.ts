@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import type { Reply } from "../../../net/reply";
+import { bodyOf, type Reply } from "../../../net/reply";
 import type { Fields } from "../../../util/json";
 import { utf8Of } from "../../../util/utf8";
 import { SqsError } from "../errors";
@@ -19,7 +19,7 @@ export function textOf(body: Buffer): string {
 }
 
 export function replyWith(status: number, type: string, text: string, requestId: string): Reply {
-  const body = Buffer.from(text);
+  const body = bodyOf(text);
   const headers = [
     "x-amzn-RequestId",
     requestId,

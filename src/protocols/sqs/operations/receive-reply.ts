@@ -1,4 +1,4 @@
-import { hash } from "node:crypto";
+import { md5OfBody } from "../body-md5";
 import type { SqsParameters } from "../input";
 import { md5OfAttributes, selectAttributes, sizeOfMessage } from "../message-attributes";
 import { accountIdOf, arnOf, isFifo, type SqsDelivery, type SqsQueue } from "../model";
@@ -39,7 +39,7 @@ export function describeReceived(
     return {
       MessageId: message.id,
       ReceiptHandle: encodeReceipt(queue.name, { messageId: message.id, token: message.token, receivedAt }),
-      MD5OfBody: hash("md5", body.text),
+      MD5OfBody: md5OfBody(queue, message.id, body.text),
       Body: body.text,
       Attributes: mapUnlessEmpty(system.filter(([name, value]) => value !== undefined && isWanted(name))),
       MD5OfMessageAttributes: md5OfAttributes(attributes),

@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import { detach } from "../../../util/log";
 import { SECOND } from "../../../util/units";
 import { firstIllegalCharacter } from "../../../util/xml/text";
+import { md5OfBody } from "../body-md5";
 import { type MessageIdentity, storeOnce } from "../deduplication";
 import { invalid, invalidValue, missing, SqsError } from "../errors";
 import type { SqsParameters } from "../input";
@@ -137,7 +138,7 @@ function send(
   if (!isNew) exchange.effects.noteDuplicate(queue, identity.id, message.text);
   return {
     MessageId: identity.id,
-    MD5OfMessageBody: hash("md5", message.text),
+    MD5OfMessageBody: isNew ? md5OfBody(queue, identity.id, message.text) : hash("md5", message.text),
     MD5OfMessageAttributes: md5OfAttributes(message.attributes),
     MD5OfMessageSystemAttributes: md5OfAttributes(message.systemAttributes),
     SequenceNumber: isFifo(queue.name) ? sequenceNumberOf(identity) : undefined,

@@ -3,7 +3,7 @@ const { execFile } = require("node:child_process");
 const path = require("node:path");
 const { promisify } = require("node:util");
 const { connect, startEmulator } = require("..");
-const { median } = require("./load");
+const { median, ROUNDS } = require("./load");
 const { newFolder, startQueuestone } = require("./servers");
 
 const SIZES = [
@@ -123,4 +123,27 @@ async function timeInterfaces() {
   return { header: ["Feature", ...Object.keys(INTERFACES)], rows };
 }
 
-module.exports = { names, SIZES, texts, timeInterfaces, urlOf };
+/** Medians in milliseconds: the command and the API each creating many queues, and a command that does next to nothing. */
+async function timeCreation() {
+  const sides = [await INTERFACES["Command, on disk"](), await INTERFACES["HTTP API, on disk"]()];
+  const create = FEATURES["Create the queues"];
+  const steps = [
+    [sides[0], create],
+    [sides[1], create],
+    [sides[0], FEATURES["List the queues"]],
+  ];
+  const times = steps.map(() => []);
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const [index, [{ run }, feature]] of steps.entries()) {
+      const startedAt = performance.now();
+      await run(feature, SIZES[1]);
+      times[index].push(performance.now() - startedAt);
+      await run(FEATURES.Reset);
+    }
+  }
+  for (const { stop } of sides) await stop();
+  const [command, api, start] = times.map(median);
+  return { command, api, start };
+}
+
+module.exports = { names, SIZES, texts, timeCreation, timeInterfaces, urlOf };

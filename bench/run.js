@@ -9,12 +9,19 @@ const { setTimeout: sleep } = require("node:timers/promises");
 const { AzureClient } = require("./azure-client");
 const { BeanstalkdClient } = require("./beanstalkd-client");
 const { timeDashboard } = require("./dashboard");
-const { timeInterfaces } = require("./interfaces");
+const { timeCreation, timeInterfaces, urlOf } = require("./interfaces");
 const { IronmqClient } = require("./ironmq-client");
 const { alternate, MAX_STOLEN_SHARE, median, repeat, ROUNDS, textsOf } = require("./load");
 const { startBeanstalkd } = require("./real-beanstalkd");
 const { AzureSdkClient, SqsSdkClient } = require("./sdk-clients");
-const { newFolder, startAzurite, startBareServer, startFauxqs, startQueuestone } = require("./servers");
+const {
+  newFolder,
+  startAzurite,
+  startBareHttpServer,
+  startBareServer,
+  startFauxqs,
+  startQueuestone,
+} = require("./servers");
 const { FifoClient, SqsClient } = require("./sqs-client");
 const { OPERATIONS, stallDuring } = require("./stalls");
 
@@ -93,8 +100,46 @@ function timeOfProcesses(...sources) {
   return times.map(median);
 }
 
+const SDKS = {
+  Azure: { startPeer: startAzurite, against: "", Raw: AzureClient, Client: AzureSdkClient },
+  AWS: { startPeer: startFauxqs, against: "fauxqs: ", Raw: SqsClient, Client: SqsSdkClient },
+};
+
+async function throughSdk(name, start, { prefix = "", atLeast } = {}) {
+  const { startPeer, against, Raw, Client } = SDKS[name];
+  for (const [size, bytes] of [
+    ["256 bytes", 256],
+    ["60 KB", 60_000],
+  ]) {
+    const targets = [await prepared(start(), { Client: Raw }), await prepared(startPeer(), { Client: Raw })];
+    const results = await race(
+      targets.map((target) => ({ ...target, Client })),
+      { connections: 1, bytes },
+    );
+    const label = `${prefix}Through the ${name} SDK, in memory, one connection, ${size}`;
+    compareSpeed(label, results, { against, atLeast });
+  }
+}
+
+/** The megabytes that 400,000 messages add to a server, when the control API gets `perSend` at a time. */
+async function memoryOfSends(perSend) {
+  const folder = newFolder();
+  const server = await startQueuestone({ folder });
+  const emulator = await require("..").connect(urlOf(server));
+  await emulator.seed({ queues: ["large"] });
+  const before = server.megabytes("VmRSS");
+  for (let sent = 0; sent < 400_000; sent += perSend)
+    await emulator.queue("large").send(Array(perSend).fill("x"));
+  const [peak, afterwards] = ["VmHWM", "VmRSS"].map((field) => server.megabytes(field) - before);
+  await server.stop();
+  const next = await startQueuestone({ folder });
+  const restarted = next.megabytes("VmRSS") - before;
+  await next.stop();
+  return { peak, afterwards, restarted };
+}
+
 const SCENARIOS = {
-  empty: () => againstAzurite("On disk, syncing", { atLeast: 7 }),
+  empty: () => againstAzurite("On disk, syncing", { atLeast: 7.5 }),
   memory: () => againstAzurite("In memory", { flags: ["--in-memory"], atLeast: 10 }),
   single: () =>
     againstAzurite("In memory, one connection", {
@@ -142,7 +187,7 @@ const SCENARIOS = {
       }
     }
     const medians = (field) => samples.map((taken) => median(taken.map((sample) => sample[field])));
-    compareCost("Spawn to ready line", "ms", medians("ms"), 0.18);
+    compareCost("Spawn to ready line", "ms", medians("ms"), 0.2);
     compareCost("Idle resident memory", "MB", medians("megabytes"), 0.46);
   },
 
@@ -185,17 +230,32 @@ const SCENARIOS = {
   },
 
   async request() {
-    const server = await startQueuestone();
-    const emulator = await require("..").connect(`http://127.0.0.1:${server.port}`);
-    await emulator.seed({ queues: ["large"] });
-    const before = server.megabytes("VmRSS");
-    await emulator.queue("large").send(Array(400_000).fill("x"));
-    reportCost("Peak memory added by that send, of 1.6 MB", server.megabytes("VmHWM") - before, "MB");
-    await server.stop();
+    const inOne = await memoryOfSends(400_000);
+    const inMany = await memoryOfSends(1000);
+    reportCost("Peak memory added by one control send of 400,000 (1.6 MB)", inOne.peak, "MB");
+    reportCost("Memory that they take after 400 sends of 1,000", inMany.afterwards, "MB");
+    reportCost("Memory that they take after a restart", inOne.restarted, "MB");
+    reportCost(
+      "That peak, beyond what they take after small sends",
+      inOne.peak - inMany.afterwards,
+      "MB",
+      30,
+    );
+  },
+
+  async create() {
+    const { command, api, start } = await timeCreation();
+    reportCost("The command's start", start, "ms");
+    compareCost(
+      "`queuestone create` of 2,000 without its start, beside the API",
+      "ms",
+      [command - start, api],
+      2,
+    );
   },
 
   batches: () => againstAzurite("Gets of 32", { workload: { batch: 32 } }),
-  large: () => againstAzurite("64 KiB messages", { workload: { bytes: 65_536 } }),
+  large: () => againstAzurite("64 KiB messages", { workload: { bytes: 65_536 }, atLeast: 4 }),
 
   async queues() {
     const targets = [await prepared(startQueuestone()), await prepared(startAzurite())];
@@ -204,6 +264,7 @@ const SCENARIOS = {
     compareSpeed(
       "Over 10,000 queues",
       await race(targets, { queueFor: () => `queue-${Math.floor(Math.random() * 10_000)}` }),
+      { atLeast: 6.5 },
     );
   },
 
@@ -222,32 +283,14 @@ const SCENARIOS = {
   },
 
   async sdks() {
-    for (const [name, start, startPeer, against, Raw, Client] of [
-      [
-        "Azure",
-        () => startQueuestone({ flags: ["--in-memory"] }),
-        startAzurite,
-        "",
-        AzureClient,
-        AzureSdkClient,
-      ],
-      ["AWS", () => startSqs(["--in-memory"]), startFauxqs, "fauxqs: ", SqsClient, SqsSdkClient],
-    ]) {
-      for (const [size, bytes] of [
-        ["256 bytes", 256],
-        ["60 KB", 60_000],
-      ]) {
-        const targets = [
-          await prepared(start(), { Client: Raw }),
-          await prepared(startPeer(), { Client: Raw }),
-        ];
-        const results = await race(
-          targets.map((target) => ({ ...target, Client })),
-          { connections: 1, bytes },
-        );
-        compareSpeed(`Through the ${name} SDK, in memory, one connection, ${size}`, results, { against });
-      }
-    }
+    await throughSdk("Azure", () => startQueuestone({ flags: ["--in-memory"] }));
+    await throughSdk("AWS", () => startSqs(["--in-memory"]), { atLeast: 1.1 });
+  },
+
+  async bounds() {
+    const targets = [await prepared(startBareHttpServer()), await prepared(startAzurite())];
+    compareSpeed("A bare server: in memory", await race(targets));
+    await throughSdk("AWS", startBareHttpServer, { prefix: "A bare server: " });
   },
 
   async dashboard() {

@@ -110,4 +110,15 @@ function startBareServer(args) {
   return startProcess([path.join(__dirname, "bare-server.js"), ...args], /:(\d+)\n/);
 }
 
-module.exports = { newFolder, startBareServer, startFauxqs, startQueuestone, startAzurite };
+function startBareHttpServer() {
+  return startProcess([path.join(__dirname, "bare-http-server.js")], /Port (\d+)\n/);
+}
+
+module.exports = {
+  newFolder,
+  startBareHttpServer,
+  startBareServer,
+  startFauxqs,
+  startQueuestone,
+  startAzurite,
+};

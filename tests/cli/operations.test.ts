@@ -4,7 +4,7 @@ import http from "node:http";
 import path from "node:path";
 import { main } from "../../src/cli/main";
 import { ROUTES } from "../../src/api/routes";
-import { afterThisTest, start, temporaryFolder } from "../support/emulator";
+import { afterThisTest, serviceOf, start, temporaryFolder } from "../support/emulator";
 
 /** For the clients: a clock run with fake timers, an export in pages, and the report of a failed test. */
 const PLUMBING = ["holdRequests", "exportMessages", "getPostmortem"];
@@ -86,6 +86,15 @@ test("a subcommand with many names or ids makes few requests", async () => {
     "Moved 299 messages from tube-1 to tube-2.",
   ]);
   expect(await emulator.queue("tube-1").messages()).toMatchObject([{ id: "1", state: "ready" }]);
+});
+
+test("move says how many of the messages that it moved were held", async () => {
+  const seed = { queues: { from: { messages: ["a", "b", "c"] }, target: {} } };
+  const { emulator, run } = await startWithCommand({ seed });
+  const queue = serviceOf(emulator).getQueueClient("from");
+  const { receivedMessageItems: held } = await queue.receiveMessages({ numberOfMessages: 2 });
+  expect(await run("move from target --state ready")).toBe("Moved 1 message from from to target.");
+  expect(await run("move from target", held[0].messageId)).toContain("workers held 1 of them");
 });
 
 test("create stops at a refusal, and has said what it created before that", async () => {

@@ -16,7 +16,8 @@ const LAYERS = {
   api: ["engine", "sandbox", "net", "protocols", "kit", "util"],
   client: ["engine", "sandbox", "net", "protocols", "kit", "api", "util"],
   dashboard: ["kit", "api", "client", "util"],
-  cli: ["protocols", "store", "kit", "api", "client", "util"],
+  functions: ["protocols", "client", "util"],
+  cli: ["protocols", "store", "kit", "api", "client", "functions", "util"],
 };
 const PROTOCOLS = fs
   .readdirSync(`${__dirname}/src/protocols`, { withFileTypes: true })
@@ -53,7 +54,7 @@ function forbidNames(names) {
 const namingRules = [
   {
     files: ["src/**/*.{ts,mts,tsx}"],
-    ignores: ["src/index.ts", "src/protocols/index.ts"],
+    ignores: ["src/index.ts", "src/protocols/index.ts", "src/functions/**", "src/cli/commands/functions.ts"],
     rules: forbidNames(PROTOCOLS),
   },
   ...PROTOCOLS.map((name) => ({

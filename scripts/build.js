@@ -9,7 +9,7 @@ const { licencesOf } = require("./licences");
 
 process.chdir(path.join(__dirname, ".."));
 
-const { ".": library, "./jest": jest, "./vitest": vitest } = manifest.exports;
+const { ".": library, "./jest": jest, "./vitest": vitest, "./functions": functions } = manifest.exports;
 
 /** For the imports that match, the output loads this file and holds none of their code. */
 const loadFrom = (filter, file) => ({
@@ -53,10 +53,22 @@ function bundleAll() {
       minifyWhitespace: true,
       minifySyntax: true,
       lineLimit: 120,
-      plugins: [withoutBodyParser, loadFrom(/^node-forge$/, "./node-forge.js")],
+      plugins: [
+        withoutBodyParser,
+        loadFrom(/^node-forge$/, "./node-forge.js"),
+        loadFrom(/^\.\.\/\.\.\/functions$/, `${manifest.name}/functions`),
+      ],
     }),
     // It is large, and only a new certificate needs it.
     bundle("dist/node-forge.js", { entryPoints: ["node-forge"], minify: true }),
+    // Apart from the library, whose start it would slow.
+    bundle(functions.default, {
+      inject: ["src/util/bundle-globals.ts"],
+      // The CommonJS build of the first cannot be bundled, and the globbing library reads the second.
+      alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
+      define: { "import.meta.url": "__filename" },
+    }),
+    bundle("dist/functions/import-hooks.js", { entryPoints: ["src/functions/loading/import-hooks.ts"] }),
     bundle(jest.default),
     // Vitest refuses to be required.
     bundle(vitest.import.default, { format: "esm", plugins: [loadFrom(/\/index\.js$/, "../../index.mjs")] }),
@@ -73,14 +85,14 @@ function bundleAll() {
 }
 
 /** To import the bundle itself, Node would search all its text for the names of exports, which doubles a start. */
-function writeModuleEntry() {
-  const names = Object.keys(require(path.resolve(library.default)));
+function writeModuleEntry(entry) {
+  const names = Object.keys(require(path.resolve(entry.default)));
   const source = `import { createRequire } from "node:module";
 const library = createRequire(import.meta.url)("./index.js");
 export const { ${names.join(", ")} } = library;
 export default library;
 `;
-  fs.writeFileSync(library.import, source);
+  fs.writeFileSync(entry.import, source);
 }
 
 /** Only the declarations that the entry points lead to. */
@@ -103,4 +115,6 @@ function writeLicences(bundles) {
 for (const folder of ["build", "dist"]) fs.rmSync(folder, { recursive: true, force: true });
 execFileSync(process.execPath, [require.resolve("typescript/bin/tsc")], { stdio: "inherit" });
 copyDeclarations();
-void bundleAll().then(writeLicences).then(writeModuleEntry);
+void bundleAll()
+  .then(writeLicences)
+  .then(() => [library, functions].forEach(writeModuleEntry));

@@ -46,6 +46,7 @@ import { getPostmortem } from "../kit/history/postmortem";
 import { trace } from "../kit/history/trace";
 import { waitForMessage, waitUntilDrained } from "../kit/queues/wait";
 import { beginStep, poolOf, reportWorker, settle, waitForOrder } from "../kit/workers/operations";
+import { sleepWorker } from "../kit/workers/sleep";
 import * as workers from "../kit/workers/schemas";
 
 export interface ControlOperation<Input = never, Output = unknown> {
@@ -97,7 +98,11 @@ export const OPERATIONS = {
   resumeClock: define(none, clockInfo, (scope) => clock.changeClock(scope, (it) => it.resume())),
   returnToRealTime: define(none, clockInfo, (scope) => clock.changeClock(scope, (it) => it.toRealTime())),
 
-  setTimer: define(s.object({ delay: s.duration }, { worker: s.string }), id, setTimer),
+  setTimer: define(
+    s.object({ delay: s.duration }, { worker: s.string, background: s.boolean }),
+    id,
+    setTimer,
+  ),
   waitForTimer: define(id, done, waitForTimer),
   removeTimer: define(id, done, removeTimer),
 
@@ -194,6 +199,7 @@ export const OPERATIONS = {
     const next = await reportWorker(scope, report);
     return { next: next && describeWorker(scope, next) };
   }),
+  sleepWorker: define(workers.sleepRequest, done, sleepWorker),
   beginStep: define(workers.newStep, workers.stepPermit, beginStep),
   endStep: define(workers.stepOutcome, done, ({ kit }, { step, ...outcome }) =>
     poolOf(kit).steps.end(step, outcome),

@@ -79,6 +79,11 @@ export const ROUTES = {
     "/workers/:id/events",
     "Say what has become of a worker, and get its next start if it has one",
   ],
+  sleepWorker: [
+    "POST",
+    "/workers/:id/sleep",
+    "Wait for message time to pass, or for a queue to have a message",
+  ],
   beginStep: ["POST", "/workers/:id/steps", "Wait for a step's turn, and learn what to do with it"],
   endStep: ["POST", "/steps/:step", "Say how a step has ended"],
   settle: [

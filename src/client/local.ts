@@ -20,6 +20,8 @@ const WAITS: OperationName[] = [
   "runClock",
   "beginStep",
   "waitForOrder",
+  "sleepWorker",
+  "waitForTimer",
 ];
 const IN_PROCESS = internalConnection("");
 

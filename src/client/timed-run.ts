@@ -36,7 +36,7 @@ export function checkFakeTimers(timers: FakeTimers): FakeClock {
   return clock;
 }
 
-const DEFAULT_PATIENCE_MS = 2 * SECOND;
+const REQUEST_PATIENCE_MS = 2 * SECOND;
 /** A worker that polls without a pause is never quiet. It is idle after this many empty polls. */
 const MAX_EMPTY_POLLS = 10;
 const LOOKS_BEFORE_SLEEPING = 50;
@@ -56,7 +56,7 @@ export class TimedRun {
   constructor(
     private readonly transport: Transport,
     private readonly timers: FakeTimers,
-    private readonly patienceMs = DEFAULT_PATIENCE_MS,
+    private readonly patienceMs = REQUEST_PATIENCE_MS,
   ) {
     this.clock = checkFakeTimers(timers);
     this.requests = new OutgoingRequests();

@@ -38,3 +38,9 @@ function toBytes(characters: string): Uint8Array {
   for (let index = 0; index < bytes.length; index++) bytes[index] = characters.charCodeAt(index);
   return bytes;
 }
+
+/** .NET passes over white space, and needs the padding. Undefined if it would refuse the text. */
+export function decodeAsDotnet(text: string): Uint8Array | undefined {
+  const compact = text.replace(/[ \t\r\n]/g, "");
+  return compact === "" || (mayBeBase64(compact) && compact.length % 4 === 0) ? bytesOf(compact) : undefined;
+}

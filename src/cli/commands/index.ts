@@ -26,6 +26,9 @@ const COMMANDS: Record<string, Record<string, CommandLoader>> = {
     kick: () => import("./kick"),
     "delete-message": () => import("./delete-message"),
   },
+  "Workers:": {
+    functions: () => import("./functions"),
+  },
   "What has happened:": {
     tail: () => import("./tail"),
     requests: () => import("./requests"),

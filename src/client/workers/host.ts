@@ -25,6 +25,23 @@ export interface WorkerControls {
   step<Result>(name: string, work: () => Result | Promise<Result>): Promise<Result>;
   /** Puts a line into the story of an explored run. */
   log(text: string): void;
+  /** @internal */
+  readonly internals: WorkerInternals;
+}
+
+/** @internal For the runner of Functions apps. */
+export interface WorkerInternals {
+  readonly id: string;
+  readonly transport: Transport;
+  /** Resolves with the error that it died of, if any. */
+  readonly ended: Promise<string | undefined>;
+  crash(error: unknown): void;
+  /** Never resolves once it is dead, so that no more of its code runs. */
+  whileAlive(): Promise<void>;
+  /** A step whose arguments are shown. */
+  step(name: string, args: unknown[], work: () => unknown): Promise<unknown>;
+  /** Keeps the scheduler waiting for work that it cannot see, such as an import. */
+  whileBusy<Result>(work: () => Promise<Result>): Promise<Result>;
 }
 
 export interface WorkerOptions {
@@ -37,6 +54,8 @@ export interface WorkerOptions {
 export interface RunningWorkers {
   /** Resolves when they have stopped, or after 2 seconds when they have been killed. */
   stop(): Promise<void>;
+  /** @internal Settles once none is left, for whatever reason. */
+  readonly finished: Promise<void>;
 }
 
 /** It runs until the signal aborts, or returns what stops it: a function, or an object with `stop`. */
@@ -95,7 +114,7 @@ export class WorkerHost<Settings extends object> {
     this.registered = Promise.all([this.registered, added]);
     // The test hears of a refusal from `settled` or `stop`.
     for (const promise of [running, this.registered]) promise.catch(() => {});
-    const group = { stop: () => (stopping.resolve(), running) };
+    const group = { stop: () => (stopping.resolve(), running), finished: running };
     this.groups.add(group);
     return group;
   }
@@ -139,6 +158,15 @@ export class WorkerHost<Settings extends object> {
       step: (title, work) => steps.run(checkedName(title), [], work) as never,
       log: (text) =>
         this.supervisor.report({ id, event: "logged", text: shorten(String(text), MAX_TEXT_LENGTH) }),
+      internals: {
+        id,
+        transport: this.transport,
+        ended,
+        crash,
+        whileAlive: () => new Promise((resolve) => process.isDead || resolve()),
+        step: (title, args, work) => steps.run(title, args, work),
+        whileBusy: (work) => process.whileBusy(work),
+      },
     };
     this.probe.processes.add(process);
     // Not a spread, which would lose the protocols' getters.

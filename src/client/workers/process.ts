@@ -33,10 +33,10 @@ export function outsideWorkers<Result>(work: () => Result): Result {
 export function callFromAnyProcess<Result>(call: () => Promise<Result>, waits: boolean): Promise<Result> {
   const caller = currentProcess();
   if (!caller) return call();
-  caller.controlCalls++;
+  caller.unseenTasks++;
   return outsideWorkers(() => {
     const answer = call();
-    const done = (): void => void caller.controlCalls--;
+    const done = (): void => void caller.unseenTasks--;
     (waits ? nextLoopTurn().then(nextLoopTurn) : answer).then(done, done);
     return answer;
   });
@@ -53,8 +53,8 @@ export class WorkerProcess {
   readonly requests = new Set<OpenRequest>();
   /** The handles of its sockets and servers. */
   readonly handles = new Set<object>();
-  /** Calls of the control API that will be answered at once. */
-  controlCalls = 0;
+  /** Work that will end soon and that no hook shows, such as a call of the control API. */
+  unseenTasks = 0;
   private readonly immediates = new Set<Immediate>();
   /** What it set and sent in its latest stretch of code. A timer that is set along with a request is that one's time limit. */
   private latest: { id: number; timers: WorkerTimer[]; request?: OpenRequest } = { id: -1, timers: [] };
@@ -68,11 +68,21 @@ export class WorkerProcess {
 
   get isRunning(): boolean {
     this.forgetPastImmediates();
-    return this.immediates.size + this.controlCalls > 0;
+    return this.immediates.size + this.unseenTasks > 0;
   }
 
   run<Result>(work: () => Result): Result {
     return storage.run(this, work);
+  }
+
+  async whileBusy<Result>(work: () => Promise<Result>): Promise<Result> {
+    this.unseenTasks++;
+    try {
+      return await work();
+    } finally {
+      this.unseenTasks--;
+      this.timers.onChange();
+    }
   }
 
   addTimer(timer: WorkerTimer): void {

@@ -2,7 +2,8 @@
 import { IdleDetector, LOOK_EVERY_MS } from "../workers/idle-detector";
 import type { Kit } from "../kit";
 import { readDuration } from "../../util/schema/checks";
-import type { Scheduler } from "../workers/scheduler";
+import type { WorkerPool } from "../workers/pool";
+import { ControlError } from "../../util/control-error";
 import { deferred } from "../../util/deferred";
 import { clearTimeout, nextLoopTurn, realNow, setTimeout, sleep } from "../../util/real-time";
 import { HOUR, SECOND } from "../../util/units";
@@ -40,7 +41,7 @@ export async function runClock(
 
   const letWorkersReact = async (): Promise<void> => {
     if (kit.workers?.workers.length)
-      return untilWorkersAreIdle(scope, kit.workers.scheduler, MAX_WAIT_PER_EVENT_MS + (patienceMs ?? 0));
+      return untilWorkersAreIdle(scope, kit.workers, MAX_WAIT_PER_EVENT_MS + (patienceMs ?? 0));
     const deadline = realNow() + MAX_WAIT_PER_EVENT_MS + (patienceMs ?? 0);
     do {
       await nextLoopTurn();
@@ -75,14 +76,15 @@ export async function runClock(
 
 async function untilWorkersAreIdle(
   { sandbox, context }: Scope,
-  scheduler: Scheduler,
+  pool: WorkerPool,
   limitMs: number,
 ): Promise<void> {
   const { promise, resolve, reject } = deferred();
   const interrupt = (): void => reject(interruptionOf(sandbox));
   const timer = setTimeout(resolve, limitMs);
   const undos = [
-    scheduler.whenIdle(resolve, true),
+    pool.scheduler.whenIdle(resolve, true),
+    pool.failed.listen(() => pool.hasHostFailed && reject(new ControlError("Conflict", pool.takeFailure()))),
     sandbox.interruption.listen(interrupt),
     context.connection.onGone(interrupt),
   ];
@@ -107,7 +109,10 @@ export async function holdRequests({ sandbox, kit }: Scope): Promise<WorkerActiv
   for (let turn = 0; turn < MAX_TURNS && quietTurns < QUIET_TURNS; turn++) {
     const { requests } = sandbox;
     await nextLoopTurn();
-    quietTurns = sandbox.requests === requests && !consumers.isBusy ? quietTurns + 1 : 0;
+    quietTurns =
+      sandbox.requests === requests && !consumers.isBusy && kit.workers?.scheduler.isQuiet !== false
+        ? quietTurns + 1
+        : 0;
   }
   gate.shut();
   consumers.steppedAt = realNow();

@@ -18,6 +18,8 @@ const MAX_CALLBACK_MS = 2 * SECOND;
 interface Timer {
   serial: number;
   worker: Worker | undefined;
+  /** A heartbeat or a time limit: its worker is not asleep, so the clock is not moved for its sake. */
+  isBackground: boolean;
   alarm: Alarm;
   hasRung: boolean;
   due: Deferred<void>;
@@ -34,18 +36,32 @@ class MessageTimers implements WorkerProbe {
   onChange = (): void => {};
   private readonly byId = new Map<string, Timer>();
 
-  constructor(private readonly clock: Clock) {}
+  private readonly clock: Clock;
+
+  constructor(private readonly kit: Kit) {
+    this.clock = kit.sandbox.engine.clock;
+  }
 
   get now(): number {
     return this.clock.now();
   }
 
-  set(delayMs: number, worker: Worker | undefined): string {
+  set(delayMs: number, worker: Worker | undefined, isBackground: boolean): string {
     if (this.byId.size >= MAX_TIMERS)
       throw new ControlError("Conflict", `A sandbox may have ${MAX_TIMERS} timers at a time.`);
     const serial = ++this.lastSerial;
     const alarm = this.clock.setAlarm(this.now + delayMs, () => this.ring(timer), "timer");
-    const timer: Timer = { serial, worker, alarm, hasRung: false, due: deferred(), removed: deferred() };
+    const timer: Timer = {
+      serial,
+      worker,
+      isBackground,
+      alarm,
+      hasRung: false,
+      due: deferred(),
+      removed: deferred(),
+    };
+    const stopListening = worker?.ordered.listen(() => worker.isDead && this.remove(timer));
+    void timer.removed.promise.then(stopListening);
     this.byId.set(String(serial), timer);
     this.onChange();
     return String(serial);
@@ -70,7 +86,7 @@ class MessageTimers implements WorkerProbe {
 
   timers(): PendingTimer[] {
     return [...this.byId.values()]
-      .filter(({ hasRung, worker }) => !hasRung && !worker?.isDead)
+      .filter(({ hasRung, isBackground, worker }) => !hasRung && !isBackground && !worker?.isDead)
       .map(({ serial, worker, alarm }) => ({ worker: worker?.id, dueAt: alarm.time, serial, repeats: false }))
       .sort((a, b) => a.dueAt - b.dueAt);
   }
@@ -87,6 +103,8 @@ class MessageTimers implements WorkerProbe {
     if (timer.worker?.isDead) return this.remove(timer);
     timer.hasRung = true;
     timer.due.resolve();
+    // Its callback makes a request, which these two hold until the clock has stopped. Both stop it at each timer.
+    if (timer.isBackground && (this.kit.gate.opened || this.kit.workers?.scheduler.isExploring)) return;
     const limit = setTimeout(timer.removed.resolve, MAX_CALLBACK_MS).unref();
     this.clock.pauseAdvance(timer.removed.promise.then(() => clearTimeout(limit)));
   }
@@ -94,23 +112,28 @@ class MessageTimers implements WorkerProbe {
 
 function timersOf(kit: Kit): MessageTimers {
   if (!byKit.has(kit)) {
-    const timers = new MessageTimers(kit.sandbox.engine.clock);
+    const timers = new MessageTimers(kit);
     kit.sandbox.interruption.listen(() => timers.clear());
     byKit.set(kit, timers);
   }
   return byKit.get(kit)!;
 }
 
-export function setTimer({ kit }: Scope, input: { delay: string; worker?: string }): { id: string } {
+export function setTimer(
+  { kit }: Scope,
+  input: { delay: string; worker?: string; background?: boolean },
+): { id: string } {
+  const { background = false } = input;
   const timers = timersOf(kit);
   const worker = input.worker === undefined ? undefined : poolOf(kit).find(input.worker);
   const pool = kit.workers;
-  if (pool && !pool.scheduler.patience.probe) {
+  if (worker && background) worker.hasHeartbeat = true;
+  if (pool && !background && !pool.scheduler.patience.probe) {
     pool.scheduler.patience.probe = timers;
     timers.onChange = () => pool.scheduler.wake();
     for (const { last } of pool.workers) last.time = timers.now;
   }
-  return { id: timers.set(readDuration(input.delay, "delay")!, worker) };
+  return { id: timers.set(readDuration(input.delay, "delay")!, worker, background) };
 }
 
 export async function waitForTimer({ kit, context }: Scope, { id }: { id: string }): Promise<void> {

@@ -1,4 +1,5 @@
 // What a failed test prints about its emulator. It is worded here, so that clients in any language only print it.
+import { printable } from "../../util/log";
 import type { Scope } from "../scope";
 import { findings } from "./findings";
 import { trace } from "./trace";
@@ -17,6 +18,7 @@ export async function getPostmortem(scope: Scope): Promise<{ text?: string }> {
     describeFindings(found),
     storyOf(shown),
     messages.length > shown.length && "There are more messages. emulator.trace(idOrText) tells of any one.",
+    scope.kit.workers?.lastLines.map(printable).join("\n"),
   ].filter(Boolean);
   return parts.length > 0 ? { text: ["What happened in the emulator", ...parts].join("\n\n") } : {};
 }

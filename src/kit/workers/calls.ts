@@ -147,7 +147,7 @@ export class WorkerCalls {
     this.noteDone(worker, target.operation, isRepeatable ? keyOf(context) : undefined, isEmpty && !hasFailed);
   }
 
-  private noteReader(worker: Worker, queue: Queue): void {
+  noteReader(worker: Worker, queue: Queue): void {
     worker.queuesRead.add(queue);
     this.queuesRead.add(queue);
   }

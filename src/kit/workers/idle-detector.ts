@@ -6,7 +6,7 @@ import type { ConsumerActivity, QueueReadState } from "./consumer-activity";
 export const LOOK_EVERY_MS = 2;
 /** A longer gap between two looks means that this process was busy, and so perhaps was a worker in it. */
 const MAX_COUNTED_GAP_MS = 10;
-export const DEFAULT_PATIENCE_MS = 1.5 * SECOND;
+const READER_SILENCE_MS = 1.5 * SECOND;
 const MAX_LEARNED_PATIENCE_MS = 5 * SECOND;
 
 /** Tells, from requests alone, whether the workers have done all that they will do until time moves. */
@@ -19,7 +19,7 @@ export class IdleDetector {
   /** A reader that has not polled for `patienceMs`, or for twice its usual gap if that is more, has gone. */
   constructor(
     private readonly consumers: ConsumerActivity,
-    private readonly patienceMs = DEFAULT_PATIENCE_MS,
+    private readonly patienceMs = READER_SILENCE_MS,
   ) {}
 
   /** The queues that someone is reading. */

@@ -31,7 +31,8 @@ export async function reportWorker(
   const pool = poolOf(kit);
   const worker = pool.find(id);
   if (event === "ended") return pool.replace(worker, error && shorten(error, MAX_ERROR_LENGTH));
-  if (event === "logged" && !worker.isDead) pool.onNote(worker, `logged: ${shorten(text, MAX_ERROR_LENGTH)}`);
+  if (event === "logged" && !worker.isDead) pool.noteLog(worker, shorten(text, MAX_ERROR_LENGTH));
+  if (event === "failed") pool.noteHostFailure(text);
   if (event === "started") worker.hasStarted = true;
   if (event === "returned") worker.hasReturned = true;
   if (event === "stopping") worker.restarts = false;

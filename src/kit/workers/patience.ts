@@ -114,7 +114,9 @@ export class Patience {
     }
     const [timer] = this.timersOf(worker);
     if (timer && timer.dueAt - worker.last.time <= STEP_ALONE_MS) return this.whileBusy(worker, timer);
-    if (timer && this.seesAll) return undefined;
+    // A step may be waiting for one inside it, which is itself waiting for the others.
+    if (this.seesAll && (timer || worker.gates.some((gate) => gate.cameInStep && gate.isOvertaken)))
+      return undefined;
     if (!worker.hasCalled && !worker.hasStarted && !timer) return { worker, realMs: Infinity };
     return this.silence(worker, worker.runningSteps > 0 ? STEP_ALONE_MS : SILENT_ALONE_MS);
   }
@@ -123,13 +125,32 @@ export class Patience {
   beforeTime(worker: Worker, isNeeded: boolean): WorkerWait | undefined {
     const timers = this.timersOf(worker);
     if (this.isBusy(worker)) return this.whileBusy(worker, timers[0]);
-    if (isNeeded && (timers[0] || !worker.hasReturned)) return { worker, timer: timers[0], realMs: Infinity };
+    if (isNeeded && worker.timedSleeps.length === 0 && (timers[0] || !worker.hasReturned))
+      return { worker, timer: timers[0], realMs: Infinity };
     const timer = timers.find((one) => this.mayLeadToWork(worker, one));
     if (timer) return { worker, timer, realMs: Infinity };
     const { holdingMs, idleMs } = this.limits;
     if (this.seesAll)
       return this.isPatient && worker.messages.size > 0 ? this.silence(worker, idleMs) : undefined;
     return this.silence(worker, worker.messages.size > 0 ? holdingMs : idleMs);
+  }
+
+  /**
+   * What a run of the clock waits for. A worker with a heartbeat loses nothing if time passes during a step, so a step
+   * that only the test or a distant timer can end is not waited for.
+   */
+  beforeClockRun(worker: Worker, isNeeded: boolean): WorkerWait | undefined {
+    const { hasHeartbeat, runningSteps, stepBeganAt, id } = worker;
+    const isSoon = ({ dueAt }: PendingTimer): boolean => dueAt - this.probe!.now <= TIMER_HORIZON_MS.real;
+    const isBlocked =
+      hasHeartbeat &&
+      runningSteps > 0 &&
+      this.seesAll &&
+      !this.probe!.isRequesting(id) &&
+      !this.timersOf(worker).some(isSoon);
+    if (!isBlocked) return this.beforeTime(worker, isNeeded);
+    const realMs = stepBeganAt + STEP_ALONE_MS - realNow();
+    return realMs > 0 ? { worker, realMs } : undefined;
   }
 
   /** A quick run does not sit through a pause between polls, or a back-off with no message in hand, even on real timers. */
@@ -146,7 +167,8 @@ export class Patience {
 
   /** Whether it is in a step, or computing or asleep in the middle of its work. */
   private isBusy(worker: Worker): boolean {
-    if (worker.runningSteps > 0 || this.probe?.isRequesting(worker.id)) return true;
+    const sleepingSteps = worker.timedSleeps.filter(({ cameInStep }) => cameInStep).length;
+    if (worker.runningSteps > sleepingSteps || this.probe?.isRequesting(worker.id)) return true;
     if (worker.isParked || (worker.hasReturned && worker.state === "running")) return false;
     const isStarting = !worker.hasCalled && !worker.hasStarted;
     if (!this.probe || isStarting || worker.messages.size > 0 || worker.state === "stopping") return true;

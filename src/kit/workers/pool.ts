@@ -19,6 +19,7 @@ const MAX_CRASHES_IN_A_ROW = 5;
 /** Of one message, while someone waits for the workers to settle. */
 const MAX_DELIVERIES = 25;
 const MAX_CRASHES_KEPT = 100;
+const MAX_LINES_KEPT = 20;
 const ENDINGS: EngineEvent["type"][] = ["deleted", "expired", "lapsed", "buried", "moved", "dead-lettered"];
 
 /** A start of a worker, with each protocol's settings for it. */
@@ -41,6 +42,10 @@ export class WorkerPool {
   /** Why the workers can never settle, once that is clear. */
   failure: string | undefined;
   readonly failed = new Signal();
+  /** Whether a worker's host gave that reason. A run of the clock then fails too. */
+  hasHostFailed = false;
+  /** The last that the workers logged or that their steps threw, for a test that fails. */
+  readonly lastLines: string[] = [];
   hasBeenUsed = false;
   /** Tells of what is no queue call: a start, a stop, a step. */
   onNote: (worker: Worker, text: string) => void = () => {};
@@ -57,7 +62,9 @@ export class WorkerPool {
   ) {
     this.scheduler = new Scheduler(sandbox, consumers, this.workers, this.queuesRead);
     this.calls = new WorkerCalls(sandbox, this.scheduler, this.queuesRead);
-    this.steps = new WorkerSteps(this.calls);
+    this.steps = new WorkerSteps(this.calls, ({ worker, name, detail }, error) =>
+      this.keepLine(worker, `${name}(${detail}) threw ${error}`),
+    );
     sandbox.engine.events.listen((event) => this.noteEvent(event));
     sandbox.closing.listen(() => {
       this.killAll();
@@ -104,11 +111,21 @@ export class WorkerPool {
     if (this.deaths.size < MAX_CRASHES_KEPT) this.deaths.set(id, this.sandbox.engine.clock.now());
   }
 
+  noteLog(worker: Worker, text: string): void {
+    this.keepLine(worker, `logged: ${text}`);
+    this.onNote(worker, `logged: ${text}`);
+  }
+
+  noteHostFailure(reason: string): void {
+    this.hasHostFailed = true;
+    this.fail(reason);
+  }
+
   /** It is told only once. */
   takeFailure(): string {
     const { failure = "" } = this;
     this.failure = undefined;
-    this.failed.isLatched = false;
+    this.failed.isLatched = this.hasHostFailed = false;
     return failure;
   }
 
@@ -116,6 +133,10 @@ export class WorkerPool {
     for (const worker of this.workers.splice(0)) worker.kill("end");
     this.scheduler.isExploring = false;
     this.scheduler.wake();
+  }
+
+  private keepLine({ name }: Worker, text: string): void {
+    if (this.lastLines.push(`${name} ${text}`) > MAX_LINES_KEPT) this.lastLines.shift();
   }
 
   private noteEvent(event: EngineEvent): void {

@@ -4,6 +4,7 @@ import type { Sandbox } from "../../sandbox/sandbox";
 import { deferred } from "../../util/deferred";
 import { clearTimeout, nextLoopTurn, realNow, setTimeout } from "../../util/real-time";
 import { SECOND } from "../../util/units";
+import { ClockMover } from "./clock-mover";
 import { type ConsumerActivity, LEFT_ALONE_MS } from "./consumer-activity";
 import { Patience, type WorkerWait } from "./patience";
 import type { PendingTimer } from "./probe";
@@ -18,8 +19,6 @@ const SCENARIO_SILENCE_MS = 25;
 const UNSEEN_WORK_MS = 500;
 /** After this many calls have failed in a row, only the end of an outage can help. */
 const MAX_FAILED_CALLS = 30;
-/** Before a jump. After that many the rest fire all at once. */
-const MAX_TIMERS_IN_STEP = 200;
 
 interface Waiter {
   /** Whether it waits only until the clock would have to move. */
@@ -46,11 +45,11 @@ export class Scheduler {
   /** By queue: its revision when it had ready messages and still gave none, as a FIFO queue may. */
   readonly blockedAt = new WeakMap<Queue, string>();
   private readonly waiters = new Set<Waiter>();
+  private readonly mover: ClockMover;
   private clockRuns = 0;
   private changes = 0;
   private changedAt = realNow();
   private changed = deferred();
-  private timersSinceChange = 0;
   private isRunning = false;
 
   constructor(
@@ -58,7 +57,9 @@ export class Scheduler {
     private readonly consumers: ConsumerActivity,
     private readonly workers: Worker[],
     private readonly queuesRead: Set<Queue>,
-  ) {}
+  ) {
+    this.mover = new ClockMover(sandbox.engine, this.patience, workers, queuesRead);
+  }
 
   get isActive(): boolean {
     return (this.isExploring || this.waiters.size + this.clockRuns > 0) && !this.sandbox.closing.isLatched;
@@ -95,7 +96,7 @@ export class Scheduler {
   /** Those at gates, and long polls. */
   get waitingRequests(): number {
     return this.workers.reduce(
-      (total, { gates }) => total + gates.filter(({ isStep }) => !isStep).length,
+      (total, { gates }) => total + gates.filter(({ isStep, isSleep }) => !isStep && !isSleep).length,
       this.sandbox.longPolls,
     );
   }
@@ -114,7 +115,7 @@ export class Scheduler {
   noteQueuesChanged(): void {
     for (const worker of this.workers) worker.repeats.clear();
     this.patience.changedAt = realNow();
-    this.failedCalls = this.timersSinceChange = 0;
+    this.failedCalls = this.mover.timersSinceChange = 0;
     this.wake();
   }
 
@@ -143,18 +144,24 @@ export class Scheduler {
     return !this.isExploring && (!this.isActive || this.hasWork(gate));
   }
 
+  hasWork(gate: SchedulerGate): boolean {
+    if (gate.wakesAt !== undefined) return gate.wakesAt <= this.sandbox.engine.clock.now();
+    return gate.queues
+      ? gate.queues().some((queue) => this.canDeliver(queue))
+      : this.patience.allowsRepeat(gate, false);
+  }
+
+  /** Whether the code of the workers that we can see has run as far as it can. */
+  get isQuiet(): boolean {
+    return this.patience.probe?.isQuiet(this.waitingRequests) ?? true;
+  }
+
   private get movesClock(): boolean {
     return this.clockRuns === 0 && realNow() - this.consumers.steppedAt > LEFT_ALONE_MS;
   }
 
   private get free(): Worker[] {
     return this.workers.filter(({ stalledUntil }) => stalledUntil === undefined);
-  }
-
-  private hasWork(gate: SchedulerGate): boolean {
-    return gate.queues
-      ? gate.queues().some((queue) => this.canDeliver(queue))
-      : this.patience.allowsRepeat(gate, false);
   }
 
   private async run(): Promise<void> {
@@ -179,7 +186,7 @@ export class Scheduler {
     ) {
       const { changes } = this;
       await (turns % 20 === 0 ? this.pause(1) : nextLoopTurn());
-      const isQuiet = (this.patience.probe?.isQuiet(this.waitingRequests) ?? true) && !this.consumers.isBusy;
+      const isQuiet = this.isQuiet && !this.consumers.isBusy;
       quietTurns = isQuiet && changes === this.changes ? quietTurns + 1 : 0;
     }
     return this.isActive;
@@ -229,8 +236,9 @@ export class Scheduler {
 
     const overtaken = gates.find(({ isOvertaken }) => isOvertaken);
     const others = free.filter((worker) => worker !== overtaken?.worker);
+    const before = this.clockRuns > 0 ? "beforeClockRun" : "beforeTime";
     const wait = firstOf(others, (worker) =>
-      this.ifItCanEnd(patience.beforeTime(worker, this.isNeeded(worker)), !overtaken),
+      this.ifItCanEnd(patience[before](worker, this.isNeeded(worker)), !overtaken),
     );
     // One that is overtaken may have a lock that the other is waiting for.
     if (wait && !(overtaken && wait.worker.runningSteps > 0 && !wait.timer))
@@ -250,7 +258,7 @@ export class Scheduler {
     if (grace) return this.waitFor(grace);
     if (stubborn) return Object.assign(stubborn, { wasTooSlow: true }).kill("crash");
 
-    const time = this.movesClock ? this.nextEventTime() : Infinity;
+    const time = this.movesClock ? this.mover.nextEventTime() : Infinity;
     const done = [...this.waiters].filter(
       ({ keepsTime }) => keepsTime || (time === Infinity && this.movesClock),
     );
@@ -312,7 +320,7 @@ export class Scheduler {
     if (next.worker === worker.id && probe.skipsWaits) worker.idleTimers++;
     if (probe.skipsWaits && withClock && this.movesClock) {
       const time = this.sandbox.engine.clock.now() + next.dueAt - probe.now;
-      return this.advanceTo(Math.min(time, this.nextEventTime()));
+      return this.mover.advanceTo(Math.min(time, this.mover.nextEventTime()));
     }
     const owner = this.workers.find(({ id }) => id === next.worker);
     if (owner && this.patience.skipsPause(owner, next)) probe.skipTo(next);
@@ -330,37 +338,10 @@ export class Scheduler {
     return this.workers.flatMap(({ id, stalledUntil }) => (stalledUntil === undefined ? [] : id));
   }
 
-  /** When a message next appears in a queue that is read, a stall ends, or the service goes on with a task. */
-  private nextEventTime(): number {
-    const { clock } = this.sandbox.engine;
-    const stop = clock.nextTimedStep();
-    const queues = [...this.queuesRead].filter(({ isDeleted }) => !isDeleted);
-    const isStopAwaited = stop?.timedStep === "task" || queues.some((queue) => queue.counts().ready > 0);
-    return Math.min(
-      ...queues.map(({ contents }) => contents.index.nextToAppear()?.visibleAt ?? Infinity),
-      ...this.workers.map(({ stalledUntil = 0 }) => (stalledUntil > clock.now() ? stalledUntil : Infinity)),
-      stop && isStopAwaited ? stop.time : Infinity,
-    );
-  }
-
-  /** Timers that are skipped fire on the way, each at its own time. */
   private jumpTo(time: number): Promise<void> {
-    const { probe } = this.patience;
-    const [next] = probe?.skipsWaits && this.timersSinceChange++ < MAX_TIMERS_IN_STEP ? probe.timers() : [];
-    if (!probe?.skipsWaits) this.onJump(this.free);
     this.failedCalls = 0;
-    return this.advanceTo(
-      next ? Math.min(time, this.sandbox.engine.clock.now() + next.dueAt - probe!.now) : time,
-    );
-  }
-
-  private async advanceTo(time: number): Promise<void> {
-    const { probe } = this.patience;
-    const { clock, store } = this.sandbox.engine;
-    const durationMs = Math.max(0, time - clock.now());
-    await clock.advance(durationMs);
-    store.saveCheckpoint();
-    if (probe?.skipsWaits) probe.advanceTo(probe.now + durationMs, []);
+    if (!this.patience.probe?.skipsWaits) this.onJump(this.free);
+    return this.mover.jumpTo(time);
   }
 
   private async pause(durationMs: number): Promise<void> {

@@ -19,9 +19,10 @@ export const workerReport = s.object(
     /**
      * "started": its function has returned what stops it. "returned": it has ended by itself, and returned nothing.
      * "stopping": the test has told it to stop for good. "ended": it has
-     * stopped or crashed. "logged": it has written `text`, which goes into the story.
+     * stopped or crashed. "logged": it has written `text`, which goes into the story. "failed": its host cannot run it,
+     * for the reason in `text`, with which a wait for the workers then fails.
      */
-    event: s.oneOf(["started", "returned", "stopping", "ended", "logged"]),
+    event: s.oneOf(["started", "returned", "stopping", "ended", "logged", "failed"]),
   },
   {
     /** For "ended": what it died of, if that was its own doing. */
@@ -30,6 +31,19 @@ export const workerReport = s.object(
   },
 );
 export type WorkerReport = s.Infer<typeof workerReport>;
+
+export const sleepRequest = s.object(
+  { id: s.string },
+  {
+    /** In message time. Without it, the sleep ends when `queue` has a ready message, or at a shutdown. */
+    delay: s.duration,
+    /** The worker counts as its reader, even if it does not exist yet. */
+    queue: s.string,
+    protocol: s.string,
+    account: s.string,
+  },
+);
+export type SleepRequest = s.Infer<typeof sleepRequest>;
 
 export const newStep = s.object(
   { id: s.string, name: s.refined(s.filled, { maxLength: 200 }) },

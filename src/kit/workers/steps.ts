@@ -1,6 +1,7 @@
 // A worker's effects other than queue calls, such as a write to its database. Its host reports each as a step.
 import type { RequestContext } from "../../sandbox/request-context";
 import { ControlError } from "../../util/control-error";
+import { realNow } from "../../util/real-time";
 import type { StepAction, StepPermit } from "./schemas";
 import type { WorkerCalls } from "./calls";
 import type { Worker } from "./worker";
@@ -42,7 +43,10 @@ export class WorkerSteps {
   >();
   private lastId = 0;
 
-  constructor(private readonly calls: WorkerCalls) {}
+  constructor(
+    private readonly calls: WorkerCalls,
+    private readonly onError: (step: WorkerStep, error: string) => void,
+  ) {}
 
   async begin(given: Omit<WorkerStep, "isRepeat">, context: RequestContext): Promise<StepPermit> {
     const { calls, observer } = this;
@@ -64,6 +68,7 @@ export class WorkerSteps {
     this.running.set(id, { step, key, onEnd: observer?.noteStep(step, fault) });
     worker.hasActed = true;
     worker.runningSteps++;
+    worker.stepBeganAt = realNow();
     calls.noteDone(worker, name);
     if (!fault?.action) return { step: id, action: "run" };
     return {
@@ -80,6 +85,7 @@ export class WorkerSteps {
     this.running.delete(id);
     step.worker.runningSteps--;
     onEnd?.(outcome);
+    if (outcome.error !== undefined) this.onError(step, outcome.error);
     this.calls.noteDone(step.worker, step.name, outcome.error === undefined ? key : undefined);
   }
 }

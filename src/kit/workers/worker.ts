@@ -14,7 +14,11 @@ export interface SchedulerGate {
   /** The same for those that repeat each other. */
   readonly key: string;
   readonly isStep?: boolean;
-  /** For a receive: the queues that it reads and that exist. */
+  /** A sleep is no request of a protocol, and its gate does not open before there is a reason to wake. */
+  readonly isSleep?: boolean;
+  /** For a sleep that ends at a message time. */
+  readonly wakesAt?: number;
+  /** For a receive, or a sleep until there is a message: the queues that it reads and that exist. */
   readonly queues?: () => Queue[];
   /** A receive with no time limit cannot be answered with nothing. */
   readonly waitsForever?: boolean;
@@ -41,6 +45,10 @@ export class Worker {
   hasActed = false;
   gates: SchedulerGate[] = [];
   runningSteps = 0;
+  /** In real time: when its latest step began. */
+  stepBeganAt = 0;
+  /** Whether it renews its leases by the server's timers, so that time may pass during a step. */
+  hasHeartbeat = false;
   /** Its calls that are past their gates. Long polls wait there while nobody waits for the workers to settle. */
   readonly requests = new Set<RequestContext>();
   readonly queuesRead = new Set<Queue>();
@@ -85,6 +93,11 @@ export class Worker {
   /** Its steps and calls that are under way, other than polls. */
   get activities(): number {
     return this.runningSteps + this.gates.filter(({ queues }) => !queues).length;
+  }
+
+  /** Its sleeps that end at a message time. */
+  get timedSleeps(): SchedulerGate[] {
+    return this.gates.filter(({ wakesAt }) => wakesAt !== undefined);
   }
 
   get isPolling(): boolean {

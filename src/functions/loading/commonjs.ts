@@ -1,0 +1,88 @@
+// Makes `require` run an app's own files again, in Node's cache of modules or in Jest's.
+import { builtin } from "../../util/node";
+import { CORE_NAME, createCore, LIBRARY_NAME, processState } from "../core";
+import { isInside, isOwnFile, type Replacements } from "./own-files";
+
+type CachedModule = { exports: unknown };
+export type ModuleCache = Pick<Map<string, CachedModule>, "get" | "set" | "delete" | "keys">;
+
+export const nodesModules = ((cache: Record<string, CachedModule | undefined>): ModuleCache => ({
+  get: (file) => cache[file],
+  set: (file, cached) => (cache[file] = cached) as never,
+  delete: (file) => delete cache[file],
+  keys: () => Object.keys(cache).values() as never,
+}))(builtin("node:module").createRequire(__filename).cache);
+
+/** Files that an app has loaded from outside its folder, as in a workspace. */
+const outsideFiles = new Set<string>();
+const coreUsers = new WeakSet<object>();
+
+/** As the real worker does. */
+export function supplyCoreToNode(): void {
+  if (processState.hasWrappedRequire) return;
+  processState.hasWrappedRequire = true;
+  const { prototype } = builtin("node:module");
+  const original = Reflect.get(prototype, "require");
+  prototype.require = function (this: NodeJS.Module, name: string): unknown {
+    return name === CORE_NAME ? createCore() : original.call(this, name);
+  };
+}
+
+export class CommonJsLoader {
+  constructor(
+    private readonly folder: string,
+    private readonly cache: ModuleCache,
+    readonly require: NodeJS.Require,
+  ) {}
+
+  isTheApps(file: string): boolean {
+    return outsideFiles.has(file) || (isInside(file, this.folder) && isOwnFile(file, this.folder));
+  }
+
+  /** The app's files that have run, with their exports. */
+  loaded(): [string, unknown][] {
+    return [...this.cache.keys()].flatMap((file) =>
+      this.isTheApps(file) ? [[file, this.cache.get(file)!.exports] as [string, unknown]] : [],
+    );
+  }
+
+  /** Returns the way to take the replacements out again. */
+  forget(replacements: Replacements): () => void {
+    for (const [file] of this.loaded()) this.cache.delete(file);
+    const seeded = [...replacements].map(([file, exports]) => {
+      const cached = { id: file, filename: file, loaded: true, children: [], exports };
+      this.cache.set(file, cached);
+      return cached;
+    });
+    return () => seeded.forEach((one) => this.cache.get(one.id) === one && this.cache.delete(one.id));
+  }
+
+  /** A copy that met a registration before it could have the core stays in its test mode, so it is loaded again once. */
+  renewLibrary(): void {
+    const file = this.libraryFile();
+    const cached = file && this.cache.get(file);
+    if (cached && !coreUsers.has(cached)) this.cache.delete(file);
+  }
+
+  /** Runs `load`, and notes which files it brought in. */
+  async during(load: () => Promise<void>): Promise<void> {
+    const before = new Set(this.cache.keys());
+    try {
+      await load();
+    } finally {
+      for (const file of this.cache.keys())
+        if (!before.has(file) && isOwnFile(file, this.folder)) outsideFiles.add(file);
+      const library = this.cache.get(this.libraryFile() ?? "");
+      if (library) coreUsers.add(library);
+    }
+  }
+
+  /** Undefined for an app that is bundled with it. */
+  libraryFile(): string | undefined {
+    try {
+      return this.require.resolve(LIBRARY_NAME);
+    } catch {
+      return undefined;
+    }
+  }
+}

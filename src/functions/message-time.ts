@@ -1,0 +1,67 @@
+// The runner's waits. The server keeps them, on message time, so a test can skip them with no fake timers.
+import type { WorkerInternals } from "../client/workers/host";
+
+export class MessageTime {
+  private readonly sleepers = new Set<() => void>();
+
+  constructor(
+    private readonly worker: WorkerInternals,
+    readonly stopping: AbortSignal,
+  ) {
+    stopping.addEventListener("abort", () => this.sleepers.forEach((wake) => wake()));
+  }
+
+  /** Ends the wait early if the app is told to stop. */
+  untilStop(wait: () => Promise<void>): Promise<void> {
+    return new Promise((resolve, reject) => {
+      if (this.stopping.aborted) return resolve();
+      this.sleepers.add(resolve);
+      void wait()
+        .then(resolve, reject)
+        .finally(() => this.sleepers.delete(resolve));
+    });
+  }
+
+  async sleep(durationMs: number): Promise<void> {
+    await this.call({ delay: `${durationMs}ms` });
+  }
+
+  /** Or until the worker is told to stop. */
+  async untilMessageIn(queue?: { name: string; account: { name: string } }, delay?: string): Promise<void> {
+    await this.call({
+      ...(queue && { queue: queue.name, account: queue.account.name, protocol: "azure" }),
+      delay,
+    });
+  }
+
+  /** Resolves, once it is set, with the way to cancel it. An advance of the clock waits for its callback. */
+  async setTimer(delayMs: number, callback: () => Promise<void> | void): Promise<() => void> {
+    const { transport, id: worker } = this.worker;
+    const { id } = await transport.call("setTimer", { delay: `${delayMs}ms`, worker, background: true });
+    let isCancelled = false;
+    // It is gone already after a reset.
+    const remove = (): void => void transport.call("removeTimer", { id }).catch(() => {});
+    const ring = async (): Promise<void> => {
+      if (isCancelled) return;
+      isCancelled = true;
+      try {
+        await callback();
+      } finally {
+        remove();
+      }
+    };
+    transport
+      .call("waitForTimer", { id })
+      .then(ring, () => {})
+      .catch((error: unknown) => this.worker.crash(error));
+    return () => {
+      if (!isCancelled) remove();
+      isCancelled = true;
+    };
+  }
+
+  private async call(input: object): Promise<void> {
+    const { transport, id } = this.worker;
+    await transport.call("sleepWorker", { id, ...input }).finally(() => this.worker.whileAlive());
+  }
+}

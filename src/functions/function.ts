@@ -36,6 +36,8 @@ export interface HostServices {
 }
 
 const RETURN_BINDING = "$return";
+/** What the library adds to the options that the app gave a binding. */
+const LIBRARY_FIELDS = ["type", "direction", "name", "properties"];
 const STATE_BY_TRIGGER: Record<string, FunctionInfo["state"]> = {
   queuetrigger: "listening",
   httptrigger: "invokable",
@@ -173,7 +175,8 @@ export class AppFunction {
 
   /** Returns the step that calls it. */
   private stubFor(binding: Binding, trigger: TriggerData, data?: TypedData): () => Promise<unknown> {
-    const { type, direction, name: _name, properties: _properties, ...given } = binding;
+    const { type, direction } = binding;
+    const given = Object.entries(binding).filter(([name]) => !LIBRARY_FIELDS.includes(name));
     const stub = Object.entries(this.host.stubs).find(([name]) => isOfType(binding, name))?.[1];
     if (!stub)
       throw new UnsupportedError(
@@ -184,7 +187,7 @@ export class AppFunction {
       const fill = (text: string): string =>
         fillExpressions(this.host.settings.fill(text), this.name, trigger.metadata);
       const options = Object.fromEntries(
-        Object.entries(given).map(([name, value]) => [name, typeof value === "string" ? fill(value) : value]),
+        given.map(([name, value]) => [name, typeof value === "string" ? fill(value) : value]),
       );
       const use = { direction, options, ...(data && { value: valueOf(data) }) };
       return this.host.worker.step(`${this.name}.${type}`, data ? [use.value] : [], () => stub(use));

@@ -136,9 +136,7 @@ export class FunctionsHost {
       .runExclusive([""], async () => {
         processState.registrations = () => registrationsOf.get(currentSettings()!) ?? loading;
         loading = registrations;
-        const loaded = loader
-          .load(this.project, this.given.modules)
-          .then((undo) => void worker.ended.then(undo));
+        const loaded = loader.load(this.project, this.given.modules ?? {}, worker.ended);
         // A dead worker's load may never end.
         await Promise.race([loaded, worker.ended]).finally(() => (loading = undefined));
       })

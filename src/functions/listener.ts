@@ -1,5 +1,5 @@
 // One queue trigger, as the host's listener runs it: batches, leases, retries and poison.
-import { decodeAsDotnet } from "../util/base64";
+import { isDotnetBase64 } from "../util/base64";
 import { randomUUID } from "../util/random";
 import { MINUTE } from "../util/units";
 import type { HostOptions } from "./host-options";
@@ -76,8 +76,9 @@ export class QueueListener {
       if (!(this.queueExists ||= await this.queue.exists(requestId))) return [];
       const batch: [QueueMessage, Buffer][] = [];
       for (const message of await this.queue.receive(batchSize, LEASE_MS, requestId)) {
-        const body = isBase64 ? decodeAsDotnet(message.MessageText) : Buffer.from(message.MessageText);
-        if (body) batch.push([message, Buffer.from(body)]);
+        const text = message.MessageText;
+        if (!isBase64 || isDotnetBase64(text))
+          batch.push([message, Buffer.from(text, isBase64 ? "base64" : "utf8")]);
         else await this.refuseUndecoded(message, requestId);
       }
       return batch;

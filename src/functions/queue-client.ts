@@ -133,7 +133,11 @@ export class QueueClient {
   }
 
   private attempt(method: string, url: string, requestId: string, body: string | undefined): Promise<Reply> {
-    const headers = { "x-ms-version": API_VERSION, "x-ms-client-request-id": requestId };
+    const headers = {
+      "x-ms-version": API_VERSION,
+      "x-ms-client-request-id": requestId,
+      "user-agent": "queuestone-functions",
+    };
     const client = builtin(url.startsWith("https:") ? "node:https" : "node:http");
     return new Promise((resolve) => {
       const fail = (error: unknown): void => resolve({ status: 0, headers: {}, body: messageOf(error) });

@@ -39,8 +39,8 @@ function toBytes(characters: string): Uint8Array {
   return bytes;
 }
 
-/** .NET passes over white space, and needs the padding. Undefined if it would refuse the text. */
-export function decodeAsDotnet(text: string): Uint8Array | undefined {
+/** .NET passes over white space, and needs the padding. */
+export function isDotnetBase64(text: string, isCutShort = false): boolean {
   const compact = text.replace(/[ \t\r\n]/g, "");
-  return compact === "" || (mayBeBase64(compact) && compact.length % 4 === 0) ? bytesOf(compact) : undefined;
+  return compact === "" || (mayBeBase64(compact) && (isCutShort || compact.length % 4 === 0));
 }

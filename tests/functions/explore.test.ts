@@ -50,26 +50,27 @@ test("what the app keeps in memory is lost in a crash, and is not carried from r
   });
 });
 
-test("a race between two invocations of one batch is found", async () => {
+test("a race between two workers is found at a step inside an invocation", async () => {
   const folder = writeApp({
     "index.js": `const db = require("./db");
       require("@azure/functions").app.storageQueue("process", { queueName: "orders",
         handler: async () => db.write((await db.read()) + 1) });`,
     "db.js": "",
+    "host.json": { extensions: { queues: { batchSize: 1 } } },
   });
   const scenario = async (emulator) => {
     await seed(emulator, "a", "b");
     let total = 0;
     const db = { read: async () => total, write: async (value) => void (total = value) };
-    emulator.startWorkers((worker) =>
-      startFunctions(folder, worker, { modules: { "db.js": worker.watch("db", db) } }),
-    );
+    const start = (worker) =>
+      startFunctions(folder, worker, { modules: { "db.js": worker.watch("db", db) } });
+    emulator.startWorkers(start, { count: 2 });
     await emulator.settled();
     expect(total).toBe(2);
   };
-  await expect(explore(scenario, { effects: ["overtake"] })).rejects.toThrow(
-    /db\.write\(1\).*db\.write\(1\)/s,
-  );
+  await expect(explore(scenario, { effects: ["overtake"] })).rejects.toMatchObject({
+    replay: "step:db.write:1:overtake",
+  });
 });
 
 test("two workers are cleared, and a client that a handler makes is its own worker's", async () => {

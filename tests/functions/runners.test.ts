@@ -132,7 +132,7 @@ const CASES: Record<string, Case> = {
     isModule: true,
     command: ["--experimental-vm-modules", ...JEST],
     file: "suite.mjs",
-    suite: CHECK + COMMON + LATE,
+    suite: 'import { jest } from "@jest/globals";' + CHECK + DB + COMMON + LATE + spying("jest"),
   },
   "Jest, ES modules, without that flag": {
     isModule: true,

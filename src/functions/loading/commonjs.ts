@@ -1,7 +1,7 @@
 // Makes `require` run an app's own files again, in Node's cache of modules or in Jest's.
 import { builtin } from "../../util/node";
 import { CORE_NAME, createCore, LIBRARY_NAME, processState } from "../core";
-import { isInside, isOwnFile, type Replacements } from "./own-files";
+import { isInside, isOwnFile, type ModuleSystem, type Replacements } from "./own-files";
 
 type CachedModule = { exports: unknown };
 export type ModuleCache = Pick<Map<string, CachedModule>, "get" | "set" | "delete" | "keys">;
@@ -10,7 +10,7 @@ export const nodesModules = ((cache: Record<string, CachedModule | undefined>): 
   get: (file) => cache[file],
   set: (file, cached) => (cache[file] = cached) as never,
   delete: (file) => delete cache[file],
-  keys: () => Object.keys(cache).values() as never,
+  keys: () => Object.keys(cache).values(),
 }))(builtin("node:module").createRequire(__filename).cache);
 
 /** Files that an app has loaded from outside its folder, as in a workspace. */
@@ -28,7 +28,7 @@ export function supplyCoreToNode(): void {
   };
 }
 
-export class CommonJsLoader {
+export class CommonJsLoader implements ModuleSystem {
   constructor(
     private readonly folder: string,
     private readonly cache: ModuleCache,
@@ -39,22 +39,22 @@ export class CommonJsLoader {
     return outsideFiles.has(file) || (isInside(file, this.folder) && isOwnFile(file, this.folder));
   }
 
-  /** The app's files that have run, with their exports. */
   loaded(): [string, unknown][] {
-    return [...this.cache.keys()].flatMap((file) =>
-      this.isTheApps(file) ? [[file, this.cache.get(file)!.exports] as [string, unknown]] : [],
-    );
+    return [...this.cache.keys()].map((file) => [file, this.cache.get(file)!.exports]);
   }
 
-  /** Returns the way to take the replacements out again. */
   forget(replacements: Replacements): () => void {
-    for (const [file] of this.loaded()) this.cache.delete(file);
+    for (const file of [...this.cache.keys()]) if (this.isTheApps(file)) this.cache.delete(file);
     const seeded = [...replacements].map(([file, exports]) => {
       const cached = { id: file, filename: file, loaded: true, children: [], exports };
       this.cache.set(file, cached);
       return cached;
     });
     return () => seeded.forEach((one) => this.cache.get(one.id) === one && this.cache.delete(one.id));
+  }
+
+  run(file: string): void {
+    this.require(file);
   }
 
   /** A copy that met a registration before it could have the core stays in its test mode, so it is loaded again once. */
@@ -64,17 +64,11 @@ export class CommonJsLoader {
     if (cached && !coreUsers.has(cached)) this.cache.delete(file);
   }
 
-  /** Runs `load`, and notes which files it brought in. */
-  async during(load: () => Promise<void>): Promise<void> {
-    const before = new Set(this.cache.keys());
-    try {
-      await load();
-    } finally {
-      for (const file of this.cache.keys())
-        if (!before.has(file) && isOwnFile(file, this.folder)) outsideFiles.add(file);
-      const library = this.cache.get(this.libraryFile() ?? "");
-      if (library) coreUsers.add(library);
-    }
+  /** After a load, with the files that were there before it and those that are now. */
+  noteLoad(before: Set<string>, after: string[]): void {
+    for (const file of after) if (!before.has(file) && isOwnFile(file, this.folder)) outsideFiles.add(file);
+    const library = this.cache.get(this.libraryFile() ?? "");
+    if (library) coreUsers.add(library);
   }
 
   /** Undefined for an app that is bundled with it. */

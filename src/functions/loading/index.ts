@@ -7,9 +7,9 @@ import { builtin } from "../../util/node";
 import { CORE_NAME, createCore, LIBRARY_NAME } from "../core";
 import type { Project } from "../project";
 import { CommonJsLoader, nodesModules, supplyCoreToNode } from "./commonjs";
-import { findVitest, type Importer, jestImporter, nodeImporter, vitestImporter } from "./importers";
-import { findJest, type Jest, jestsModules } from "./jest";
-import type { Replacements } from "./own-files";
+import { findVitest, jestImporter, nodeImporter, vitestImporter } from "./importers";
+import { findJest, type Jest, jestsCommonJs } from "./jest";
+import type { ModuleSystem, Replacements } from "./own-files";
 import { modulesWithSpies } from "./spies";
 
 export class AppLoader {
@@ -22,74 +22,72 @@ export class AppLoader {
     else supplyCoreToNode();
   }
 
-  /** Resolves with the way to take its replacements out again. */
-  async load(project: Project, modules: Record<string, object> = {}): Promise<() => void> {
+  /** `modules` stand in for their files until `ended` resolves. */
+  async load(project: Project, modules: Record<string, object>, ended: Promise<unknown>): Promise<void> {
     const { folder, entryFiles } = project;
     const needsImport = (file: string): boolean => this.needsImport(file, project);
     const hasModules = entryFiles.some(needsImport);
-    // Without that flag Jest cannot run an ES module, so Node does.
-    const jest = !hasModules || "SourceTextModule" in builtin("node:vm") ? this.jest : undefined;
-    const commonJs = this.commonJsLoader(folder, jest);
-    const importer = hasModules ? await importerFor(folder, jest) : undefined;
+    const jest = !hasModules || jestRunsEsModules() ? this.jest : undefined;
+    const commonJs = await this.commonJsLoader(folder, jest);
+    const importer = hasModules ? await importerFor(folder, jest, commonJs) : undefined;
+    const systems = importer ? [commonJs, importer] : [commonJs];
+    const loaded = (): [string, unknown][] => systems.flatMap((system) => system.loaded());
 
     const isShareable = (file: string): boolean => commonJs.isTheApps(file) && !entryFiles.includes(file);
-    const loaded = [...commonJs.loaded(), ...(importer?.loaded?.() ?? [])].filter(([file]) =>
-      isShareable(file),
-    );
+    const earlier = loaded();
     const replacements = new Map([
-      ...modulesWithSpies(loaded, isShareable),
+      ...modulesWithSpies(earlier, isShareable),
       ...replacementsIn(folder, modules, commonJs),
     ]);
-    const undos = [commonJs.forget(replacements)];
+    for (const system of systems) void ended.then(await system.forget(replacements));
     if (!hasModules) commonJs.renewLibrary();
-
-    const runFiles = async (importFile?: (file: string) => Promise<unknown>): Promise<void> => {
-      for (const file of entryFiles) {
-        try {
-          if (needsImport(file)) await importFile!(file);
-          else commonJs.require(file);
-        } catch (error) {
-          const reason = `Worker was unable to load entry point "${path.relative(folder, file)}": ${messageOf(error)}`;
-          throw new UsageError(reason, { cause: error });
-        }
+    for (const file of entryFiles) {
+      try {
+        await (needsImport(file) ? importer! : commonJs).run(file);
+      } catch (error) {
+        const reason = `Worker was unable to load entry point "${path.relative(folder, file)}": ${messageOf(error)}`;
+        throw new UsageError(reason, { cause: error });
       }
-      turnOffHttpStreams(commonJs);
-    };
-    const undo = (): void => undos.forEach((one) => one());
-    try {
-      await commonJs.during(
-        async () =>
-          void (importer ? undos.push(await importer.anew(replacements, runFiles)) : await runFiles()),
-      );
-    } catch (error) {
-      undo();
-      throw error;
     }
-    return undo;
+    turnOffHttpStreams(commonJs);
+    commonJs.noteLoad(
+      new Set(earlier.map(([file]) => file)),
+      loaded().map(([file]) => file),
+    );
   }
 
   /** The real worker's rule. TypeScript is left to the test runner. */
   private needsImport(file: string, { isModule }: Project): boolean {
     const extension = path.extname(file);
     if (/^\.[cm]?ts$/.test(extension) && findVitest()) return true;
-    if (extension === ".ts" && this.jest && !("SourceTextModule" in builtin("node:vm"))) return false;
+    if (extension === ".ts" && this.jest && !jestRunsEsModules()) return false;
     return /^\.m[jt]s$/.test(extension) || (isModule && !/^\.c[jt]s$/.test(extension));
   }
 
-  private commonJsLoader(folder: string, jest: Jest | undefined): CommonJsLoader {
+  private async commonJsLoader(folder: string, jest: Jest | undefined): Promise<CommonJsLoader> {
     const from = path.join(folder, "package.json");
     if (!jest) {
       supplyCoreToNode();
       return new CommonJsLoader(folder, nodesModules, builtin("node:module").createRequire(from));
     }
     const require = (this.entry.require("node:module") as typeof import("node:module")).createRequire(from);
-    return new CommonJsLoader(folder, jestsModules(require.cache), require);
+    return new CommonJsLoader(folder, await jestsCommonJs(require.cache), require);
   }
 }
 
-function importerFor(folder: string, jest: Jest | undefined): Importer | Promise<Importer> {
+/** It needs --experimental-vm-modules for that. Without the flag, Node runs them. */
+function jestRunsEsModules(): boolean {
+  return "SourceTextModule" in builtin("node:vm");
+}
+
+async function importerFor(
+  folder: string,
+  jest: Jest | undefined,
+  commonJs: CommonJsLoader,
+): Promise<ModuleSystem> {
   const vitest = findVitest();
-  return vitest ? vitestImporter(vitest) : jest ? jestImporter(jest) : nodeImporter(folder);
+  if (vitest) return vitestImporter(vitest);
+  return jest ? jestImporter((file) => commonJs.isTheApps(file)) : nodeImporter(folder);
 }
 
 function replacementsIn(

@@ -15,3 +15,12 @@ export function isInside(file: string, folder: string): boolean {
 
 /** By a file's real path: what it exports instead. */
 export type Replacements = Map<string, object>;
+
+/** One way of running files: `require` or `import`, in Node or in a test runner. */
+export interface ModuleSystem {
+  /** The files that it has run, with their exports, as far as it can tell. */
+  loaded(): [string, unknown][];
+  /** From now on the app's files run anew. Gives the way to take the replacements out again. */
+  forget(replacements: Replacements): (() => void) | Promise<() => void>;
+  run(file: string): unknown;
+}

@@ -5,15 +5,14 @@ import type { Replacements } from "./own-files";
 /** The copy of each file that was there before an app first ran it again. The test may still hold it. */
 const firstCopies = new Map<string, unknown>();
 
-/** `loaded` are the app's files that have run, with their exports. */
+/** `loaded` are the files that have run, with their exports. */
 export function modulesWithSpies(
   loaded: [string, unknown][],
   isTheApps: (file: string) => boolean,
 ): Replacements {
-  for (const [file, exports] of loaded) if (!firstCopies.has(file)) firstCopies.set(file, exports);
-  const copies = [...loaded, ...firstCopies].filter(
-    ([file, exports]) => isTheApps(file) && hasSpy(exports, 3),
-  );
+  const own = loaded.filter(([file]) => isTheApps(file));
+  for (const [file, exports] of own) if (!firstCopies.has(file)) firstCopies.set(file, exports);
+  const copies = [...own, ...firstCopies].filter(([file, exports]) => isTheApps(file) && hasSpy(exports, 3));
   return new Map(copies as [string, object][]);
 }
 

@@ -2,7 +2,7 @@
 // request id. That tells it from a worker that reads plain text and rejects a message at once.
 import type { MessageHistory } from "./by-message";
 import { MAX_TEXT_LENGTH, type RecordedEvent } from "./history";
-import { mayBeBase64 } from "../../util/base64";
+import { isDotnetBase64 } from "../../util/base64";
 
 const POISON = "-poison";
 
@@ -24,9 +24,7 @@ export function undecodedMessages(histories: MessageHistory[]): RecordedEvent[] 
   );
 }
 
-/** It passes over white space, and needs the padding. */
+/** History keeps only the start of a long text, so the length of that says nothing. */
 function dotnetDecodes(text: string): boolean {
-  const compact = text.replace(/[ \t\r\n]/g, "");
-  const isCutShort = text.length > MAX_TEXT_LENGTH;
-  return compact === "" || (mayBeBase64(compact) && (isCutShort || compact.length % 4 === 0));
+  return isDotnetBase64(text, text.length > MAX_TEXT_LENGTH);
 }

@@ -40,7 +40,7 @@ import { FIRST_VERSION, invalidVersion, NEWEST_KNOWN_VERSION, supports } from ".
 /** Room for a 64 KiB text in which every character is a ten-byte character reference. */
 const MAX_BODY_BYTES = 1024 * KIB;
 /** The SDKs that send one request id with all the attempts of a call. Python's makes a new one each time. */
-const KEEPS_ITS_ID = /azsdk-(js|net|java|go|cpp)-/i;
+const KEEPS_ITS_ID = /azsdk-(js|net|java|go|cpp)-|queuestone-functions/i;
 const FAILURE_CODES = { malformed: "InvalidInput", busy: "ServerBusy" } as Record<string, AzureErrorCode>;
 
 /** A request whose account is known. */

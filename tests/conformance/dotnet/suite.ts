@@ -1,6 +1,7 @@
 import { DEVELOPMENT_ACCOUNT } from "../../../src/protocols/azure/accounts";
 import { countOf, eventually, peekTexts, start, startWithQueue } from "../../support/emulator";
 import { dotnet, type Program, runScenario, startScenario } from "./programs";
+import { CASES, lettersOf, type Outcome, outcomeInRunner, RENEWAL, startRealTrigger } from "./trigger-table";
 
 const base64 = (text: string) => Buffer.from(text).toString("base64");
 
@@ -11,6 +12,10 @@ async function startWithTokens(): Promise<string[]> {
 }
 
 beforeAll(() => dotnet("build", "--disable-build-servers", "-maxCpuCount:1"));
+
+// Its five minutes pass while the other tests run.
+let realRenewal: () => Promise<Outcome>;
+beforeAll(async () => void (realRenewal = await startRealTrigger(RENEWAL)));
 
 test("the C# is formatted", () => dotnet("format", "--verify-no-changes", "--no-restore"));
 
@@ -177,4 +182,15 @@ test("AWSSDK.SQS does every operation", async () => {
   const credentials = { accessKeyId: "AKIDEXAMPLE", secretAccessKey: "secret" };
   const { emulator } = await start({ sqs: { credentials } });
   await runScenario("Newest", "sqs", emulator.sqs.url, ...Object.values(credentials));
+});
+
+describe("queuestone/functions does as the real trigger does", () => {
+  test.each(Object.entries({ ...CASES, "a lease is renewed after five minutes": RENEWAL }))(
+    "%s",
+    async (_, given) => {
+      const real = await (given === RENEWAL ? realRenewal : await startRealTrigger(given))();
+      expect(lettersOf(real)).toBe(given.calls);
+      expect(await outcomeInRunner(given)).toEqual(real);
+    },
+  );
 });

@@ -22,8 +22,9 @@ public static class QueueTriggerHost
         }
     }
 
+    /// <param name="functions">The class whose functions run.</param>
     /// <param name="settings">Each is NAME=VALUE: AzureWebJobsStorage, or one of the trigger's options.</param>
-    internal static async Task Run(string[] settings)
+    internal static async Task Run(Type functions, string[] settings)
     {
         IConfiguration given = new ConfigurationBuilder().AddCommandLine(settings).Build();
         using IHost host = new HostBuilder()
@@ -33,11 +34,16 @@ public static class QueueTriggerHost
                 given.Bind(options);
             }))
             .ConfigureAppConfiguration(configuration => configuration.AddConfiguration(given))
-            .ConfigureServices(services => services.AddAzureClients(clients =>
+            .ConfigureServices(services => services.AddSingleton<ITypeLocator>(new OneType(functions)).AddAzureClients(clients =>
                 clients.ConfigureDefaults(options => options.Retry.Delay = TimeSpan.Zero)))
             .Build();
         await host.StartAsync();
         await Console.In.ReadToEndAsync();
         await host.StopAsync();
+    }
+
+    private sealed class OneType(Type type) : ITypeLocator
+    {
+        public IReadOnlyList<Type> GetTypes() => [type];
     }
 }

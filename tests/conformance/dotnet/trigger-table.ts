@@ -113,8 +113,12 @@ export const CASES: Record<string, Case> = {
   "a disabled function": { texts: encoded("a"), function: "none", calls: "" },
 };
 
-/** It takes the real trigger over five minutes. */
-export const RENEWAL: Case = { texts: encoded("wait 310000"), calls: "M G U D" };
+/** It takes the real trigger over five minutes. More polls than these would fill the request log. */
+export const RENEWAL: Case = {
+  texts: encoded("wait 310000"),
+  options: { maxPollingInterval: "00:00:10" },
+  calls: "M G U D",
+};
 
 function settingsOf({ queue = "orders", function: running = "script" }: Case) {
   const disabled = ["script", "route"].filter((name) => name !== running);

@@ -65,6 +65,7 @@ test("every operation in the OpenAPI description answers as it says", async () =
   await serviceOf({ ...worker, clientOptions: {} })
     .getQueueClient("orders")
     .receiveMessages();
+  await check("POST", "/workers/{id}/sleep", { delay: "1ms" }, worker.id);
   await check("POST", "/workers/{id}/events", { event: "returned" }, worker.id);
   await check("GET", "/settled");
   await check("POST", "/workers/{id}/events", { event: "ended" }, worker.id);

@@ -1,8 +1,7 @@
 import { type Delivery, isHidden, type Message } from "../../engine/message";
 import type { Queue } from "../../engine/queue";
-import { MAIN, type ProtocolName } from "../../protocols/parts";
+import { MAIN } from "../../protocols/parts";
 import { ControlError, invalid } from "../../util/control-error";
-import { codeOf } from "../../util/errors";
 import {
   inSlices,
   QUEUE_UNITS,
@@ -16,7 +15,7 @@ import { draftMessages } from "../seeds/drafts";
 import { storeChanges } from "../seeds/storing";
 import type { NewMessage, SeedQueue } from "../seeds/schemas";
 import type { CreatedQueue, EndedLease, MoveOptions, QueueInfo, QueueLocation } from "./schemas";
-import { findMessage, getQueue, nameOf, type MessageInput } from "./inspect";
+import { findMessage, nameOf, queueInfo, type MessageInput } from "./inspect";
 import {
   type Account,
   accountFor,
@@ -29,20 +28,7 @@ import {
 type MessagesInput = QueueInput & { ids: string[] };
 
 export function createQueue(scope: Scope, input: QueueInput & SeedQueue): QueueInfo {
-  const { protocol = MAIN.name as ProtocolName } = input;
-  const account = accountFor(scope, { ...input, protocol });
-  const { adapter, queues } = account;
-  refuseOthersFields(account, "queue", input, "queue");
-  if (
-    input.region === undefined ? queues.named(input.queue).length > 0 : queues.get(input.queue, input.region)
-  )
-    throw new ControlError("Conflict", `The queue "${input.queue}" exists already.`, {
-      reason: "queue-exists",
-      queue: input.queue,
-    });
-  const attributes = adapter.planQueue(queues, input.queue, input, "queue", () => []);
-  adapter.putQueue(queues, { name: input.queue, region: input.region, attributes }, undefined);
-  return getQueue(scope, { ...input, protocol });
+  return createIn(scope, accountToCreateIn(scope, input), input.queue, input);
 }
 
 /** In order. It stops after one slice of work, or before a refusal, which is thrown only if it is the first name's. */
@@ -50,19 +36,18 @@ export function createQueues(
   scope: Scope,
   { names, skipExisting, ...fields }: QueueLocation & SeedQueue & { names: string[]; skipExisting?: boolean },
 ): CreatedQueue[] {
-  const create = (input: QueueInput & SeedQueue): CreatedQueue => {
-    try {
-      return { queue: createQueue(scope, input), isNew: true };
-    } catch (error) {
-      if (!skipExisting || codeOf(error) !== "Conflict") throw error;
-      return { queue: getQueue(scope, { protocol: MAIN.name as ProtocolName, ...input }), isNew: false };
-    }
+  const account = accountToCreateIn(scope, fields);
+  const create = (name: string): CreatedQueue => {
+    const existing = skipExisting && queueInTheWay(account, name, fields.region);
+    return existing
+      ? { queue: queueInfo(scope, account, existing), isNew: false }
+      : { queue: createIn(scope, account, name, fields), isNew: true };
   };
   const done: CreatedQueue[] = [];
   const slicer = new WorkSlicer();
-  for (const queue of names) {
+  for (const name of names) {
     try {
-      done.push(create({ ...fields, queue }));
+      done.push(create(name));
     } catch (error) {
       if (done.length === 0) throw error;
       break;
@@ -70,6 +55,28 @@ export function createQueues(
     if (slicer.spend(QUEUE_UNITS)) break;
   }
   return done;
+}
+
+function accountToCreateIn(scope: Scope, fields: QueueLocation & SeedQueue): Account {
+  const account = accountFor(scope, { protocol: fields.protocol ?? MAIN.name, account: fields.account });
+  refuseOthersFields(account, "queue", fields, "queue");
+  return account;
+}
+
+function queueInTheWay({ queues }: Account, name: string, region: string | undefined): Queue | undefined {
+  return region === undefined ? queues.named(name)[0] : queues.get(name, region);
+}
+
+function createIn(scope: Scope, account: Account, name: string, description: SeedQueue): QueueInfo {
+  const { adapter, queues } = account;
+  const { region } = description;
+  if (queueInTheWay(account, name, region))
+    throw new ControlError("Conflict", `The queue "${name}" exists already.`, {
+      reason: "queue-exists",
+      queue: name,
+    });
+  const attributes = adapter.planQueue(queues, name, description, "queue", () => []);
+  return queueInfo(scope, account, adapter.putQueue(queues, { name, region, attributes }, undefined));
 }
 
 export function deleteQueue(scope: Scope, input: QueueInput): void {

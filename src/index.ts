@@ -38,9 +38,14 @@ export type { ConnectOptions, Emulator, EmulatorOptions, ExploreOptions };
 export type SqsHandle = Emulator["sqs"];
 
 /** Starts an emulator in this process: by default in memory, on loopback and on a free port. */
-export async function startEmulator(options: EmulatorOptions = {}): Promise<Emulator> {
+export function startEmulator(options: EmulatorOptions = {}): Promise<Emulator> {
+  return startNamed(options, "");
+}
+
+async function startNamed(options: EmulatorOptions, name: string): Promise<Emulator> {
   keepNodesTicksReal();
   const server = await (await import("./server")).startServer(options);
+  server.main.setName(name);
   return (await import("./client/handle")).handleOfServer(server);
 }
 
@@ -66,10 +71,10 @@ export async function explore(
 /** @internal The command and the fixtures come in here, so that a process has one copy of each module. */
 export const internal = {
   UsageError,
-  async emulatorForTest(options: EmulatorOptions): Promise<Emulator> {
-    if (!process.env.QUEUESTONE_EXPLORING) return startEmulator(options);
+  async emulatorForTest(options: EmulatorOptions, name = ""): Promise<Emulator> {
+    if (!process.env.QUEUESTONE_EXPLORING) return startNamed(options, name);
     keepNodesTicksReal();
-    return (await import("./client/fixtures/explored")).exploredSandbox(options);
+    return (await import("./client/fixtures/explored")).exploredSandbox(options, name);
   },
   runCommand: async (argv: string[]): Promise<void> => (await import("./cli/main")).main(argv),
 };

@@ -20,6 +20,7 @@ import { UsageError } from "./util/errors";
 export interface Server {
   origin: string;
   main: Sandbox;
+  sandboxes: Sandboxes;
   /** For the explorer, which needs to know what each protocol can suffer. */
   loadControl(): Promise<ControlledServer>;
   certificate: Certificate | undefined;
@@ -81,7 +82,7 @@ export async function startServer(options: EmulatorOptions): Promise<Server> {
     const { origin } = listener;
     const warnings = access.flatMap((one) => one.warnings ?? []);
     const transport = localTransport(loadControl, origin);
-    return { origin, main, loadControl, certificate, token, transport, seeded, warnings, stop };
+    return { origin, main, sandboxes, loadControl, certificate, token, transport, seeded, warnings, stop };
   } catch (error) {
     await stop();
     throw error;

@@ -124,7 +124,9 @@ public class KitTests
         using var sqs = new AmazonSQSClient(
             new BasicAWSCredentials(settings.AccessKeyId, settings.SecretAccessKey),
             new AmazonSQSConfig { ServiceURL = settings.Url, AuthenticationRegion = settings.Region });
-        var url = (await sqs.GetQueueUrlAsync("jobs")).QueueUrl;
+        var url = emulator.Queue("jobs", new("sqs")).Url;
+        Assert.Equal((await sqs.GetQueueUrlAsync("jobs")).QueueUrl, url);
+        Assert.Equal(emulator.Orders().Uri, new Uri(emulator.Queue("orders").Url));
         Assert.Equal("a", Assert.Single((await sqs.ReceiveMessageAsync(url)).Messages).Body);
         Assert.Equal(attributes, Assert.Single(await emulator.Queue("jobs", new("sqs")).MessagesAsync()).Attributes);
 
@@ -135,6 +137,44 @@ public class KitTests
 
         using var http = new HttpClient { DefaultRequestHeaders = { Authorization = new("OAuth", emulator.IronMq.Token) } };
         Assert.Contains("queues", await http.GetStringAsync($"{emulator.IronMq.Url}/3/projects/{emulator.IronMq.ProjectId}/queues"));
+    }
+
+    [Fact]
+    public async Task QueuesAreToldApartWhateverTheirNames()
+    {
+        await using var emulator = await Emulator.StartAsync();
+        foreach (var name in new[] { ".", "..", "@..", "a/b", "100%", "a+b" })
+        {
+            await emulator.Queue(name, new("ironmq")).CreateAsync();
+            Assert.Equal(name, (await emulator.Queue(name).InfoAsync()).Name);
+        }
+    }
+
+    [Fact]
+    public async Task ASandboxIsNamedAfterItsTest()
+    {
+        await using var emulator = await Emulator.StartAsync();
+        await using var other = await Emulator.StartAsync(name: "other");
+        Assert.Equal(("KitTests.ASandboxIsNamedAfterItsTest", "other"), (emulator.Name, other.Name));
+        var failure = await Assert.ThrowsAsync<ExploreException>(() => Emulator.ExploreAsync(run => throw new InvalidOperationException(run.Name)));
+        Assert.StartsWith("KitTests.ASandboxIsNamedAfterItsTest: run ", failure.InnerException!.Message);
+    }
+
+    [Fact]
+    public async Task AChangeThatGetsNoAnswerMayHaveHappened()
+    {
+        using var server = new System.Net.Sockets.TcpListener(System.Net.IPAddress.Loopback, 0);
+        server.Start();
+        var options = new ServerOptions { Url = new($"http://{server.LocalEndpoint}") };
+        var starting = Emulator.StartAsync(options);
+        using (var connection = await server.AcceptSocketAsync())
+        {
+            await connection.ReceiveAsync(new byte[65536]);
+            connection.Send("HTTP/1.1"u8);
+        }
+        Assert.Contains("may have happened", (await Assert.ThrowsAsync<QueuestoneException>(() => starting)).Message);
+        server.Stop();
+        Assert.DoesNotContain("may have happened", (await Assert.ThrowsAsync<QueuestoneException>(() => Emulator.StartAsync(options))).Message);
     }
 
     [Fact]

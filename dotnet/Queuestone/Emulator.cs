@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using System.Text.Json.Nodes;
 using Queuestone.Http;
 
@@ -15,9 +16,13 @@ public sealed class Emulator : ClientSettings, IAsyncDisposable
         api = server.Under("/sandboxes" + Api.Segment((string)info["id"]!));
         time = new MessageTimeProvider(api);
         workers = new WorkerHost(api, time);
+        Name = (string?)info["name"];
         Clock = new EmulatorClock(api);
         Faults = new FaultRules(api);
     }
+
+    /// <summary>What the dashboard and the command call it: by default the file and the method that started it.</summary>
+    public string? Name { get; }
 
     public EmulatorClock Clock { get; }
 
@@ -27,29 +32,38 @@ public sealed class Emulator : ClientSettings, IAsyncDisposable
     public override TimeProvider TimeProvider => time;
 
     /// <summary>Makes a sandbox on the server at QUEUESTONE_URL, or else on one that this process starts once, with Node.js.</summary>
-    public static Task<Emulator> StartAsync(CancellationToken cancellationToken = default) =>
-        StartAsync(new ServerOptions(), cancellationToken);
+    public static Task<Emulator> StartAsync(
+        CancellationToken cancellationToken = default,
+        string? name = null, [CallerFilePath] string callerFile = "", [CallerMemberName] string caller = "") =>
+        StartAsync(new ServerOptions(), cancellationToken, name, callerFile, caller);
 
     /// <summary>Makes a sandbox on this server.</summary>
-    public static async Task<Emulator> StartAsync(ServerOptions options, CancellationToken cancellationToken = default)
+    public static async Task<Emulator> StartAsync(
+        ServerOptions options, CancellationToken cancellationToken = default,
+        string? name = null, [CallerFilePath] string callerFile = "", [CallerMemberName] string caller = "")
     {
         var server = await SharedServer.FindAsync(options, cancellationToken).ConfigureAwait(false);
-        return new Emulator(server, await server.PostAsync<JsonNode>("/sandboxes", cancellationToken).ConfigureAwait(false));
+        name ??= NameOf(callerFile, caller);
+        return new Emulator(server, await server.PostAsync<JsonNode>("/sandboxes", cancellationToken, new { name }).ConfigureAwait(false));
     }
 
     /// <summary>Runs the scenario on a new sandbox under each set of faults, fewest first.</summary>
     /// <exception cref="ExploreException">The scenario failed, or nothing could be explored.</exception>
-    public static Task<Exploration> ExploreAsync(Func<Emulator, Task> scenario, ExploreOptions? options = null, CancellationToken cancellationToken = default)
+    public static Task<Exploration> ExploreAsync(
+        Func<Emulator, Task> scenario, ExploreOptions? options = null, CancellationToken cancellationToken = default,
+        string? name = null, [CallerFilePath] string callerFile = "", [CallerMemberName] string caller = "")
     {
         ArgumentNullException.ThrowIfNull(scenario);
-        return ExploreAsync((emulator, _) => scenario(emulator), options, cancellationToken);
+        return ExploreAsync((emulator, _) => scenario(emulator), options, cancellationToken, name, callerFile, caller);
     }
 
     /// <summary>The same for a scenario that takes a token, which is cancelled when its run is over.</summary>
-    public static Task<Exploration> ExploreAsync(Func<Emulator, CancellationToken, Task> scenario, ExploreOptions? options = null, CancellationToken cancellationToken = default)
+    public static Task<Exploration> ExploreAsync(
+        Func<Emulator, CancellationToken, Task> scenario, ExploreOptions? options = null, CancellationToken cancellationToken = default,
+        string? name = null, [CallerFilePath] string callerFile = "", [CallerMemberName] string caller = "")
     {
         ArgumentNullException.ThrowIfNull(scenario);
-        return Task.Run(() => Explorer.ExploreAsync(scenario, options, cancellationToken), cancellationToken);
+        return Task.Run(() => Explorer.ExploreAsync(scenario, name ?? NameOf(callerFile, caller), options, cancellationToken), cancellationToken);
     }
 
     /// <summary>One queue, which need not exist yet.</summary>
@@ -123,4 +137,7 @@ public sealed class Emulator : ClientSettings, IAsyncDisposable
 
     /// <summary>For an explored run, whose workers and sandbox the server has ended.</summary>
     internal void Release() => workers.Release();
+
+    /// <summary>The path is the compiler's, and so may be another system's.</summary>
+    private static string NameOf(string file, string member) => $"{Path.GetFileNameWithoutExtension(file.Replace('\\', '/'))}.{member}";
 }

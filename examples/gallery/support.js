@@ -6,8 +6,8 @@ const { QueueClient } = require("@azure/storage-queue");
 const azureQueue = (worker, name) => new QueueClient(worker.connectionString, name, worker.clientOptions);
 
 /** A client, and the URL of a queue by its name. */
-function sqsOf({ sqs: { clientConfig, url, accountId } }) {
-  return { sqs: new SQS(clientConfig), url: (name) => `${url}/${accountId}/${name}` };
+function sqsOf({ sqs }) {
+  return { sqs: new SQS(sqs.clientConfig), url: (name) => sqs.queue(name).url };
 }
 
 /** As in production, a poll that throws does not end the worker. `poll` resolves with whether it found anything. */

@@ -40,7 +40,8 @@ def _for_api(keywords: Mapping[str, Any]) -> Json:
 
 
 def segment(name: str) -> str:
-    return "/" + quote(name, safe="")
+    """A URL loses the segments "." and "..", so the API takes a name of dots with one more "@" in front."""
+    return "/" + quote(f"@{name}" if re.fullmatch(r"@*\.+", name) else name, safe="")
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,9 @@ class Api:
                 response = connection.getresponse()
                 content = response.read()
         except (OSError, http.client.HTTPException) as error:
-            raise QueuestoneError(f"Cannot reach Queuestone at {self.origin}: {error}", "Unreachable") from None
+            is_in_doubt = method != "GET" and isinstance(error, ConnectionResetError)
+            doubt = ". No answer came, so the action may have happened." if is_in_doubt else ""
+            raise QueuestoneError(f"Cannot reach Queuestone at {self.origin}: {error}{doubt}", "Unreachable") from None
         if not response.getheader("Content-Type", "").startswith("application/json"):
             raise QueuestoneError(f"The server at {self.origin} has no control API. Is that Queuestone's main port?")
         answer = json.loads(content)

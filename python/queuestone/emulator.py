@@ -28,8 +28,10 @@ class Traces(list[Json]):
 class Emulator(ClientSettings):
     """A new sandbox, with its own queues, clock, faults and log. `stop()` or the end of a `with` removes it."""
 
-    def __init__(self, server: Api, info: Json | None = None) -> None:
-        info = info or server.one("POST", "/sandboxes")
+    def __init__(self, server: Api, info: Json | None = None, *, name: str | None = None) -> None:
+        info = info or server.one("POST", "/sandboxes", name=name)
+        #: What the dashboard and the command call it.
+        self.name: str | None = info.get("name")
         self._server = server
         self._path = "/sandboxes" + segment(info["id"])
         super().__init__(server.under(self._path), info)
@@ -101,9 +103,9 @@ class Emulator(ClientSettings):
         """Removes all queues, fault rules and logs, and sets the clock right."""
         self._api("POST", "/reset")
 
-    def sandbox(self) -> Emulator:
-        """Another one on the same server."""
-        return Emulator(self._server)
+    def sandbox(self, *, name: str | None = None) -> Emulator:
+        """Another one on the same server, by default of the same name."""
+        return Emulator(self._server, name=self.name if name is None else name)
 
     def stop(self) -> None:
         self._host.stop()
@@ -114,6 +116,8 @@ class Emulator(ClientSettings):
                 raise
 
 
-def sandbox(url: str | None = None, *, token: str | None = None, ca_file: str | None = None) -> Emulator:
+def sandbox(
+    url: str | None = None, *, token: str | None = None, ca_file: str | None = None, name: str | None = None
+) -> Emulator:
     """The defaults are QUEUESTONE_URL, QUEUESTONE_TOKEN and QUEUESTONE_CA_FILE. With no URL, it starts a server."""
-    return Emulator(find_server(url, token, ca_file))
+    return Emulator(find_server(url, token, ca_file), name=name)

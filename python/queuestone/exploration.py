@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import inspect
+import os
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
@@ -81,6 +82,11 @@ async def explore_async(
         search.close()
 
 
+def _name_of(scenario: Scenario) -> str | None:
+    """That of the test that pytest is running, without its phase, or else the scenario's own."""
+    return os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" ")[0] or getattr(scenario, "__qualname__", None)
+
+
 class _Search:
     def __init__(self, scenario: Scenario, **options: Any) -> None:
         __tracebackhide__ = True
@@ -90,7 +96,7 @@ class _Search:
         self._scenario = scenario
         self._cuts: dict[int, Future[Any]] = {}
         self._server = find_server()
-        made = self._server.one("POST", "/explorations", client="python", **options)
+        made = self._server.one("POST", "/explorations", client="python", name=_name_of(scenario), **options)
         self._api = self._server.under("/explorations" + segment(made["id"]))
 
     def result(self, loop: asyncio.AbstractEventLoop | None) -> Exploration:

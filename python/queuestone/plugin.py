@@ -18,7 +18,8 @@ _SANDBOX = "_queuestone_sandbox"
 def emulator_fixture(request: pytest.FixtureRequest) -> Iterator[Emulator]:
     """A sandbox of this test's own, on the server at QUEUESTONE_URL or else on one that this process starts."""
     try:
-        made = Emulator(find_server(test_file=request.module.__file__ if request.module else None))
+        server = find_server(test_file=request.module.__file__ if request.module else None)
+        made = Emulator(server, name=request.node.nodeid)
     except QueuestoneError as error:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
     with made:

@@ -23,6 +23,11 @@ class Queue:
         __tracebackhide__ = True
         return self._api.one(method, "/queues" + segment(self.name) + path, **{**self._location, **keywords})
 
+    @property
+    def url(self) -> str:
+        """As its service's SDK has it, such as an SQS QueueUrl."""
+        return str(self._call("GET", "/url")["url"])
+
     def info(self) -> Json:
         return self._call("GET")
 
@@ -58,7 +63,7 @@ class Queue:
         self._call("PUT", **settings)
 
     def send(self, messages: NewMessage | Sequence[NewMessage]) -> int:
-        """Sends all of them or none. Returns the number stored."""
+        """Sends all of them or none. Returns the number stored, which leaves out a FIFO queue's duplicates."""
         listed = [messages] if isinstance(messages, (str, Mapping)) else list(messages)
         return int(self._call("POST", "/messages", messages=listed)["count"])
 

@@ -16,6 +16,8 @@ import type { NextRun } from "./schemas";
 import { createSandbox } from "./server-info";
 
 const MAX_EXPLORATIONS = 64;
+/** Leaves room in a sandbox's name for the run's. */
+const MAX_NAME_LENGTH = 150;
 const MAX_ERROR_LENGTH = 16 * KIB;
 /** For a client that has neither asked for a run nor kept a watch open. */
 const FORGOTTEN_AFTER_MS = 3 * MINUTE;
@@ -48,11 +50,15 @@ class RemoteSearch {
   private readonly stopListening: () => void;
 
   constructor(
-    { client = "javascript", ...options }: ExplorationOptions,
+    { client = "javascript", name = "explore", ...options }: ExplorationOptions,
     sandboxes: Sandboxes,
     private readonly onDeleted: () => void,
   ) {
-    const search = new FaultSearch(() => this.openEnvironment(), options, client);
+    const search = new FaultSearch(
+      (run) => this.openEnvironment(`${shorten(name, MAX_NAME_LENGTH)}: ${run}`),
+      options,
+      client,
+    );
     this.stopListening = sandboxes.main.closing.listen(() => this.delete());
     this.keepAlive();
     void this.conclude(search);
@@ -116,10 +122,10 @@ class RemoteSearch {
     this.delete();
   }
 
-  private async openEnvironment(): Promise<RunEnvironment> {
+  private async openEnvironment(name: string): Promise<RunEnvironment> {
     const { scope, answer } = await this.asked.promise;
     if (this.isDeleted) throw deleted();
-    const info = await createSandbox(scope);
+    const info = await createSandbox(scope, { name });
     return {
       sandbox: scope.sandboxes.find(info.id),
       protocols: scope.enabled,

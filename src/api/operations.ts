@@ -41,7 +41,14 @@ import * as change from "../kit/queues/change";
 import { holdRequests, runClock } from "../kit/clock/run";
 import { removeTimer, setTimer, waitForTimer } from "../kit/clock/timers";
 import { type Scope, whenStored } from "../kit/scope";
-import { createSandbox, deleteSandbox, describeWorker, getInfo } from "./server-info";
+import {
+  createSandbox,
+  deleteSandbox,
+  describeWorker,
+  getInfo,
+  getQueueUrl,
+  getSandboxNames,
+} from "./server-info";
 import { getPostmortem } from "../kit/history/postmortem";
 import { trace } from "../kit/history/trace";
 import { waitForMessage, waitUntilDrained } from "../kit/queues/wait";
@@ -124,6 +131,7 @@ export const OPERATIONS = {
   listQueues: define(none, s.listOf(queues.queueInfo), (scope) => inSlices(listQueues(scope))),
   getQueue: define(aQueue, queues.queueInfo, getQueue),
   getQueueSettings: define(aQueue, queues.queueSettings, getQueueSettings),
+  getQueueUrl: define(aQueue, s.object({ url: s.string }), getQueueUrl),
   createQueue: define(
     s.object(queue, { ...location, ...allFields("queueFields") }),
     queues.queueInfo,
@@ -219,7 +227,8 @@ export const OPERATIONS = {
   deleteExploration: define(id, done, explorations.deleteExploration),
 
   listSandboxes: define(none, strings, ({ sandboxes }) => [...sandboxes.byId.keys()]),
-  createSandbox: define(none, sandboxInfo, createSandbox),
+  getSandboxNames: define(none, s.mapOf(s.string), getSandboxNames),
+  createSandbox: define(s.partial({ name: s.string }), sandboxInfo, createSandbox),
   deleteSandbox: define(id, done, deleteSandbox),
 } satisfies Record<OperationName, object>;
 

@@ -9,6 +9,7 @@ import { ControlError, invalid } from "../util/control-error";
 import { MAX_DEPTH } from "../kit/seeds/parsing/json-scanner";
 import { InputReader } from "../kit/seeds/parsing/input-reader";
 import { decodeUtf8, chunksOf } from "../kit/seeds/parsing/text";
+import { nameInPath } from "./routes";
 
 const MAX_BODY_BYTES = 16 * MIB;
 /** Parsed, each takes some fifty times the two bytes of its brackets. */
@@ -21,7 +22,9 @@ export async function inputOf(request: Request, exchange: HttpExchange, schema: 
     name,
     typed(value, schema.properties?.[name]),
   ]);
-  const fromPath = Object.entries(request.params).filter(([name]) => name !== "sandbox");
+  const fromPath = Object.entries(request.params)
+    .filter(([name]) => name !== "sandbox")
+    .map(([name, segment]) => [name, nameInPath(segment as string)]);
   return {
     ...(body.length > 0 && (await parse(body, exchange.memory, schema))),
     ...Object.fromEntries([...fromQuery, ...fromPath]),

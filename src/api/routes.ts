@@ -34,6 +34,7 @@ export const ROUTES = {
   listQueues: ["GET", "/queues", "All queues, with their counts"],
   getQueue: ["GET", "/queues/:queue", "One queue's counts"],
   getQueueSettings: ["GET", "/queues/:queue/settings", "Its settings, and its links to dead-letter queues"],
+  getQueueUrl: ["GET", "/queues/:queue/url", "The URL that its service's SDK has for it. It need not exist"],
   createQueue: ["PUT", "/queues/:queue", "Create a queue"],
   createQueues: [
     "POST",
@@ -109,6 +110,7 @@ export const ROUTES = {
   deleteExploration: ["DELETE", "/explorations/:id", "Give a search up"],
 
   listSandboxes: ["GET", "/sandboxes", "The ids of the sandboxes"],
+  getSandboxNames: ["GET", "/sandbox-names", "The names of those that have one, by their ids"],
   createSandbox: ["POST", "/sandboxes", "Create a sandbox"],
   deleteSandbox: ["DELETE", "/sandboxes/:id", "Remove a sandbox and all that it holds"],
 } as const;
@@ -117,6 +119,13 @@ export type OperationName = keyof typeof ROUTES;
 
 export function hasBody(method: string): boolean {
   return method === "POST" || method === "PUT";
+}
+
+/** A URL loses the segments "." and "..", even if they are escaped, so a name of dots gets one more "@" in front. */
+const DOTS = /^@*\.+$/;
+
+export function nameInPath(segment: string): string {
+  return DOTS.test(segment) ? segment.replace(/^@/, "") : segment;
 }
 
 /** The HTTP request for an operation. Fields that are not in the path go into the body, or else the query. */
@@ -130,8 +139,8 @@ export function requestFor(
     const value = String(fields[field]);
     delete fields[field];
     // An empty segment would turn the deletion of one thing into the deletion of all.
-    if (/^\.*$/.test(value)) throw new ControlError("NotFound", `There is no ${field} "${value}".`);
-    return encodeURIComponent(value);
+    if (value === "") throw new ControlError("NotFound", `There is no ${field} "".`);
+    return encodeURIComponent(DOTS.test(value) ? `@${value}` : value);
   });
   return hasBody(method)
     ? { method, path, body: JSON.stringify(fields) }

@@ -31,9 +31,17 @@ type MainInfo = s.Infer<MainProtocol["info"]>;
 const otherInfo: { [Other in OtherProtocol as Other["name"]]: Other["info"] } = byProtocol(
   ({ info }) => info,
 );
-export const serverInfo = s.object(serverFields, otherInfo);
+const optionalFields = {
+  /** Of the sandbox, for people. */
+  name: s.string,
+  ...otherInfo,
+};
+export const serverInfo = s.object(serverFields, optionalFields);
 export type ServerInfo = s.Infer<typeof serverInfo>;
-export const sandboxInfo = s.object({ ...serverFields, id: s.string, connectionString: s.string }, otherInfo);
+export const sandboxInfo = s.object(
+  { ...serverFields, id: s.string, connectionString: s.string },
+  optionalFields,
+);
 export type SandboxInfo = s.Infer<typeof sandboxInfo>;
 
 export const workerInfo = s.object(

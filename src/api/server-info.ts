@@ -3,19 +3,21 @@ import type { Sandbox } from "../sandbox/sandbox";
 import type { ServerInfo, SandboxInfo, WorkerInfo } from "./schemas";
 import { VERSION } from "../util/version";
 import { Kit } from "../kit/kit";
-import type { Scope } from "../kit/scope";
+import { queueUrl } from "../kit/queues/url";
+import type { QueueInput, Scope } from "../kit/scope";
 import type { StartedWorker } from "../kit/workers/pool";
 
 export function getInfo({ sandbox, kit, enabled, strict, origin }: Scope, withSecrets: boolean): ServerInfo {
   const protocols = enabled.map(({ protocol }) => {
     const binding = sandbox.bindings.get(protocol.name)!;
     const { snippets, namingHint } = protocol.connecting(binding.info(false), { origin });
-    const sendFields = protocol.sendFlags.map(({ spelling }) => /\w+/.exec(spelling)![0]);
+    const sendFields = protocol.sendFlags.map(({ spelling }) => fieldOf(spelling));
     const name = protocol.name as ProtocolName;
     return { name, title: protocol.title, accounts: binding.accounts(), snippets, sendFields, namingHint };
   });
   return {
     version: VERSION,
+    name: sandbox.name,
     strict,
     defaultWaitMs: kit.defaultWaitMs,
     protocols,
@@ -23,9 +25,22 @@ export function getInfo({ sandbox, kit, enabled, strict, origin }: Scope, withSe
   };
 }
 
+/** For "--deduplication-id <id>", it is "deduplicationId". */
+function fieldOf(spelling: string): string {
+  return /\w[\w-]*/.exec(spelling)![0].replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
+}
+
+export function getQueueUrl({ sandbox, origin }: Scope, input: QueueInput): { url: string } {
+  return { url: queueUrl({ origin, sandbox, info: protocolInfoOf(sandbox, false) }, input) };
+}
+
+export function getSandboxNames({ sandboxes }: Scope): Record<string, string> {
+  return Object.fromEntries([...sandboxes.byId].flatMap(([id, { name }]) => (name ? [[id, name]] : [])));
+}
+
 /** The only time that a sandbox's keys are given out. */
-export async function createSandbox(scope: Scope): Promise<SandboxInfo> {
-  const sandbox = await scope.sandboxes.createSandbox();
+export async function createSandbox(scope: Scope, { name = "" }: { name?: string }): Promise<SandboxInfo> {
+  const sandbox = await scope.sandboxes.createSandbox(name);
   const info = getInfo({ ...scope, sandbox, kit: Kit.of(sandbox) }, true);
   return { ...info, id: sandbox.id!, connectionString: connectionStringOf(info, scope) };
 }

@@ -15,6 +15,7 @@ import { collectExport } from "../kit/seeds/export-records";
 import type { ExportedSeed, Seed, SeedOptions, SeedResult } from "../kit/seeds/schemas";
 import type { ClockInfo, ClockMove, NextEvent } from "../kit/clock/schemas";
 import type { QueueInfo, QueueLocation, ServerEvent, WatchOptions, Watcher } from "../kit/queues/schemas";
+import type { UrlSource } from "../kit/queues/url";
 import type { FaultRule } from "./fault-rule";
 import { QueueHandle } from "./queue-handle";
 import { type FakeTimers, TimedRun } from "./timed-run";
@@ -84,7 +85,7 @@ const withUnit = (duration: Duration): string => (typeof duration === "number" ?
 const ifAny = (duration: Duration | undefined): string | undefined =>
   duration === undefined ? undefined : withUnit(duration);
 
-export function controlsOver(transport: Transport): Controls {
+export function controlsOver(transport: Transport, urlSource: UrlSource): Controls {
   return {
     clock: {
       get: () => transport.call("getClock", {}),
@@ -107,7 +108,7 @@ export function controlsOver(transport: Transport): Controls {
       remove: async (id) => void (await transport.call("removeFault", { id })),
       clear: async () => void (await transport.call("clearFaults", {})),
     },
-    queue: (name, location = {}) => new QueueHandle(transport, name, location),
+    queue: (name, location = {}) => new QueueHandle(transport, urlSource, name, location),
     queues: () => transport.call("listQueues", {}),
     requests: (filter = {}) => transport.call("listRequests", filter),
     transactions: () => transport.call("getTransactions", {}),

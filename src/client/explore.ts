@@ -27,8 +27,10 @@ export async function explore(
   const { maxFaults, maxRuns, effects, timeout, replay, onProgress, timers, ...options } = given;
   if (timers !== undefined) checkFakeTimers(timers);
   const asyncNames = new Set<string>();
-  const openEnvironment = (): Promise<RunEnvironment> =>
-    serverEnvironment(options, (server, over) => runScenario(scenario, server, over, { timers, asyncNames }));
+  const openEnvironment = (name: string): Promise<RunEnvironment> =>
+    serverEnvironment(options, name, (server, over) =>
+      runScenario(scenario, server, over, { timers, asyncNames }),
+    );
   const search = new FaultSearch(
     openEnvironment,
     { maxFaults, maxRuns, effects, timeout, replay, onProgress },
@@ -47,11 +49,13 @@ export interface RunningScenario {
 
 export async function serverEnvironment(
   options: EmulatorOptions,
+  name: string,
   begin: (server: Server, over: AbortSignal) => RunningScenario,
 ): Promise<RunEnvironment & { server: Server }> {
   if (options.location !== undefined)
     throw new UsageError("Each run needs a fresh emulator, so it cannot have a location.");
   const server = await startServer(options);
+  server.main.setName(name);
   const { enabled, sandboxes } = await server.loadControl();
   const over = new AbortController();
   let running: RunningScenario | undefined;

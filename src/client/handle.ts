@@ -9,6 +9,8 @@ import {
   refuseAsOff,
 } from "../protocols/parts";
 import type { Endpoint } from "../protocols/protocol";
+import type { Sandbox } from "../sandbox/sandbox";
+import type { Sandboxes } from "../sandbox/sandboxes";
 import type { Server } from "../server";
 import { codeOf } from "../util/errors";
 import { type ProtocolInfo, protocolInfoOf } from "../api/server-info";
@@ -54,8 +56,10 @@ export interface Emulator extends ClientSettings, Controls, DisposableHandle {
   settled(options?: WaitOptions): Promise<void>;
   /** The control API's token, if it needs one. */
   token: string | undefined;
-  /** A throwaway emulator in memory, with its own queues, clock, faults and log. */
-  sandbox(): Promise<Emulator>;
+  /** What the dashboard and the command call it. A fixture's emulator has its test's. */
+  readonly name: string | undefined;
+  /** A throwaway emulator in memory, with its own queues, clock, faults and log. Its `name` is by default this one's. */
+  sandbox(options?: { name?: string }): Promise<Emulator>;
   /** Stops what this handle started: the emulator, or the sandbox. After `connect` it stops only its workers. `await using` calls it. */
   stop(): Promise<void>;
 }
@@ -70,6 +74,9 @@ export interface HandleSource extends Endpoint {
   transport: Transport;
   info: ProtocolInfo;
   given: ConnectOptions;
+  /** These two only where the server is in this process. */
+  sandbox?: Sandbox;
+  sandboxes?: Sandboxes;
   /** Hears of the host of its workers, and of its sandboxes' too. */
   onHost?: (host: WorkerHost<ClientSettings>) => void;
   stop(): Promise<void>;
@@ -81,28 +88,37 @@ export function handleOfServer(server: Server, onHost?: HandleSource["onHost"]):
     ...server,
     token: token?.value,
     ca: certificate?.pem,
-    info: protocolInfoOf(main, true),
+    info: { ...protocolInfoOf(main, true), name: main.name },
     given: {},
+    sandbox: main,
     onHost,
   });
 }
 
 export function createHandle(source: HandleSource): Emulator {
   const { token, transport, info } = source;
-  const sandbox = async (): Promise<Emulator> => {
-    const created = await transport.call("createSandbox", {});
+  const sandbox = async (options: { name?: string } = {}): Promise<Emulator> => {
+    const created = await transport.call("createSandbox", { ...options, name: options.name ?? info.name });
     const { id } = created;
     const stop = (): Promise<void> => transport.call("deleteSandbox", { id }).then(() => {}, ignoreIfGone);
-    return createHandle({ ...source, transport: transport.inSandbox(id), info: created, stop });
+    const local = source.sandboxes?.byId.get(id);
+    return createHandle({
+      ...source,
+      transport: transport.inSandbox(id),
+      info: created,
+      sandbox: local,
+      stop,
+    });
   };
   const host = new WorkerHost(transport, (own) => clientSettings(source, own));
   source.onHost?.(host);
   const stop = (): Promise<void> => (host.isEmpty ? source.stop() : host.stopAll().then(() => source.stop()));
   const own = {
-    ...controlsOver(transport),
+    ...controlsOver(transport, source),
     startWorkers: (start: StartFunction<Worker>, options?: WorkerOptions) => host.start(start, options),
     settled: async (options: WaitOptions = {}) => host.settled(timeoutOf(options)),
     token,
+    name: info.name,
     sandbox,
     stop,
     [ASYNC_DISPOSE]: stop,
@@ -117,7 +133,10 @@ function clientSettings(source: HandleSource, info: ProtocolInfo): ClientSetting
     const get = (): object => ({
       ...protocol.handle(partOf(protocol, info) ?? refuseAsOff(protocol), source, partOf(protocol, given)),
       queue: (name: string, location?: QueueLocation) =>
-        new QueueHandle(transport, name, { ...location, protocol: protocol.name as ProtocolName }),
+        new QueueHandle(transport, { ...source, info }, name, {
+          ...location,
+          protocol: protocol.name as ProtocolName,
+        }),
     });
     // Not enumerable, so that printing or spreading the handle does not throw.
     Object.defineProperty(handle, protocol.name, { get });

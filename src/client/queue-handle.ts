@@ -10,6 +10,7 @@ import type {
   QueueInfo,
   QueueLocation,
 } from "../kit/queues/schemas";
+import { queueUrl, type UrlSource } from "../kit/queues/url";
 import { pagesOf, type QueueView, waitForMessage } from "../kit/queues/waiting";
 import { UsageError } from "../util/errors";
 import { type Message, withJson } from "./message";
@@ -23,15 +24,23 @@ export interface WaitOptions {
 /** One queue, which need not exist yet. Looking at it changes nothing. */
 export class QueueHandle {
   readonly #transport: Transport;
+  readonly #urlSource: UrlSource;
   readonly #address: QueueLocation & { queue: string };
 
   constructor(
     transport: Transport,
+    urlSource: UrlSource,
     readonly name: string,
     location: QueueLocation,
   ) {
     this.#transport = transport;
+    this.#urlSource = urlSource;
     this.#address = { ...location, queue: name };
+  }
+
+  /** As its service's SDK has it, such as an SQS `QueueUrl`. After `connect`, it is Azure's unless the protocol is named. */
+  get url(): string {
+    return queueUrl(this.#urlSource, this.#address);
   }
 
   info(): Promise<QueueInfo> {

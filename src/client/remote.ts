@@ -10,6 +10,7 @@ import { eventReader } from "./event-reader";
 import type { Transport } from "./transport";
 
 const IDLE_MS = 5 * SECOND;
+const IN_DOUBT = "No answer came, so the action may have happened.";
 
 export interface RemoteOptions {
   /** The control API's token, if the server needs one. */
@@ -43,14 +44,11 @@ export function remoteTransport(origin: string, options: RemoteOptions, basePath
     };
     const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
       const request = client.request(origin + basePath + path, { method, headers, ca, agent }, resolve);
-      request.on("error", (error) =>
-        reject(
-          new UnreachableError(
-            `Cannot reach Queuestone at ${origin}: ${messageOf(error) || codeOf(error)}`,
-            codeOf(error),
-          ),
-        ),
-      );
+      request.on("error", (error) => {
+        const problem = `Cannot reach Queuestone at ${origin}: ${messageOf(error) || codeOf(error)}`;
+        const isInDoubt = method !== "GET" && codeOf(error) === "ECONNRESET";
+        reject(new UnreachableError(isInDoubt ? `${problem}. ${IN_DOUBT}` : problem, codeOf(error)));
+      });
       request.end(body);
     });
     const type = response.headers["content-type"] ?? "";

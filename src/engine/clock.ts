@@ -80,6 +80,11 @@ export class Clock {
     return Math.max(0, time - this.state.leadMs);
   }
 
+  /** When it changes, so does the calendar date of every time. */
+  get leadMs(): number {
+    return this.state.leadMs;
+  }
+
   snapshot(): ClockState {
     this.now();
     const { time, offsetMs, leadMs, frozen } = this.state;

@@ -89,12 +89,19 @@ export function accountFor(scope: Scope, input: AccountInput): Account {
   const candidates = candidatesFor(scope, input);
   const owners = candidates.filter(({ queues }) => queues.named(input.queue ?? "").length > 0);
   if (owners.length < 2) return owners[0] ?? candidates[0]!;
-  const titles = owners.map(({ protocol }) => protocol.title).join(" and in ");
-  const protocols = owners.map(({ protocol }) => protocol.name);
+  throw ambiguousProtocol(
+    input.queue,
+    owners.map(({ protocol }) => protocol),
+  );
+}
+
+export function ambiguousProtocol(queue: string | undefined, owners: Protocol[]): ControlError {
+  const titles = owners.map(({ title }) => title).join(" and in ");
+  const protocols = owners.map(({ name }) => name);
   const names = protocols.join(" or ");
-  throw invalid("protocol", `there is a queue named "${input.queue}" in ${titles}. Name one: ${names}.`, {
+  return invalid("protocol", `there is a queue named "${queue}" in ${titles}. Name one: ${names}.`, {
     reason: "ambiguous-protocol",
-    queue: input.queue,
+    queue,
     protocols,
   });
 }

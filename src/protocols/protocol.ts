@@ -38,6 +38,12 @@ export interface Endpoint {
   ca?: string;
 }
 
+export interface QueueAddress {
+  queue: string;
+  /** By default the first. */
+  account?: string;
+}
+
 /** What the server gives a protocol to start with. */
 export interface ServerContext {
   address: string;
@@ -84,7 +90,7 @@ export interface Protocol<Options = object, Info = object> {
   queueFields: Fields;
   messageFields: Fields;
   shownFields: Fields;
-  /** Those of `messageFields` that the command and the dashboard offer. */
+  /** Those of `messageFields` that the command and the dashboard offer. A value spelt `<json>` is an object. */
   sendFlags: Flag[];
 
   /** Only its type matters. See `faultNames`. */
@@ -93,6 +99,8 @@ export interface Protocol<Options = object, Info = object> {
   info: Schema<Info>;
   /** `given` is its part of the options of `connect`: what the server cannot know or does not tell. */
   handle(info: Info, link: Endpoint, given?: object): object;
+  /** Where its SDK knows a queue by a URL. Throws for an account that cannot exist. */
+  queueUrl?(address: QueueAddress, info: Info, link: Endpoint, given?: object): string;
   connecting(info: Info, link: Endpoint): ConnectionGuide;
   /** Files in the working folder that its clients prefer to variables. Each finds a setting that leads elsewhere. */
   overridingFiles?: Record<string, (text: string) => string | undefined>;

@@ -1,7 +1,10 @@
 // One set of queues with its clock, and a request's way through it. The server's own queues are the default sandbox.
 import type { Engine } from "../engine/engine";
+import { detach, shorten } from "../util/log";
 import { nextLoopTurn, realNow } from "../util/real-time";
 import { Signal } from "../util/signal";
+
+const MAX_NAME_LENGTH = 300;
 
 /** Who a request is from, if it has a worker's credentials. */
 export interface WorkerIdentity {
@@ -42,6 +45,8 @@ export class Sandbox {
   readonly wasReset = new Signal();
   readonly closing = new Signal();
   readonly closed = new Signal();
+  /** For people. Several may have the same. */
+  name: string | undefined;
   resets = 0;
   /** Authorized requests so far, and the long polls that are waiting now. */
   requests = 0;
@@ -55,6 +60,11 @@ export class Sandbox {
     readonly id?: string,
   ) {
     engine.events.listen(() => this.changed.raise());
+  }
+
+  /** A long name is cut and not refused, since it may be a test's, with all its parameters. */
+  setName(name: string): void {
+    this.name = detach(shorten(name.trim(), MAX_NAME_LENGTH)) || undefined;
   }
 
   async listen(): Promise<void> {

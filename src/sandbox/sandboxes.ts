@@ -30,12 +30,13 @@ export class Sandboxes {
     return sandbox;
   }
 
-  async createSandbox(): Promise<Sandbox> {
+  async createSandbox(name: string): Promise<Sandbox> {
     for (const [id, { lastUsedAt }] of this.byId) {
       if (realNow() - lastUsedAt > FORGOTTEN_AFTER_MS) await this.deleteSandbox(id);
     }
     const id = `sandbox${randomBytes(8).toString("hex")}`;
     const sandbox = await this.open(id);
+    sandbox.setName(name);
     this.byId.set(id, sandbox);
     try {
       if (this.byId.size > MAX_SANDBOXES)

@@ -1,13 +1,16 @@
 // These run the command in this process, over real sockets, because they need dozens of its runs.
+import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
+import type { AddressInfo } from "node:net";
 import path from "node:path";
+import { connect } from "../../src";
 import { main } from "../../src/cli/main";
 import { ROUTES } from "../../src/api/routes";
 import { afterThisTest, serviceOf, start, temporaryFolder } from "../support/emulator";
 
-/** For the clients: a clock run with fake timers, an export in pages, and the report of a failed test. */
-const PLUMBING = ["holdRequests", "exportMessages", "getPostmortem"];
+/** For the clients: a clock run with fake timers, a queue's URL, an export in pages, and the report of a failed test. */
+const PLUMBING = ["holdRequests", "getQueueUrl", "exportMessages", "getPostmortem"];
 /** The command does these for a list at a time. */
 const ONE_AT_A_TIME = ["createQueue", "deleteMessage", "endLease"];
 /** For the hosts of workers, and the clients of a search. */
@@ -151,4 +154,51 @@ test("a wrong token gets advice, and is not repeated", async () => {
   const output = await fail("ls --token mistaken");
   expect(output).toContain("export QUEUESTONE_TOKEN=");
   expect(output).not.toContain("mistaken");
+});
+
+test("a sandbox's name is listed as text, beside its URL", async () => {
+  const { run } = await startWithCommand();
+  const named = await run("sandbox create --name", "checkout\n\x1b[2J");
+  const unnamed = await run("sandbox create");
+  expect(await run("sandbox")).toBe(`${named}\tcheckout\\n\\u001b[2J\n${unnamed}`);
+  expect(JSON.parse(await run("sandbox ls --json"))).toMatchObject([{ name: "checkout\n\x1b[2J" }, {}]);
+});
+
+test("a tube named .. can be used", async () => {
+  const { run } = await startWithCommand({ beanstalkd: true });
+  await run("create .. . --beanstalkd");
+  await run("send .. hello");
+  await run("move .. .");
+  expect(await run("peek .")).toMatch(/hello$/);
+});
+
+test("send takes a deduplication id and attributes, and tells of a duplicate", async () => {
+  const { emulator, run } = await startWithCommand({ sqs: true, seed: { sqs: { queues: ["a.fifo"] } } });
+  const send = 'send a.fifo --group g --deduplication-id one --attributes {"kind":"gift"}';
+  expect(await run(send, "first")).toBe("Sent 1 message to a.fifo.");
+  expect(await run(send, "second")).toBe("Sent 0 messages to a.fifo, and dropped 1 duplicate.");
+  expect(await emulator.queue("a.fifo").messages()).toMatchObject([
+    { deduplicationId: "one", attributes: { kind: { StringValue: "gift" } } },
+  ]);
+});
+
+test("a rule says when its time begins", async () => {
+  const { run } = await startWithCommand();
+  expect(await run("fault add --reset --during 2m")).toContain("for 2m from when it was added");
+  expect(await run("fault add --reset --during 2m --after 0")).toContain("for 2m from its first hit");
+});
+
+test("a change that gets no answer may have happened, which a look cannot have", async () => {
+  const { emulator } = await start();
+  const front = http.createServer((request, response) => {
+    if (request.url !== "/_api/info") return void request.socket.destroy();
+    http.get(new URL(request.url, emulator.url), (answer) =>
+      answer.pipe(response.writeHead(200, answer.headers)),
+    );
+  });
+  await once(front.listen(0, "127.0.0.1"), "listening");
+  afterThisTest(() => front.close().closeAllConnections());
+  const remote = await connect(`http://127.0.0.1:${(front.address() as AddressInfo).port}`);
+  await expect(remote.reset()).rejects.toThrow("may have happened");
+  await expect(remote.queues()).rejects.toThrow(/hang up$/);
 });

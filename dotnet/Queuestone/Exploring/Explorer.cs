@@ -10,10 +10,10 @@ internal sealed class Explorer(Api server, Api search, Func<Emulator, Cancellati
     private readonly Dictionary<int, Exception> errors = [];
     private Task<CutShort> watch = search.GetAsync<CutShort>("/watch", ending);
 
-    public static async Task<Exploration> ExploreAsync(Func<Emulator, CancellationToken, Task> scenario, ExploreOptions? options, CancellationToken cancellationToken)
+    public static async Task<Exploration> ExploreAsync(Func<Emulator, CancellationToken, Task> scenario, string name, ExploreOptions? options, CancellationToken cancellationToken)
     {
         var server = await SharedServer.FindAsync(options?.Server, cancellationToken);
-        var created = await server.PostAsync<Created>("/explorations", cancellationToken, options, new { client = "dotnet" });
+        var created = await server.PostAsync<Created>("/explorations", cancellationToken, options, new { client = "dotnet", name });
         using var ending = CancellationTokenSource.CreateLinkedTokenSource(cancellationToken);
         try
         {

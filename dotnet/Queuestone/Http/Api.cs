@@ -11,11 +11,14 @@ internal sealed class Api(Uri origin, string? token, HttpClient http, string bas
 
     public HttpClient Http => http;
 
-    public static string Segment(string name) =>
+    public static string Segment(string name)
+    {
         // An empty one would turn the deletion of one thing into the deletion of all.
-        name.Trim('.') == ""
-            ? throw new QueuestoneException("NotFound", $"Nothing is named \"{name}\".")
-            : "/" + Uri.EscapeDataString(name);
+        if (name == "") throw new QueuestoneException("NotFound", "Nothing is named \"\".");
+        // A URL loses the segments "." and "..", so the API takes a name of dots with one more "@" in front.
+        var isDots = name.EndsWith('.') && name.TrimStart('@').Trim('.') == "";
+        return "/" + Uri.EscapeDataString(isDots ? "@" + name : name);
+    }
 
     public Api Under(string path) => new(origin, token, http, basePath + path);
 
@@ -38,7 +41,7 @@ internal sealed class Api(Uri origin, string? token, HttpClient http, string bas
         }
         catch (HttpRequestException error)
         {
-            throw Unreachable(error);
+            throw Unreachable(method, error);
         }
     }
 
@@ -53,7 +56,7 @@ internal sealed class Api(Uri origin, string? token, HttpClient http, string bas
         }
         catch (HttpRequestException error)
         {
-            throw Unreachable(error);
+            throw Unreachable(method, error);
         }
     }
 
@@ -82,8 +85,12 @@ internal sealed class Api(Uri origin, string? token, HttpClient http, string bas
             : new QueuestoneException("Unreachable", $"{origin} answered {(int)response.StatusCode}.");
     }
 
-    private QueuestoneException Unreachable(Exception error) =>
-        new("Unreachable", $"Cannot reach Queuestone at {origin}: {error.GetBaseException().Message}", error);
+    private QueuestoneException Unreachable(HttpMethod method, HttpRequestException error)
+    {
+        var isInDoubt = method != HttpMethod.Get && error.HttpRequestError is HttpRequestError.ResponseEnded or HttpRequestError.Unknown;
+        var doubt = isInDoubt ? " No answer came, so the action may have happened." : "";
+        return new("Unreachable", $"Cannot reach Queuestone at {origin}: {error.GetBaseException().Message}{doubt}", error);
+    }
 
     private sealed record ErrorAnswer(Refusal? Error);
 

@@ -58,7 +58,7 @@ public sealed record FaultRule
     /// <summary>Spares this many requests first.</summary>
     public int? After { get; init; }
 
-    /// <summary>Ends the rule after this much message time.</summary>
+    /// <summary>Ends the rule after this much message time: from now, or with After, even 0, from its first hit.</summary>
     public TimeSpan? During { get; init; }
 
     /// <summary>Ends the rule after this many requests.</summary>

@@ -7,7 +7,7 @@ public enum MessageState { Ready, Delayed, Leased, Buried }
 /// <summary>Search is found, in any case, in the id, the text, or the text decoded from base64.</summary>
 public sealed record MessageFilter(string? Search = null, MessageState? State = null);
 
-/// <summary>VisibleAt is when its delay or lease ends, or ended. Group and Attributes are SQS's.</summary>
+/// <summary>VisibleAt is when its delay or lease ends, or ended. Group, Attributes and DeduplicationId are SQS's.</summary>
 public sealed record MessageInfo(
     string Id,
     string Text,
@@ -19,7 +19,8 @@ public sealed record MessageInfo(
     string? DeadLetteredFrom,
     string? BlockedBy,
     string? Group,
-    IReadOnlyDictionary<string, SqsAttributeValue>? Attributes);
+    IReadOnlyDictionary<string, SqsAttributeValue>? Attributes,
+    string? DeduplicationId = null);
 
 /// <summary>It has either Text or Json. A string converts to one.</summary>
 public sealed record NewMessage

@@ -18,6 +18,9 @@ public sealed class QueueHandle
 
     public string Name { get; }
 
+    /// <summary>As its service's SDK has it, such as an SQS QueueUrl. The queue need not exist yet.</summary>
+    public string Url => api.Call<Address>(HttpMethod.Get, "/url", location).Url;
+
     public Task<QueueInfo> InfoAsync(CancellationToken cancellationToken = default) => api.GetAsync<QueueInfo>("", cancellationToken, location);
 
     public async Task<QueueCounts> CountsAsync(CancellationToken cancellationToken = default) =>
@@ -55,7 +58,7 @@ public sealed class QueueHandle
 
     public Task<int> SendAsync(NewMessage message, CancellationToken cancellationToken = default) => SendAsync([message], cancellationToken);
 
-    /// <summary>Sends all of them or none, and gives the number stored.</summary>
+    /// <summary>Sends all of them or none, and gives the number stored, which leaves out a FIFO queue's duplicates.</summary>
     public Task<int> SendAsync(IEnumerable<NewMessage> messages, CancellationToken cancellationToken = default) =>
         CountAsync("/messages", cancellationToken, new { messages });
 
@@ -81,6 +84,8 @@ public sealed class QueueHandle
         (await api.PostAsync<Counted>(path, cancellationToken, [location, .. parts]).ConfigureAwait(false)).Count;
 
     private sealed record Page(IReadOnlyList<MessageInfo> Messages, string? NextCursor);
+
+    private sealed record Address(string Url);
 
     private sealed record Counted(int Count);
 }

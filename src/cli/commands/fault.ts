@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { FaultInfo, FaultRule } from "../../kit/faults/schemas";
 import { describeEffect, describeExtent } from "../../kit/faults/wording";
 import { type CommandArguments, addClientCommand, withAccountOptions } from "../client-command";
-import { wholeNumber } from "../options";
+import { countFromZero, wholeNumber } from "../options";
 import { table, printableLines } from "../output";
 import { type Session, checkLocation } from "../session";
 
@@ -28,8 +28,11 @@ export function addTo(program: Command): void {
     .option("--duplicate", "deliver messages twice")
     .option("--reorder", "deliver newer messages first")
     .option("--partial", "fail part of a batch")
-    .option("--after <count>", "spare this many requests first", wholeNumber)
-    .option("--during <duration>", "for this much message time")
+    .option("--after <count>", "spare this many requests first", countFromZero)
+    .option(
+      "--during <duration>",
+      "for this much message time: from now, or with --after, even 0, from its first hit",
+    )
     .option("--attempts <count>", "for this many requests", wholeNumber)
     .option("--calls <count>", "for this many SDK calls, with their retries", wholeNumber)
     .option("--probability <fraction>", "with this chance, from 0 to 1", Number)

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { partOf, PROTOCOLS } from "../../protocols/parts";
+import { printable } from "../../util/log";
 import { addClientCommand } from "../client-command";
 import { printableLines } from "../output";
 
@@ -17,7 +18,8 @@ export function addTo(program: Command): void {
         return [readyLine, ...banner];
       });
       const heading = `Queuestone ${server.version}${server.strict ? ", strict" : ""}`;
-      show(server, () => printableLines([heading, ...lines, `Dashboard: ${origin}/`].join("\n")));
+      const name = server.name ? [`Name: ${printable(server.name)}`] : [];
+      show(server, () => printableLines([heading, ...name, ...lines, `Dashboard: ${origin}/`].join("\n")));
     },
   );
 }

@@ -10,7 +10,7 @@ import { plural } from "../../util/plural";
 import { utf8Of } from "../../util/utf8";
 import { partsOf, unitsOfMessage } from "../parts";
 import { type CommandArguments, addQueueCommand } from "../client-command";
-import { wholeNumber } from "../options";
+import { jsonObject, wholeNumber } from "../options";
 import { MessageProgress } from "../output";
 import type { Session } from "../session";
 
@@ -37,7 +37,10 @@ export function addTo(program: Command): void {
     .option("--buried", "bury it, where the service has that state")
     .option("--count <times>", "send it this many times", wholeNumber, 1);
   for (const { title, sendFlags } of PROTOCOLS)
-    for (const { spelling, description } of sendFlags) command.option(spelling, `${description} (${title})`);
+    for (const { spelling, description } of sendFlags) {
+      const option = new Option(spelling, `${description} (${title})`);
+      command.addOption(spelling.endsWith("<json>") ? option.argParser(jsonObject) : option);
+    }
 }
 
 async function send(

@@ -36,7 +36,7 @@ export async function explore(command: string[], flags: Command): Promise<void> 
   const onProgress: SearchOptions["onProgress"] = ({ runs, waiting }) =>
     progress.show(`${plural(runs, "run")} so far${waiting > 0 ? `, and at least ${waiting} to go` : ""}`);
   const searchOptions = { maxFaults, maxRuns, effects: effectsOf(given), timeout, replay, onProgress };
-  const search = new FaultSearch(() => runs.next(), searchOptions, "command");
+  const search = new FaultSearch((name) => runs.next(name), searchOptions, "command");
   const settings = { options: throwawayOptions(flags), command, workers, setup, timeoutMs };
   const programs = new Programs();
   const runs = new Runs(settings, programs, keep);

@@ -43,9 +43,9 @@ export class CommandRun {
   ) {}
 
   /** Closing it ends the programs. The server and the folder stay until `discard`. */
-  async open(): Promise<RunEnvironment> {
+  async open(name: string): Promise<RunEnvironment> {
     const { options, setup } = this.settings;
-    const environment = await serverEnvironment(options, (server) => ({
+    const environment = await serverEnvironment(options, name, (server) => ({
       finished: this.runScenario(server),
     }));
     this.server = environment.server;

@@ -20,7 +20,7 @@ export class Runs {
     private readonly staysOpen: boolean,
   ) {}
 
-  async next(): Promise<RunEnvironment> {
+  async next(name: string): Promise<RunEnvironment> {
     const { latest, failures, settings } = this;
     if (latest?.error instanceof CannotRunError) throw latest.error;
     if (latest && latest.ending !== "passed") failures.push(latest);
@@ -28,7 +28,7 @@ export class Runs {
       await latest?.discard();
     if (failures.length > FAILURES_KEPT) await failures.shift()!.discard();
     this.latest = new CommandRun(settings, this.programs);
-    return this.latest.open();
+    return this.latest.open(name);
   }
 
   reportedBy({ kind, cause }: ExploreError): CommandRun {

@@ -11,6 +11,8 @@ export const explorationOptions = s.partial({
   effects: s.listOf(effect),
   timeout: s.duration,
   replay: s.refined(s.string, { maxLength: 10_000 }),
+  /** Begins the name of each run's sandbox. */
+  name: s.string,
   /** Decides what the options are called in the words of the result. The default is "javascript". */
   client: s.oneOf(Object.keys(CLIENTS) as ClientKind[]),
 });

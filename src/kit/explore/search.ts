@@ -40,7 +40,7 @@ export class FaultSearch {
 
   /** Throws if an option is wrong. */
   constructor(
-    private readonly openEnvironment: () => Promise<RunEnvironment>,
+    private readonly openEnvironment: (name: string) => Promise<RunEnvironment>,
     private readonly options: SearchOptions,
     client: ClientKind,
   ) {
@@ -185,7 +185,8 @@ export class FaultSearch {
     let run: Run;
     // Its host now knows to ask before that step, so the faults can be given their true places.
     for (let tries = 1; ; tries++) {
-      run = await runOnce(await this.openEnvironment(), plan, pace, this.timeoutMs);
+      const name = `run ${this.runs + 1}, ${plan.length > 0 ? toReplay(plan) : "no fault"}`;
+      run = await runOnce(await this.openEnvironment(name), plan, pace, this.timeoutMs);
       this.runs++;
       this.options.onProgress?.({ runs: this.runs, waiting: this.waiting.length });
       if (!run.hasLateStep || plan.length === 0 || tries === TRIES_PER_PLAN) break;

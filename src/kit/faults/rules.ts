@@ -47,7 +47,7 @@ class ActiveRule implements FaultHit {
     private readonly clock: Clock,
   ) {
     this.latencyMs = toMilliseconds(rule.latency ?? 0)!;
-    if (!rule.after) this.begin();
+    if (rule.after === undefined) this.begin();
   }
 
   private get isOver(): boolean {
@@ -63,12 +63,12 @@ class ActiveRule implements FaultHit {
   hit(target: RequestTarget, call: SdkCall, texts: string[]): boolean {
     const { calls, probability } = this.rule;
     if (!this.fits(target, texts) || this.isOver || this.spares(target)) return false;
-    this.begin();
     if (!this.callsHit.has(call)) {
       if (!this.isActive || (probability !== undefined && this.draw() >= probability)) return false;
       this.callCount++;
       if (calls !== undefined) this.callsHit.add(call);
     }
+    this.begin();
     this.hits++;
     return true;
   }

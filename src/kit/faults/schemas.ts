@@ -27,7 +27,7 @@ export const faultFields = {
 
   /** Spares this many requests first. */
   after: s.count,
-  /** Ends the rule after this much message time, counted with `after` from its first hit. */
+  /** Ends the rule after this much message time: from now, or with `after`, even 0, from its first hit. */
   during: s.duration,
   /** Ends the rule after this many requests. */
   attempts: s.integer(1),

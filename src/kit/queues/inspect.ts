@@ -174,7 +174,7 @@ export function nameOf({ protocol, name }: Account, queue: Queue): QueueName {
   return { protocol: protocol.name as ProtocolName, account: name, name: queue.name, region: queue.region };
 }
 
-export function queueInfo({ kit }: Scope, account: Account, queue: Queue): QueueInfo {
+export function queueInfo({ kit, sandbox }: Scope, account: Account, queue: Queue): QueueInfo {
   const { ready, delayed, leased, buried } = queue.counts();
   const total = ready + delayed + leased + buried;
   return Object.assign(nameOf(account, queue), {
@@ -182,6 +182,6 @@ export function queueInfo({ kit }: Scope, account: Account, queue: Queue): Queue
       ? { ready, delayed, leased, buried, total }
       : { ready, delayed, leased, total },
     activity: { ...kit.recorder.totalsOf(queue) },
-    revision: queue.revision,
+    revision: `${queue.revision}.${sandbox.engine.clock.leadMs}`,
   });
 }

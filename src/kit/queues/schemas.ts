@@ -36,7 +36,7 @@ export const queueInfo = s.object(
     counts,
     /** Messages since the server started. */
     activity: s.object({ sent: s.count, received: s.count, deleted: s.count }),
-    /** Differs after any change to the messages. */
+    /** Differs after any change to the messages, or to their dates, as when the clock goes back to real time. */
     revision: s.string,
   },
   {

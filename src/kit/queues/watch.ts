@@ -57,8 +57,9 @@ function reportState(scope: Scope, emit: EventListener): () => void {
   const { engine, changed } = scope.sandbox;
   const { faults } = scope.kit;
   const { requestLog } = scope.kit.recorder;
-  const touched = new Set<Queue>(accountsOf(scope).flatMap(({ queues }) => [...queues.list()]));
+  const touched = new Set<Queue>();
   const lastSent = new Map<string, string>();
+  let lastLeadMs: number | undefined;
   let lastRequestId = 0;
   let timer: NodeJS.Timeout | undefined;
   let reporting = Promise.resolve();
@@ -79,6 +80,9 @@ function reportState(scope: Scope, emit: EventListener): () => void {
   const report = async (): Promise<void> => {
     timer = undefined;
     await engine.whenReady();
+    // At first, and when the clock has been set back, which gives every message other dates.
+    if (lastLeadMs !== engine.clock.leadMs) for (const queue of engine.allQueues()) touched.add(queue);
+    lastLeadMs = engine.clock.leadMs;
     const queues = engine.failure ? [] : [...touched];
     for (const queue of queues) touched.delete(queue);
     try {

@@ -96,6 +96,10 @@ export const azure = {
 
   info,
   handle: azureHandle,
+  queueUrl({ queue, account }, known, server): string {
+    const handle = azureHandle(known, server);
+    return `${(account === undefined ? handle : handle.account(account)).url}/${encodeURIComponent(queue)}`;
+  },
   connecting,
   start: async (host, given): Promise<Service<AzureInfo>> =>
     new (await import("./service")).AzureService(host, given),

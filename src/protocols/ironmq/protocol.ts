@@ -55,6 +55,10 @@ export const ironmq = {
 
   info,
   handle,
+  queueUrl({ queue, account }, known, server, given): string {
+    const path = ["3", "projects", account ?? known.projectId, "queues", queue].map(encodeURIComponent);
+    return [handle(known, server, given).url, ...path].join("/");
+  },
   connecting,
   // The Python, Go and PHP clients read the first, and PHP's the second.
   overridingFiles: {

@@ -1,4 +1,5 @@
 // Amazon SQS: its JSON and Query protocols, with standard and FIFO queues.
+import { noSuchAccount } from "../../util/control-error";
 import { UsageError } from "../../util/errors";
 import { withPort } from "../../util/urls";
 import type { KitAdapter } from "../kit-adapter";
@@ -45,12 +46,21 @@ export const sqs = {
   queueFields,
   messageFields,
   shownFields,
-  sendFlags: [{ spelling: "--group <id>", description: "its message group" }],
+  sendFlags: [
+    { spelling: "--group <id>", description: "its message group" },
+    { spelling: "--deduplication-id <id>", description: "by which a FIFO queue drops duplicates" },
+    { spelling: "--attributes <json>", description: `its attributes, such as '{"kind": "gift"}'` },
+  ],
 
   faultNames: faultNames<OperationName, SqsErrorName>(),
 
   info,
   handle,
+  queueUrl({ queue, account }, known, server, given): string {
+    const { url, accountId } = handle(known, server, given);
+    if (account !== undefined && account !== accountId) throw noSuchAccount(account);
+    return `${url}/${accountId}/${encodeURIComponent(queue)}`;
+  },
   connecting,
   start: async (host, given): Promise<Service<SqsInfo>> =>
     new (await import("./service")).SqsService(host, given),

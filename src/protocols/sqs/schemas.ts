@@ -48,4 +48,4 @@ export const messageFields = {
   deadLetteredFromRegion: s.string,
 };
 
-export const shownFields = { group: s.string, attributes: s.mapOf(attribute) };
+export const shownFields = { group: s.string, deduplicationId: s.string, attributes: s.mapOf(attribute) };

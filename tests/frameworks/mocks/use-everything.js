@@ -19,8 +19,8 @@ function request(url, body) {
 }
 
 async function callSqs(emulator, parameters) {
-  const { url, accountId } = emulator.sqs;
-  const response = await request(url, `QueueUrl=${url}/${accountId}/jobs&${parameters}`);
+  const { sqs } = emulator;
+  const response = await request(sqs.url, `QueueUrl=${sqs.queue("jobs").url}&${parameters}`);
   const answer = await text(response);
   assert.equal(response.statusCode, 200, answer);
   assert.ok(new Date(response.headers.date).getFullYear() > YEAR_OF_FAKES);

@@ -1,6 +1,7 @@
 """The handle of a sandbox. Run by .ci/check-python."""
 
 import socket
+import threading
 import time
 from datetime import timedelta
 
@@ -112,8 +113,19 @@ def test_a_wrong_address():
         queuestone.sandbox("127.0.0.1:10001")
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
-        with pytest.raises(queuestone.QueuestoneError, match="Cannot reach"):
+        with pytest.raises(queuestone.QueuestoneError, match="Cannot reach.*refused$"):
             queuestone.sandbox(f"http://127.0.0.1:{unheard.getsockname()[1]}")
+
+
+def test_a_change_that_gets_no_answer_may_have_happened() -> None:
+    def hang_up(server: socket.socket) -> None:
+        with server.accept()[0] as connection:
+            connection.recv(65536)
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=hang_up, args=[server], daemon=True).start()
+        with pytest.raises(queuestone.QueuestoneError, match="may have happened"):
+            queuestone.sandbox(f"http://127.0.0.1:{server.getsockname()[1]}")
 
 
 @pytest.mark.parametrize("workers", ["0", "1"])
@@ -157,3 +169,35 @@ def test_a_trace_says_what_it_left_out(emulator: queuestone.Emulator) -> None:
     traces = emulator.trace("order", limit=1)
     assert [trace["text"] for trace in traces] == ["order 42"]
     assert (traces.complete, [gap["kind"] for gap in traces.gaps]) == (False, ["start", "limit"])
+
+
+def test_the_sandbox_has_the_name_of_its_test(emulator: queuestone.Emulator) -> None:
+    assert emulator.name.endswith("test_client.py::test_the_sandbox_has_the_name_of_its_test")
+    with emulator.sandbox() as same, emulator.sandbox(name="other") as other:
+        assert (same.name, other.name) == (emulator.name, "other")
+
+
+def test_an_explored_run_has_the_name_of_its_test() -> None:
+    names = []
+
+    def sends(emulator: queuestone.Emulator) -> None:
+        names.append(emulator.name)
+        emulator.queue("jobs", protocol="sqs").create()
+        emulator.sqs.client().send_message(QueueUrl=emulator.queue("jobs").url, MessageBody="a")
+
+    queuestone.explore(sends, max_faults=1, effects=["lost-reply"])
+    assert names[0].endswith("::test_an_explored_run_has_the_name_of_its_test: run 1, no fault")
+    assert names[-1].endswith("sqs:SendMessage:jobs:1:lost-reply")
+
+
+def test_a_queue_has_the_url_that_its_sdk_has(emulator: queuestone.Emulator) -> None:
+    early = emulator.sqs.queue("jobs").url
+    assert early == emulator.sqs.client().create_queue(QueueName="jobs")["QueueUrl"] == emulator.queue("jobs").url
+    assert emulator.queue("orders").url == QueueClient.from_connection_string(emulator.connection_string, "orders").url
+
+
+def test_queues_are_told_apart_whatever_their_names(emulator: queuestone.Emulator) -> None:
+    names = [".", "..", "@..", "a/b", "100%", "a+b"]
+    for name in names:
+        emulator.ironmq.queue(name).create()
+    assert [emulator.queue(name).info()["name"] for name in names] == names

@@ -1,7 +1,8 @@
 // Run by explored.test.ts.
-/* global test */
+/* global describe, test */
 const { options, sendOnce } = require("./sends-once");
 
 const emulator = require("queuestone/jest").useEmulator(options);
 
-test.each([1, 2])("sends once %i", () => sendOnce(emulator));
+describe("a client", () =>
+  test.each([1, 2])("sends once %i", (number) => sendOnce(emulator, `a client > sends once ${number}`)));

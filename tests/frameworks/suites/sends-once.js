@@ -7,7 +7,8 @@ exports.options = {
   ...JSON.parse(process.env.OPTIONS ?? "{}"),
 };
 
-exports.sendOnce = async (emulator) => {
+exports.sendOnce = async (emulator, testName) => {
+  assert.strictEqual(emulator.name, testName);
   await new QueueClient(emulator.connectionString, "orders", emulator.clientOptions).sendMessage("sent");
   const texts = (await emulator.queue("orders").messages()).map(({ text }) => text);
   assert.strictEqual(texts.join(), "seeded,sent");

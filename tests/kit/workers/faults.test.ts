@@ -59,6 +59,19 @@ test.each(["PutMessage", "GetMessages", "DeleteMessage"])("text picks the %s to 
   expect((await emulator.requests({ refused: true }))[0]).toMatchObject({ operation });
 });
 
+test("with after: 0, during starts at the first hit, and not at a request that chance spares", async () => {
+  const { emulator, queue } = await startWithQueue();
+  await emulator.clock.freeze();
+  await emulator.faults.add({ error: "InvalidInput", during: "30s", after: 0, probability: 0.1 });
+  let spared = 0;
+  do await emulator.clock.advance("1m");
+  while ((await succeeds(queue.sendMessage("a"))) && ++spared < 50);
+  expect(spared).toBeGreaterThan(0);
+  expect(await emulator.faults.list()).toMatchObject([{ hits: 1, active: true }]);
+  await emulator.clock.advance("30s");
+  expect(await emulator.faults.list()).toMatchObject([{ active: false }]);
+});
+
 test("during lasts for message time, which with after starts at the first hit", async () => {
   const { emulator, queue } = await startWithQueue();
   await emulator.clock.freeze();

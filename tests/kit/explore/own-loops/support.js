@@ -7,8 +7,8 @@ const azureQueue = (emulator, name) =>
   new QueueClient(emulator.connectionString, name, emulator.clientOptions);
 
 /** A client, and the URL of a queue by its name. */
-function sqsOf({ sqs: { clientConfig, url, accountId } }) {
-  return { sqs: new SQS(clientConfig), url: (name) => `${url}/${accountId}/${name}` };
+function sqsOf({ sqs }) {
+  return { sqs: new SQS(sqs.clientConfig), url: (name) => sqs.queue(name).url };
 }
 
 /** Polls until the queue is empty. As in production, a poll that throws does not end the worker. */

@@ -6,6 +6,14 @@ import type { ServerEvent } from "../kit/queues/schemas";
 import { currentRoute } from "./route";
 
 const TOKEN_KEY = "queuestone-token";
+const unansweredChanges = new Set<RequestInit>();
+
+/** A request to change something got no answer. A browser cannot tell whether it arrived. */
+export class InDoubtError extends Error {
+  constructor() {
+    super("The server cannot be reached, and gave no answer. The action may have happened.");
+  }
+}
 
 /** Kept for this tab only, and never put in a URL. */
 export function setToken(token: string): void {
@@ -18,8 +26,18 @@ export async function call<Name extends OperationName>(
   input: InputOf<Name>,
   signal?: AbortSignal,
 ): Promise<OutputOf<Name>> {
-  const { path, ...init } = requestFor(name, input);
-  return (await (await open(path, { ...init, signal })).json()) as OutputOf<Name>;
+  const { path, ...request } = requestFor(name, input);
+  const init = { ...request, signal };
+  if (init.method !== "GET") unansweredChanges.add(init);
+  try {
+    return await jsonOf<OutputOf<Name>>(await open(path, init), init);
+  } finally {
+    unansweredChanges.delete(init);
+  }
+}
+
+export function isAnyChangeUnanswered(): boolean {
+  return unansweredChanges.size > 0;
 }
 
 /** Settles when the stream ends. EventSource would not send the token. */
@@ -36,13 +54,20 @@ async function open(path: string, init: RequestInit): Promise<Response> {
   const response = await fetch(base + path, {
     ...init,
     headers: token ? { authorization: `Bearer ${token}` } : {},
-  }).catch(() => {
-    const isLate = (init.signal?.reason as Error | undefined)?.name === "TimeoutError";
-    throw new ControlError(
-      "Unavailable",
-      isLate ? "The server did not answer, so nothing was done." : "The server cannot be reached.",
-    );
-  });
+  }).catch(() => failUnanswered(init));
   if (response.ok) return response;
-  throw ControlError.fromBody((await response.json()) as ErrorBody);
+  throw ControlError.fromBody(await jsonOf<ErrorBody>(response, init));
+}
+
+function jsonOf<Body>(response: Response, init: RequestInit): Promise<Body> {
+  return response.json().catch(() => failUnanswered(init)) as Promise<Body>;
+}
+
+function failUnanswered({ method = "GET", signal }: RequestInit): never {
+  if (method !== "GET") throw new InDoubtError();
+  const isLate = (signal?.reason as Error | undefined)?.name === "TimeoutError";
+  throw new ControlError(
+    "Unavailable",
+    isLate ? "The server did not answer, so nothing was done." : "The server cannot be reached.",
+  );
 }

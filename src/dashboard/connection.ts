@@ -62,8 +62,16 @@ export function keyOf({ protocol, account, name, region }: QueueName): string {
   return [protocol, account, name, ...(region ? [region] : [])].map(encodeURIComponent).join("/");
 }
 
-/** A key may leave out the region. */
-export function queueAt(queues: QueuesByKey, key: string): QueueInfo | undefined {
+/** Unlike decodeURIComponent, this takes a "%" that begins no escape for itself. */
+export function partsOfKey(key: string): string[] {
+  return key
+    .split("/")
+    .map((part) => new URLSearchParams(`=${part.replace(/[+&]/g, encodeURIComponent)}`).get("")!);
+}
+
+/** A key may leave out the region, and one that a person has typed may leave out escapes. */
+export function queueAt(queues: QueuesByKey, typed: string): QueueInfo | undefined {
+  const key = partsOfKey(typed).map(encodeURIComponent).join("/");
   return queues.get(key) ?? [...queues].find(([other]) => other.startsWith(`${key}/`))?.[1];
 }
 

@@ -7,7 +7,14 @@ import { Samples, useSamples } from "./samples";
 import { ConnectedAt, type Connection, type ServerState, useConnection } from "./connection";
 import { Header } from "./parts/header";
 import { Notices } from "./parts/notices";
-import { currentRoute, hrefTo, type Route, useBrowserValue } from "./route";
+import {
+  currentRoute,
+  hrefTo,
+  type Route,
+  SandboxName,
+  scrollUpOnNewScreens,
+  useBrowserValue,
+} from "./route";
 import { FaultsScreen } from "./screens/faults";
 import { QueueScreen } from "./screens/queue";
 import { QueuesScreen } from "./screens/queues";
@@ -31,7 +38,8 @@ function Sandbox({ route }: { route: Route }): JSX.Element {
     return (
       <main>
         <p class="card empty" role="status">
-          The sandbox {route.sandbox} is gone. <a href={hrefTo("/", {}, "")}>See the server's own queues</a>
+          The sandbox {server?.info.name ? `"${server.info.name}"` : route.sandbox} is gone.{" "}
+          <a href={hrefTo("/", {}, "")}>See the server's own queues</a>
         </p>
       </main>
     );
@@ -70,7 +78,9 @@ function Connected({
       <Header server={server} route={route} />
       <Notices server={server} connection={connection} />
       <main class={connection.problem ? "stale" : undefined} tabIndex={-1}>
-        <Samples.Provider value={history}>{screen()}</Samples.Provider>
+        <SandboxName.Provider value={server.info.name}>
+          <Samples.Provider value={history}>{screen()}</Samples.Provider>
+        </SandboxName.Provider>
       </main>
     </ConnectedAt.Provider>
   );
@@ -78,4 +88,5 @@ function Connected({
 
 const root = document.getElementById("app")!;
 keepFocus(root);
+scrollUpOnNewScreens();
 render(<App />, root);

@@ -1,5 +1,6 @@
 // Everything that chooses what is shown lives in the URL's fragment, so a link survives a reload.
-import { useEffect, useState } from "preact/hooks";
+import { createContext } from "preact";
+import { useContext, useEffect, useState } from "preact/hooks";
 
 export interface Route {
   /** Empty for the server's own queues. */
@@ -40,8 +41,24 @@ export function setParams(changes: Record<string, string>): void {
   location.replace(hrefWith(changes));
 }
 
+/** A link to another screen begins at its top. Back and Forward are left to the browser, which remembers the place. */
+export function scrollUpOnNewScreens(): void {
+  const markSeen = (): void => history.replaceState("seen", "");
+  let { path } = currentRoute();
+  markSeen();
+  addEventListener("hashchange", () => {
+    if (history.state === null && currentRoute().path !== path) scrollTo(0, 0);
+    ({ path } = currentRoute());
+    markSeen();
+  });
+}
+
+export const SandboxName = createContext<string | undefined>(undefined);
+
 export function useTitle(screen: string): void {
-  const title = [screen, currentRoute().sandbox, "Queuestone"].filter(Boolean).join(" · ");
+  const title = [screen, useContext(SandboxName) ?? currentRoute().sandbox, "Queuestone"]
+    .filter(Boolean)
+    .join(" · ");
   useEffect(() => void (document.title = title), [title]);
 }
 

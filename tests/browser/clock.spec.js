@@ -57,3 +57,37 @@ test("the clock runs, says what happened, and goes back to real time", async ({ 
   await expect(page.getByRole("dialog")).toContainText("Message time is real time");
   expect((await emulator.clock.get()).offsetMs).toBeLessThan(1000);
 });
+
+test("countdowns show what is really left after going back to real time", async ({ page, open }) => {
+  const { emulator, queue } = await open(ORDERS, withMessages(["held", { text: "later", delay: "3h30m" }]));
+  await queue.receiveMessages({ visibilityTimeout: 5.5 * 3600 });
+  await page.getByRole("button", { name: "Clock" }).click();
+  await click(page, "+1h");
+  const left = (hours) => [
+    new RegExp(`leased ${hours + 2}h \\d+m.*6d ${hours + 20}h`),
+    new RegExp(`delayed ${hours}h \\d+m`),
+  ];
+  await expect(rows(page, "Messages")).toHaveText(left(2));
+  await click(page, "Back to real time");
+  await expect(page.getByRole("dialog")).toContainText("Message time is real time");
+  await expect(rows(page, "Messages")).toHaveText(left(2));
+  await click(page, "Close");
+
+  // There and back between two of the server's reports, so that the page never sees the clock move.
+  await page.getByRole("link", { name: "later" }).click();
+  await expect(page.getByRole("dialog")).toContainText(/delayed 2h/);
+  await emulator.clock.advance("1h");
+  await emulator.clock.toRealTime();
+  await expect(page.getByRole("dialog")).toContainText(/delayed 1h \d+m.*in 6d 21h/);
+  await expect(rows(page, "Messages")).toHaveText(left(1));
+});
+
+test("the number that a step would expire follows the queues while it asks", async ({ page, open }) => {
+  const { emulator } = await open(ORDERS, withMessages(["a"]));
+  await emulator.clock.freeze();
+  await page.getByRole("button", { name: "Clock" }).click();
+  await click(page, "+7d");
+  await expect(page.getByRole("dialog", { name: "Let 1 message expire?" })).toBeVisible();
+  await emulator.queue("poison").send(["b", "c"]);
+  await expect(page.getByRole("dialog", { name: "Let 3 messages expire?" })).toContainText("2 in poison");
+});

@@ -73,14 +73,25 @@ test("when the server comes back, old errors clear and a notice says that its ru
   await expect(page.getByRole("status")).toBeEmpty();
 });
 
-test("a suspended server gets a notice, and no steps to take when it wakes", async ({ page }) => {
-  test.skip(process.platform === "win32", "Windows has no signal that suspends.");
-  const script = `require(${JSON.stringify(require.resolve("../.."))}).startEmulator().then(({ url }) => console.log(url));
-    process.stdin.on("end", () => process.exit()).resume();`;
-  const server = spawn(process.execPath, ["-e", script]);
-  try {
+/** With a server in a process of its own, which can be suspended. */
+const testApart = test.extend({
+  async server({ page }, use) {
+    test.skip(process.platform === "win32", "Windows has no signal that suspends.");
+    const script = `require(${JSON.stringify(require.resolve("../.."))})
+      .startEmulator(${JSON.stringify(withMessages(["a"]))}).then(({ url }) => console.log(url));
+      process.stdin.on("end", () => process.exit()).resume();`;
+    const server = spawn(process.execPath, ["-e", script]);
     const url = String(await once(server.stdout, "data")).trim();
-    await page.goto(originOf({ url }));
+    await page.goto(`${originOf({ url })}/#${ORDERS}`);
+    await expect(rows(page, "Messages")).toHaveCount(1);
+    await use(server);
+    server.kill("SIGKILL");
+  },
+});
+
+testApart(
+  "a suspended server gets a notice, and no steps to take when it wakes",
+  async ({ page, server }) => {
     await page.getByRole("button", { name: "Clock" }).click();
     await expect(page.getByRole("button", { name: "+1h" })).toBeVisible();
     server.kill("SIGSTOP");
@@ -91,7 +102,55 @@ test("a suspended server gets a notice, and no steps to take when it wakes", asy
     await expect(page.getByRole("status")).toBeEmpty();
     await expect(page.getByRole("alert")).toHaveCount(0);
     await expect(page.getByRole("dialog")).toContainText("Message time is real time");
-  } finally {
-    server.kill("SIGKILL");
-  }
+  },
+);
+
+testApart(
+  "a dialog that gets no answer can be closed, and the page tells how it ended",
+  async ({ page, server }) => {
+    await click(page, "Delete queue");
+    server.kill("SIGSTOP");
+    await click(page, "Delete the queue");
+    await expect(page.getByRole("alert")).toContainText("may have happened");
+    await click(page, "Close");
+    await expect(page.getByRole("dialog")).toHaveCount(0);
+    await expect(page.getByRole("status")).toContainText(/Delete orders: .*may have happened/);
+    await page.getByRole("link", { name: "Faults" }).click();
+    server.kill("SIGCONT");
+    await expect(page.getByRole("status")).toContainText("Delete orders: done.");
+    await expect(page.getByRole("heading", { level: 1 })).toHaveText("Fault rules");
+  },
+);
+
+testApart("so can the clock's", async ({ page, server }) => {
+  await page.getByRole("button", { name: "Clock" }).click();
+  server.kill("SIGSTOP");
+  await click(page, "Freeze");
+  await page.keyboard.press("Escape");
+  await expect(page.getByRole("status")).toContainText("may have happened");
+});
+
+testApart("a send whose server dies may have happened", async ({ page, server }) => {
+  await click(page, "Send message");
+  server.kill("SIGSTOP");
+  await click(page, "Send");
+  await expect(page.getByRole("alert")).toContainText("Waiting for the server");
+  server.kill("SIGKILL");
+  await expect(page.getByRole("alert")).toContainText(/cannot be reached.*may have happened/);
+  await page.keyboard.press("Escape");
+  await expect(page.getByRole("dialog")).toHaveCount(0);
+});
+
+test("a form still says that its action may have happened when the server is back", async ({
+  page,
+  open,
+}) => {
+  const { emulator } = await open(ORDERS, withMessages([]));
+  await click(page, "Send message");
+  await emulator.stop();
+  await click(page, "Send");
+  await expect(page.getByRole("alert")).toContainText("cannot be reached");
+  await open(undefined, { port: portOf(emulator), ...withMessages(["new"]) });
+  await expect(rows(page, "Messages")).toHaveCount(1);
+  await expect(page.getByRole("alert")).toContainText(/is back.*may have happened/);
 });

@@ -53,3 +53,18 @@ test("a double click on Remove removes one rule", async ({ page, open }) => {
   await page.waitForTimeout(500);
   expect(await emulator.faults.list()).toHaveLength(2);
 });
+
+test("a rule lasts from its first hit, as its label says", async ({ page, open }) => {
+  const { emulator, queue } = await open("/faults", { seed: { queues: ["orders"] } });
+  await click(page, "New rule");
+  await page.getByLabel("Lasts, from its first hit").fill("2m");
+  await click(page, "Add");
+  await expect(rows(page, "Fault rules")).toHaveCount(1);
+  for (const wait of ["1h", "1m"]) {
+    await emulator.clock.advance(wait);
+    await expect(queue.sendMessage("a")).rejects.toMatchObject({ code: "ServerBusy" });
+  }
+  await emulator.clock.advance("1m");
+  await queue.sendMessage("a");
+  await expect(rows(page, "Fault rules")).toHaveText([/for 2m from its first hit, used up/]);
+});

@@ -37,15 +37,15 @@ for (const [opener, submit, url] of [
   ["Move all", "Move", /\/move$/],
   ["Clear", "Delete the messages", /\/messages\?protocol=\w+&account=\w+$/],
 ]) {
-  test(`Cancel is off while "${opener}" runs`, async ({ page, open }) => {
+  test(`"${opener}" offers no Cancel once it runs, since it cannot be undone`, async ({ page, open }) => {
     await open(ORDERS, withMessages(["a"]));
     const release = await holdBack(page, url);
     await click(page, opener);
     if (submit === "Move") await page.getByRole("combobox").selectOption("poison");
     await click(page, submit);
-    await expect(page.getByRole("button", { name: "Cancel" })).toBeDisabled();
-    for (let press = 0; press < 3; press++) await page.keyboard.press("Escape");
+    expect(await page.getByRole("button", { name: "Cancel", disabled: false }).count()).toBe(0);
     await expect(page.getByRole("dialog")).toContainText("Waiting for the server");
+    await expect(page.getByRole("button", { name: "Close" })).toBeEnabled();
     release();
     await expect(page.getByRole("dialog")).toHaveCount(0);
     await expect(page.getByText("The queue is empty.")).toBeVisible();
@@ -61,9 +61,45 @@ test("moving all warns of leased and delayed messages, and can leave them", asyn
   await click(page, "Move all");
   await expect(page.getByRole("dialog")).toContainText(/1 leased and 1 delayed will arrive ready.*run twice/);
   await page.getByRole("combobox").selectOption("poison");
+  await expect(page.getByRole("dialog", { name: "Move 3 messages" })).toBeVisible();
+  await page.getByLabel("Only those that are ready").check();
+  await expect(page.getByRole("dialog", { name: "Move 1 message" })).not.toContainText("will arrive");
+  await click(page, "Cancel");
+  await click(page, "Move all");
+  await expect(page.getByRole("dialog", { name: "Move 3 messages" })).toBeVisible();
+  await page.getByRole("combobox").selectOption("poison");
   await page.getByLabel("Only those that are ready").check();
   await click(page, "Move");
-  await expect.poll(() => texts(emulator)).toEqual(["held", "later"]);
+  await expect(page.getByRole("status")).toContainText("Moved 1 message to poison.");
+  expect(await texts(emulator)).toEqual(["held", "later"]);
+});
+
+test("with a search in force, a confirmation says that it is about the whole queue", async ({
+  page,
+  open,
+}) => {
+  await open(`${ORDERS}?search=apple`, withMessages(["apple", "pear", "plum"]));
+  await expect(rows(page, "Messages")).toHaveCount(1);
+  for (const opener of ["Move all", "Clear"]) {
+    await click(page, opener);
+    await expect(page.getByRole("dialog")).toContainText(
+      /3 messages.*not only the messages that the list shows/,
+    );
+    await click(page, "Cancel");
+  }
+});
+
+test("sending back counts no message that stays", async ({ page, open }) => {
+  const jobs = { attributes: { RedrivePolicy: { deadLetterTargetArn: "dead", maxReceiveCount: 1 } } };
+  const messages = [
+    { text: "stray", delay: "5m" },
+    { text: "job", deadLetteredFrom: "jobs" },
+  ];
+  await open(sqsRoute("dead"), withSqs({ dead: { messages }, jobs }));
+  await click(page, "Send all back");
+  await expect(page.getByRole("dialog")).not.toContainText("1 delayed");
+  await click(page, "Send back");
+  await expect(page.getByRole("status")).toContainText("Sent 1 message back.");
 });
 
 test("a queue and its dead-letter queue are linked, and dead letters are explained and sent back", async ({

@@ -1,5 +1,17 @@
+const { GetQueueUrlCommand } = require("@aws-sdk/client-sqs");
 const { QueueClient } = require("@azure/storage-queue");
-const { click, expect, ORDERS, rows, test, texts, withMessages } = require("./support");
+const {
+  click,
+  expect,
+  ORDERS,
+  originOf,
+  rows,
+  sqsOf,
+  sqsRoute,
+  test,
+  texts,
+  withMessages,
+} = require("./support");
 
 test("the empty state gives a connection string, and queues of both protocols then appear live", async ({
   page,
@@ -139,4 +151,110 @@ test("the switch shows a sandbox, acts on it alone, and says when it is gone", a
   await sandbox.stop();
   await page.getByRole("link", { name: "See the server's own queues" }).click();
   await expect(rows(page, "Queues")).toHaveText([/^orders100Azure · devstoreaccount1/, /^poison/]);
+});
+
+test("a sandbox goes by its name, which stays text", async ({ page, open }) => {
+  const { emulator } = await open("/");
+  const name = `<b>checkout</b> ${"pays twice ".repeat(20).trim()}`;
+  await page.setViewportSize({ width: 380, height: 740 });
+  await emulator.sandbox({ name });
+  await expect(page.getByLabel("Sandbox").getByRole("option").last()).toContainText(name);
+  await page.getByLabel("Sandbox").selectOption({ index: 1 });
+  await expect(page).toHaveTitle(`Queues · ${name} · Queuestone`);
+  expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(380);
+});
+
+test("a new queue is announced and brought into sight", async ({ page, open }) => {
+  const queues = Array.from({ length: 250 }, (_, index) => `tenant-${index}`);
+  await open("/?filter=tenant", { seed: { queues } });
+  await click(page, "New queue");
+  await page.getByLabel("Name", { exact: true }).fill("zebras");
+  await click(page, "Create");
+  await expect(page.getByRole("status")).toContainText("Created zebras");
+  await expect(page.getByRole("link", { name: "zebras" })).toBeInViewport();
+});
+
+test("another page or screen begins at its top", async ({ page, open }) => {
+  const messages = Array.from({ length: 120 }, (_, index) => `message ${index}`);
+  const tenants = Array.from({ length: 250 }, (_, index) => [
+    `a-${index}`,
+    index === 199 ? { messages } : {},
+  ]);
+  await open("/", { seed: { queues: Object.fromEntries(tenants) } });
+  await page.getByRole("link", { name: "Next" }).click();
+  await expect(page.getByRole("link", { name: "a-100" })).toBeInViewport();
+  await page.getByRole("link", { name: "a-199" }).click();
+  await expect(rows(page, "Messages")).toHaveCount(50);
+  await expect(page.getByRole("heading", { level: 1 })).toBeInViewport();
+  await page.getByRole("link", { name: "Next" }).click();
+  await expect(page.getByRole("link", { name: "message 50" })).toBeInViewport();
+});
+
+test("a queue can be opened and changed, whatever its name", async ({ page, open }) => {
+  const names = { beanstalkd: [".", "..", "a/b", "a+b"], ironmq: ["100%", "%2E", "a b?#"] };
+  const seed = { beanstalkd: { queues: names.beanstalkd }, ironmq: { queues: names.ironmq } };
+  const { emulator } = await open("/", { beanstalkd: true, ironmq: true, seed });
+  for (const name of Object.values(names).flat()) {
+    await page.getByRole("link", { name, exact: true }).click();
+    await click(page, "Send message");
+    await page.getByLabel("Text", { exact: true }).fill("hello");
+    await click(page, "Send");
+    await expect(rows(page, "Messages")).toHaveText([/^hello/]);
+    expect(await texts(emulator, name)).toEqual(["hello"]);
+    await page.goBack();
+  }
+});
+
+for (const width of [380, 1280]) {
+  test(`the longest names leave every screen and dialog within ${width} pixels`, async ({ page, open }) => {
+    const [tube, jobs, dead] = ["t".repeat(200), "j".repeat(80), "d".repeat(80)];
+    const RedrivePolicy = { deadLetterTargetArn: dead, maxReceiveCount: 1 };
+    const messages = [{ text: "a", group: "g".repeat(128), deadLetteredFrom: jobs, delay: "5m" }];
+    const seed = {
+      beanstalkd: { queues: { [tube]: { messages: ["a"] } } },
+      sqs: { queues: { [dead]: { messages }, [jobs]: { attributes: { RedrivePolicy } } } },
+    };
+    await page.setViewportSize({ width, height: 740 });
+    const { emulator } = await open("/", { sqs: true, beanstalkd: true, seed });
+    await sqsOf(emulator).send(new GetQueueUrlCommand({ QueueName: jobs }));
+    await emulator.faults.add({ reset: true, queue: tube, text: "x".repeat(200) });
+    /** A table may scroll sideways on a phone, but not by screenfuls. */
+    const overflowing = (root) =>
+      [root, ...root.querySelectorAll("dialog, .scroll")]
+        .filter((box) => {
+          const isTableOnPhone = box.matches(".scroll") && root.clientWidth < 600;
+          return box.scrollWidth > box.clientWidth * (isTableOnPhone ? 2.5 : 1);
+        })
+        .map((box) => box.getAttribute("aria-label") ?? "the page");
+    const check = async (shown) => {
+      await expect(shown.first()).toBeVisible();
+      expect(await page.locator("html").evaluate(overflowing)).toEqual([]);
+    };
+    await check(rows(page, "Queues"));
+    expect((await rows(page, "Queues").first().locator("td").nth(3).boundingBox()).x).toBeLessThan(width);
+    for (const [route, table] of [
+      ["/faults", "Fault rules"],
+      ["/requests", "Requests"],
+      [`/queues/beanstalkd/default/${tube}`, "Messages"],
+      [sqsRoute(dead), "Messages"],
+    ]) {
+      await page.goto(`${originOf(emulator)}/#${route}`);
+      await check(rows(page, table));
+    }
+    for (const opener of ["Send message", "Send all back", "Move all", "Clear", "Delete queue", /^Clock/]) {
+      await click(page, opener);
+      await check(page.getByRole("dialog").getByText(opener.source ? "a delay ends" : /./));
+      await page.keyboard.press("Escape");
+    }
+    await page.getByRole("link", { name: "a", exact: true }).click();
+    await check(page.getByRole("list", { name: "Timeline" }));
+    await page.goto(`${originOf(emulator)}/#/trace?search=a`);
+    await check(page.getByRole("article"));
+  });
+}
+
+test("transactions are explained", async ({ page, open }) => {
+  const { queue } = await open("/requests");
+  await queue.create();
+  await expect(page.getByRole("complementary")).toContainText(/1 transaction.*the real service would bill/);
 });

@@ -17,6 +17,13 @@ const ANSWER_WITHIN_MS = 4000;
 
 type ClockStep = () => Promise<unknown>;
 
+interface ExpiringStep {
+  /** Without one, it is to the next event. */
+  duration: string | undefined;
+  expiries: Expiries;
+  step: ClockStep;
+}
+
 export function Clock({ server }: { server: ServerState }): JSX.Element {
   const [isOpen, setOpen] = useState(false);
   return (
@@ -34,8 +41,8 @@ export function Clock({ server }: { server: ServerState }): JSX.Element {
 }
 
 function Controls({ server, close }: { server: ServerState; close: () => void }): JSX.Element {
-  const { status, isBusy, attempt } = useTask();
-  const [unconfirmed, setUnconfirmed] = useState<{ expiries: Expiries; step: ClockStep }>();
+  const { status, isBusy, attempt } = useTask("Change the clock");
+  const [unconfirmed, setUnconfirmed] = useState<ExpiringStep>();
   const run = useRun();
   const shift = describeShift(server.clock);
   const { frozen } = server.clock;
@@ -45,7 +52,7 @@ function Controls({ server, close }: { server: ServerState; close: () => void })
   const take = (duration: string | undefined, step: ClockStep, form?: HTMLFormElement): void =>
     attempt(async () => {
       const expiries = await call("getExpiries", { duration }, AbortSignal.timeout(ANSWER_WITHIN_MS));
-      if (expiries.total > 0) setUnconfirmed({ expiries, step });
+      if (expiries.total > 0) setUnconfirmed({ duration, expiries, step });
       else await step();
     }, form);
   const advance = (duration: string, form?: HTMLFormElement): void =>
@@ -106,20 +113,31 @@ function Controls({ server, close }: { server: ServerState; close: () => void })
         <button onClick={close}>Close</button>
       </div>
       {unconfirmed && (
-        <FormDialog
-          title={`Let ${plural(unconfirmed.expiries.total, "message")} expire?`}
-          submit="Move the clock"
-          isDestructive
-          run={unconfirmed.step}
-          onClose={() => setUnconfirmed(undefined)}
-        >
-          <p>
-            This step expires {listExpiries(unconfirmed.expiries)}. Going back to real time does not bring
-            them back.
-          </p>
-        </FormDialog>
+        <ConfirmExpiry server={server} {...unconfirmed} onClose={() => setUnconfirmed(undefined)} />
       )}
     </>
+  );
+}
+
+function ConfirmExpiry(props: ExpiringStep & { server: ServerState; onClose: () => void }): JSX.Element {
+  const { server, duration, step, onClose } = props;
+  const { data: expiries = props.expiries } = useLoaded("expiries", server.changes, () =>
+    call("getExpiries", { duration }),
+  );
+  return (
+    <FormDialog
+      title={`Let ${plural(expiries.total, "message")} expire?`}
+      submit="Move the clock"
+      isDestructive
+      run={step}
+      onClose={onClose}
+    >
+      <p>
+        {expiries.total > 0
+          ? `This step expires ${listExpiries(expiries)}. Going back to real time does not bring them back.`
+          : "This step no longer expires any."}
+      </p>
+    </FormDialog>
   );
 }
 
@@ -143,7 +161,7 @@ function useRun(): {
         setOutcome(`Ran ${duration}: ${describeCounts(await call("runClock", { duration }, signal))}.`);
       } catch (error) {
         if (!signal.aborted) throw error;
-        setOutcome("The run was stopped.");
+        setOutcome("The run was stopped. The clock may have moved part of the way.");
       }
     });
   const report = isBusy || outcome ? <p aria-live="polite">{outcome || "Running…"}</p> : status;

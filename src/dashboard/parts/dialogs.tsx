@@ -64,12 +64,13 @@ export function Action({ label, isPrimary, isOff, ...question }: ActionProps): J
   );
 }
 
-/** Cancel is disabled while the request runs, since the server cannot undo it. */
+/** The server cannot undo a request, so Cancel is off while one runs. If that takes long, it becomes Close. */
 export function FormDialog(props: FormDialogProps & { onClose: () => void }): JSX.Element {
   const { title, submit, isDestructive, run, children, onClose } = props;
-  const { status, isBusy, attempt } = useTask();
+  const { status, isBusy, isSlow, isPastCancelling, attempt } = useTask(title.replace(/\?$/, ""));
+  const isLocked = isBusy && !isSlow;
   return (
-    <Dialog title={title} isLocked={isBusy} onClose={onClose}>
+    <Dialog title={title} isLocked={isLocked} onClose={onClose}>
       {(close) => (
         <form onSubmit={onSubmit((values, form) => attempt(() => run(values).then(close), form))}>
           {children}
@@ -77,10 +78,10 @@ export function FormDialog(props: FormDialogProps & { onClose: () => void }): JS
           <div class="buttons end">
             <button
               type="button"
-              aria-disabled={isBusy}
-              onClick={(event) => isBusy || isSecondClick(event) || close()}
+              aria-disabled={isLocked}
+              onClick={(event) => isLocked || isSecondClick(event) || close()}
             >
-              Cancel
+              {isPastCancelling ? "Close" : "Cancel"}
             </button>
             <button
               class={isDestructive ? "danger" : "primary"}

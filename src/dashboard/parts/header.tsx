@@ -5,7 +5,6 @@ import { useLoaded } from "../loading";
 import { hrefTo, type Route } from "../route";
 import { Clock } from "./clock";
 import { Action } from "./dialogs";
-import { Options } from "./forms";
 
 const SCREENS = { "/": "Queues", "/trace": "Trace", "/faults": "Faults", "/requests": "Requests" };
 /** Polled, since the server sends no event for a new sandbox. */
@@ -60,16 +59,27 @@ export function Header({
 
 function SandboxSwitch({ sandbox, path }: { sandbox: string; path: string }): JSX.Element | null {
   const tick = document.hidden ? 0 : Math.floor(performance.now() / SANDBOXES_EVERY_MS);
-  const { data: ids = [] } = useLoaded("sandboxes", tick, () => call("listSandboxes", {}));
+  const { data: [ids, names] = [[], {}] } = useLoaded("sandboxes", tick, () =>
+    Promise.all([call("listSandboxes", {}), call("getSandboxNames", {})]),
+  );
   if (ids.length === 0 && !sandbox) return null;
+  const labelOf = (id: string): string => {
+    const name = names[id] ?? id;
+    return ids.some((other) => other !== id && names[other] === name) ? `${name} (${id})` : name;
+  };
   return (
     <select
       aria-label="Sandbox"
+      title={names[sandbox]}
       value={sandbox}
       onChange={(event) => (location.hash = hrefTo(path, {}, event.currentTarget.value))}
     >
       <option value="">The server's own queues</option>
-      <Options values={sandbox && !ids.includes(sandbox) ? [...ids, sandbox] : ids} />
+      {(sandbox && !ids.includes(sandbox) ? [...ids, sandbox] : ids).map((id) => (
+        <option key={id} value={id}>
+          {labelOf(id)}
+        </option>
+      ))}
     </select>
   );
 }

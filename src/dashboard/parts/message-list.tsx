@@ -72,7 +72,9 @@ export function MessageList({ server, queue, params }: ScreenProps & QueueProps)
               <State server={server} message={message} />
             </td>
             {columns.map(([heading, valueOf]) => (
-              <td class={heading.startsWith("#") ? "number" : "whole"}>{valueOf(message, server) ?? "–"}</td>
+              <td class={heading.startsWith("#") ? "number" : "clipped"}>
+                {valueOf(message, server) ?? "–"}
+              </td>
             ))}
             <td class="muted whole">
               <code title={message.id}>{shortId(message.id)}</code>

@@ -5,7 +5,7 @@ import { call } from "../api";
 import type { QueueProps } from "../connection";
 import { useLoaded } from "../loading";
 import { hrefWith, setParams } from "../route";
-import { dateAndTime } from "../text";
+import { dateAndTime, shortId } from "../text";
 import { Action, Dialog } from "./dialogs";
 import { type Property, Properties } from "./table";
 import { State, timeUntil } from "./message-state";
@@ -38,7 +38,7 @@ export function MessageDialog({ server, queue, id, isRaw, isQueueGone }: DialogP
   );
   const { data: message } = loaded;
   const isGone = isQueueGone || loaded.isGone === true;
-  const { status, attempt } = useTask();
+  const { status, attempt } = useTask(`Make message ${shortId(id)} ready`);
   const content = (close: () => void): JSX.Element => (
     <>
       {isGone ? (
@@ -134,6 +134,7 @@ function propertiesOf({ server, queue }: QueueProps, message: MessageInfo, isGon
     ["Priority", message.priority],
     ["Time to run", message.ttr],
     ["Group", message.group],
+    ["Deduplication id", message.deduplicationId],
     ...Object.entries(attributes).map(([name, value]): Property => [
       `${name} (${value.DataType})`,
       value.StringValue ?? value.BinaryValue,

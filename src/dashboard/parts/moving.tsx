@@ -1,9 +1,12 @@
 // Moving one message, or all of a queue's.
 import type { JSX } from "preact";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { MessageInfo, MoveOptions, QueueInfo } from "../../kit/queues/schemas";
 import { plural } from "../../util/plural";
 import { call } from "../api";
 import type { ServerState } from "../connection";
+import { announce } from "../outcomes";
+import { currentRoute } from "../route";
 import { number } from "../text";
 import { Action } from "./dialogs";
 import { Field, Options, Checkbox, type FormValues } from "./forms";
@@ -37,14 +40,27 @@ export function Move({
         name !== queue.name,
     )
     .map(({ name }) => name);
-  const move = (values: FormValues): Promise<unknown> =>
-    call("moveMessages", { ...addressOf(queue), ...moveOptionsOf(values, message), to: values("to")! }).then(
-      onDone,
-    );
+  const move = async (values: FormValues): Promise<void> => {
+    const to = values("to")!;
+    const { count } = await call("moveMessages", {
+      ...addressOf(queue),
+      ...moveOptionsOf(values, message),
+      to,
+    });
+    announce(`Moved ${plural(count, "message")} to ${to}.`);
+    onDone?.();
+  };
+  const { counts } = queue;
+  const [isReadyOnly, setReadyOnly] = useState(false);
+  const unready = UNREADY_STATES.filter((state) => counts[state]).map(
+    (state) => `${number(counts[state]!)} ${state}`,
+  );
   return (
     <Action
       label={message ? "Move" : "Move all"}
-      title={message ? "Move this message" : `Move ${plural(queue.counts.total, "message")}`}
+      title={
+        message ? "Move this message" : `Move ${plural(isReadyOnly ? counts.ready : counts.total, "message")}`
+      }
       submit="Move"
       isOff={isOff}
       run={move}
@@ -56,7 +72,12 @@ export function Move({
         </select>
       </Field>
       {targets.length === 0 && <p class="muted">This account has no other queue yet.</p>}
-      <MoveOptionFields queue={queue} message={message} />
+      <MoveOptionFields
+        queue={queue}
+        message={message}
+        unready={unready.join(" and ")}
+        onReadyOnly={setReadyOnly}
+      />
     </Action>
   );
 }
@@ -76,7 +97,10 @@ export function SendBack({ queue, message, sources, isOff, onDone }: SendBackPro
       moved += (await call("moveMessages", input)).count;
     }
     if (moved === 0)
-      throw new Error(`Nothing was moved, since none of these was dead-lettered from ${names}.`);
+      throw new Error(
+        `Nothing was moved, since no ${values("readyOnly") ? "ready " : ""}message here was dead-lettered from ${names}.`,
+      );
+    announce(`Sent ${plural(moved, "message")} back.`);
     onDone?.();
   };
   const names = sources.map(({ name }) => name).join(" or ");
@@ -93,26 +117,47 @@ export function SendBack({ queue, message, sources, isOff, onDone }: SendBackPro
           Each goes back to {names}, where it was dead-lettered from. One that came another way stays here.
         </p>
       )}
-      <MoveOptionFields queue={queue} message={message} />
+      {/* No number, since the queue's counts include those that stay. */}
+      <MoveOptionFields queue={queue} message={message} unready="Any of them that is not ready" />
     </Action>
   );
 }
 
-function MoveOptionFields({ queue: { counts }, message }: Props): JSX.Element {
-  const unready = UNREADY_STATES.filter((state) => (message ? message.state === state : counts[state]));
-  const which = message
-    ? `It is ${message.state}, and will arrive ready.`
-    : `${unready.map((state) => `${number(counts[state]!)} ${state}`).join(" and ")} will arrive ready.`;
+/** For a dialog that is about all of a queue, while the list behind it shows a part. */
+export function WholeQueueNote(): JSX.Element | null {
+  const { params } = currentRoute();
+  if (!params.get("search")?.trim() && !params.has("state")) return null;
+  return <p class="warning">This is about the whole queue, not only the messages that the list shows.</p>;
+}
+
+interface OptionProps extends Props {
+  /** Without a `message`: the words for those that are not ready. */
+  unready: string;
+  onReadyOnly?: (isTicked: boolean) => void;
+}
+
+function MoveOptionFields({ queue: { counts }, message, unready, onReadyOnly }: OptionProps): JSX.Element {
+  const [isReadyOnly, setReadyOnly] = useState(false);
+  useLayoutEffect(() => onReadyOnly?.(isReadyOnly), [isReadyOnly]);
+  const states = UNREADY_STATES.filter((state) => (message ? message.state === state : counts[state]));
   return (
     <>
-      {unready.length > 0 && (
+      {!message && <WholeQueueNote />}
+      {/* It stays in the form, so that a tick is not lost when the counts change. */}
+      {!message && (
+        <Checkbox
+          name="readyOnly"
+          label="Only those that are ready"
+          onChange={({ currentTarget }) => setReadyOnly(currentTarget.checked)}
+        />
+      )}
+      <Checkbox name="keep" label="Keep dequeue counts" />
+      {states.length > 0 && !isReadyOnly && (
         <p class="warning">
-          {which} {unready.includes("leased") && "A job that a worker holds now can then run twice."}
+          {message ? `It is ${message.state}, and` : unready} will arrive ready.{" "}
+          {states.includes("leased") && "A job that a worker holds now can then run twice."}
         </p>
       )}
-      {/* It stays in the form, so that a tick is not lost when the counts change. */}
-      {!message && <Checkbox name="readyOnly" label="Only those that are ready" />}
-      <Checkbox name="keep" label="Keep dequeue counts" />
     </>
   );
 }

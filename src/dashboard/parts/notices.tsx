@@ -4,9 +4,10 @@ import { describeEffect } from "../../kit/faults/wording";
 import { describeShift } from "../../util/duration";
 import { plural } from "../../util/plural";
 import type { Connection, ServerState } from "../connection";
+import { dismiss, useOutcomes } from "../outcomes";
 import { hrefTo } from "../route";
 
-/** Shown above every screen: a lost connection, a moved clock and active fault rules. */
+/** Shown above every screen: a lost connection, a moved clock, active fault rules, and how actions have ended. */
 export function Notices({
   server,
   connection: { problem, lostRules },
@@ -28,6 +29,26 @@ export function Notices({
           {faults.length > 3 && "; …"}
         </p>
       )}
+      <Outcomes />
+    </div>
+  );
+}
+
+function Outcomes(): JSX.Element | null {
+  const outcomes = useOutcomes();
+  if (outcomes.length === 0) return null;
+  return (
+    <div class="outcomes">
+      {outcomes.map((outcome) => (
+        <p class={outcome.isTrouble ? "card warning" : "card"}>
+          {outcome.text}{" "}
+          {outcome.isTrouble && (
+            <button class="small" onClick={() => dismiss(outcome)}>
+              Dismiss
+            </button>
+          )}
+        </p>
+      ))}
     </div>
   );
 }

@@ -2,43 +2,48 @@ import type { JSX } from "preact";
 import type { QueueSettings } from "../../kit/queues/schemas";
 import { plural } from "../../util/plural";
 import { call } from "../api";
-import { protocolOf, type QueueProps } from "../connection";
-import { hrefTo } from "../route";
-import { capitalized } from "../text";
+import type { QueueProps } from "../connection";
+import { announce } from "../outcomes";
+import { currentRoute, hrefTo } from "../route";
 import { Action } from "./dialogs";
-import { Field, Checkbox, type FormValues } from "./forms";
-import { Move, SendBack } from "./moving";
+import { Move, SendBack, WholeQueueNote } from "./moving";
 import { addressOf } from "./names";
-
-const MAX_COPIES = 1000;
-/** For the fields whose names say too little. */
-const LABELS: Record<string, string> = { ttl: "Time to live", ttr: "Time to run" };
+import { Send } from "./send";
 
 interface Props extends QueueProps {
-  sources: QueueSettings["deadLetterSources"];
+  settings: QueueSettings | undefined;
   isOff: boolean;
 }
 
-export function QueueActions({ server, queue, sources, isOff }: Props): JSX.Element {
+export function QueueActions({ server, queue, settings, isOff }: Props): JSX.Element {
   const address = addressOf(queue);
   const { total, buried } = queue.counts;
+  const sources = settings?.deadLetterSources ?? [];
   const messages = plural(total, "message");
   const remove = async (): Promise<void> => {
+    const { path } = currentRoute();
     await call("deleteQueue", address);
-    location.replace(hrefTo("/"));
+    announce(`Deleted ${queue.name}.`);
+    // The answer may come when the user has gone on to another screen.
+    if (currentRoute().path === path) location.replace(hrefTo("/"));
+  };
+  const kick = async (): Promise<void> => {
+    const { count } = await call("kickMessages", address);
+    announce(`Kicked ${plural(count, "message")}.`);
   };
   return (
     <div class="buttons">
-      <Send server={server} queue={queue} isOff={isOff} />
+      <Send server={server} queue={queue} settings={settings} isOff={isOff} />
       {buried !== undefined && (
         <Action
           label="Kick all"
           title={`Kick ${plural(buried, "buried message")}?`}
           submit="Kick"
           isOff={isOff || buried === 0}
-          run={() => call("kickMessages", address)}
+          run={kick}
         >
           <p>They become ready, and are delivered again.</p>
+          <WholeQueueNote />
         </Action>
       )}
       {sources.length > 0 && <SendBack queue={queue} sources={sources} isOff={isOff || total === 0} />}
@@ -54,6 +59,7 @@ export function QueueActions({ server, queue, sources, isOff }: Props): JSX.Elem
         <p>
           This deletes its {messages}, {buried ? "buried, " : ""}delayed and leased ones too.
         </p>
+        <WholeQueueNote />
       </Action>
       <Action
         label="Delete queue"
@@ -66,49 +72,5 @@ export function QueueActions({ server, queue, sources, isOff }: Props): JSX.Elem
         <p>This deletes the queue and its {messages}.</p>
       </Action>
     </div>
-  );
-}
-
-function Send({ server, queue, isOff }: Omit<Props, "sources">): JSX.Element {
-  const fields = protocolOf(server.info, queue.protocol).sendFields;
-  const send = (values: FormValues): Promise<unknown> => {
-    const message = {
-      text: values("text") ?? "",
-      base64: Boolean(values("base64")),
-      delay: values("delay"),
-      ...Object.fromEntries(fields.map((field) => [field, values(field)])),
-    };
-    return call("sendMessages", {
-      ...addressOf(queue),
-      messages: Array<typeof message>(Number(values("copies") ?? 1)).fill(message),
-    });
-  };
-  return (
-    <Action
-      isPrimary
-      label="Send message"
-      title={`Send to ${queue.name}`}
-      submit="Send"
-      isOff={isOff}
-      run={send}
-    >
-      <Field label="Text">
-        <textarea name="text" rows={6} spellcheck={false} />
-      </Field>
-      <div class="inline wrapping">
-        <Field label="Delay">
-          <input name="delay" placeholder="none, or 30s" />
-        </Field>
-        <Field label="Copies">
-          <input name="copies" type="number" min={1} max={MAX_COPIES} placeholder="1" />
-        </Field>
-        {fields.map((field) => (
-          <Field label={LABELS[field] ?? capitalized(field)}>
-            <input name={field} />
-          </Field>
-        ))}
-      </div>
-      <Checkbox name="base64" label="Encode in base64" />
-    </Action>
   );
 }

@@ -139,6 +139,7 @@ function RuleFields({ server, errors }: Props): JSX.Element {
           <input name="during" placeholder="No limit, or 2m" />
         </Field>
       </div>
+      <p class="muted">That is message time, which follows the clock.</p>
     </>
   );
 }
@@ -153,7 +154,8 @@ function ruleFrom(values: FormValues): FaultRule {
     queue: values("queue")?.trim(),
     text: values("text"),
     [effect]: values(effect) ?? true,
-    after: numberIn("after"),
+    // With `after`, the time is counted from the first hit, as the label says.
+    after: numberIn("after") ?? (values("during") ? 0 : undefined),
     during: values("during"),
     attempts: numberIn("attempts"),
     calls: numberIn("calls"),

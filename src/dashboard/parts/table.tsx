@@ -1,4 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
+import { useRef } from "preact/hooks";
 
 interface TableProps {
   label: string;
@@ -37,12 +38,21 @@ export function Table({ label, headings, empty, isStale, isStacked, children }: 
 /** By label. A link that leads nowhere is undefined, and is still shown, so that it keeps the focus. */
 type PageLinks = Record<string, string | undefined>;
 
+/** It goes right after its table, whose top it brings into sight. */
 export function Pager({ position, links }: { position: string; links: PageLinks }): JSX.Element {
+  const pager = useRef<HTMLDivElement>(null);
+  const showTop = (): void => pager.current!.previousElementSibling!.scrollIntoView();
   return (
-    <div class="buttons end">
+    <div ref={pager} class="buttons end">
       <span class="muted">{position}</span>
       {Object.entries(links).map(([name, href]) => (
-        <a key={name} class="button" aria-disabled={!href} href={href ?? location.hash}>
+        <a
+          key={name}
+          class="button"
+          aria-disabled={!href}
+          href={href ?? location.hash}
+          onClick={href ? showTop : undefined}
+        >
           {name}
         </a>
       ))}

@@ -12,7 +12,7 @@ import { number } from "../text";
 
 export function FaultsScreen({ server }: { server: ServerState }): JSX.Element {
   useTitle("Faults");
-  const { status, attempt } = useTask();
+  const { status, attempt } = useTask("Remove fault rules");
   const { data: errors = [] } = useLoaded("errors", server.connectedAt, () => call("listErrors", {}));
   return (
     <>
@@ -42,7 +42,9 @@ export function FaultsScreen({ server }: { server: ServerState }): JSX.Element {
             <td class="name" data-label="Queue">
               {fault.queue ?? "any"}
             </td>
-            <td data-label="For">{describeExtent(fault)}</td>
+            <td class="name" data-label="For">
+              {describeExtent(fault)}
+            </td>
             <td class="number" data-label="Hits">
               {number(fault.hits)}
             </td>

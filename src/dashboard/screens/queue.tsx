@@ -3,7 +3,7 @@ import { useRef } from "preact/hooks";
 import type { Finding } from "../../kit/history/schemas";
 import type { MessageState, QueueInfo } from "../../kit/queues/schemas";
 import { call } from "../api";
-import { keyOf, queueAt, type QueueProps, type ScreenProps } from "../connection";
+import { keyOf, partsOfKey, queueAt, type QueueProps, type ScreenProps } from "../connection";
 import { useLoaded } from "../loading";
 import { Charts } from "../parts/charts";
 import { Findings, findingsOf, PastFindings, useFindings } from "../parts/findings";
@@ -24,7 +24,7 @@ export function QueueScreen({ queueKey, ...props }: ScreenProps & { queueKey: st
   const lastSeen = useRef<QueueInfo>();
   const present = queueAt(props.server.queues, queueKey);
   const queue = (lastSeen.current = present ?? lastSeen.current);
-  const name = queue?.name ?? new URLSearchParams(`name=${queueKey.split("/")[2] ?? queueKey}`).get("name")!;
+  const name = queue?.name ?? partsOfKey(queueKey)[2] ?? queueKey;
   useTitle(name);
   const findings = useFindings(props.server);
   return (
@@ -53,12 +53,7 @@ function Queue({ server, params, queue, isGone, findings }: QueueDetailsProps): 
         <h1>
           {queue.name} <small class="muted whole">{serviceOf(server.info, queue)}</small>
         </h1>
-        <QueueActions
-          server={server}
-          queue={queue}
-          sources={settings?.deadLetterSources ?? []}
-          isOff={isGone}
-        />
+        <QueueActions server={server} queue={queue} settings={settings} isOff={isGone} />
       </div>
       {isGone ? (
         <p class="card empty">

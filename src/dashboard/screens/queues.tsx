@@ -1,9 +1,11 @@
 import type { JSX } from "preact";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import type { Finding } from "../../kit/history/schemas";
 import type { QueueInfo } from "../../kit/queues/schemas";
 import type { ServerInfo } from "../../api/schemas";
 import { call } from "../api";
 import { keyOf, type ServerState, type ScreenProps, STATES } from "../connection";
+import { announce } from "../outcomes";
 import { Charts } from "../parts/charts";
 import { Copyable } from "../parts/copyable";
 import { Action } from "../parts/dialogs";
@@ -24,6 +26,7 @@ export function QueuesScreen({ server, params }: ScreenProps): JSX.Element {
     snippets.map((one) => <Copyable {...one} />),
   );
   const findings = useFindings(server);
+  const [createdKey, setCreatedKey] = useState("");
   useTitle("Queues");
   return (
     <>
@@ -37,7 +40,7 @@ export function QueuesScreen({ server, params }: ScreenProps): JSX.Element {
               onChange={(value) => setParams({ filter: value, page: "" })}
             />
           )}
-          <CreateQueue info={server.info} />
+          <CreateQueue info={server.info} onCreated={setCreatedKey} />
         </div>
       </div>
       <PastFindings server={server} findings={findings} />
@@ -50,7 +53,7 @@ export function QueuesScreen({ server, params }: ScreenProps): JSX.Element {
       ) : (
         <>
           <Charts present={server.queues} />
-          <QueueList server={server} params={params} findings={findings} />
+          <QueueList server={server} params={params} findings={findings} createdKey={createdKey} />
           <details>
             <summary>How to connect</summary>
             {snippets}
@@ -72,7 +75,29 @@ function matchingQueues({ queues }: ServerState, filter: string): QueueInfo[] {
     .map(({ queue }) => queue);
 }
 
-function QueueList({ server, params, findings }: ScreenProps & { findings: Finding[] }): JSX.Element {
+/** Goes to the page that has this queue, without the filter if that hides it. */
+function turnTo(server: ServerState, key: string, filter: string): void {
+  const index = matchingQueues(server, filter).findIndex((queue) => keyOf(queue) === key);
+  if (index < 0) return turnTo(server, key, "");
+  setParams({ filter, page: index < PAGE_SIZE ? "" : String(Math.floor(index / PAGE_SIZE) + 1) });
+}
+
+interface ListProps extends ScreenProps {
+  findings: Finding[];
+  /** The queue that the user has just made, which is brought into sight once. */
+  createdKey: string;
+}
+
+function QueueList({ server, params, findings, createdKey }: ListProps): JSX.Element {
+  const arrivedKey = server.queues.has(createdKey) && createdKey;
+  useEffect(() => void (arrivedKey && turnTo(server, arrivedKey, params.get("filter") ?? "")), [arrivedKey]);
+  const showCreated = useMemo(() => {
+    let hasShown = false;
+    return (row: HTMLElement | null): void => {
+      if (row && !hasShown) requestAnimationFrame(() => row.scrollIntoView({ block: "nearest" }));
+      hasShown ||= row !== null;
+    };
+  }, [createdKey]);
   const queues = matchingQueues(server, params.get("filter") ?? "");
   const pages = Math.ceil(queues.length / PAGE_SIZE);
   const page = Math.max(1, Math.min(Math.floor(Number(params.get("page"))) || 1, pages));
@@ -87,8 +112,8 @@ function QueueList({ server, params, findings }: ScreenProps & { findings: Findi
         empty="No queue has that in its name."
       >
         {queues.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE).map((queue) => (
-          <tr key={keyOf(queue)}>
-            <td class="name">
+          <tr key={keyOf(queue)} {...(keyOf(queue) === createdKey && { class: "created", ref: showCreated })}>
+            <td class="name main">
               <a href={hrefOfQueue(queue)}>{queue.name}</a>
               {findingsOf(findings, queue).map(({ kind }) => (
                 <span class="tag finding">{FINDING_TITLES[kind]}</span>
@@ -118,12 +143,24 @@ function QueueList({ server, params, findings }: ScreenProps & { findings: Findi
   );
 }
 
-function CreateQueue({ info }: { info: ServerInfo }): JSX.Element {
+function CreateQueue({
+  info,
+  onCreated,
+}: {
+  info: ServerInfo;
+  onCreated: (key: string) => void;
+}): JSX.Element {
   const owners = info.protocols.flatMap(({ name, accounts }) =>
     accounts.map((account) => ({ protocol: name, account })),
   );
-  const create = (values: FormValues): Promise<unknown> =>
-    call("createQueue", { queue: values("queue")!.trim(), ...owners[Number(values("owner") ?? 0)] });
+  const create = async (values: FormValues): Promise<void> => {
+    const queue = await call("createQueue", {
+      queue: values("queue")!.trim(),
+      ...owners[Number(values("owner") ?? 0)],
+    });
+    announce(`Created ${queue.name} in ${serviceOf(info, queue)}.`);
+    onCreated(keyOf(queue));
+  };
   return (
     <Action isPrimary label="New queue" title="New queue" submit="Create" run={create}>
       <Field label="Name">

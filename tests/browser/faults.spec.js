@@ -66,5 +66,5 @@ test("a rule lasts from its first hit, as its label says", async ({ page, open }
   }
   await emulator.clock.advance("1m");
   await queue.sendMessage("a");
-  await expect(rows(page, "Fault rules")).toHaveText([/for 2m from its first hit, used up/]);
+  await expect(rows(page, "Fault rules")).toHaveText([/2m from its first hit, used up/]);
 });

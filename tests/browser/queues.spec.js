@@ -207,7 +207,7 @@ test("a queue can be opened and changed, whatever its name", async ({ page, open
 
 for (const width of [380, 1280]) {
   test(`the longest names leave every screen and dialog within ${width} pixels`, async ({ page, open }) => {
-    const [tube, jobs, dead] = ["t".repeat(200), "j".repeat(80), "d".repeat(80)];
+    const [tube, jobs, dead] = ["t".repeat(200), "w".repeat(80), "d".repeat(80)];
     const RedrivePolicy = { deadLetterTargetArn: dead, maxReceiveCount: 1 };
     const messages = [{ text: "a", group: "g".repeat(128), deadLetteredFrom: jobs, delay: "5m" }];
     const seed = {
@@ -231,7 +231,8 @@ for (const width of [380, 1280]) {
       expect(await page.locator("html").evaluate(overflowing)).toEqual([]);
     };
     await check(rows(page, "Queues"));
-    expect((await rows(page, "Queues").first().locator("td").nth(3).boundingBox()).x).toBeLessThan(width);
+    await expect(rows(page, "Queues").first().getByText("Beanstalkd")).toBeVisible();
+    expect(await page.locator(".scroll").evaluate((box) => box.scrollWidth - box.clientWidth)).toBe(0);
     for (const [route, table] of [
       ["/faults", "Fault rules"],
       ["/requests", "Requests"],
@@ -252,6 +253,15 @@ for (const width of [380, 1280]) {
     await check(page.getByRole("article"));
   });
 }
+
+test("a setting that names no queue is left out", async ({ page, open }) => {
+  const { emulator } = await open("/", { ironmq: true });
+  const subscribers = [{ name: "self", url: originOf(emulator) }];
+  await emulator.ironmq.queue("hooks").create({ settings: { type: "multicast", push: { subscribers } } });
+  await page.getByRole("link", { name: "hooks" }).click();
+  await expect(page.locator("details dl")).toContainText("subscribers");
+  await expect(page.locator("details dl")).not.toContainText("error_queue");
+});
 
 test("transactions are explained", async ({ page, open }) => {
   const { queue } = await open("/requests");

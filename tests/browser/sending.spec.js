@@ -49,7 +49,7 @@ for (const name of ["jobs", "jobs.fifo"]) {
     await expect(page.getByRole("alert")).toHaveText('Two attributes are named "kind".');
     await fillIn(page, { "Attribute name": "bytes" });
     await click(page, "Send");
-    await expect(page.getByRole("status")).toContainText("Sent 1 message.");
+    await expect(page.getByRole("status")).toContainText(`Sent 1 message to ${name}.`);
     const input = { QueueUrl: emulator.queue(name).url, MessageAttributeNames: ["All"] };
     const { Messages } = await sqsOf(emulator).send(new ReceiveMessageCommand(input));
     expect(Messages[0].MessageAttributes).toEqual({

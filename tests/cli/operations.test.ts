@@ -184,8 +184,8 @@ test("send takes a deduplication id and attributes, and tells of a duplicate", a
 
 test("a rule says when its time begins", async () => {
   const { run } = await startWithCommand();
-  expect(await run("fault add --reset --during 2m")).toContain("for 2m from when it was added");
-  expect(await run("fault add --reset --during 2m --after 0")).toContain("for 2m from its first hit");
+  expect(await run("fault add --reset --during 2m")).toContain(" 2m from when it was added");
+  expect(await run("fault add --reset --during 2m --after 0")).toContain(" 2m from its first hit");
 });
 
 test("a change that gets no answer may have happened, which a look cannot have", async () => {

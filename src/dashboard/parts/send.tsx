@@ -44,7 +44,7 @@ export function Send({ server, queue, settings, isOff }: Props): JSX.Element {
     const { count } = await call("sendMessages", { ...addressOf(queue), messages });
     if (count < copies)
       throw new Caveat(describeDuplicates(count, copies - count, values("deduplicationId")));
-    announce(`Sent ${plural(count, "message")}.`);
+    announce(`Sent ${plural(count, "message")} to ${queue.name}.`);
   };
   return (
     <Action
@@ -111,12 +111,13 @@ function Attributes(): JSX.Element {
     <div class="titled" role="group" aria-label="Attributes" tabIndex={-1}>
       <input type="hidden" name="rows" value={rows.join(" ")} />
       {rows.map((row) => (
-        <div key={row} class="inline wrapping">
+        <div key={row} class="inline">
           <input name={`name${row}`} aria-label="Attribute name" placeholder="Name" required />
           <select name={`type${row}`} aria-label="Attribute type">
-            <Options values={["String", "Number", "Binary"]} />
+            <Options values={["String", "Number"]} />
+            <option value="Binary">Binary, in base64</option>
           </select>
-          <input name={`value${row}`} aria-label="Attribute value" placeholder="Value, or base64" required />
+          <input name={`value${row}`} aria-label="Attribute value" placeholder="Value" required />
           <button
             type="button"
             aria-label="Remove attribute"

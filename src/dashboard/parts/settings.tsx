@@ -18,10 +18,12 @@ export function Settings({ server, queue, settings }: QueueProps & { settings: Q
       <QueueLink server={server} queue={{ ...queue, name, region }} /> after {plural(maxReceives, "receive")}
     </>
   );
-  const own = flatten(settings.settings, "").map(([path, value]): Property => [
-    path,
-    NAMES_A_QUEUE.test(path) ? <QueueLink server={server} queue={{ ...queue, name: value }} /> : value,
-  ]);
+  const own = flatten(settings.settings, "")
+    .filter(([path, value]) => value !== "" || !NAMES_A_QUEUE.test(path))
+    .map(([path, value]): Property => [
+      path,
+      NAMES_A_QUEUE.test(path) ? <QueueLink server={server} queue={{ ...queue, name: value }} /> : value,
+    ]);
   return (
     <>
       {pausedUntil && (

@@ -109,6 +109,7 @@ function QueueList({ server, params, findings, createdKey }: ListProps): JSX.Ele
       <Table
         label="Queues"
         headings={["Queue", ...states.map((state) => `#${capitalized(state)}`), "Service"]}
+        isStacked
         empty="No queue has that in its name."
       >
         {queues.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE).map((queue) => (
@@ -119,12 +120,10 @@ function QueueList({ server, params, findings, createdKey }: ListProps): JSX.Ele
                 <span class="tag finding">{FINDING_TITLES[kind]}</span>
               ))}
             </td>
-            {states
-              .map((state) => queue.counts[state])
-              .map((count) => (
-                <td class={count ? "number" : "number muted"}>{count === undefined ? "–" : number(count)}</td>
-              ))}
-            <td class="muted whole">{serviceOf(server.info, queue)}</td>
+            {states.map((state) => (
+              <CountCell label={capitalized(state)} count={queue.counts[state]} />
+            ))}
+            <td class="muted service">{serviceOf(server.info, queue)}</td>
           </tr>
         ))}
       </Table>
@@ -140,6 +139,15 @@ function QueueList({ server, params, findings, createdKey }: ListProps): JSX.Ele
         />
       )}
     </>
+  );
+}
+
+function CountCell({ label, count }: { label: string; count: number | undefined }): JSX.Element {
+  if (count === undefined) return <td class="number muted minor">–</td>;
+  return (
+    <td class={count ? "number" : "number muted"} data-label={label}>
+      {number(count)}
+    </td>
   );
 }
 

@@ -35,7 +35,7 @@ export function describeExtent({
   const parts = [
     text && `messages with "${text}"`,
     after && `after the first ${after}`,
-    during && `for ${during} from ${after === undefined ? "when it was added" : "its first hit"}`,
+    during && `${during} from ${after === undefined ? "when it was added" : "its first hit"}`,
     attempts && plural(attempts, "attempt"),
     calls && plural(calls, "call"),
     probability !== undefined && `${+(probability * 100).toFixed(2)}% of requests`,

@@ -256,7 +256,7 @@ for (const width of [380, 1280]) {
 
 test("a setting that names no queue is left out", async ({ page, open }) => {
   const { emulator } = await open("/", { ironmq: true });
-  const subscribers = [{ name: "self", url: originOf(emulator) }];
+  const subscribers = [{ name: "copy", url: "ironmq:///copies" }];
   await emulator.ironmq.queue("hooks").create({ settings: { type: "multicast", push: { subscribers } } });
   await page.getByRole("link", { name: "hooks" }).click();
   await expect(page.locator("details dl")).toContainText("subscribers");
@@ -266,5 +266,7 @@ test("a setting that names no queue is left out", async ({ page, open }) => {
 test("transactions are explained", async ({ page, open }) => {
   const { queue } = await open("/requests");
   await queue.create();
-  await expect(page.getByRole("complementary")).toContainText(/1 transaction.*the real service would bill/);
+  await expect(page.getByRole("complementary")).toContainText(
+    /1 transaction.*the real service would bill.*Beanstalkd has no bill.*found nothing/,
+  );
 });

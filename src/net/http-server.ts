@@ -22,8 +22,20 @@ export interface HttpListener extends Listener {
   origin: string;
 }
 
+// Express gives every request and response its app's prototype, which doubles the cost of a request. It is free for
+// objects that are created with that prototype. All apps share one pair, or each new server would undo what V8 has
+// learned about them, and the explorer starts one for every run.
+const plainApp = (): Express => express().disable("x-powered-by").disable("etag");
+const template = plainApp();
+class AppRequest extends http.IncomingMessage {}
+class AppResponse extends http.ServerResponse {}
+const PROTOTYPES = {
+  request: Object.setPrototypeOf(AppRequest.prototype, template.request) as object,
+  response: Object.setPrototypeOf(AppResponse.prototype, template.response) as object,
+};
+
 export function createApp(): Express {
-  return express().disable("x-powered-by").disable("etag");
+  return Object.assign(plainApp(), PROTOTYPES);
 }
 
 export async function listenHttp(
@@ -33,7 +45,8 @@ export async function listenHttp(
 ): Promise<HttpListener> {
   const { tls } = options;
   const serverOptions: http.ServerOptions = {
-    ...messageClassesOf(app),
+    IncomingMessage: AppRequest,
+    ServerResponse: AppResponse as typeof http.ServerResponse,
     requireHostHeader: false,
     maxHeaderSize: MAX_HEADER_BYTES,
     headersTimeout: STALL_TIMEOUT_MS,
@@ -80,20 +93,6 @@ export async function listenHttp(
     return listener.close();
   };
   return { ...listener, origin: `${tls ? "https" : "http"}://${listener.authority}`, close };
-}
-
-/**
- * Express gives every request and response its own prototype, which doubles the cost of a request.
- * It is free for objects that are created with that prototype.
- */
-function messageClassesOf(app: Express): Pick<http.ServerOptions, "IncomingMessage" | "ServerResponse"> {
-  class AppRequest extends http.IncomingMessage {}
-  class AppResponse extends http.ServerResponse {}
-  Object.assign(app, {
-    request: Object.setPrototypeOf(AppRequest.prototype, app.request) as object,
-    response: Object.setPrototypeOf(AppResponse.prototype, app.response) as object,
-  });
-  return { IncomingMessage: AppRequest, ServerResponse: AppResponse as typeof http.ServerResponse };
 }
 
 function describeMalformed(error: Error): string | undefined {

@@ -1,20 +1,6 @@
-// A dequeue count includes deliveries that never arrived, so this worker can drop an order that it has not tried.
 const assert = require("node:assert/strict");
+const gallery = require("../../../../examples/gallery/gives-up-untried");
 const { azureQueue, drain } = require("./support");
-
-const MAX_TRIES = 2;
-
-async function buggy({ messageText, dequeueCount }, ship) {
-  if (dequeueCount <= MAX_TRIES) await ship(messageText);
-}
-
-async function corrected({ messageText, dequeueCount }, ship) {
-  try {
-    await ship(messageText);
-  } catch (error) {
-    if (dequeueCount < MAX_TRIES) throw error;
-  }
-}
 
 const scenario = (handle) => async (emulator) => {
   await emulator.seed({ queues: { orders: { messages: ["order 42"] } } });
@@ -29,4 +15,4 @@ const scenario = (handle) => async (emulator) => {
   assert.deepEqual([...shipped], ["order 42"]);
 };
 
-module.exports = { buggy, corrected, scenario, effects: ["lost-reply", "lost-reply"] };
+module.exports = { ...gallery, scenario };

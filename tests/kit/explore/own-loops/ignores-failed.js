@@ -1,15 +1,6 @@
-// A batch is answered with 200 even when some of its entries are in Failed[].
 const assert = require("node:assert/strict");
+const gallery = require("../../../../examples/gallery/ignores-failed");
 const { distinct, drain, sqsOf, textsIn } = require("./support");
-
-async function buggy(sqs, batch) {
-  await sqs.sendMessageBatch(batch);
-}
-
-async function corrected(sqs, batch) {
-  const { Failed = [] } = await sqs.sendMessageBatch(batch);
-  if (Failed.length > 0) throw new Error("The order stays in its queue, to be tried again.");
-}
 
 const scenario = (send) => async (emulator) => {
   await emulator.seed({ sqs: { queues: { orders: { messages: ["book,lamp"] }, parcels: {} } } });
@@ -25,4 +16,4 @@ const scenario = (send) => async (emulator) => {
   assert.deepEqual(distinct(await textsIn(emulator.sqs.queue("parcels"))), ["book", "lamp"]);
 };
 
-module.exports = { buggy, corrected, scenario, options: { sqs: true }, effects: ["partial-batch"] };
+module.exports = { ...gallery, scenario };

@@ -1,15 +1,5 @@
-// What the gallery's workers share: clients, and the loop around one poll.
-const { setTimeout: sleep } = require("node:timers/promises");
-const { SQS } = require("@aws-sdk/client-sqs");
-const { QueueClient } = require("@azure/storage-queue");
-
-const azureQueue = (emulator, name) =>
-  new QueueClient(emulator.connectionString, name, emulator.clientOptions);
-
-/** A client, and the URL of a queue by its name. */
-function sqsOf({ sqs }) {
-  return { sqs: new SQS(sqs.clientConfig), url: (name) => sqs.queue(name).url };
-}
+// For the gallery's bugs in a loop that the scenario runs itself, without startWorkers.
+const gallery = require("../../../../examples/gallery/support");
 
 /** Polls until the queue is empty. As in production, a poll that throws does not end the worker. */
 function drain(queue, poll) {
@@ -24,8 +14,6 @@ async function runUntilDrained(queue, worker) {
   await Promise.all([worker(stop.signal), queue.waitUntilDrained().finally(() => stop.abort())]);
 }
 
-const idle = () => sleep(1);
-const textsIn = async (queue) => (await queue.messages()).map(({ text }) => text);
-const distinct = (texts) => [...new Set(texts)].sort();
+const idle = () => gallery.sleep(1);
 
-module.exports = { azureQueue, sqsOf, drain, runUntilDrained, idle, textsIn, distinct };
+module.exports = { ...gallery, drain, runUntilDrained, idle };

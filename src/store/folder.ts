@@ -112,10 +112,27 @@ export class DataFolder {
           "Start again with NODE_OPTIONS=--max-old-space-size=MEGABYTES.",
       );
     }
-    return new UsageError(
-      `Cannot keep data in ${this.directory}: ${messageOf(cause)}. ` +
-        "Make the folder writable, choose another with --location, or use --in-memory.",
-      { cause },
+    const advice =
+      this.adviceOnOwner() ?? "Make the folder writable, choose another with --location, or use --in-memory.";
+    return new UsageError(`Cannot keep data in ${this.directory}: ${messageOf(cause)}. ${advice}`, { cause });
+  }
+
+  /** A container's mounted folder often belongs to root. It may hold other things, so only ours changes hands. */
+  private adviceOnOwner(): string | undefined {
+    const [user, group] = [process.getuid?.(), process.getgid?.()];
+    const names = attempt(() => this.namesLike(/./)) ?? [];
+    const paths = fs.existsSync(this.directory)
+      ? [this.directory, ...names.map((name) => this.file(name))]
+      : [path.dirname(this.directory)];
+    const owner = paths
+      .map((one) => attempt(() => statOf(one))?.uid)
+      .find((uid) => uid !== undefined && Number(uid) !== user);
+    if (!user || owner === undefined) return undefined;
+    const quoted = `'${this.directory.replaceAll("'", "'\\''")}'`;
+    return (
+      `This process is user ${user}, and the folder or a file in it belongs to user ${owner}. As root, run: ` +
+      `mkdir -p ${quoted} && chown -R ${user}:${group} ${quoted} ` +
+      "(for a container, on the folder that is mounted there). Or use --in-memory."
     );
   }
 

@@ -9,6 +9,7 @@ const { setTimeout: sleep } = require("node:timers/promises");
 const { AzureClient } = require("./azure-client");
 const { BeanstalkdClient } = require("./beanstalkd-client");
 const { timeDashboard } = require("./dashboard");
+const { timeSearches } = require("./explorer");
 const { timeCreation, timeInterfaces, urlOf } = require("./interfaces");
 const { IronmqClient } = require("./ironmq-client");
 const { alternate, MAX_STOLEN_SHARE, median, repeat, ROUNDS, textsOf } = require("./load");
@@ -370,6 +371,13 @@ const SCENARIOS = {
       against: "ours, empty: ",
       atLeast: 0.7,
     });
+  },
+
+  async explorer() {
+    for await (const { label, runs, rate, cpuShare, atLeast } of timeSearches()) {
+      const measure = `${number(rate)} runs/s (${runs} runs, ${Math.round(cpuShare * 100)}% CPU)`;
+      row(`Explorer from ${label}`, measure, "", "", atLeast ? verdict(`≥ ${atLeast}`, rate >= atLeast) : "");
+    }
   },
 
   // Last, since it has a table of its own.

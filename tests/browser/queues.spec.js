@@ -267,6 +267,6 @@ test("transactions are explained", async ({ page, open }) => {
   const { queue } = await open("/requests");
   await queue.create();
   await expect(page.getByRole("complementary")).toContainText(
-    /1 transaction.*the real service would bill.*Beanstalkd has no bill.*found nothing/,
+    /1 transaction.*the real service would bill.*has no bill.*found nothing/,
   );
 });

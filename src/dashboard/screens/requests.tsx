@@ -144,8 +144,8 @@ function TransactionCounts({ total, emptyPolls, emptyPollShare, operations }: Tr
         <br />
         <span class="muted">
           A transaction is a request that the real service would bill. That leaves out server errors,
-          throttling and refused credentials. SQS bills each 64 KiB as one. Beanstalkd has no bill, so each
-          command counts as one. An empty poll is a receive that found nothing.
+          throttling and refused credentials. A large one may count as several. Where a service has no bill,
+          each command counts as one. An empty poll is a receive that found nothing.
         </span>
       </p>
       <Table label="Transactions" headings={["Operation", "#Count", "#Refused"]} empty="">

@@ -25,6 +25,7 @@ const {
 } = require("./servers");
 const { FifoClient, SqsClient } = require("./sqs-client");
 const { OPERATIONS, stallDuring } = require("./stalls");
+const { timeWorkers } = require("./workers");
 
 const ROOT = path.join(__dirname, "..");
 
@@ -380,17 +381,19 @@ const SCENARIOS = {
     }
   },
 
-  // Last, since it has a table of its own.
-  async interfaces() {
-    const { header, rows } = await timeInterfaces();
-    const lines = [
-      header,
-      header.map(() => "---"),
-      ...rows.map(([name, ...times]) => [name, ...times.map(bothSizes)]),
-    ];
-    console.log(`\n${lines.map((cells) => `| ${cells.join(" | ")} |`).join("\n")}`);
-  },
+  // Last, since each has a table of its own.
+  interfaces: async () => printTimes(await timeInterfaces()),
+  workers: async () => printTimes(await timeWorkers()),
 };
+
+function printTimes({ header, rows }) {
+  const lines = [
+    header,
+    header.map(() => "---"),
+    ...rows.map(([name, ...times]) => [name, ...times.map(bothSizes)]),
+  ];
+  console.log(`\n${lines.map((cells) => `| ${cells.join(" | ")} |`).join("\n")}`);
+}
 
 async function main(names) {
   const unknown = names.find((name) => !Object.hasOwn(SCENARIOS, name));

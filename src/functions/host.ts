@@ -95,7 +95,11 @@ export class FunctionsHost {
       const listening = this.functions.filter(({ state }) => state === "listening");
       this.check(listening);
       // The server must know all its queues before it can take this worker for idle.
-      await Promise.all(listening.map((one) => time.untilMessageIn(one.queueOf(one.trigger), "0s")));
+      await Promise.all(
+        listening.map((one) =>
+          time.announce(one.queueOf(one.trigger), this.services.options.maxDequeueCount),
+        ),
+      );
       const listeners = listening.length > 0 ? listening.map((one) => this.listen(one)) : [this.idle()];
       for (const listener of listeners) this.track(listener.catch((error: unknown) => worker.crash(error)));
     });

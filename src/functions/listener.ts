@@ -1,7 +1,7 @@
 // One queue trigger, as the host's listener runs it: batches, leases, retries and poison.
 import { isDotnetBase64 } from "../util/base64";
 import { randomUUID } from "../util/random";
-import { MINUTE } from "../util/units";
+import { MINUTE, SECOND } from "../util/units";
 import type { HostOptions } from "./host-options";
 import type { MessageTime } from "./message-time";
 import { type QueueClient, type QueueMessage, StorageError } from "./queue-client";
@@ -106,13 +106,16 @@ export class QueueListener {
       if (result === "abandoned") return;
       if (result === "succeeded") return this.queue.delete(message).catch(ignoreIfLost);
     }
-    if (count >= maxDequeueCount) return this.moveToPoison(message, encodeMessage(body, this.options));
     // With nowhere to set it aside it keeps its lease, or it would fail in a tight loop.
-    if (this.poisonQueue) await this.queue.hide(message, retryDelayMs).catch(ignoreIfLost);
+    if (!this.poisonQueue || count >= maxDequeueCount)
+      return this.moveToPoison(message, encodeMessage(body, this.options));
+    await this.queue.hide(message, retryDelayMs).catch(ignoreIfLost);
+    // Without a delay it may have come back to us already.
+    if (retryDelayMs >= SECOND) await this.time.leave(message.MessageId);
   }
 
   private async moveToPoison(message: QueueMessage, text: string, requestId?: string): Promise<void> {
-    if (!this.poisonQueue) return;
+    if (!this.poisonQueue) return this.time.leave(message.MessageId);
     this.trigger.log(
       "warning",
       `Message has reached MaxDequeueCount of ${this.options.maxDequeueCount}. Moving message to queue '${this.poisonQueue.name}'.`,

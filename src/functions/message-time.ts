@@ -1,6 +1,17 @@
 // The runner's waits. The server keeps them, on message time, so a test can skip them with no fake timers.
 import type { WorkerInternals } from "../client/workers/host";
 
+interface QueueName {
+  name: string;
+  account: { name: string };
+}
+
+const fieldsOf = ({ name, account }: QueueName): object => ({
+  queue: name,
+  account: account.name,
+  protocol: "azure",
+});
+
 export class MessageTime {
   private readonly sleepers = new Set<() => void>();
 
@@ -27,11 +38,19 @@ export class MessageTime {
   }
 
   /** Or until the worker is told to stop. */
-  async untilMessageIn(queue?: { name: string; account: { name: string } }, delay?: string): Promise<void> {
-    await this.call({
-      ...(queue && { queue: queue.name, account: queue.account.name, protocol: "azure" }),
-      delay,
-    });
+  async untilMessageIn(queue?: QueueName): Promise<void> {
+    await this.call(queue ? fieldsOf(queue) : {});
+  }
+
+  /** Makes the worker known as a reader of the queue, which the server must not take for idle. */
+  async announce(queue: QueueName, maxDeliveries: number): Promise<void> {
+    await this.call({ ...fieldsOf(queue), maxDeliveries, delay: "0s" });
+  }
+
+  /** Says that time may pass the message's lease. The server would otherwise wait, in case it is still being worked on. */
+  async leave(messageId: string): Promise<void> {
+    const { transport, id } = this.worker;
+    await transport.call("reportWorker", { id, event: "left", text: messageId });
   }
 
   /** Resolves, once it is set, with the way to cancel it. An advance of the clock waits for its callback. */

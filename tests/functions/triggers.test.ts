@@ -26,6 +26,14 @@ describe.each(WAYS)("$way", ({ begin }) => {
     expect(await emulator.findings()).toEqual([]);
   });
 
+  test("the delay after a failure is skipped without a wait for the message that has failed", async () => {
+    // At a second and a half for each, as for a message in hand, these would outlast the timeout.
+    const queues = { visibilityTimeout: "00:01:00", maxDequeueCount: 30 };
+    const { emulator, textsIn } = await runApp(onOrders(fail), { messages: ["a"], queues, begin });
+    await emulator.settled({ timeout: "30s" });
+    expect(await textsIn("orders-poison")).toEqual(["a"]);
+  });
+
   test("clock.run stops short of a retry, and then reaches it", async () => {
     const handler = jest.fn(fail);
     const { emulator } = await runApp(onOrders(handler), {

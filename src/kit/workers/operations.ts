@@ -33,6 +33,7 @@ export async function reportWorker(
   if (event === "ended") return pool.replace(worker, error && shorten(error, MAX_ERROR_LENGTH));
   if (event === "logged" && !worker.isDead) pool.noteLog(worker, shorten(text, MAX_ERROR_LENGTH));
   if (event === "failed") pool.noteHostFailure(text);
+  if (event === "left" && worker.messages.delete(text)) worker.closeDeliveries(1);
   if (event === "started") worker.hasStarted = true;
   if (event === "returned") worker.hasReturned = true;
   if (event === "stopping") worker.restarts = false;

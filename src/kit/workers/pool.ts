@@ -32,6 +32,8 @@ export class WorkerPool {
   /** The latest start of each. */
   readonly workers: Worker[] = [];
   readonly queuesRead = new Set<Queue>();
+  /** By a queue's name: after how many deliveries a worker's host sets a message aside. */
+  readonly maxDeliveries = new Map<string, number>();
   readonly scheduler: Scheduler;
   readonly calls: WorkerCalls;
   readonly steps: WorkerSteps;
@@ -163,7 +165,7 @@ export class WorkerPool {
     if (!this.scheduler.isActive || queue.deadLetterQueue) return;
     const count = (this.deliveryCounts.get(id) ?? 0) + 1;
     this.deliveryCounts.set(id, count);
-    if (count === MAX_DELIVERIES)
+    if (count === MAX_DELIVERIES + (this.maxDeliveries.get(queue.name) ?? 0))
       this.fail(
         `A message in "${queue.name}" has been delivered ${count} times, and no worker finishes it or sets it aside.`,
       );

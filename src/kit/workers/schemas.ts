@@ -20,9 +20,10 @@ export const workerReport = s.object(
      * "started": its function has returned what stops it. "returned": it has ended by itself, and returned nothing.
      * "stopping": the test has told it to stop for good. "ended": it has
      * stopped or crashed. "logged": it has written `text`, which goes into the story. "failed": its host cannot run it,
-     * for the reason in `text`, with which a wait for the workers then fails.
+     * for the reason in `text`, with which a wait for the workers then fails. "left": it is no longer at work on the
+     * message whose id is in `text`, though that stays hidden, as for a retry.
      */
-    event: s.oneOf(["started", "returned", "stopping", "ended", "logged", "failed"]),
+    event: s.oneOf(["started", "returned", "stopping", "ended", "logged", "failed", "left"]),
   },
   {
     /** For "ended": what it died of, if that was its own doing. */
@@ -39,6 +40,8 @@ export const sleepRequest = s.object(
     delay: s.duration,
     /** The worker counts as its reader, even if it does not exist yet. */
     queue: s.string,
+    /** After how many deliveries its host sets a message of that queue aside. Until then they do not count as endless. */
+    maxDeliveries: s.count,
     protocol: s.string,
     account: s.string,
   },

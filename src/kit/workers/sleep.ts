@@ -10,7 +10,7 @@ import type { SchedulerGate } from "./worker";
 export async function sleepWorker(scope: Scope, input: SleepRequest): Promise<void> {
   const { kit, sandbox, context } = scope;
   const { clock, events } = sandbox.engine;
-  const { scheduler, calls } = poolOf(kit);
+  const { scheduler, calls, maxDeliveries } = poolOf(kit);
   const worker = poolOf(kit).find(input.id);
   const delayMs = readDuration(input.delay, "delay");
   const wakesAt = delayMs === undefined ? undefined : clock.now() + delayMs;
@@ -37,6 +37,7 @@ export async function sleepWorker(scope: Scope, input: SleepRequest): Promise<vo
     scheduler.wake();
   };
 
+  if (input.queue && input.maxDeliveries) maxDeliveries.set(input.queue, input.maxDeliveries);
   calls.hasSeenCall = worker.hasCalled = true;
   worker.gates = [...worker.gates, gate];
   const alarm = delayMs ? clock.setAlarm(wakesAt!, look, "timer") : undefined;

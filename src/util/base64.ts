@@ -2,7 +2,8 @@
 /** MIME, Ruby and the base64 command break it into lines. */
 const BASE64 = /^[A-Za-z0-9+/][A-Za-z0-9+/\r\n]*(?:=[\r\n]*){0,2}$/;
 const CONTROL_CHARACTER = /[^\P{Cc}\t\n\r]/u;
-const NOT_ASCII = /[\x80-\xff]/;
+const NOT_PLAIN_ASCII = /[^ -~\t\n\r]/;
+const ASCII_CONTROL_CHARACTER = /[^ -~\t\n\r\x80-\xff]/;
 /** What a decoder puts for bytes that are not UTF-8, and the bytes of that character itself. */
 const REPLACEMENT = { character: "\ufffd", bytes: "\xef\xbf\xbd" };
 /** A shorter word, such as "User", is too often valid base64 by chance. */
@@ -26,8 +27,11 @@ export function fromBase64(text: string, isCutShort = false): string | undefined
   if ((joined.length < MIN_UNPADDED_LENGTH && !joined.endsWith("=")) || (surplus > 0 && !isCutShort))
     return undefined;
   const bytes = atob(joined.slice(0, joined.length - surplus));
+  if (!NOT_PLAIN_ASCII.test(bytes)) return bytes;
+  // Most bytes that are not text show it before they are decoded.
+  if (ASCII_CONTROL_CHARACTER.test(bytes)) return undefined;
   // A fatal decoder would throw for most words, and a search cannot afford that.
-  const whole = NOT_ASCII.test(bytes) ? decoder.decode(toBytes(bytes)) : bytes;
+  const whole = decoder.decode(toBytes(bytes));
   const decoded = isCutShort && whole.endsWith(REPLACEMENT.character) ? whole.slice(0, -1) : whole;
   const isUtf8 = !decoded.includes(REPLACEMENT.character) || bytes.includes(REPLACEMENT.bytes);
   return isUtf8 && !CONTROL_CHARACTER.test(decoded) ? decoded : undefined;

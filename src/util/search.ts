@@ -7,6 +7,7 @@ const MIN_OPAQUE_LENGTH = 8;
 const MIN_LENGTH_IN_BYTES = 3;
 /** A shorter text without padding may be a word that decodes by chance. */
 const MIN_SURE_BASE64_LENGTH = 16;
+const WORDS_CHECKED_FIRST = 10;
 const HEX_BYTES = /^[\da-f]{2}(?: [\da-f]{2})+$/;
 
 /** A text as it is stored. A `binary` one is the base64 of its bytes, and a `truncated` one is only the start. */
@@ -24,11 +25,15 @@ const unindented = (json: string): string => singleSpaced(json).replace(/ ?([{}[
 /** Finds what a person has read: in any case, through encodings, and however its lines were broken or indented. */
 export class TextSearch {
   private readonly wanted: string;
-  private readonly longestWord: string;
+  /** A text without one of these is passed over at little cost. */
+  private readonly words: string[];
+
+  /** `wanted`, by the way of squeezing it. One message may have thousands of inner texts. */
+  private readonly squeezed = new Map<(text: string) => string, string>();
 
   constructor(private readonly search: string) {
     this.wanted = lowerCased(search);
-    this.longestWord = this.wanted.split(/[\s{}[\],:]/).reduce((a, b) => (b.length > a.length ? b : a));
+    this.words = this.wanted.split(/[\s{}[\],:]+/, WORDS_CHECKED_FIRST);
   }
 
   /** Whether it is this id, or enough of it. */
@@ -55,8 +60,7 @@ export class TextSearch {
     const exact = lower.indexOf(this.wanted);
     if (exact >= 0) return [exact, exact + this.wanted.length];
     // Only white space differs, so the other characters can be counted.
-    const squeeze = looksLikeJson(lower) ? unindented : singleSpaced;
-    const [text, wanted] = [squeeze(lower), squeeze(this.wanted)];
+    const [text, wanted] = this.squeeze(lower);
     const countOf = (part: string): number => part.replaceAll(" ", "").length;
     const skipped = countOf(text.slice(0, text.indexOf(wanted)));
     return [endOfFirst(skipped + 1, lower) - 1, endOfFirst(skipped + countOf(wanted), lower)];
@@ -79,10 +83,17 @@ export class TextSearch {
 
   private isIn(reading: string): boolean {
     const lower = lowerCased(reading);
-    if (!lower.includes(this.longestWord)) return false;
+    if (!this.words.every((word) => lower.includes(word))) return false;
     if (lower.includes(this.wanted)) return true;
-    const squeeze = looksLikeJson(lower) ? unindented : singleSpaced;
-    return squeeze(lower).includes(squeeze(this.wanted));
+    const [text, wanted] = this.squeeze(lower);
+    return text.includes(wanted);
+  }
+
+  /** Both without the white space that a reader would not tell apart. */
+  private squeeze(text: string): [text: string, wanted: string] {
+    const way = looksLikeJson(text) ? unindented : singleSpaced;
+    if (!this.squeezed.has(way)) this.squeezed.set(way, way(this.wanted));
+    return [way(text), this.squeezed.get(way)!];
   }
 }
 

@@ -61,7 +61,10 @@ test("a push that uses up its tries is given up, and is no finding", async ({ pa
   await once(subscriber.listen(0, "127.0.0.1"), "listening");
   try {
     const subscribers = [{ name: "app", url: `http://127.0.0.1:${subscriber.address().port}/` }];
-    const hooks = { settings: { push: { subscribers, retries: 14 } }, messages: ["order 44"] };
+    const hooks = {
+      settings: { push: { subscribers, retries: 14, error_queue: "failures" } },
+      messages: ["order 44"],
+    };
     const { emulator } = await open("", { ironmq: true, seed: { ironmq: { queues: { hooks } } } });
     await emulator.clock.run("12m");
     const loaded = page.waitForResponse(/findings/);
@@ -71,7 +74,10 @@ test("a push that uses up its tries is given up, and is no finding", async ({ pa
     await page.getByRole("link", { name: "Trace" }).click();
     await search(page, "order 44");
     await expect(page.getByRole("listitem").last()).toContainText("given upIts push had used up its tries.");
-    await expect(page.getByRole("article")).toContainText("Gone from hooks");
+    await expect(page.getByRole("article")).toContainText([
+      /The service sent it while pushing/,
+      /Gone from hooks/,
+    ]);
     await expect(page.locator(".key.deleted")).toHaveCount(0);
   } finally {
     subscriber.close().closeAllConnections();

@@ -2,7 +2,14 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { QueueName } from "../../kit/queues/schemas";
-import { detailsOf, folded, isMakingOfDuplicate, timeOfDay, timeSince } from "../../kit/history/wording";
+import {
+  detailsOf,
+  folded,
+  isMakingOfDuplicate,
+  isServiceWork,
+  timeOfDay,
+  timeSince,
+} from "../../kit/history/wording";
 import type { Trace, TraceEvent } from "../../kit/history/schemas";
 import { plural } from "../../util/plural";
 import { call } from "../api";
@@ -67,7 +74,10 @@ export function Timeline({ trace: { events, incomplete, copyOf } }: { trace: Tra
     <>
       {copyOf && (
         <p class="muted">
-          A worker sent it while holding <a href={hrefTo("/trace", { search: copyOf })}>{copyOf}</a>.
+          {isServiceWork(events[0] ?? {})
+            ? "The service sent it while pushing"
+            : "A worker sent it while holding"}{" "}
+          <a href={hrefTo("/trace", { search: copyOf })}>{copyOf}</a>.
         </p>
       )}
       {incomplete && <p class="muted">Its earlier events are not known.</p>}
@@ -86,6 +96,6 @@ function isDiscarded({ type, client }: TraceEvent): boolean {
 function whyDeadLettered(earlier: TraceEvent[], { from }: TraceEvent): string {
   const count = earlier.findLast(({ type, queue }) => type === "received" && queue === from)?.dequeueCount;
   return count
-    ? `. It was received ${plural(count, "time")} and never deleted, which is all that ${from} allows.`
+    ? `. It was received ${plural(count, "time")} and never deleted, and ${from} allows no more.`
     : "";
 }

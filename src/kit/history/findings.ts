@@ -17,7 +17,7 @@ const ADVICE: Record<FindingKind, string> = {
   "late-delete":
     "The delete came after the lease had ended, so another worker could get the message: renew the lease while working, or take a longer one.",
   "late-renewal":
-    "The renewal came after the lease had ended, so another worker could get the message: renew when half of the lease is left.",
+    "A renewal or a release came after the lease had ended, so another worker could get the message: renew when half of the lease is left.",
   "stale-receipt":
     "A delete showed a receipt that a later receive or update had replaced, so it deleted nothing, even if it was answered with success: delete with the latest receipt, and hold the lease until then.",
   "endless-redelivery": `It has been delivered ${MANY_DELIVERIES} times or more, and the queue sets no limit to that.`,

@@ -3,7 +3,7 @@ import { grouped, plural } from "../../util/plural";
 import { type HistoryStart, MAX_TEXT_LENGTH } from "./history";
 import type { TraceGap } from "./schemas";
 
-const UNKNOWN = "Of a message that was gone by then, nothing is known.";
+const UNKNOWN = "A message that was sent before then may have gone without a trace.";
 
 export function startGap({ kind, time }: HistoryStart): TraceGap {
   const at = `${new Date(time).toISOString().slice(0, 19).replace("T", " ")} UTC`;

@@ -70,6 +70,15 @@ test("a binary job is found by its text, its hexadecimal and its base64", async 
     expect(await emulator.trace(search)).toMatchObject([{ text, binary: true }]);
 });
 
+test("a text that was cut inside its base64 is still searched", async () => {
+  const { emulator, jobs } = await startService(SERVICES[1]);
+  const long = "é".repeat(9000);
+  await jobs.send([inLines(`bare ${long}`, "\n"), sns(base64(`wrapped ${long}`))]);
+  await jobs.clear();
+  for (const search of ["bare é", "wrapped é"])
+    expect(await emulator.trace(search)).toMatchObject([{ truncated: true }]);
+});
+
 test("a short search is not found by chance in an id or in base64", async () => {
   const orders = (await startWithQueue()).emulator.queue("orders");
   await orders.send(base64("nothing to see here"));

@@ -50,7 +50,8 @@ interface EventDetails {
   isWithinLimit?: boolean;
   /** These come with the text. Properties that are longer than a text may be are left out. */
   group?: string;
-  properties?: unknown;
+  /** As JSON, since their strings may be slices that keep a whole request alive. */
+  properties?: string;
   lacksProperties?: boolean;
 }
 
@@ -130,13 +131,15 @@ export class History {
     if (from ?? push ?? removal) details = { from: from && queueRefOf(from), previousId, push, removal };
     if (type === "received" && message.dequeueCount >= MANY_DELIVERIES)
       details = { isWithinLimit: message.dequeueCount <= (queue.policy.deadLetter?.maxReceives ?? 0) };
-    let propertiesLength = 0;
     if (body && (body.properties ?? message.group)) {
-      const length = message.bodyBytes - Buffer.byteLength(body.text);
-      const lacksProperties = length > MAX_TEXT_LENGTH;
-      const properties = lacksProperties ? undefined : body.properties;
-      details = { ...details, group: message.group, properties, lacksProperties };
-      propertiesLength = (lacksProperties ? 0 : length) + (message.group?.length ?? 0);
+      const json = JSON.stringify(body.properties) ?? "";
+      const lacksProperties = json.length > MAX_TEXT_LENGTH;
+      details = {
+        ...details,
+        group: message.group,
+        properties: lacksProperties ? "" : json,
+        lacksProperties,
+      };
     }
     const entry: RecordedEvent = {
       type: removal === "given-up" ? removal : type,
@@ -150,7 +153,7 @@ export class History {
       text: body && textToKeep(body.text),
       details,
     };
-    this.add(entry, propertiesLength);
+    this.add(entry);
   }
 
   noteRefusal(
@@ -187,15 +190,15 @@ export class History {
     this.counts[type] = (this.counts[type] ?? 0) + 1;
   }
 
-  private add(entry: RecordedEvent, otherCharacters = 0): void {
+  private add(entry: RecordedEvent): void {
     this.count(entry.type);
     let chunk = this.chunks.at(-1);
     if (!chunk || chunk.bytes >= CHUNK_BYTES) {
       this.makeRoom();
       this.chunks.push((chunk = { entries: [], bytes: 0, lastSequence: 0 }));
     }
-    const characters = (entry.text?.length ?? 0) + (entry.details?.refusal?.reason.length ?? 0);
-    const bytes = ENTRY_BYTES + (entry.details ? DETAILS_BYTES : 0) + 2 * (characters + otherCharacters);
+    const characters = (entry.text?.length ?? 0) + (entry.details ? lengthOf(entry.details) : 0);
+    const bytes = ENTRY_BYTES + (entry.details ? DETAILS_BYTES : 0) + 2 * characters;
     chunk.entries.push(entry);
     chunk.bytes += bytes;
     chunk.lastSequence = this.lastSequence;
@@ -212,6 +215,10 @@ export class History {
       this.start = this.startAt("forgotten", entries.at(-1)!.time);
     }
   }
+}
+
+function lengthOf({ refusal, group = "", properties = "" }: EventDetails): number {
+  return (refusal?.reason.length ?? 0) + group.length + properties.length;
 }
 
 function plainEvent(

@@ -26,7 +26,8 @@ export function contentIn(scope: Scope, entry: RecordedEvent | undefined): Conte
   if (entry?.text === undefined) return undefined;
   const { text, details, queueRef } = entry;
   const adapter = details && adapterOf(scope, ownerOf(queueRef).protocol);
-  return keptOf({ text, ...labelsOf(adapter, details?.group, details?.properties) });
+  const properties: unknown = details?.properties && JSON.parse(details.properties);
+  return keptOf({ text, ...labelsOf(adapter, details?.group, properties) });
 }
 
 export function isCut({ text = "", details }: RecordedEvent): boolean {

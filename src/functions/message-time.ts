@@ -12,7 +12,16 @@ const fieldsOf = ({ name, account }: QueueName): object => ({
   protocol: "azure",
 });
 
+type TimerCallback = () => Promise<void> | void;
+
+interface SharedTimer {
+  id: Promise<string>;
+  callbacks: Set<TimerCallback>;
+}
+
 export class MessageTime {
+  /** By their delays. The messages of a batch ask for the same ones at the same moment, and so share them. */
+  private readonly beingSet = new Map<number, SharedTimer>();
   private readonly sleepers = new Set<() => void>();
 
   constructor(
@@ -54,29 +63,44 @@ export class MessageTime {
   }
 
   /** Resolves, once it is set, with the way to cancel it. An advance of the clock waits for its callback. */
-  async setTimer(delayMs: number, callback: () => Promise<void> | void): Promise<() => void> {
-    const { transport, id: worker } = this.worker;
-    const { id } = await transport.call("setTimer", { delay: `${delayMs}ms`, worker, background: true });
-    let isCancelled = false;
-    // It is gone already after a reset.
-    const remove = (): void => void transport.call("removeTimer", { id }).catch(() => {});
-    const ring = async (): Promise<void> => {
-      if (isCancelled) return;
-      isCancelled = true;
-      try {
-        await callback();
-      } finally {
-        remove();
-      }
-    };
-    transport
-      .call("waitForTimer", { id })
-      .then(ring, () => {})
-      .catch((error: unknown) => this.worker.crash(error));
+  async setTimer(delayMs: number, callback: TimerCallback): Promise<() => void> {
+    const timer = this.beingSet.get(delayMs) ?? this.newTimer(delayMs);
+    timer.callbacks.add(callback);
+    const id = await timer.id;
     return () => {
-      if (!isCancelled) remove();
-      isCancelled = true;
+      if (timer.callbacks.delete(callback) && timer.callbacks.size === 0) this.remove(id);
     };
+  }
+
+  private newTimer(delayMs: number): SharedTimer {
+    const { transport, id: worker } = this.worker;
+    const callbacks = new Set<TimerCallback>();
+    const ring = async (id: string): Promise<void> => {
+      const due = [...callbacks];
+      callbacks.clear();
+      await Promise.all(due.map(async (callback) => callback())).finally(() => this.remove(id));
+    };
+    const set = async (): Promise<string> => {
+      const { id } = await transport
+        .call("setTimer", { delay: `${delayMs}ms`, worker, background: true })
+        .finally(() => this.beingSet.delete(delayMs));
+      transport
+        .call("waitForTimer", { id })
+        .then(
+          () => ring(id),
+          () => {},
+        )
+        .catch((error: unknown) => this.worker.crash(error));
+      return id;
+    };
+    const timer = { id: set(), callbacks };
+    this.beingSet.set(delayMs, timer);
+    return timer;
+  }
+
+  /** It is gone already after a reset. */
+  private remove(id: string): void {
+    this.worker.transport.call("removeTimer", { id }).catch(() => {});
   }
 
   private async call(input: object): Promise<void> {

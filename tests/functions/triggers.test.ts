@@ -61,6 +61,19 @@ describe.each(WAYS)("$way", ({ begin }) => {
     expect(await emulator.findings()).toEqual([]);
   });
 
+  test("a message that is finished early does not end the renewals of the rest of its batch", async () => {
+    const [began, done] = [deferred(), deferred()];
+    const handler = (text: string) => (text === "quick" ? undefined : (began.resolve(), done.promise));
+    const { emulator } = await runApp(onOrders(handler), { messages: ["quick", "slow", "slower"], begin });
+    await eventually(async () => expect((await emulator.queue("orders").counts()).total).toBe(2));
+    await began.promise;
+    await emulator.clock.advance("11m");
+    expect(await emulator.queue("orders").messages()).toMatchObject(
+      Array(2).fill({ state: "leased", dequeueCount: 1 }),
+    );
+    done.resolve();
+  });
+
   test("an outage of its polls is waited out on message time", async () => {
     const handler = jest.fn();
     const { emulator } = await runApp(onOrders(handler), { begin });

@@ -1,4 +1,4 @@
-import type { Draft } from "../../engine/message";
+import type { Draft, SendOptions } from "../../engine/message";
 import { type WorkSlicer, type Slices, unitsOfText } from "../../util/slices";
 import { DAY } from "../../util/units";
 import { refuseOthersFields, type EnabledProtocol } from "../scope";
@@ -22,10 +22,18 @@ export function* draftMessages(
     const description = typeof message === "object" ? message : { text: message };
     const draft = draftMessage(protocol, description, attributes, path);
     complete?.(draft, path);
+    // Options are more than half of a short draft's memory, and most messages of a long list have the same.
+    const previous = drafts.at(-1)?.options;
+    if (previous && areSame(previous, draft.options)) draft.options = previous;
     drafts.push(draft);
     if (slicer.spend(unitsOfText(draft.body.text.length))) yield;
   }
   return drafts;
+}
+
+function areSame(first: SendOptions, second: SendOptions): boolean {
+  const fields = [...Object.keys(first), ...Object.keys(second)] as (keyof SendOptions)[];
+  return fields.every((field) => first[field] === second[field]);
 }
 
 function draftMessage(

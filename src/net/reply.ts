@@ -15,14 +15,7 @@ export function bodyOf(text: string): Buffer | string {
 }
 
 export function send(response: ServerResponse, { status, statusText, headers, body }: Reply): void {
-  response.writeHead(status, statusText ?? STATUS_CODES[status], headers);
-  if (response.chunkedEncoding && body && typeof body === "string") {
-    // Node would write the chunk's size, its bytes and the ending in five parts.
-    response.chunkedEncoding = false;
-    response.end(`${body.length.toString(16)}\r\n${body}\r\n0\r\n\r\n`, "latin1");
-  } else {
-    response.end(body, "latin1");
-  }
+  response.writeHead(status, statusText ?? STATUS_CODES[status], headers).end(body, "latin1");
 }
 
 /** For a socket whose request Node could not parse, and so has no response object. */

@@ -8,18 +8,9 @@ export function escapeText(text: string): string {
   return text.replace(/[&<>]/g, (character) => ENTITIES[character]!);
 }
 
-/** The text that an element's content stands for. Undefined if it has more than characters and XML's five entities. */
-export function plainTextOf(content: string): string | undefined {
-  if (content.includes("<") || content.includes("\r") || content.includes("]]>")) return undefined;
-  if (firstIllegalCharacter(content)) return undefined;
-  if (!content.includes("&")) return content;
-  if (/&(?!(quot|apos|lt|gt|amp);)/.test(content)) return undefined;
-  return content
-    .replaceAll("&quot;", '"')
-    .replaceAll("&apos;", "'")
-    .replaceAll("&lt;", "<")
-    .replaceAll("&gt;", ">")
-    .replaceAll("&amp;", "&");
+/** Whether an element's content stands for itself, as base64 does. */
+export function isPlainText(content: string): boolean {
+  return !["<", "&", "\r", "]]>"].some((mark) => content.includes(mark)) && !firstIllegalCharacter(content);
 }
 
 /** `content` is XML already. An empty element is written as .NET does. */

@@ -4,7 +4,7 @@ import type { Body, Delivery, Message } from "../../../engine/message";
 import { httpDate } from "../../../net/dates";
 import { END_OF_TIME } from "../../../util/units";
 import { utf8Of } from "../../../util/utf8";
-import { element, escapeText, plainTextOf } from "../../../util/xml/text";
+import { element, escapeText, isPlainText } from "../../../util/xml/text";
 import { fieldsOf, readDocument, required, textOf } from "../document";
 import { AzureError } from "../errors";
 import { MAX_TEXT_BYTES, type MessageProperties } from "../model";
@@ -25,12 +25,13 @@ export function readMessageBody(source: Buffer): Body<MessageProperties> {
   return hasEscapedReturns ? { text, properties: { escapedReturns: true } } : { text };
 }
 
-/** The parser steps through a text one character at a time, so it is spared the form that SDKs send. */
+/** The parser steps through a text one character at a time, so it is spared one with nothing to decode, as SDKs send it. */
 function usualTextIn(source: Buffer): string | undefined {
   const document = utf8Of(source) ?? "";
   const start = USUAL_START.exec(document)?.[0];
   if (start === undefined || !document.endsWith(USUAL_END)) return undefined;
-  return plainTextOf(document.slice(start.length, -USUAL_END.length));
+  const content = document.slice(start.length, -USUAL_END.length);
+  return isPlainText(content) ? content : undefined;
 }
 
 function parsedTextIn(source: Buffer): string {

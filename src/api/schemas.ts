@@ -22,7 +22,7 @@ const serverFields = {
         /** The fields that a person may want to give a message. */
         sendFields: s.listOf(s.string),
       },
-      { namingHint: s.string },
+      { namingHint: s.string, lacksStatus: s.boolean },
     ),
   ),
   ...mainInfo,

@@ -13,7 +13,8 @@ export function getInfo({ sandbox, kit, enabled, strict, origin }: Scope, withSe
     const { snippets, namingHint } = protocol.connecting(binding.info(false), { origin });
     const sendFields = protocol.sendFlags.map(({ spelling }) => fieldOf(spelling));
     const name = protocol.name as ProtocolName;
-    return { name, title: protocol.title, accounts: binding.accounts(), snippets, sendFields, namingHint };
+    const { title, lacksStatus } = protocol;
+    return { name, title, accounts: binding.accounts(), snippets, sendFields, namingHint, lacksStatus };
   });
   return {
     version: VERSION,

@@ -1,4 +1,5 @@
 // How messages and requests read on a terminal.
+import { PROTOCOLS } from "../protocols/parts";
 import type { RequestInfo } from "../kit/history/schemas";
 import type { MessageInfo } from "../kit/queues/schemas";
 import { timeOfDay } from "../kit/history/wording";
@@ -45,17 +46,10 @@ export function messageLine(message: MessageInfo, raw?: boolean): string {
   );
 }
 
-export function requestLine({
-  time,
-  client,
-  worker,
-  operation,
-  queue,
-  status,
-  outcome,
-  reason,
-}: RequestInfo): string {
+export function requestLine(request: RequestInfo): string {
+  const { time, client, worker, protocol, operation, queue, status, outcome, reason } = request;
+  const hasStatus = status > 0 && !PROTOCOLS.find(({ name }) => name === protocol)?.lacksStatus;
   return printable(
-    `${timeOfDay(time)}  ${worker ?? client}  ${operation.padEnd(18)}  ${queue.padEnd(16)}  ${status} ${outcome}${reason ? `: ${reason}` : ""}`,
+    `${timeOfDay(time)}  ${worker ?? client}  ${operation.padEnd(18)}  ${queue.padEnd(16)}  ${hasStatus ? `${status} ` : ""}${outcome}${reason ? `: ${reason}` : ""}`,
   );
 }

@@ -72,6 +72,8 @@ export interface Protocol<Options = object, Info = object> {
   title: string;
   /** As the real service is called in full. */
   fullTitle: string;
+  /** Set if it is not HTTP. The request log then gives each reply the nearest status, which is not shown to people. */
+  lacksStatus?: true;
 
   options: Schema<Options>;
   /** All but the first protocol also get --NAME-port, which turns them on. */

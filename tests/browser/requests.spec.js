@@ -1,3 +1,4 @@
+const net = require("node:net");
 const { QueueClient } = require("@azure/storage-queue");
 const { CreateQueueCommand } = require("@aws-sdk/client-sqs");
 const { click, expect, originOf, rows, sqsOf, test, withMessages } = require("./support");
@@ -50,4 +51,10 @@ test("a wrong secret, a wrong account and a wrong port each show the operation a
     /PutMessageordersaccount shop.*no account named "shop". It has devstoreaccount1/,
     /CreateQueuejobsaccount 000000000000.*secret access key is wrong/,
   ]);
+});
+
+test("a Beanstalkd command has no HTTP status", async ({ page, open }) => {
+  const { emulator } = await open("/requests", { beanstalkd: true });
+  net.connect(emulator.beanstalkd).end("use mail\r\ndelete 9\r\n").resume();
+  await expect(rows(page, "Requests").locator(".outcome")).toHaveText([/^ ?NOT_FOUND/, /^ ?OK/]);
 });

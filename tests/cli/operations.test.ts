@@ -7,6 +7,7 @@ import path from "node:path";
 import { connect } from "../../src";
 import { main } from "../../src/cli/main";
 import { ROUTES } from "../../src/api/routes";
+import { stalker } from "../support/beanstalkd";
 import { afterThisTest, serviceOf, start, temporaryFolder } from "../support/emulator";
 
 /** For the clients: a clock run with fake timers, a queue's URL, an export in pages, and the report of a failed test. */
@@ -201,4 +202,12 @@ test("a change that gets no answer may have happened, which a look cannot have",
   const remote = await connect(`http://127.0.0.1:${(front.address() as AddressInfo).port}`);
   await expect(remote.reset()).rejects.toThrow("may have happened");
   await expect(remote.queues()).rejects.toThrow(/hang up$/);
+});
+
+test("a job that was put in buried is traced so, and a Beanstalkd command is shown with no HTTP status", async () => {
+  const seed = { beanstalkd: { queues: { mail: { messages: [{ text: "stuck", buried: true }] } } } };
+  const { emulator, run } = await startWithCommand({ beanstalkd: true, seed });
+  await (await stalker(emulator.beanstalkd)).say("delete 9");
+  expect(await run("trace stuck")).toMatch(/sent .*\n.*buried/);
+  expect(await run("requests")).toMatch(/delete +NOT_FOUND/);
 });

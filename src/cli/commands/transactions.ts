@@ -15,7 +15,7 @@ export function addTo(program: Command): void {
         if (operations.length === 0) return "No transactions.";
         const rows = tableOf(operations, {
           OPERATION: ([name]) => name,
-          BILLED: ([, { count }]) => count,
+          TRANSACTIONS: ([, { count }]) => count,
           REFUSED: ([, { refused }]) => refused,
           "EMPTY POLLS": ([, { emptyPolls }]) => emptyPolls,
         });

@@ -91,14 +91,15 @@ function CallRow({ info, attempts }: { info: ServerInfo; attempts: RequestInfo[]
         {showsAccount && <div class="muted">account {account}</div>}
       </td>
       <td class="outcome">
-        <Outcome request={attempts.at(-1)!} />
+        <Outcome info={info} request={attempts.at(-1)!} />
         {attempts.length > 1 && (
           <details>
             <summary>{attempts.length} attempts</summary>
             <ol>
               {attempts.map((request) => (
                 <li key={request.id}>
-                  <time class="figure muted">{timeOfDay(request.time)}</time> <Outcome request={request} />
+                  <time class="figure muted">{timeOfDay(request.time)}</time>{" "}
+                  <Outcome info={info} request={request} />
                 </li>
               ))}
             </ol>
@@ -110,7 +111,7 @@ function CallRow({ info, attempts }: { info: ServerInfo; attempts: RequestInfo[]
   );
 }
 
-function Outcome({ request }: { request: RequestInfo }): JSX.Element {
+function Outcome({ info, request }: { info: ServerInfo; request: RequestInfo }): JSX.Element {
   const { status, outcome, reason, messages, messageIds, fault } = request;
   const notes = [
     reason,
@@ -120,7 +121,7 @@ function Outcome({ request }: { request: RequestInfo }): JSX.Element {
   return (
     <>
       <span class={outcome === "OK" ? "good" : "bad"}>
-        {status || ""} {outcome}
+        {(!protocolOf(info, request.protocol).lacksStatus && status) || ""} {outcome}
       </span>{" "}
       <span class="muted">{notes.filter(Boolean).join(", ")}</span>
       {messageIds?.length === 1 && (

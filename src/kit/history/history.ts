@@ -154,6 +154,9 @@ export class History {
       details,
     };
     this.add(entry);
+    // The test kit can put a job in buried.
+    if (type === "sent" && message.state === "buried")
+      this.add(plainEvent("buried", time, message.id, queue, event.cause));
   }
 
   noteRefusal(

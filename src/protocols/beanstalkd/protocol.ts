@@ -25,6 +25,7 @@ export const beanstalkd = {
   name: "beanstalkd" as const,
   title: "Beanstalkd",
   fullTitle: "Beanstalkd",
+  lacksStatus: true as const,
   options,
   flags: [
     {

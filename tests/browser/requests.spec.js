@@ -1,6 +1,6 @@
 const net = require("node:net");
 const { QueueClient } = require("@azure/storage-queue");
-const { CreateQueueCommand } = require("@aws-sdk/client-sqs");
+const { ChangeMessageVisibilityBatchCommand, CreateQueueCommand } = require("@aws-sdk/client-sqs");
 const { click, expect, originOf, rows, sqsOf, test, withMessages } = require("./support");
 
 test("the log groups retries, gives reasons, and counts transactions", async ({ page, open }) => {
@@ -57,4 +57,12 @@ test("a Beanstalkd command has no HTTP status", async ({ page, open }) => {
   const { emulator } = await open("/requests", { beanstalkd: true });
   net.connect(emulator.beanstalkd).end("use mail\r\ndelete 9\r\n").resume();
   await expect(rows(page, "Requests").locator(".outcome")).toHaveText([/^ ?NOT_FOUND/, /^ ?OK/]);
+});
+
+test("the transactions fit beside the log, even with a long operation", async ({ page, open }) => {
+  const { emulator } = await open("/requests", { sqs: true });
+  await sqsOf(emulator)
+    .send(new ChangeMessageVisibilityBatchCommand({ QueueUrl: emulator.sqs.queue("none").url, Entries: [] }))
+    .catch(() => {});
+  await expect(page.getByRole("columnheader", { name: "Refused" })).toBeInViewport({ ratio: 1 });
 });

@@ -154,7 +154,7 @@ function TransactionCounts({ total, emptyPolls, emptyPollShare, operations }: Tr
           .sort(([, a], [, b]) => b.count - a.count)
           .map(([name, { count, refused }]) => (
             <tr key={name}>
-              <td class="name">{name}</td>
+              <td class="operation">{name}</td>
               <td class="number">{number(count)}</td>
               <td class={refused > 0 ? "number bad" : "number muted"}>{number(refused)}</td>
             </tr>

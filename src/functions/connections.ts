@@ -2,6 +2,7 @@
 import type { ClientSettings } from "../client/handle";
 import { DEVELOPMENT_ACCOUNT } from "../protocols/azure/accounts";
 import { connectionStringParts, StorageAccount } from "./storage-account";
+import { parsed } from "./trigger-data";
 
 const STORAGE_PARTS = [
   "usedevelopmentstorage",
@@ -10,33 +11,33 @@ const STORAGE_PARTS = [
   "tableendpoint",
   "fileendpoint",
 ];
-const AZURE_URL =
-  /^https?:\/\/(?<account>[a-z0-9]+)(?:-secondary)?\.(?:z\d+\.|privatelink\.)?(?<service>queue|blob|dfs|table|file)\.(?:core\.(?:windows\.net|usgovcloudapi\.net|chinacloudapi\.cn)|storage\.azure\.net)(?::\d+)?(?<path>\/[^?]*)?(?<query>\?.*)?$/i;
-const DEVELOPMENT_URL =
-  /^https?:\/\/[^/]+:(?<port>1000[0-2])\/(?<account>devstoreaccount1)(?<path>\/[^?]*)?(?<query>\?.*)?$/;
+/** A URL inside a longer text ends at a space, a quote, a semicolon or the next URL of a list. */
+const IN_URL = String.raw`(?!,https?:)[^\s"';]`;
+const URL_END = String.raw`(?![\w.-])(?<path>/(?:(?!\?)${IN_URL})*)?(?<query>\?(?:${IN_URL})*)?`;
+const STORAGE_URLS = [
+  /https?:\/\/(?<account>[a-z0-9]+)(?:-[a-z]+)?\.(?:z\d+\.|privatelink\.)?(?<service>queue|blob|dfs|table|file)\.(?:core\.(?:windows\.net|usgovcloudapi\.net|chinacloudapi\.cn)|storage\.azure\.net)(?::\d+)?/,
+  /https?:\/\/[^/\s]+:(?<port>1000[0-2])\/(?<account>devstoreaccount1)/,
+].map(({ source }) => new RegExp(source + URL_END, "gi"));
 const DEVELOPMENT_SERVICES: Record<string, string> = { 10000: "blob", 10001: "queue", 10002: "table" };
 /** The settings of a connection that uses an identity. */
 const IDENTITY_SETTING = /(?:__|:)(?:(?<service>queue|blob|table)ServiceUri|(?<isName>accountName))$/i;
 const KEY = /^[A-Za-z0-9+/]{86}==$/;
 /** Azure marks the storage keys that it has made since 2022. Others have the same form as a database's. */
 const MARKED_KEY = /\+ASt.{6}==$/;
-const STORAGE_WORD = /storage|queue|blob/i;
-const SAS_TOKEN = /^(?=(?:.*&|\?)?sv=\d{4}-)(?=.*[?&]sig=)\??\w+=\S*$/;
+const KEY_NAME = /storage|queue|blob|^(?:azure_)?account_?key$/i;
+/** From the first parameter that may be a SAS token's. */
+const PARAMETERS = new RegExp(String.raw`\b(?:s[a-z]{1,4}|tn)=(?:(?!\?)${IN_URL})*`, "g");
+const SAS_TOKEN = /^(?=.*\bsv=\d{4}-)(?=.*\bsig=)/;
+const JSON_STRING = /"(?:[^"\\]|\\.)*"/g;
 
 export class Connections {
   private readonly accounts = new Map<string, StorageAccount>();
-  private readonly knownKeys: Set<string | undefined>;
 
-  /** `values` are the app's settings, whose connection strings show which other values are keys. */
+  /** `values` are the app's settings as they are now, whose connection strings show which other values are keys. */
   constructor(
     private readonly emulator: ClientSettings,
-    values: string[],
-  ) {
-    const keys = values
-      .filter(isConnectionString)
-      .map((text) => connectionStringParts(text).get("accountkey"));
-    this.knownKeys = new Set([DEVELOPMENT_ACCOUNT.key, ...keys.filter(Boolean)]);
-  }
+    private readonly values: () => (string | undefined)[],
+  ) {}
 
   /** The emulator's account of that name if it has one, and otherwise its first. */
   account(name = ""): StorageAccount {
@@ -57,18 +58,41 @@ export class Connections {
     const text = value.trim();
     const identity = IDENTITY_SETTING.exec(name)?.groups;
     if (identity?.isName) return this.account(text).name;
-    if (isConnectionString(text) || /(?:^|:|__)AzureWebJobsStorage$/i.test(name))
-      return this.account(accountNameIn(text)).handle.connectionString;
-    const url = (AZURE_URL.exec(text) ?? DEVELOPMENT_URL.exec(text))?.groups;
-    if (url) {
+    if (/(?:^|:|__)AzureWebJobsStorage$/i.test(name)) return this.connectionStringFor(text);
+    if (/^[{[]/.test(text) && parsed(text) !== text)
+      return value.replace(JSON_STRING, (written) => {
+        const given = JSON.parse(written) as string;
+        const redirected = this.redirect(name, given);
+        return redirected === given ? written : JSON.stringify(redirected);
+      });
+    if (isConnectionString(text)) return this.connectionStringFor(text);
+    if (identity) return this.account(accountNameIn(text)).endpoint(identity.service!.toLowerCase());
+    if (KEY.test(text)) return this.keyFor(name, text) ?? value;
+    return this.redirectUrls(value);
+  }
+
+  private connectionStringFor(text: string): string {
+    return this.account(accountNameIn(text)).handle.connectionString;
+  }
+
+  /** Undefined if it is not known to be a storage account's. */
+  private keyFor(name: string, key: string): string | undefined {
+    const source = this.values().find((value) => value?.includes(key) && isConnectionString(value));
+    if (source) return this.account(accountNameIn(source)).key;
+    const isStorageKey = key === DEVELOPMENT_ACCOUNT.key || MARKED_KEY.test(key) || KEY_NAME.test(name);
+    return isStorageKey ? this.account().key : undefined;
+  }
+
+  /** And any SAS token, also one that is alone or follows a domain of the user's own. */
+  private redirectUrls(text: string): string {
+    const redirectUrl = (...match: unknown[]): string => {
+      const url = match.at(-1) as Record<string, string | undefined>;
       const account = this.account(url.account);
       const service = (url.service ?? DEVELOPMENT_SERVICES[url.port!]!).toLowerCase().replace("dfs", "blob");
       return account.endpoint(service) + (url.path ?? "") + (url.query ? `?${account.sas}` : "");
-    }
-    if (identity) return this.account().endpoint(identity.service!.toLowerCase());
-    if (SAS_TOKEN.test(text)) return (text.startsWith("?") ? "?" : "") + this.account().sas;
-    const isKey = KEY.test(text) && (MARKED_KEY.test(text) || STORAGE_WORD.test(name));
-    return isKey || this.knownKeys.has(text) ? this.account().key : value;
+    };
+    const signed = text.replace(PARAMETERS, (found) => (SAS_TOKEN.test(found) ? this.account().sas : found));
+    return STORAGE_URLS.reduce((result, pattern) => result.replace(pattern, redirectUrl), signed);
   }
 }
 
@@ -88,6 +112,7 @@ export function accountNameIn(text: string): string {
   if (parts.has("usedevelopmentstorage")) return DEVELOPMENT_ACCOUNT.name;
   const url = parts.get("queueendpoint") ?? text;
   const named =
-    parts.get("accountname") ?? (AZURE_URL.exec(url) ?? DEVELOPMENT_URL.exec(url))?.groups!.account;
+    parts.get("accountname") ??
+    STORAGE_URLS.flatMap((pattern) => [...url.matchAll(pattern)])[0]?.groups!.account;
   return (named ?? (/^\w+$/.test(text) ? text : "")).toLowerCase();
 }

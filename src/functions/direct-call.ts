@@ -1,5 +1,6 @@
 // The request and the answer of `invoke`, for HTTP and timer functions.
 import { UsageError } from "../util/errors";
+import { nodeGlobal } from "../util/node";
 import type { Binding, TypedData } from "./core";
 import { valueOf } from "./output-messages";
 import { fieldOf } from "./project";
@@ -9,13 +10,16 @@ import type { HttpInput, InvokeResult, TimerInput } from "./types";
 const ORIGIN = "http://localhost:7071";
 const HTTP_FIELDS = ["method", "url", "headers", "query", "params", "body"];
 const ROUTE_PARAMETER = /\{\*{0,2}(\w+)[^}]*\}/g;
+const OPTIONAL_PARAMETER = /^\{\*|\?\}$|=/;
+/** What fetch takes for a body, besides text and views of bytes. */
+const BODY_TYPES = /^\[object (?:URLSearchParams|FormData|Blob|File|ArrayBuffer|ReadableStream)\]$/;
 
-export function httpTriggerData(
+export async function httpTriggerData(
   name: string,
   trigger: Binding,
   input: HttpInput,
   routePrefix: string,
-): TriggerData {
+): Promise<TriggerData> {
   const unknown = Object.keys(input).find((field) => !HTTP_FIELDS.includes(field));
   if (unknown)
     throw new UsageError(`A request has no field "${unknown}". Its fields are ${HTTP_FIELDS.join(", ")}.`);
@@ -25,17 +29,16 @@ export function httpTriggerData(
       route.replace(ROUTE_PARAMETER, (_, key: string) => encodeURIComponent(input.params?.[key] ?? "")),
     ORIGIN,
   );
-  for (const [key, value] of Object.entries(input.query ?? {})) url.searchParams.set(key, value);
+  for (const [key, value] of entriesOf(input.query)) url.searchParams.set(key, value);
   const params = input.params ?? paramsIn(url, route);
+  for (const [whole, key] of route.matchAll(ROUTE_PARAMETER))
+    if (params[key!] === undefined && !OPTIONAL_PARAMETER.test(whole))
+      throw new UsageError(`The route of "${name}" needs a value for "${key}". Give it in "params".`);
   const query = Object.fromEntries(url.searchParams);
 
-  const { body } = input;
-  const isJson = body !== undefined && typeof body !== "string" && !ArrayBuffer.isView(body);
-  const bytes = Buffer.from(isJson ? JSON.stringify(body) : ((body as string | undefined) ?? ""));
-  const given = Object.entries(input.headers ?? {}).map(
-    ([key, value]) => [key.toLowerCase(), value] as const,
-  );
-  const headers = { ...(isJson && { "content-type": "application/json" }), ...Object.fromEntries(given) };
+  const { bytes, type } = await contentOf(input.body);
+  const given = entriesOf(input.headers).map(([key, value]) => [key.toLowerCase(), value] as const);
+  const headers = { ...(type && { "content-type": type }), ...Object.fromEntries(given) };
   const method = methodFor(name, trigger, input);
   const content = parsed(bytes.toString());
   return {
@@ -45,6 +48,18 @@ export function httpTriggerData(
     metadata: [content, query, params, { Query: query, Headers: headers }].reduce(withProperties, {}),
     shown: [`${method} ${url.pathname}`, ...(bytes.length > 0 ? [content] : [])],
   };
+}
+
+function entriesOf(given: HttpInput["headers" | "query"] = {}): [string, string][] {
+  return Symbol.iterator in given ? [...given] : Object.entries(given);
+}
+
+async function contentOf(body: unknown = ""): Promise<{ bytes: Buffer; type?: string | null }> {
+  if (typeof body === "string" || ArrayBuffer.isView(body)) return { bytes: Buffer.from(body as string) };
+  if (!BODY_TYPES.test(Object.prototype.toString.call(body)))
+    return { bytes: Buffer.from(JSON.stringify(body)), type: "application/json" };
+  const encoded = new nodeGlobal.Response(body as Blob);
+  return { bytes: Buffer.from(await encoded.arrayBuffer()), type: encoded.headers.get("content-type") };
 }
 
 function paramsIn({ pathname }: URL, route: string): Record<string, string> {

@@ -42,7 +42,9 @@ export function withSettings<Result>(
 
 function showSettingsIn(owner: NodeJS.Process): () => void {
   const original = owner.env;
-  const active = (): Settings | undefined => storage.getStore() ?? running.at(-1);
+  // A test that saved process.env meanwhile may put the proxy back later.
+  let isUndone = false;
+  const active = (): Settings | undefined => (isUndone ? undefined : (storage.getStore() ?? running.at(-1)));
   const isSetting = (name: string | symbol): boolean => active()?.variables.has(name as string) === true;
   const get = (_: unknown, name: string | symbol): unknown => {
     if (isSetting(name)) return active()!.variables.get(name as string);
@@ -76,5 +78,8 @@ function showSettingsIn(owner: NodeJS.Process): () => void {
     builtin("node:module").syncBuiltinESMExports();
   };
   put(proxy);
-  return () => void (owner.env === proxy && put(original));
+  return () => {
+    isUndone = true;
+    if (owner.env === proxy) put(original);
+  };
 }

@@ -31,6 +31,9 @@ const loads = new KeyedMutex();
 let loading: Registrations | undefined;
 const registrationsOf = new WeakMap<Settings, Registrations>();
 
+/** Unlike other failures to start, it may pass: the hook may have met a fault. */
+export class StartHookError extends Error {}
+
 export class FunctionsHost {
   private readonly project: Project;
   private readonly services: HostServices;
@@ -82,10 +85,11 @@ export class FunctionsHost {
     return withSettings(settings, worker.ended, async () => {
       this.inApp = builtin("node:async_hooks").AsyncLocalStorage.snapshot();
       await worker.whileBusy(() => this.load(loader));
-      await registrations.runHooks("appStart", {
-        hookData: this.hookData,
-        functionAppDirectory: this.project.folder,
-      });
+      await registrations
+        .runHooks("appStart", { hookData: this.hookData, functionAppDirectory: this.project.folder })
+        .catch((cause: unknown) => {
+          throw new StartHookError(`An appStart hook failed: ${messageOf(cause)}`, { cause });
+        });
       registrations.hasStarted = true;
       if (registrations.functions.size === 0) throw explainNoFunctions(this.project);
       this.functions = [...registrations.functions.values()].map(
@@ -105,25 +109,25 @@ export class FunctionsHost {
     });
   }
 
-  invoke(name: string, input: HttpInput & TimerInput): Promise<InvokeResult> {
+  async invoke(name: string, input: HttpInput & TimerInput): Promise<InvokeResult> {
     const target = this.invokable(name);
     const isHttp = isOfType(target.trigger, "httpTrigger");
     const routePrefix =
       ["extensions", "http", "routePrefix"].reduce<unknown>(fieldOf, this.project.hostJson) ?? "api";
     const data = isHttp
-      ? httpTriggerData(target.name, target.trigger, input, routePrefix as string)
+      ? await httpTriggerData(target.name, target.trigger, input, routePrefix as string)
       : timerTriggerData(input);
     const fail = (error: unknown): InvokeResult => {
       this.logFailure(target, error);
       if (!isHttp || error instanceof UnsupportedError) throw error;
       return { ...resultOf(undefined), status: 500, error };
     };
-    const result = this.inApp(() => target.run(data).then(resultOf, fail));
+    const result = this.inApp(() => target.run(data));
     this.track(result.catch(() => {}));
     const ended = this.services.worker.ended.then((error): never => {
       throw new Error(`The app ended before "${target.name}" had finished${error ? `: ${error}` : "."}`);
     });
-    return Promise.race([result, ended]);
+    return Promise.race([result, ended]).then(resultOf, fail);
   }
 
   stop(): Promise<void> {

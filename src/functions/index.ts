@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import type { Emulator, Worker } from "../client/handle";
 import { deferred } from "../util/deferred";
 import { UsageError } from "../util/errors";
-import { FunctionsHost } from "./host";
+import { FunctionsHost, StartHookError } from "./host";
 import { AppLoader } from "./loading";
 import type { FunctionsApp, FunctionsOptions, LogEntry } from "./types";
 
@@ -74,33 +74,39 @@ function once(worker: Worker, startHost: StartHost): Starts {
 }
 
 function supervised(emulator: Emulator, startHost: StartHost, onLog: (entry: LogEntry) => void): Starts {
+  /** The start that is running, or else the one to come. */
   let next = deferred<FunctionsHost>();
   let hasEverStarted = false;
+  let lastError: string | undefined;
   const workers = emulator.startWorkers(
     async (worker) => {
       const mine = next;
+      const handOver = (): void => {
+        if (next === mine) (next = deferred()).promise.then(mine.resolve, mine.reject);
+      };
+      worker.signal.addEventListener("abort", handOver);
       void worker.internals.ended.then((error) => {
         if (error !== undefined) onLog({ level: "critical", text: `The app crashed: ${error}` });
-        if (!hasEverStarted)
-          mine.reject(new UsageError(`The app ended while it was starting${error ? `: ${error}` : "."}`));
-        const later = (next = deferred());
-        later.promise.then(mine.resolve, mine.reject);
+        lastError = error;
+        handOver();
       });
       try {
         const host = await startHost(worker);
         hasEverStarted = true;
-        mine.resolve(host);
+        if (next === mine) mine.resolve(host);
         return host;
       } catch (error) {
-        if (hasEverStarted) throw error;
+        if (hasEverStarted || error instanceof StartHookError) throw error;
         // The caller gets it, so it is no crash.
         return mine.reject(error);
       }
     },
     { name: "functions" },
   );
+  const describeEnd = (): string =>
+    `The app ${hasEverStarted ? "has stopped" : "could not start"}${lastError ? `: ${lastError}` : "."}`;
   const finished = workers.finished.then(
-    () => next.reject(new UsageError("The app has stopped.")),
+    () => next.reject(new UsageError(describeEnd())),
     (error: unknown) => next.reject(error),
   );
   return { current: () => next.promise, stop: () => workers.stop(), finished };

@@ -7,6 +7,7 @@ import type { StorageAccount } from "./storage-account";
 import type { FunctionsOptions } from "./types";
 
 const DEFAULT_CONNECTION = "AzureWebJobsStorage";
+const IDENTITY_PARTS = ["accountName", "queueServiceUri", "serviceUri"];
 
 /** .NET's configuration ignores case, and takes two underscores for a colon. */
 const keyOf = (name: string): string => name.replaceAll("__", ":").toLowerCase();
@@ -38,10 +39,11 @@ export class Settings {
     const all = [...fromFile, ...fromProcess, ...fromTest];
     const own = [...fromFile.filter(([name]) => !environment[name]), ...fromTest];
     this.byKey = new Map(all.map(([name, value]) => [keyOf(name), value]));
-    this.connections = new Connections(
-      emulator,
-      all.map(([, value]) => value),
-    );
+    // The app may add to the environment, as dotenv does.
+    this.connections = new Connections(emulator, () => [
+      ...all.map(([, value]) => value),
+      ...Object.values(environment),
+    ]);
     this.variables = new Map(own.map(([name, value]) => [name, this.connections.redirect(name, value)]));
   }
 
@@ -89,5 +91,3 @@ export class Settings {
     return { original, account: this.connections.account(original) };
   }
 }
-
-const IDENTITY_PARTS = ["accountName", "queueServiceUri", "serviceUri"];

@@ -46,11 +46,11 @@ export interface HttpInput {
   method?: string;
   /** The default is the function's route on http://localhost:7071. */
   url?: string;
-  headers?: Record<string, string>;
-  query?: Record<string, string>;
+  headers?: Record<string, string> | Iterable<[string, string]>;
+  query?: Record<string, string> | Iterable<[string, string]>;
   /** The values of the route's parameters. */
   params?: Record<string, string>;
-  /** Anything but text or bytes is sent as JSON. */
+  /** Text, bytes, a form or anything else that fetch takes. Any other value is sent as JSON. */
   body?: unknown;
 }
 
@@ -68,7 +68,7 @@ export interface InvokeResult {
   bytes: Buffer;
   /** The body, parsed, if its content type is JSON. */
   jsonBody?: unknown;
-  /** What an HTTP function threw. The status is then 500. */
+  /** What an HTTP function threw, or that the app ended first. The status is then 500. */
   error?: unknown;
 }
 

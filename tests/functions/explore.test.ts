@@ -129,3 +129,45 @@ test("an app that cannot load fails the search with the cause", async () => {
   };
   await expect(explore(scenario)).rejects.toThrow("registered no function");
 });
+
+test("a sound app is cleared when the scenario invokes it", async () => {
+  let orders: string[];
+  const folder = appWith((library) => {
+    const queue = library.output.storageQueue({ queueName: "orders" });
+    library.app.post("checkout", {
+      extraOutputs: [queue],
+      handler: (_, context) => void context.extraOutputs.set(queue, "a"),
+    });
+    onOrders((order) => void orders.push(order))(library);
+  });
+  const scenario = async (emulator) => {
+    orders = [];
+    await seed(emulator);
+    const app = await startFunctions(folder, emulator);
+    await emulator.settled();
+    const { status } = await app.invoke("checkout");
+    await emulator.settled();
+    if (status !== 500) expect(orders).toContain("a");
+  };
+  expect(
+    await explore(scenario, { effects: ["crash", "shutdown", "failed-step"], maxFaults: 1 }),
+  ).toMatchObject({ exhausted: true });
+});
+
+test("a fault in an appStart hook starts the app again", async () => {
+  const folder = appWith((library) => {
+    const queue = new QueueClient(process.env.AzureWebJobsStorage, "orders", {
+      retryOptions: { maxTries: 1 },
+    });
+    library.app.hook.appStart(() => queue.sendMessage(base64("a")));
+    FORWARD(library);
+  });
+  const scenario = async (emulator) => {
+    await seed(emulator);
+    await startFunctions(folder, emulator);
+    await emulator.settled();
+    expect((await emulator.queue("out").counts()).total).toBeGreaterThan(0);
+  };
+  const result = await explore(scenario, { effects: ["crash", "shutdown", "failed-call"], maxFaults: 1 });
+  expect(result.exhausted).toBe(true);
+});

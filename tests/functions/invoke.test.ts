@@ -47,6 +47,19 @@ test.each([false, true])(
   },
 );
 
+test("a request can be made of what fetch takes", async () => {
+  const { app } = await runApp(({ app }) =>
+    app.post("form", async (request) => ({
+      jsonBody: [request.headers.get("x-a"), request.query.get("b"), (await request.formData()).get("c")],
+    })),
+  );
+  const form = new FormData();
+  form.set("c", "é");
+  const request = { headers: new Headers({ "X-A": "1" }), query: new URLSearchParams("b=2") };
+  for (const body of [form, new URLSearchParams({ c: "é" })])
+    expect((await app.invoke("form", { ...request, body })).jsonBody).toEqual(["1", "2", "é"]);
+});
+
 test("its queue outputs are sent, with names from the request, and a trigger of the app takes them", async () => {
   const handler = jest.fn();
   const { app, emulator } = await runApp((library) => {
@@ -96,26 +109,33 @@ test("what cannot be invoked is refused with the reason", async () => {
       onOrders(jest.fn())(library);
       app.get("web", echo);
       app.get("off", echo);
+      app.get("one", { route: "orders/{id:int}/{part?}", handler: echo });
       app.get("broken", { handler: echo, extraOutputs: [output.storageQueue({ queueName: "%NONE%" })] });
       app.get("blob", { handler: () => "x", return: output.storageBlob({ path: "a/b" }) });
     },
     { options: { settings: { "AzureWebJobs.off.Disabled": true } } },
   );
-  await expect(app.invoke("nope")).rejects.toThrow("It has process, web, off, broken, blob.");
+  await expect(app.invoke("nope")).rejects.toThrow("It has process, web, off, one, broken, blob.");
   await expect(app.invoke("process")).rejects.toThrow('Send a message to "orders"');
   await expect(app.invoke("off")).rejects.toThrow("is disabled");
   await expect(app.invoke("broken")).rejects.toThrow("'%NONE%' does not resolve");
   await expect(app.invoke("blob")).rejects.toThrow('"blob", which is unsupported');
   await expect(app.invoke("web", { method: "POST" })).rejects.toThrow("takes GET");
   await expect(app.invoke("web", { json: {} } as never)).rejects.toThrow('no field "json"');
+  await expect(app.invoke("one")).rejects.toThrow('needs a value for "id"');
+  await expect(app.invoke("one", { url: "/api/orders" })).rejects.toThrow('needs a value for "id"');
+  expect((await app.invoke("one", { params: { id: "1" } })).status).toBe(201);
   await app.stop();
   await expect(app.invoke("web")).rejects.toThrow("The app has stopped.");
 });
 
-test("an invocation that the app does not outlive rejects, and the next reaches its new start", async () => {
+test("an invocation that the app does not outlive answers 500, and the next reaches its new start", async () => {
   let calls = 0;
   const crash = () => new Promise(() => setTimeout(() => JSON.parse("{"), 1));
   const { app } = await runApp(({ app }) => app.get("web", () => (++calls === 1 ? crash() : { body: "ok" })));
-  await expect(app.invoke("web")).rejects.toThrow('The app ended before "web" had finished: SyntaxError');
+  expect(await app.invoke("web")).toMatchObject({
+    status: 500,
+    error: { message: expect.stringContaining('The app ended before "web" had finished: SyntaxError') },
+  });
   expect(await app.invoke("web")).toMatchObject({ status: 200, body: "ok" });
 });

@@ -70,12 +70,52 @@ test("no form of a real account's secret reaches the app, and each leads to the 
   expect(env.BlobUrl.startsWith(`${emulator.url}-blob/box?`)).toBe(true);
 });
 
+test("a secret inside a longer value does not reach the app either, and the value keeps its form", async () => {
+  const url = (name: string) => `https://${name}.queue.core.windows.net/orders?spr=https,http&${SAS}`;
+  const { env, emulator } = await environmentWith({
+    Json: JSON.stringify({ shops: [{ connection: REAL }], size: 1 }),
+    List: `${url("one")},${url("two")}`,
+    Quoted: `"${url("real")}"`,
+    Routed: `https://real-microsoftrouting.blob.core.windows.net/?${SAS}`,
+    Domain: `https://files.example.com/box?${SAS}`,
+    SignatureFirst: "sig=secret&sv=2022-11-02",
+    Part: `SharedAccessSignature=${SAS}`,
+    ACCOUNT_KEY: `${"s".repeat(86)}==`,
+  });
+  expect(JSON.stringify(env)).not.toMatch(/kkkk|ssss|sig=secret|core\.windows\.net/);
+  expect(JSON.parse(env.Json)).toEqual({ shops: [{ connection: env.AzureWebJobsStorage }], size: 1 });
+  const orders = `${emulator.url}/orders?${env.SignatureFirst}`;
+  expect(env).toMatchObject({
+    List: `${orders},${orders}`,
+    Quoted: `"${orders}"`,
+    Part: `SharedAccessSignature=${env.SignatureFirst}`,
+  });
+});
+
+test("a bare key is known by a connection string that comes later, and becomes that account's", async () => {
+  afterThisTest(() => ["BARE", "LATER"].forEach((name) => delete process.env[name]));
+  let env: Record<string, string>;
+  const { emulator } = await start({
+    accounts: [
+      { name: "first", key: "a2V5" },
+      { name: "real", key: "b3RoZXI=" },
+    ],
+  });
+  const register = (library) => {
+    env = { ...Object.assign(process.env, { BARE: KEY, LATER: REAL }) };
+    onOrders(jest.fn())(library);
+  };
+  await startFunctions(appWith(register), emulator);
+  expect(env.LATER).toContain(`AccountName=real;AccountKey=${env.BARE};`);
+});
+
 test("other services' settings are left alone", async () => {
   const values = {
     Cosmos: `AccountEndpoint=https://db.example.com:443/;AccountKey=${"c".repeat(86)}==;`,
     COSMOS_KEY: `${"c".repeat(86)}==`,
     Bus: "Endpoint=sb://bus.example.com/;SharedAccessKeyName=a;SharedAccessKey=b",
-    Url: "https://example.com/?sig=1",
+    Url: "https://example.com/?sv=1.0&sig=1",
+    Json: '{ "id": 12345678901234567890 }',
   };
   expect((await environmentWith({ ...values, Count: 3, On: true })).env).toMatchObject({
     ...values,
@@ -112,6 +152,18 @@ test("a connection that the app sets itself, as dotenv does, leads to the emulat
     onOrders(jest.fn())(library);
   });
   expect(seen).toContain(`QueueEndpoint=${emulator.url};`);
+});
+
+test("a process.env that the test saved while an app ran can be put back after it", async () => {
+  const before = process.env;
+  afterThisTest(() => (process.env = before));
+  setVariable("COSMOS_KEY", KEY);
+  const { app } = await environmentWith({ A: "first" });
+  const saved = process.env;
+  await app.stop();
+  process.env = saved;
+  await environmentWith({ A: "second" });
+  expect((await environmentWith({ A: "third" })).env).toMatchObject({ A: "third", COSMOS_KEY: KEY });
 });
 
 test("two apps at once each see their own emulator, even after a wait", async () => {
@@ -203,6 +255,14 @@ test.each([
   await expect(startFunctions(writeApp({ "index.js": "", ...files }), emulator)).rejects.toThrow(message);
   expect(process.env).toBe(before);
   expect(await emulator.findings()).toEqual([]);
+});
+
+test("an appStart hook that always throws is named", async () => {
+  const register = (library) => {
+    library.app.hook.appStart(() => JSON.parse("{"));
+    onOrders(jest.fn())(library);
+  };
+  await expect(runApp(register)).rejects.toThrow(/could not start: An appStart hook failed: .*JSON/);
 });
 
 test("wrong arguments are refused with their cause", async () => {

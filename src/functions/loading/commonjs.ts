@@ -1,4 +1,5 @@
 // Makes `require` run an app's own files again, in Node's cache of modules or in Jest's.
+import path from "node:path";
 import { builtin } from "../../util/node";
 import { CORE_NAME, createCore, LIBRARY_NAME, processState } from "../core";
 import { isInside, isOwnFile, type ModuleSystem, type Replacements } from "./own-files";
@@ -13,8 +14,8 @@ export const nodesModules = ((cache: Record<string, CachedModule | undefined>): 
   keys: () => Object.keys(cache).values(),
 }))(builtin("node:module").createRequire(__filename).cache);
 
-/** Files that an app has loaded from outside its folder, as in a workspace. */
-const outsideFiles = new Set<string>();
+/** This is bundled into dist/functions. */
+const OWN_PACKAGE = path.join(__dirname, "../..");
 const coreUsers = new WeakSet<object>();
 
 /** As the real worker does. */
@@ -35,8 +36,9 @@ export class CommonJsLoader implements ModuleSystem {
     readonly require: NodeJS.Require,
   ) {}
 
+  /** Also one outside its folder, as in a workspace. A linked copy of Queuestone looks like that too. */
   isTheApps(file: string): boolean {
-    return outsideFiles.has(file) || (isInside(file, this.folder) && isOwnFile(file, this.folder));
+    return isOwnFile(file, this.folder) && (isInside(file, this.folder) || !isInside(file, OWN_PACKAGE));
   }
 
   loaded(): [string, unknown][] {
@@ -64,9 +66,8 @@ export class CommonJsLoader implements ModuleSystem {
     if (cached && !coreUsers.has(cached)) this.cache.delete(file);
   }
 
-  /** After a load, with the files that were there before it and those that are now. */
-  noteLoad(before: Set<string>, after: string[]): void {
-    for (const file of after) if (!before.has(file) && isOwnFile(file, this.folder)) outsideFiles.add(file);
+  /** After a load, which has given it the core. */
+  keepLibrary(): void {
     const library = this.cache.get(this.libraryFile() ?? "");
     if (library) coreUsers.add(library);
   }

@@ -62,11 +62,13 @@ export function findVitest(): VitestWorker | undefined {
 /** Through Vitest, so that its mocks and its TypeScript apply. */
 export async function vitestImporter({ evaluatedModules, moduleCache }: VitestWorker): Promise<ModuleSystem> {
   const { vi } = await import("vitest");
-  const modules = [...(evaluatedModules?.idToModuleMap ?? moduleCache ?? [])];
+  const modules = evaluatedModules?.idToModuleMap ?? moduleCache ?? [];
   const unmock = (file: string): void => void (vitestMocks.delete(file) && vi.doUnmock(file));
   return {
     loaded: () =>
-      modules.filter(([, { exports }]) => exports).map(([id, { exports }]) => [path.normalize(id), exports]),
+      [...modules]
+        .filter(([, { exports }]) => exports)
+        .map(([id, { exports }]) => [path.normalize(id), exports]),
     forget(replacements) {
       for (const file of vitestMocks.keys()) if (!replacements.has(file)) unmock(file);
       for (const [file, exports] of replacements) {

@@ -10,10 +10,11 @@ import { CommonJsLoader, nodesModules, supplyCoreToNode } from "./commonjs";
 import { findVitest, jestImporter, nodeImporter, vitestImporter } from "./importers";
 import { findJest, type Jest, jestsCommonJs } from "./jest";
 import type { ModuleSystem, Replacements } from "./own-files";
-import { modulesWithSpies } from "./spies";
+import { Spies } from "./spies";
 
 export class AppLoader {
   private readonly jest: Jest | undefined;
+  private readonly spies = new Spies();
 
   /** From now on the library finds its core, so a test can import a handler's file and do no harm. */
   constructor(private readonly entry: NodeJS.Module) {
@@ -31,14 +32,13 @@ export class AppLoader {
     const commonJs = await this.commonJsLoader(folder, jest);
     const importer = hasModules ? await importerFor(folder, jest, commonJs) : undefined;
     const systems = importer ? [commonJs, importer] : [commonJs];
-    const loaded = (): [string, unknown][] => systems.flatMap((system) => system.loaded());
-
     const isShareable = (file: string): boolean => commonJs.isTheApps(file) && !entryFiles.includes(file);
-    const earlier = loaded();
-    const replacements = new Map([
-      ...modulesWithSpies(earlier, isShareable),
-      ...replacementsIn(folder, modules, commonJs),
-    ]);
+    const loaded = (): [string, unknown][] =>
+      systems.flatMap((system) => system.loaded()).filter(([file]) => isShareable(file));
+
+    const standIns = replacementsIn(folder, modules, commonJs);
+    const spiedOn = [...this.spies.beforeLoad(loaded, ended)].filter(([file]) => isShareable(file));
+    const replacements = new Map([...spiedOn, ...standIns]);
     for (const system of systems) void ended.then(await system.forget(replacements));
     if (!hasModules) commonJs.renewLibrary();
     for (const file of entryFiles) {
@@ -50,10 +50,8 @@ export class AppLoader {
       }
     }
     turnOffHttpStreams(commonJs);
-    commonJs.noteLoad(
-      new Set(earlier.map(([file]) => file)),
-      loaded().map(([file]) => file),
-    );
+    commonJs.keepLibrary();
+    this.spies.afterLoad(loaded);
   }
 
   /** The real worker's rule. TypeScript is left to the test runner. */

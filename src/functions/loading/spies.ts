@@ -2,26 +2,57 @@
 // be called. So such a module is kept.
 import type { Replacements } from "./own-files";
 
-/** The copy of each file that was there before an app first ran it again. The test may still hold it. */
-const firstCopies = new Map<string, unknown>();
+/** The app's files that have run, with their exports. */
+type Loaded = () => [string, unknown][];
 
-/** `loaded` are the files that have run, with their exports. */
-export function modulesWithSpies(
-  loaded: [string, unknown][],
-  isTheApps: (file: string) => boolean,
-): Replacements {
-  const own = loaded.filter(([file]) => isTheApps(file));
-  for (const [file, exports] of own) if (!firstCopies.has(file)) firstCopies.set(file, exports);
-  const copies = [...own, ...firstCopies].filter(([file, exports]) => isTheApps(file) && hasSpy(exports, 3));
-  return new Map(copies as [string, object][]);
+export class Spies {
+  /** By file: the copy that the test may hold, though an app has since run the file again. */
+  private readonly testsCopies = new Map<string, object>();
+  /** Each with the spies that it had from the start. Those are another module's, which it only passes on. */
+  private readonly appsCopies = new WeakMap<object, unknown[]>();
+  private runningApps = 0;
+
+  /** The modules to keep for an app that runs until `ended`. */
+  beforeLoad(loaded: Loaded, ended: Promise<unknown>): Replacements {
+    // A handler may load a file at any time.
+    const noteLateCopies = (): void => this.noteAppsCopies(loaded, () => []);
+    if (this.runningApps++ > 0) noteLateCopies();
+    void ended.then(() => {
+      this.runningApps--;
+      noteLateCopies();
+    });
+    for (const [file, copy] of objectsIn(loaded))
+      if (!this.testsCopies.has(file) || !this.appsCopies.has(copy) || this.isSpiedOn(copy))
+        this.testsCopies.set(file, copy);
+    return new Map([...this.testsCopies].filter(([, copy]) => this.isSpiedOn(copy)));
+  }
+
+  afterLoad(loaded: Loaded): void {
+    this.noteAppsCopies(loaded, spiesIn);
+  }
+
+  private noteAppsCopies(loaded: Loaded, passedOnBy: (copy: object) => unknown[]): void {
+    for (const [file, copy] of objectsIn(loaded))
+      if (this.testsCopies.get(file) !== copy && !this.appsCopies.has(copy))
+        this.appsCopies.set(copy, passedOnBy(copy));
+  }
+
+  private isSpiedOn(copy: object): boolean {
+    return spiesIn(copy).some((spy) => !this.appsCopies.get(copy)?.includes(spy));
+  }
+}
+
+function objectsIn(loaded: Loaded): [string, object][] {
+  return loaded().filter((entry): entry is [string, object] => Object(entry[1]) === entry[1]);
 }
 
 /** Deep enough for a method of an exported object or class. */
-function hasSpy(value: unknown, depth: number): boolean {
-  if (Object(value) !== value || depth === 0 || ArrayBuffer.isView(value)) return false;
-  return Object.getOwnPropertyNames(value).some((name) => {
+function spiesIn(value: unknown, depth = 3): unknown[] {
+  if (Object(value) !== value || depth === 0 || ArrayBuffer.isView(value)) return [];
+  return Object.getOwnPropertyNames(value).flatMap((name) => {
     const member = memberOf(value as object, name);
-    return isSpy(member) || (name !== "constructor" && !Array.isArray(member) && hasSpy(member, depth - 1));
+    if (isSpy(member)) return [member];
+    return name === "constructor" || Array.isArray(member) ? [] : spiesIn(member, depth - 1);
   });
 }
 

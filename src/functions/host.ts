@@ -43,6 +43,7 @@ export class FunctionsHost {
   private functions: AppFunction[] = [];
   /** Runs work as the app's code, whoever calls. */
   private inApp = <Result>(work: () => Result): Result => work();
+  private checkSpies = (): void => {};
   private stopped: Promise<void> | undefined;
 
   constructor(
@@ -144,7 +145,9 @@ export class FunctionsHost {
       .runExclusive([""], async () => {
         processState.registrations = () => registrationsOf.get(currentSettings()!) ?? loading;
         loading = registrations;
-        const loaded = loader.load(this.project, this.given.modules ?? {}, worker.ended);
+        const loaded = loader
+          .load(this.project, this.given.modules ?? {}, worker.ended)
+          .then((check) => (this.checkSpies = check));
         // A dead worker's load may never end.
         await Promise.race([loaded, worker.ended]).finally(() => (loading = undefined));
       })
@@ -178,6 +181,7 @@ export class FunctionsHost {
       const data = queueTriggerData(message, body, /^binary$/i.test(String(target.trigger.dataType)));
       if (!data)
         throw new Error('The message is not UTF-8. Give the trigger `dataType: "binary"` to get its bytes.');
+      this.checkSpies();
       await target.run(data);
       return "succeeded";
     } catch (error) {
@@ -208,6 +212,7 @@ export class FunctionsHost {
         `The function "${name}" has a queue trigger. Send a message to "${target.queueOf(target.trigger).name}" instead.`,
       );
     target.fixedQueues();
+    this.checkSpies();
     return target;
   }
 

@@ -1,7 +1,7 @@
 // Which copy of a file an app gets. runners.test.ts has what differs between test runners.
 import path from "node:path";
 import { start } from "../support/emulator";
-import { startFunctions, writeApp } from "./support";
+import { base64, startFunctions, writeApp } from "./support";
 
 const answering = (expression: string) =>
   `require("@azure/functions").app.get("web", () => ({ body: String(${expression}) }));`;
@@ -52,6 +52,23 @@ test("a spy on the test's copy counts after handlers have loaded their own", asy
   await (await startFunctions(folder, (await start()).emulator)).invoke("web");
   jest.spyOn(db, "name").mockReturnValue("spied");
   expect(await answerOf(folder)).toBe("spied");
+});
+
+test("a spy that comes after the start is refused, where the real code would run", async () => {
+  const folder = writeApp({
+    "db.js": DB,
+    "index.js": `const db = require("./db"); ${answering("db.name()")}
+      require("@azure/functions").app.storageQueue("process", { queueName: "orders", handler: () => db.name() });`,
+  });
+  const db = load(folder, "db.js");
+  const { emulator } = await start();
+  const app = await startFunctions(folder, emulator, { onLog() {} });
+  expect((await app.invoke("web")).body).toBe("real");
+  jest.spyOn(db, "name");
+  const refusal = "The test set a spy on db.js after the app had loaded";
+  await expect(app.invoke("web")).rejects.toThrow(refusal);
+  await emulator.seed({ queues: { orders: { messages: [base64("a")] } } });
+  await expect(emulator.settled()).rejects.toThrow(refusal);
 });
 
 test("a workspace's files run again, even if the test or a handler loaded them first", async () => {

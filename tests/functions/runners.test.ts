@@ -51,11 +51,12 @@ app.get("web", () => ({ body: "ok" }));`,
 const HELPER = `import assert from "node:assert";
 import { startEmulator } from "queuestone";
 import { startFunctions } from "queuestone/functions";
-export const check = async (expected, options, text = "a") => {
+export const check = async (expected, options, text = "a", afterStart = () => {}) => {
   const emulator = await startEmulator();
   try {
-    await emulator.seed({ queues: { orders: { messages: [btoa(text)] }, out: {} } });
     const app = await startFunctions(".", emulator, options);
+    afterStart();
+    await emulator.seed({ queues: { out: {}, orders: { messages: [btoa(text)] } } });
     await emulator.settled({ timeout: "1m" });
     assert.equal((await emulator.queue("out").messages()).map(({ text }) => text).join(), expected);
     assert.equal((await app.invoke("web")).body, "ok");
@@ -84,6 +85,8 @@ test("a spy on a module that the test imported is kept", async () => {
   await check("1,spied,PRICE");
   spy.mockRestore();
   await check("1,real,PRICE");
+  const late = check("", {}, "a", () => ${runner}.spyOn(db, "name"));
+  await expect(late).rejects.toThrow("after the app had loaded");
 }, 100000);`;
 
 const CHECK = 'import { check } from "./helper.js";\n';
@@ -91,7 +94,7 @@ const HANDLER = 'import * as handler from "./src/functions/process.js";\n';
 const DB = 'import { db } from "./src/db.js";\n';
 const NODE_TEST =
   "let last; const test = (_, body) => (last = Promise.resolve(last).then(body).then(() => console.log('passed')));\n";
-const VI = 'import { test, vi } from "vitest";\n';
+const VI = 'import { expect, test, vi } from "vitest";\n';
 const REQUIRE =
   'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);\n';
 

@@ -5,6 +5,7 @@ import path from "node:path";
 import { messageOf, UsageError } from "../../util/errors";
 import { builtin } from "../../util/node";
 import { CORE_NAME, createCore, LIBRARY_NAME } from "../core";
+import { UnsupportedError } from "../invocation";
 import type { Project } from "../project";
 import { CommonJsLoader, nodesModules, supplyCoreToNode } from "./commonjs";
 import { findVitest, jestImporter, nodeImporter, vitestImporter } from "./importers";
@@ -23,8 +24,12 @@ export class AppLoader {
     else supplyCoreToNode();
   }
 
-  /** `modules` stand in for their files until `ended` resolves. */
-  async load(project: Project, modules: Record<string, object>, ended: Promise<unknown>): Promise<void> {
+  /** `modules` stand in for their files until `ended` resolves. Gives a check for spies that came too late. */
+  async load(
+    project: Project,
+    modules: Record<string, object>,
+    ended: Promise<unknown>,
+  ): Promise<() => void> {
     const { folder, entryFiles } = project;
     const needsImport = (file: string): boolean => this.needsImport(file, project);
     const hasModules = entryFiles.some(needsImport);
@@ -51,7 +56,15 @@ export class AppLoader {
     }
     turnOffHttpStreams(commonJs);
     commonJs.keepLibrary();
-    this.spies.afterLoad(loaded);
+    const findLateSpy = this.spies.afterLoad(loaded, replacements);
+    return () => {
+      const file = findLateSpy();
+      if (file)
+        throw new UnsupportedError(
+          `The test set a spy on ${path.relative(folder, file)} after the app had loaded its own copy, so the real ` +
+            "code would run. Set the spy before startFunctions.",
+        );
+    };
   }
 
   /** The real worker's rule. TypeScript is left to the test runner. */
@@ -99,7 +112,9 @@ function replacementsIn(
     try {
       return [fs.realpathSync(require.resolve(path.resolve(folder, name))), exports];
     } catch {
-      throw new UsageError(`In "modules", "${name}" is no file. Give its path from ${folder}.`);
+      throw new UsageError(
+        `In "modules", "${name}" is no file. Give its path from ${folder}, with its extension.`,
+      );
     }
   });
   return new Map(entries);

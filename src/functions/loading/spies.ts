@@ -27,8 +27,18 @@ export class Spies {
     return new Map([...this.testsCopies].filter(([, copy]) => this.isSpiedOn(copy)));
   }
 
-  afterLoad(loaded: Loaded): void {
+  /** Gives the way to find a file on which the test has since set a spy, which this app's copy lacks. */
+  afterLoad(loaded: Loaded, replacements: Replacements): () => string | undefined {
     this.noteAppsCopies(loaded, spiesIn);
+    const pairs = objectsIn(loaded).flatMap(([file, apps]) => {
+      const tests = this.testsCopies.get(file);
+      const isCode = !file.endsWith(".json");
+      return tests && isCode && !this.appsCopies.has(tests) && !replacements.has(file)
+        ? { file, tests, apps }
+        : [];
+    });
+    return () =>
+      pairs.find(({ tests, apps }) => spiesIn(tests).some((spy) => !spiesIn(apps).includes(spy)))?.file;
   }
 
   private noteAppsCopies(loaded: Loaded, passedOnBy: (copy: object) => unknown[]): void {

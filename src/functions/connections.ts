@@ -1,8 +1,8 @@
 // Which settings are storage connections, and what each becomes so that it leads to the emulator.
 import type { ClientSettings } from "../client/handle";
 import { DEVELOPMENT_ACCOUNT } from "../protocols/azure/accounts";
+import { parsed } from "./json";
 import { connectionStringParts, StorageAccount } from "./storage-account";
-import { parsed } from "./trigger-data";
 
 const STORAGE_PARTS = [
   "usedevelopmentstorage",

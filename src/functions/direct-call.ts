@@ -2,9 +2,9 @@
 import { UsageError } from "../util/errors";
 import { nodeGlobal } from "../util/node";
 import type { Binding, TypedData } from "./core";
+import { fieldOf, parsed } from "./json";
 import { valueOf } from "./output-messages";
-import { fieldOf } from "./project";
-import { parsed, type TriggerData, withProperties } from "./trigger-data";
+import { type TriggerData, withProperties } from "./trigger-data";
 import type { HttpInput, InvokeResult, TimerInput } from "./types";
 
 const ORIGIN = "http://localhost:7071";

@@ -14,13 +14,14 @@ import type {
 } from "./core";
 import { formatTimeSpan, type HostOptions } from "./host-options";
 import { invokeHandler, UnsupportedError } from "./invocation";
+import { parsed } from "./json";
 import { encodeMessage } from "./listener";
 import type { MessageTime } from "./message-time";
 import { messagesIn, typedDataOf, valueOf } from "./output-messages";
 import type { QueueClient } from "./queue-client";
 import type { Settings } from "./settings";
 import type { StorageAccount } from "./storage-account";
-import { fillExpressions, parsed, type TriggerData } from "./trigger-data";
+import { fillExpressions, type TriggerData } from "./trigger-data";
 import type { BindingStub, FunctionInfo } from "./types";
 
 /** What the functions of one start of an app share. */

@@ -1,7 +1,7 @@
 // What host.json says of queues, and the settings that override it.
 import { UsageError } from "../util/errors";
 import { DAY, HOUR, MINUTE, SECOND } from "../util/units";
-import { fieldOf, type JsonObject } from "./project";
+import { fieldOf, type JsonObject } from "./json";
 import type { Settings } from "./settings";
 
 export interface HostOptions {

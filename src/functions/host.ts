@@ -9,10 +9,11 @@ import { currentSettings, processEnvironment, withSettings } from "./environment
 import { AppFunction, type HostServices, isOfType } from "./function";
 import { hostOptionsOf } from "./host-options";
 import { UnsupportedError } from "./invocation";
+import { fieldOf } from "./json";
 import { type AttemptResult, QueueListener } from "./listener";
 import { type AppLoader, explainNoFunctions } from "./loading";
 import { MessageTime } from "./message-time";
-import { fieldOf, type Project, readProject } from "./project";
+import { type Project, readProject } from "./project";
 import { agentFor, QueueClient, type QueueMessage } from "./queue-client";
 import { Settings } from "./settings";
 import { queueTriggerData } from "./trigger-data";

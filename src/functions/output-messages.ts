@@ -1,7 +1,8 @@
 // The messages that the host makes of a value for a queue output.
 import { applyEdits, format, type Node, type ParseError, parseTree } from "jsonc-parser";
 import type { TypedData } from "./core";
-import { dotnetText, parsed } from "./trigger-data";
+import { parsed } from "./json";
+import { dotnetText } from "./trigger-data";
 
 const LOOKS_LIKE_JSON = /^\s*(?:\{.*\}|\[.*\])\s*$/s;
 

@@ -5,8 +5,7 @@ import { parse, type ParseError, printParseErrorCode } from "jsonc-parser";
 import { globSync } from "tinyglobby";
 import { codeOf, messageOf, UsageError } from "../util/errors";
 import { utf8Of } from "../util/utf8";
-
-export type JsonObject = Record<string, unknown>;
+import { fieldOf, isObject, type JsonObject } from "./json";
 
 export interface Project {
   folder: string;
@@ -15,16 +14,6 @@ export interface Project {
   isModule: boolean;
   hostJson: JsonObject;
   localSettings: Record<string, string>;
-}
-
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-/** The host reads names in any case. */
-export function fieldOf(object: unknown, name: string): unknown {
-  const entries = isObject(object) ? Object.entries(object) : [];
-  return entries.findLast(([key]) => key.toLowerCase() === name.toLowerCase())?.[1];
 }
 
 export function readProject(given: string, main: string | undefined): Project {

@@ -2,7 +2,7 @@
 import { randomUUID } from "../util/random";
 import { utf8Of } from "../util/utf8";
 import type { TypedData } from "./core";
-import { fieldOf, isObject } from "./project";
+import { fieldOf, isObject, parsed } from "./json";
 import type { QueueMessage } from "./queue-client";
 
 export type TriggerMetadata = Record<string, TypedData>;
@@ -36,15 +36,6 @@ export function queueTriggerData(
   return isBinary
     ? { input: { bytes: body }, metadata, shown: [body] }
     : { input: { string: text }, metadata: withProperties(metadata, parsed(text!)), shown: [parsed(text!)] };
-}
-
-/** The text itself if it is not JSON. */
-export function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
 }
 
 /** An object's properties replace those of the same name in any case, so a body's `id` hides the message's. */

@@ -47,6 +47,12 @@ test.each([false, true])(
   },
 );
 
+test("the URL has the routePrefix of host.json", async () => {
+  const host = { extensions: { http: { routePrefix: "" } } };
+  const { app } = await runApp(({ app }) => app.get("web", echo), { host });
+  expect((await app.invoke("web")).jsonBody).toMatchObject({ url: "http://localhost:7071/web" });
+});
+
 test("a request can be made of what fetch takes", async () => {
   const { app } = await runApp(({ app }) =>
     app.post("form", async (request) => ({

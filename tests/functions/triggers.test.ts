@@ -274,6 +274,34 @@ test("hooks run in order, and can change the input, the outcome and the logs", a
   expect(app.logs).toEqual([{ level: "information", text: "***", function: "process" }]);
 });
 
+test("hooks of one kind are awaited one by one, in the order registered", async () => {
+  const events: string[] = [];
+  const { emulator } = await runApp(
+    (library) => {
+      for (const name of ["appStart", "preInvocation", "postInvocation"]) {
+        library.app.hook[name](() => new Promise(setImmediate).then(() => events.push("first")));
+        library.app.hook[name](() => events.push("second"));
+      }
+      onOrders(jest.fn())(library);
+    },
+    { messages: ["a"] },
+  );
+  await emulator.settled();
+  expect(events).toEqual(["first", "second", "first", "second", "first", "second"]);
+});
+
+test.each([
+  [56, { leased: 0 }],
+  [57, { leased: 1 }],
+])("a message that fails in a queue whose name has %i characters leaves %j", async (length, counts) => {
+  const queueName = "q".repeat(length);
+  const { emulator, app } = await runApp(onOrders(fail, () => ({ queueName })));
+  await emulator.seed({ queues: { [queueName]: { messages: [base64("a")] } } });
+  await emulator.clock.run("1m");
+  expect(await emulator.queue(queueName).counts()).toMatchObject({ ...counts, ready: 0 });
+  expect(app.logs.filter(({ level }) => level === "error")).toHaveLength(length === 56 ? 5 : 1);
+});
+
 test("a preInvocation hook that throws fails the attempt, with no handler and no postInvocation", async () => {
   const ran = jest.fn();
   const { emulator, textsIn } = await runApp(

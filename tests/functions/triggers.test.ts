@@ -1,3 +1,5 @@
+import { pbkdf2 } from "node:crypto";
+import { promisify } from "node:util";
 import { deferred } from "../../src/util/deferred";
 import { afterThisTest, eventually, WAYS } from "../support/emulator";
 import { base64, onOrders, runApp } from "./support";
@@ -131,6 +133,19 @@ test("a function that outlasts functionTimeout fails, and what it returns later 
   expect(secondsOf(events, "received")).toEqual([0, 720]);
   expect(await textsIn("orders-poison")).toEqual(["a"]);
   expect((await emulator.queues()).map(({ name }) => name)).not.toContain("out");
+});
+
+test("clock.run waits for a function that computes in another thread", async () => {
+  const handler = jest.fn(async () => {
+    for (const end = Date.now() + 1200; Date.now() < end;)
+      await promisify(pbkdf2)("a", "b", 100_000, 32, "sha256");
+  });
+  const { emulator } = await runApp(onOrders(handler), { messages: ["a"] });
+  expect(await emulator.clock.run("1h", { patience: "1m" })).toMatchObject({
+    received: 1,
+    updated: 0,
+    deleted: 1,
+  });
 });
 
 test("with fake timers, a handler's long sleep keeps its lease", async () => {

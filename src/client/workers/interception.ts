@@ -4,7 +4,7 @@ import type { Agent, ClientRequest, IncomingMessage } from "node:http";
 import type { Socket } from "node:net";
 import { isOwnPort } from "../../net/listen";
 import { builtin, nodeGlobal } from "../../util/node";
-import { clearTimeout, isSettingOwnTimer, setTimeout } from "../../util/real-time";
+import { clearTimeout, isSettingOwnTimer, realNow, setTimeout } from "../../util/real-time";
 import { SECOND } from "../../util/units";
 import { type FakeClock, fakeClock } from "../timed-run";
 import {
@@ -23,6 +23,15 @@ type FetchRequest = { origin: string; path: string; onError?: Method; onHeaders?
 const LINGER_MS = SECOND;
 const ERROR_EVENTS = ["unhandledRejection", "uncaughtException"];
 const HANDLE_TYPES = ["TCPWRAP", "PIPEWRAP", "TCPSERVERWRAP", "PIPESERVERWRAP"];
+/** Node's own jobs for other threads, and any name that an addon such as bcrypt may have given its own. */
+const THREAD_WORK = /REQUEST$|^ZLIB$|^WORKER$|[a-z]/;
+const OWN_THREAD_TYPES = [
+  "HTTPCLIENTREQUEST",
+  "RANDOMBYTESREQUEST",
+  "TickObject",
+  "Microtask",
+  "WorkerTimer",
+];
 
 let users = 0;
 let undos: (() => void)[] = [];
@@ -67,7 +76,7 @@ function followResources(): () => void {
     else if (HANDLE_TYPES.includes(type) && owner.id !== undefined) {
       owner.handles.add(resource);
       ownerOfHandle.set(resource, owner);
-    }
+    } else if (THREAD_WORK.test(type) && !OWN_THREAD_TYPES.includes(type)) owner.usedThreadAt = realNow();
   };
   const hook = builtin("node:async_hooks").createHook({ init }).enable();
   return () => hook.disable();

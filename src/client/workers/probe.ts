@@ -61,6 +61,10 @@ export class ProcessProbe implements WorkerProbe {
     );
   }
 
+  hasUsedThread(worker: string, since: number): boolean {
+    return [...this.processes].some(({ id, usedThreadAt }) => id === worker && usedThreadAt >= since);
+  }
+
   hasUnseenWork(): boolean {
     const handles = (Reflect.get(nodeGlobal.process, "_getActiveHandles") as () => object[])();
     return handles.some(

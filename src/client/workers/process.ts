@@ -50,6 +50,8 @@ export function forgetProcesses(): void {
 
 export class WorkerProcess {
   isDead = false;
+  /** In real time: when it last gave work to another thread, whose end no hook shows. */
+  usedThreadAt = 0;
   readonly requests = new Set<OpenRequest>();
   /** The handles of its sockets and servers. */
   readonly handles = new Set<object>();

@@ -147,6 +147,7 @@ export class Patience {
       runningSteps > 0 &&
       this.seesAll &&
       !this.probe!.isRequesting(id) &&
+      !this.probe!.hasUsedThread?.(id, worker.inStepsSince) &&
       !this.timersOf(worker).some(isSoon);
     if (!isBlocked) return this.beforeTime(worker, isNeeded);
     const realMs = stepBeganAt + STEP_ALONE_MS - realNow();

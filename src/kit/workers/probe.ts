@@ -35,6 +35,8 @@ export interface WorkerProbe {
   skipTo(timer: PendingTimer): void;
   /** Whether this worker waits for an answer from another HTTP server. */
   isRequesting(worker: string): boolean;
+  /** Whether it has given work to another thread since that real time. */
+  hasUsedThread?(worker: string, since: number): boolean;
   /** Whether the process has a connection or a child, such as a database's, whose work we cannot see. */
   hasUnseenWork(): boolean;
 }

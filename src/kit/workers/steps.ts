@@ -67,8 +67,8 @@ export class WorkerSteps {
     if (fault?.action) worker.repeats.clear();
     this.running.set(id, { step, key, onEnd: observer?.noteStep(step, fault) });
     worker.hasActed = true;
-    worker.runningSteps++;
     worker.stepBeganAt = realNow();
+    if (worker.runningSteps++ === 0) worker.inStepsSince = worker.stepBeganAt;
     calls.noteDone(worker, name);
     if (!fault?.action) return { step: id, action: "run" };
     return {

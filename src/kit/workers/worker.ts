@@ -45,8 +45,9 @@ export class Worker {
   hasActed = false;
   gates: SchedulerGate[] = [];
   runningSteps = 0;
-  /** In real time: when its latest step began. */
+  /** In real time: when its latest step began, and since when it has been in one without a break. */
   stepBeganAt = 0;
+  inStepsSince = 0;
   /** Whether it renews its leases by the server's timers, so that time may pass during a step. */
   hasHeartbeat = false;
   /** Its calls that are past their gates. Long polls wait there while nobody waits for the workers to settle. */

@@ -12,6 +12,8 @@ from contextlib import contextmanager
 from http.client import HTTPConnection, HTTPSConnection
 
 _MAX_IDLE = 16
+# For one look at one socket. The default selector would open and close a descriptor of its own each time.
+_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 _idle: defaultdict[tuple[str, str, str | None], list[HTTPConnection]] = defaultdict(list)
 
 
@@ -40,7 +42,7 @@ def connection_to(scheme: str, netloc: str, ca_file: str | None) -> Iterator[HTT
 
 
 def _has_hung_up(connection: HTTPConnection) -> bool:
-    with selectors.DefaultSelector() as selector:
+    with _Selector() as selector:
         selector.register(connection.sock, selectors.EVENT_READ)
         return bool(selector.select(0))
 

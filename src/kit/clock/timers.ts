@@ -17,6 +17,7 @@ const MAX_CALLBACK_MS = 2 * SECOND;
 
 interface Timer {
   serial: number;
+  delayMs: number;
   worker: Worker | undefined;
   /** A heartbeat or a time limit: its worker is not asleep, so the clock is not moved for its sake. */
   isBackground: boolean;
@@ -53,6 +54,7 @@ class MessageTimers implements WorkerProbe {
     const alarm = this.clock.setAlarm(this.now + delayMs, () => this.ring(timer), "timer");
     const timer: Timer = {
       serial,
+      delayMs,
       worker,
       isBackground,
       alarm,
@@ -87,7 +89,7 @@ class MessageTimers implements WorkerProbe {
   timers(): PendingTimer[] {
     return [...this.byId.values()]
       .filter(({ hasRung, isBackground, worker }) => !hasRung && !isBackground && !worker?.isDead)
-      .map(({ serial, worker, alarm }) => ({ worker: worker?.id, dueAt: alarm.time, serial, repeats: false }))
+      .map(pendingOf)
       .sort((a, b) => a.dueAt - b.dueAt);
   }
 
@@ -108,6 +110,10 @@ class MessageTimers implements WorkerProbe {
     const limit = setTimeout(timer.removed.resolve, MAX_CALLBACK_MS).unref();
     this.clock.pauseAdvance(timer.removed.promise.then(() => clearTimeout(limit)));
   }
+}
+
+function pendingOf({ serial, delayMs, worker, alarm }: Timer): PendingTimer {
+  return { worker: worker?.id, dueAt: alarm.time, serial, delayMs, repeats: false };
 }
 
 function timersOf(kit: Kit): MessageTimers {
@@ -147,5 +153,8 @@ export async function waitForTimer({ kit, context }: Scope, { id }: { id: string
 
 export function removeTimer({ kit }: Scope, { id }: { id: string }): void {
   const timers = timersOf(kit);
-  timers.remove(timers.find(id));
+  const timer = timers.find(id);
+  if (timer.worker && !timer.hasRung)
+    poolOf(kit).scheduler.patience.backOffs.noteWork(timer.worker, pendingOf(timer));
+  timers.remove(timer);
 }

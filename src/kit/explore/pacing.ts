@@ -1,4 +1,5 @@
 // Runs a plan as quickly as its workers allow, and makes sure that a failure is not the fault of our haste.
+import { BackOffDetector } from "../workers/back-off";
 import { CAREFUL_CALM_MS } from "../workers/clock-skipper";
 import { ConcurrencyDetector } from "../workers/concurrency";
 import type { PatienceLevel } from "../workers/patience";
@@ -19,7 +20,7 @@ export class RunPacer {
   private level: PatienceLevel = "quick";
   /** Whether more patience may still keep the clock from taking a message that a worker is at work on. */
   private mayJudgeBetter = true;
-  private readonly concurrency = new ConcurrencyDetector();
+  private readonly learned = { concurrency: new ConcurrencyDetector(), backOffs: new BackOffDetector() };
   private calmMs = CAREFUL_CALM_MS;
   /** For the runs whose failure is reported. */
   private carefulMs = CAREFUL_CALM_MS;
@@ -27,11 +28,11 @@ export class RunPacer {
   constructor(private readonly runAt: (plan: PlannedFault[], pace: RunPace) => Promise<Run>) {}
 
   quickly(plan: PlannedFault[]): Promise<Run> {
-    return this.runAt(plan, { level: this.level, calmMs: this.calmMs, concurrency: this.concurrency });
+    return this.runAt(plan, { level: this.level, calmMs: this.calmMs, ...this.learned });
   }
 
   carefully(plan: PlannedFault[]): Promise<Run> {
-    return this.runAt(plan, { level: "persistent", calmMs: this.carefulMs, concurrency: this.concurrency });
+    return this.runAt(plan, { level: "persistent", calmMs: this.carefulMs, ...this.learned });
   }
 
   /** A search's first run. Until a client's pace is known, a skip may take a message from one that is only slow. */
@@ -39,11 +40,7 @@ export class RunPacer {
     const run = await (isCareful ? this.carefully(plan) : this.quickly(plan));
     if (run.hasWorkers || run.skips === 0 || (run.ending === "passed" && !run.hasMisjudged)) return run;
     // A replay may be failing for its own reasons, so the pace is taken from a run with no fault.
-    const patient = await this.runAt([], {
-      level: this.level,
-      calmMs: PATIENT_CALM_MS,
-      concurrency: this.concurrency,
-    });
+    const patient = await this.runAt([], { level: this.level, calmMs: PATIENT_CALM_MS, ...this.learned });
     if (patient.ending !== "passed" || patient.longestPauseMs < CAREFUL_CALM_MS / 2) return run;
     this.calmMs = this.carefulMs = calmFor(patient.longestPauseMs);
     return plan.length === 0 ? patient : this.carefully(plan);

@@ -8,6 +8,7 @@ import type { TimelineEntry } from "../history/schemas";
 import type { Timeline } from "../history/timeline";
 import { Kit } from "../kit";
 import type { EnabledProtocol } from "../scope";
+import type { BackOffDetector } from "../workers/back-off";
 import { ClockSkipper } from "../workers/clock-skipper";
 import type { ConcurrencyDetector } from "../workers/concurrency";
 import { poolOf } from "../workers/operations";
@@ -36,6 +37,7 @@ export interface RunPace {
   /** For other clients: how long one that polls on may be silent about a message before its lease is skipped. */
   calmMs: number;
   concurrency: ConcurrencyDetector;
+  backOffs: BackOffDetector;
 }
 
 export interface Run {
@@ -88,6 +90,7 @@ export async function runOnce(
     kit.defaultWaitMs = DAY;
     pool.scheduler.patience.level = pace.level;
     pool.scheduler.patience.concurrency = pace.concurrency;
+    pool.scheduler.patience.backOffs = pace.backOffs;
     pool.scheduler.isExploring = true;
     pool.failed.listen(() => ended.resolve({ ending: "failed", error: new Error(pool.failure) }));
     pool.firstAdded.listen(() => {

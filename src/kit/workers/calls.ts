@@ -97,7 +97,8 @@ export class WorkerCalls {
         this.skippedTokens.has(token),
       );
     const { waitsForever } = target;
-    if (!(await this.pass({ worker, key: keyOf(context), queues, waitsForever }, context))) {
+    const gate = { worker, key: keyOf(context), queues, waitsForever, isAboutQueue: !target.messageRefs };
+    if (!(await this.pass(gate, context))) {
       context.isAbandoned = true;
       throw new Failure("injected", "");
     }

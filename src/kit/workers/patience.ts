@@ -1,6 +1,7 @@
 // Whether a worker may still do something of its own accord, and so for what the scheduler must wait.
 import { realNow } from "../../util/real-time";
 import { HOUR, SECOND } from "../../util/units";
+import { BackOffDetector } from "./back-off";
 import { ConcurrencyDetector } from "./concurrency";
 import type { PendingTimer, WorkerProbe } from "./probe";
 import type { SchedulerGate, Worker } from "./worker";
@@ -43,6 +44,7 @@ export class Patience {
   level: PatienceLevel | undefined;
   probe: WorkerProbe | undefined;
   concurrency = new ConcurrencyDetector();
+  backOffs = new BackOffDetector();
   /** When the queues last changed, in real time. */
   changedAt = realNow();
 
@@ -86,19 +88,24 @@ export class Patience {
   }
 
   noteGates(worker: Worker): void {
-    if (this.isRemote) this.concurrency.look(worker);
+    if (!this.isRemote) return;
+    this.concurrency.look(worker);
+    for (const timer of this.timersOf(worker)) this.backOffs.noteWork(worker, timer);
   }
 
   /** What all gates wait for, so that a race between a worker's poll and its handlers does not decide their order. */
   beforeAnyGate(worker: Worker, isNeeded: boolean): WorkerWait | undefined {
-    if (!this.isRemote || worker.state !== "running" || !this.concurrency.isPossibleIn(worker))
-      return undefined;
+    const { concurrency } = this;
+    const isRunning = worker.state === "running";
+    // One that is stopping polls no more, but its handlers still race each other.
+    const mayRace = isRunning ? concurrency.isPossibleIn(worker) : concurrency.isSeenIn(worker);
+    if (!this.isRemote || worker.isDead || !mayRace) return undefined;
     const lacksHandler = worker.activities < worker.openDeliveries;
-    const lacksPoll = isNeeded && worker.activities > 0 && worker.pollsWhileBusy && !worker.isPolling;
+    const lacksPoll = isNeeded && isRunning && worker.isAtWork && worker.pollsWhileBusy && !worker.isPolling;
     if (!lacksHandler && !lacksPoll) return undefined;
     const wait = this.silence(worker, CONCURRENT_MS);
     if (wait) return wait;
-    this.concurrency.noteVainWait(worker);
+    concurrency.noteVainWait(worker);
     if (lacksHandler) worker.openDeliveries = worker.activities;
     if (lacksPoll) worker.pollsWhileBusy = false;
     return undefined;
@@ -118,6 +125,7 @@ export class Patience {
     if (this.seesAll && (timer || worker.gates.some((gate) => gate.cameInStep && gate.isOvertaken)))
       return undefined;
     if (!worker.hasCalled && !worker.hasStarted && !timer) return { worker, realMs: Infinity };
+    if (this.isBackingOff(worker)) return undefined;
     return this.silence(worker, worker.runningSteps > 0 ? STEP_ALONE_MS : SILENT_ALONE_MS);
   }
 
@@ -181,11 +189,28 @@ export class Patience {
 
   private whileBusy(worker: Worker, timer: PendingTimer | undefined): WorkerWait {
     // It may be waiting for a database, and that must not seem to take as long as its time limit.
-    if (timer && this.probe!.skipsWaits && !this.seesAll) {
+    if (timer && this.probe!.skipsWaits && !this.seesAll && !this.isBackingOff(worker)) {
       const wait = this.silence(worker, Math.min(timer.dueAt - worker.last.time, STEP_ALONE_MS));
       if (wait) return wait;
+      const backOff = this.possibleBackOffOf(worker);
+      if (backOff) this.backOffs.noteVainWait(worker, backOff);
     }
     return { worker, timer, realMs: Infinity };
+  }
+
+  /** Whether earlier runs have shown that nothing would come of waiting for it. */
+  private isBackingOff(worker: Worker): boolean {
+    const timer = this.possibleBackOffOf(worker);
+    return timer !== undefined && this.backOffs.isPause(worker, timer);
+  }
+
+  /** In a quick run: its only timer, if it set that after its last call, and has no work in hand. */
+  private possibleBackOffOf(worker: Worker): PendingTimer | undefined {
+    const { state, hasCalled, messages, runningSteps, last } = worker;
+    const [timer, ...others] = this.probe?.isOnClock && !this.isPatient ? this.timersOf(worker) : [];
+    const isBetweenMessages = state === "running" && hasCalled && messages.size + runningSteps === 0;
+    const isAlone = others.length === 0 && !this.concurrency.isSeenIn(worker);
+    return timer && timer.serial > last.serial && isBetweenMessages && isAlone ? timer : undefined;
   }
 
   private mayLeadToWork(worker: Worker, { dueAt, serial, repeats }: PendingTimer): boolean {

@@ -7,6 +7,8 @@ export interface PendingTimer {
   /** Grows with each timer that is set. */
   readonly serial: number;
   readonly repeats: boolean;
+  /** For one that the server keeps: what it was set for. */
+  readonly delayMs?: number;
 }
 
 /**

@@ -14,6 +14,8 @@ export interface SchedulerGate {
   /** The same for those that repeat each other. */
   readonly key: string;
   readonly isStep?: boolean;
+  /** Set for a call that is about no message, such as a check that a queue exists. No fault can strike it. */
+  readonly isAboutQueue?: boolean;
   /** A sleep is no request of a protocol, and its gate does not open before there is a reason to wake. */
   readonly isSleep?: boolean;
   /** For a sleep that ends at a message time. */
@@ -94,6 +96,11 @@ export class Worker {
   /** Its steps and calls that are under way, other than polls. */
   get activities(): number {
     return this.runningSteps + this.gates.filter(({ queues }) => !queues).length;
+  }
+
+  /** Whether any of those can meet a fault. */
+  get isAtWork(): boolean {
+    return this.runningSteps > 0 || this.gates.some(({ queues, isAboutQueue }) => !queues && !isAboutQueue);
   }
 
   /** Its sleeps that end at a message time. */

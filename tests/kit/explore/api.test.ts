@@ -112,3 +112,31 @@ test("a handler that is slow to start does not lose a race with its worker's nex
   await search(scenario, { maxFaults: 0 });
   expect(new Set(orders)).toEqual(new Set(["got a,saved a,got b,saved b"]));
 });
+
+test("the handlers of a worker that is shutting down still take turns", async () => {
+  const { search } = await server();
+  const done = [];
+  const scenario = async (emulator) => {
+    await emulator.seed({ queues: { orders: { messages: ["a", "b"] } } });
+    emulator.startWorkers(async (worker) => {
+      const queue = azureQueue(worker, "orders");
+      const db = worker.watch("db", { save: async (text) => void done.push(`saved ${text}`) });
+      const handle = async ({ messageText, messageId, popReceipt }) => {
+        await new Promise((resolve) => setTimeout(resolve, 50));
+        await db.save(messageText);
+        await new Promise((resolve) => setTimeout(resolve, 50));
+        done.push(`deleting ${messageText}`);
+        await queue.deleteMessage(messageId, popReceipt);
+      };
+      const handlers = [];
+      while (!worker.signal.aborted) {
+        const polled = queue.receiveMessages({ numberOfMessages: 2, abortSignal: worker.signal });
+        handlers.push(...((await polled.catch(() => {}))?.receivedMessageItems.map(handle) ?? []));
+      }
+      await Promise.all(handlers);
+    });
+    await emulator.settled();
+  };
+  await search(scenario, { replay: "step:db.save:1:shutdown" });
+  expect(done).toEqual(["saved a", "deleting a", "saved b", "deleting b"]);
+});

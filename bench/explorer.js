@@ -67,7 +67,7 @@ const SEARCHES = [
   { label: "Python, Azure SDK", search: fromPython("azure"), atLeast: 30 },
   { label: "Python, boto3", search: fromPython("boto3"), atLeast: 30 },
   { label: ".NET, a plain loop", search: fromDotnet("loop"), atLeast: 30 },
-  { label: ".NET, the queue trigger, one fault", search: fromDotnet("trigger") },
+  { label: ".NET, the queue trigger", search: fromDotnet("trigger"), atLeast: 30 },
   { label: "`explore --worker`, a Node program, one fault", search: fromCommand },
 ];
 

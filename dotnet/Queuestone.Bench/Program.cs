@@ -11,7 +11,7 @@ using Queuestone;
 
 var isTrigger = args[0] == "trigger";
 var (watch, cpuBefore) = (Stopwatch.StartNew(), Environment.CpuUsage.TotalTime);
-var result = await Emulator.ExploreAsync(ScenarioAsync, new() { MaxFaults = isTrigger ? 1 : 2 });
+var result = await Emulator.ExploreAsync(ScenarioAsync);
 var cpuSeconds = (Environment.CpuUsage.TotalTime - cpuBefore).TotalSeconds;
 Console.WriteLine(JsonSerializer.Serialize(new { runs = result.Runs, exhausted = result.Exhausted, seconds = watch.Elapsed.TotalSeconds, cpuSeconds }));
 

@@ -68,6 +68,26 @@ public class TriggerTests(ITestOutputHelper output)
         Assert.True(result.Exhausted, result.Summary);
     }
 
+    [Fact]
+    public async Task ASearchDoesNotSitThroughThePausesBetweenPolls()
+    {
+        var result = await Emulator.ExploreAsync(async emulator =>
+        {
+            await emulator.SeedOrdersAsync(InBase64("order 42"));
+            var payments = new FakePayments();
+            emulator.StartWorkers(worker => worker.RunHostAsync(TriggerHost<Charging>(payments)
+                .ConfigureServices(services => services.PostConfigure<QueuesOptions>(options => options.MaxPollingInterval = TimeSpan.FromHours(1)))));
+            // Each change brings one more empty poll, and the pauses after those would double until the run hung.
+            for (var count = 0; count < 15; count++)
+            {
+                await emulator.Queue($"other-{count}").CreateAsync();
+                await emulator.SettledAsync();
+            }
+            Assert.Equal(["order 42"], payments.Charges);
+        }, new() { MaxFaults = 0 });
+        Assert.True(result.Exhausted, result.Summary);
+    }
+
     private static async Task ChargesOneOrderOnce<TFunctions>(Emulator emulator)
     {
         await emulator.SeedOrdersAsync(InBase64("order 42"));

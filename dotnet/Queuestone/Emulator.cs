@@ -11,11 +11,11 @@ public sealed class Emulator : ClientSettings, IAsyncDisposable
     private readonly MessageTimeProvider time;
     private readonly WorkerHost workers;
 
-    internal Emulator(Api server, JsonNode info) : base(server, info)
+    internal Emulator(Api server, JsonNode info, bool isExplored = false) : base(server, info)
     {
         api = server.Under("/sandboxes" + Api.Segment((string)info["id"]!));
         time = new MessageTimeProvider(api);
-        workers = new WorkerHost(api, time);
+        workers = new WorkerHost(api, time, isExplored);
         Name = (string?)info["name"];
         Clock = new EmulatorClock(api);
         Faults = new FaultRules(api);

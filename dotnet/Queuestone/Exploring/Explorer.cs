@@ -36,7 +36,7 @@ internal sealed class Explorer(Api server, Api search, Func<Emulator, Cancellati
 
     private async Task<Next> PlayAsync(Run run)
     {
-        var emulator = new Emulator(server, run.Sandbox);
+        var emulator = new Emulator(server, run.Sandbox, isExplored: true);
         var over = new CancellationTokenSource();
         try
         {

@@ -25,9 +25,11 @@ internal static class HostSettings
     /// <summary>As <c>AddAzureClients(clients => clients.ConfigureDefaults(...))</c>, which the queue trigger also follows.</summary>
     private static void ConfigureQueueClients(IServiceCollection services, Worker worker)
     {
-        Action<ClientOptions> configure = options =>
+        Action<ClientOptions, IServiceProvider> configure = (options, provider) =>
         {
-            if (options is QueueClientOptions) worker.Configure(options);
+            if (options is not QueueClientOptions) return;
+            worker.Configure(options);
+            if (worker.IsExplored) options.AddPolicy(new TriggerWaker(services, provider), HttpPipelinePosition.PerCall);
         };
         Action<object> addDefaults = clients => clients.GetType().GetMethod("ConfigureDefaults", [configure.GetType()])!.Invoke(clients, [configure]);
         Type.GetType(AzureClients)?.InvokeMember("AddAzureClients", BindingFlags.InvokeMethod, null, null, [services, addDefaults], null);

@@ -26,6 +26,8 @@ public sealed class Worker : ClientSettings
     /// <inheritdoc/>
     public override TimeProvider TimeProvider { get; }
 
+    internal bool IsExplored { get; init; }
+
     /// <summary>Does the work as one step: a place where a search can make things go wrong.</summary>
     public Task StepAsync(string name, Func<Task> work) => steps.RunAsync(name, "", work);
 

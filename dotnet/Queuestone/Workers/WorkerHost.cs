@@ -5,7 +5,7 @@ using Queuestone.Http;
 namespace Queuestone;
 
 /// <summary>A sandbox's workers in this process. It starts each again for as long as the server gives it a next start.</summary>
-internal sealed class WorkerHost(Api api, TimeProvider time)
+internal sealed class WorkerHost(Api api, TimeProvider time, bool isExplored)
 {
     private readonly ConcurrentBag<RunningWorkers> groups = [];
     private readonly CancellationTokenSource over = new();
@@ -29,7 +29,7 @@ internal sealed class WorkerHost(Api api, TimeProvider time)
         while (info is not null && !over.IsCancellationRequested)
         {
             var start = new WorkerStart(api, (string)info["id"]!, over.Token);
-            info = await start.RunAsync(run, new Worker(start, info, time), stopping);
+            info = await start.RunAsync(run, new Worker(start, info, time) { IsExplored = isExplored }, stopping);
         }
     }
 }

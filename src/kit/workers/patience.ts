@@ -101,7 +101,10 @@ export class Patience {
     const mayRace = isRunning ? concurrency.isPossibleIn(worker) : concurrency.isSeenIn(worker);
     if (!this.isRemote || worker.isDead || !mayRace) return undefined;
     const lacksHandler = worker.activities < worker.openDeliveries;
-    const lacksPoll = isNeeded && isRunning && worker.isAtWork && worker.pollsWhileBusy && !worker.isPolling;
+    // Its poll may come only after a check of the queue, which goes first.
+    const isChecking = worker.gates.some((gate) => gate.isAboutQueue && this.allowsRepeat(gate, false));
+    const isPollDue = isNeeded && isRunning && !isChecking;
+    const lacksPoll = isPollDue && worker.activities > 0 && worker.pollsWhileBusy && !worker.isPolling;
     if (!lacksHandler && !lacksPoll) return undefined;
     const wait = this.silence(worker, CONCURRENT_MS);
     if (wait) return wait;

@@ -290,9 +290,7 @@ export class Scheduler {
     return living
       .toSorted((a, b) => Number(b === current) - Number(a === current))
       .flatMap((worker) =>
-        this.patience.concurrency.isSeenIn(worker)
-          ? worker.gates.toSorted((a, b) => Number(a.key > b.key) - Number(a.key < b.key))
-          : worker.gates,
+        this.patience.concurrency.isSeenIn(worker) ? worker.gates.toSorted(inFixedOrder) : worker.gates,
       );
   }
 
@@ -350,6 +348,11 @@ export class Scheduler {
     await promise;
     clearTimeout(timer);
   }
+}
+
+/** Calls that no fault can strike come first. */
+function inFixedOrder(a: SchedulerGate, b: SchedulerGate): number {
+  return Number(!a.isAboutQueue) - Number(!b.isAboutQueue) || Number(a.key > b.key) - Number(a.key < b.key);
 }
 
 function firstOf(

@@ -98,11 +98,6 @@ export class Worker {
     return this.runningSteps + this.gates.filter(({ queues }) => !queues).length;
   }
 
-  /** Whether any of those can meet a fault. */
-  get isAtWork(): boolean {
-    return this.runningSteps > 0 || this.gates.some(({ queues, isAboutQueue }) => !queues && !isAboutQueue);
-  }
-
   /** Its sleeps that end at a message time. */
   get timedSleeps(): SchedulerGate[] {
     return this.gates.filter(({ wakesAt }) => wakesAt !== undefined);

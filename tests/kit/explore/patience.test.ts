@@ -73,11 +73,14 @@ test.each([
 test("a concurrent worker's next poll is awaited before a step, but not before a check of its queue", async () => {
   const { patience, worker, call } = await remoteWorker();
   const waitsAt = (...gates: Partial<SchedulerGate>[]) => {
-    worker.gates = gates as SchedulerGate[];
+    worker.gates = gates.map((gate) => ({ ...gate, worker })) as SchedulerGate[];
     patience.noteGates(worker);
     call(-60_000);
     return patience.beforeAnyGate(worker, true) !== undefined;
   };
   waitsAt({ queues: () => [] }, { isStep: true });
-  expect([waitsAt({ isStep: true }), waitsAt({ isAboutQueue: true })]).toEqual([true, false]);
+  expect([waitsAt({ isStep: true }), waitsAt({ isStep: true }, { isAboutQueue: true })]).toEqual([
+    true,
+    false,
+  ]);
 });

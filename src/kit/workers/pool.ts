@@ -150,7 +150,8 @@ export class WorkerPool {
     if (event.cause && !event.cause.worker) this.scheduler.scenarioActiveAt = realNow();
     for (const worker of this.workers) {
       const isGivenBack = event.type === "released" && event.cause?.worker === worker.name;
-      if (isGivenBack) worker.closeDeliveries(1);
+      // A duplicate is released by the very receive that delivers it.
+      if (isGivenBack && !worker.isReceivingBy(event.cause!.operation)) worker.closeDeliveries(1);
       if ("message" in event && (isGivenBack || ENDINGS.includes(event.type)))
         worker.messages.delete(event.message.id);
       if (event.type === "cleared" || event.type === "queue-deleted")

@@ -114,6 +114,13 @@ export class Worker {
     return ends.length > 0 ? Math.max(...ends) : undefined;
   }
 
+  /** Whether a receive of that name is under way. */
+  isReceivingBy(operation: string): boolean {
+    return [...this.requests].some(
+      ({ target }) => target.operation === operation && target.messageRefs?.attempt === "receive",
+    );
+  }
+
   closeDeliveries(count: number): void {
     this.openDeliveries = Math.max(0, this.openDeliveries - count);
   }

@@ -113,15 +113,17 @@ test("a handler that is slow to start does not lose a race with its worker's nex
   expect(new Set(orders)).toEqual(new Set(["got a,saved a,got b,saved b"]));
 });
 
-test("the handlers of a worker that is shutting down still take turns", async () => {
+/** What a worker does that polls beside its slow handlers, under these faults. */
+async function courseOfHandlers(messages: string[], replay: string) {
   const { search } = await server();
   const done = [];
   const scenario = async (emulator) => {
-    await emulator.seed({ queues: { orders: { messages: ["a", "b"] } } });
+    await emulator.seed({ queues: { orders: { messages } } });
     emulator.startWorkers(async (worker) => {
       const queue = azureQueue(worker, "orders");
       const db = worker.watch("db", { save: async (text) => void done.push(`saved ${text}`) });
       const handle = async ({ messageText, messageId, popReceipt }) => {
+        done.push(`got ${messageText}`);
         await new Promise((resolve) => setTimeout(resolve, 50));
         await db.save(messageText);
         await new Promise((resolve) => setTimeout(resolve, 50));
@@ -137,6 +139,18 @@ test("the handlers of a worker that is shutting down still take turns", async ()
     });
     await emulator.settled();
   };
-  await search(scenario, { replay: "step:db.save:1:shutdown" });
-  expect(done).toEqual(["saved a", "deleting a", "saved b", "deleting b"]);
+  await search(scenario, { replay });
+  return done.join(", ");
+}
+
+test("the handlers of a worker that is shutting down still take turns", async () => {
+  expect(await courseOfHandlers(["a", "b"], "step:db.save:1:shutdown")).toBe(
+    "got a, got b, saved a, deleting a, saved b, deleting b",
+  );
+});
+
+test("a duplicate does not let a poll pass a handler that is still at work", async () => {
+  expect(await courseOfHandlers(["a"], "step:db.save:1:stall,azure:GetMessages:orders:2:duplicate")).toMatch(
+    /^got a, got a, saved a, deleting a, got a/,
+  );
 });

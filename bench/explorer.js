@@ -23,7 +23,10 @@ const reportOf = async (command, variables) => JSON.parse(await outputOf(command
 async function withServer(command) {
   const server = await startQueuestone({ flags: ["--in-memory", "--sqs-port", "0"] });
   const before = server.cpuSeconds();
-  const report = await reportOf(command, { QUEUESTONE_URL: urlOf(server), PYTHONPATH: "python" });
+  const report = await reportOf(command, {
+    QUEUESTONE_URL: urlOf({ port: server.ports[0] }),
+    PYTHONPATH: "python",
+  });
   report.cpuSeconds += server.cpuSeconds() - before;
   await server.stop();
   return report;

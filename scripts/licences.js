@@ -15,11 +15,9 @@ function licencesOf(bundles) {
   return licences.join("\n\n");
 }
 
-/** For a package that is published without the text. licence-texts has copies from such packages' repositories. */
+/** For a package that is published without the text. */
 function statedLicenceOf(folder) {
-  const { name, license, author } = JSON.parse(fs.readFileSync(path.join(folder, "package.json"), "utf8"));
-  const copy = path.join(__dirname, "licence-texts", `${name}.txt`);
-  if (fs.existsSync(copy)) return fs.readFileSync(copy, "utf8");
+  const { license, author } = JSON.parse(fs.readFileSync(path.join(folder, "package.json"), "utf8"));
   if (!license || !author) throw new Error(`${folder} has no licence file, and names no licence or author.`);
   return `By ${author.name ?? author}, under the licence ${license}.\n`;
 }

@@ -22,7 +22,7 @@ while (later.Count < 100) later.Add(await MillisecondsOf(MakeSandbox));
 var second = later[0];
 later.Sort();
 Console.WriteLine($"100 later ones, each made and removed: first {second:F1} ms, median {later[50]:F1} ms, 95th {later[94]:F1} ms, slowest {later[99]:F1} ms");
-var toPoison = new TriggerTests().AFailingMessageGoesToPoison;
+var toPoison = new Sample7.TriggerTests().AFailingMessageGoesToPoison;
 Console.WriteLine($"The trigger's test to poison: {await MillisecondsOf(toPoison):F0} ms at first, then {await MillisecondsOf(toPoison):F0} ms");
 
 static async Task MakeSandbox() => await (await Emulator.StartAsync()).DisposeAsync();

@@ -55,7 +55,7 @@ const FEATURES = {
   },
   "Let them all expire": {
     call: (emulator) => emulator.clock.advance("8d"),
-    command: () => ["clock", "advance", "8d"],
+    command: () => ["clock", "advance", "8d", "--allow-expiry"],
   },
   Reset: { call: (emulator) => emulator.reset(), command: () => ["reset"] },
   "Import the export": {

@@ -1,7 +1,8 @@
 // What host.json says of queues, and the settings that override it.
 import { UsageError } from "../util/errors";
+import { type Fields } from "../util/json";
 import { DAY, HOUR, MINUTE, SECOND } from "../util/units";
-import { fieldOf, type JsonObject } from "./json";
+import { fieldOf } from "./json";
 import type { Settings } from "./settings";
 
 export interface HostOptions {
@@ -21,7 +22,7 @@ const OVERRIDE_PREFIX = "AzureFunctionsJobHost";
 const QUEUES = "extensions.queues";
 const TIME_SPAN = /^(?:(\d+)\.)?([01]?\d|2[0-3]):([0-5]?\d)(?::([0-5]?\d(?:\.\d+)?))?$/;
 
-export function hostOptionsOf(hostJson: JsonObject, settings: Settings): HostOptions {
+export function hostOptionsOf(hostJson: Fields, settings: Settings): HostOptions {
   /** `convert` gives undefined for what it refuses. */
   const read = <Value>(
     name: string,

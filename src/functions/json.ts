@@ -1,14 +1,9 @@
 // Reading values that came as JSON.
-
-export type JsonObject = Record<string, unknown>;
-
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
+import { isFields } from "../util/json";
 
 /** The host reads names in any case. */
 export function fieldOf(object: unknown, name: string): unknown {
-  const entries = isObject(object) ? Object.entries(object) : [];
+  const entries = isFields(object) ? Object.entries(object) : [];
   return entries.findLast(([key]) => key.toLowerCase() === name.toLowerCase())?.[1];
 }
 

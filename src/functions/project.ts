@@ -4,15 +4,16 @@ import path from "node:path";
 import { parse, type ParseError, printParseErrorCode } from "jsonc-parser";
 import { globSync } from "tinyglobby";
 import { codeOf, messageOf, UsageError } from "../util/errors";
+import { isFields, type Fields } from "../util/json";
 import { utf8Of } from "../util/utf8";
-import { fieldOf, isObject, type JsonObject } from "./json";
+import { fieldOf } from "./json";
 
 export interface Project {
   folder: string;
   /** What `main` matches, in order. */
   entryFiles: string[];
   isModule: boolean;
-  hostJson: JsonObject;
+  hostJson: Fields;
   localSettings: Record<string, string>;
 }
 
@@ -52,7 +53,7 @@ function settingsIn(file: string): Record<string, string> {
     throw new UsageError(`${file} is encrypted. Run "func settings decrypt" first.`);
   const section = (name: string, prefix: string): [string, string][] => {
     const values = fieldOf(content, name) ?? {};
-    if (!isObject(values)) throw new UsageError(`In ${file}, "${name}" must be an object of settings.`);
+    if (!isFields(values)) throw new UsageError(`In ${file}, "${name}" must be an object of settings.`);
     return Object.entries(values).flatMap(([key, given]) => {
       const value = (prefix && fieldOf(given, "ConnectionString")) || given;
       if (value === null) return [];
@@ -70,7 +71,7 @@ function settingsIn(file: string): Record<string, string> {
 }
 
 /** With comments and trailing commas, as the host allows. An error never repeats the text, which may hold a key. */
-function readJson(file: string): JsonObject | undefined {
+function readJson(file: string): Fields | undefined {
   const text = readText(file);
   if (text === undefined) return undefined;
   const errors: ParseError[] = [];
@@ -82,7 +83,7 @@ function readJson(file: string): JsonObject | undefined {
       .toLowerCase();
     throw new UsageError(`${file} is not JSON: ${reason} in line ${line}.`);
   }
-  if (!isObject(value)) throw new UsageError(`${file} must hold a JSON object.`);
+  if (!isFields(value)) throw new UsageError(`${file} must hold a JSON object.`);
   return value;
 }
 

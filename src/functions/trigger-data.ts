@@ -1,8 +1,9 @@
 // What the host tells a function of its trigger, and the `{name}` expressions that are filled from that.
+import { isFields } from "../util/json";
 import { randomUUID } from "../util/random";
 import { utf8Of } from "../util/utf8";
 import type { TypedData } from "./core";
-import { fieldOf, isObject, parsed } from "./json";
+import { fieldOf, parsed } from "./json";
 import type { QueueMessage } from "./queue-client";
 
 export type TriggerMetadata = Record<string, TypedData>;
@@ -41,9 +42,9 @@ export function queueTriggerData(
 /** An object's properties replace those of the same name in any case, so a body's `id` hides the message's. */
 export function withProperties(metadata: TriggerMetadata, object: unknown): TriggerMetadata {
   const byName = new Map(Object.entries(metadata).map((entry) => [entry[0].toLowerCase(), entry]));
-  for (const [name, value] of Object.entries(isObject(object) ? object : {})) {
+  for (const [name, value] of Object.entries(isFields(object) ? object : {})) {
     if (value === null || Array.isArray(value)) continue;
-    const data = isObject(value) ? { json: JSON.stringify(value) } : { string: dotnetText(value) };
+    const data = isFields(value) ? { json: JSON.stringify(value) } : { string: dotnetText(value) };
     byName.set(name.toLowerCase(), [byName.get(name.toLowerCase())?.[0] ?? name, data]);
   }
   return Object.fromEntries(byName.values());
